@@ -1,0 +1,16 @@
+"""The one exception that users see."""
+
+
+class CodegenieError(Exception):
+    """codegenie could not run: bad usage, bad input or a missing tool. The exit code is 2.
+
+    `problem` says what happened and where; `remedy` says what to do next.
+    """
+
+    def __init__(self, problem: str, remedy: str = "") -> None:
+        super().__init__(problem, remedy)
+        self.problem = problem
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return f"{self.problem}\n{self.remedy}" if self.remedy else self.problem

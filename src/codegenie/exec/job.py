@@ -1,0 +1,52 @@
+"""What to run in a jail, and how it ended."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+MAX_OUTPUT_BYTES = 32 * 1024 * 1024
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """A program to run in a jail. Paths mean the same inside the jail as outside it."""
+
+    argv: Sequence[str]
+    """`argv[0]` is an entry of ALLOWED_BINARIES, found on the PATH of `env` or under `cwd`."""
+    root: Path
+    """The tree that the program may write to."""
+    cwd: Path | None = None
+    """Where it starts; `root` by default."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Its variables. The jail adds PATH, LANG, and an empty HOME and TMPDIR, where absent."""
+    readable: Sequence[Path] = ()
+    """Files and folders that it may read, besides the system's."""
+    writable: Sequence[Path] = ()
+    """Folders that it may write to, besides `root`."""
+    network: bool = False
+    timeout_s: float = 600
+    memory_mb: int = 8192
+    max_output: int = MAX_OUTPUT_BYTES
+    """The program is stopped once it has printed more bytes than this."""
+    log: Path | None = None
+    """The command line and all output are appended here."""
+    secrets: Sequence[str] = ()
+    """Blanked out of the output and the log."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Completed:
+    exit_code: int
+    stdout: bytes
+    stderr: bytes
+    duration_s: float
+    timed_out: bool = False
+    output_exceeded: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return self.exit_code == 0 and not self.timed_out and not self.output_exceeded
+
+    @property
+    def output(self) -> str:
+        return (self.stdout + self.stderr).decode(errors="replace")

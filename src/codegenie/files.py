@@ -1,0 +1,86 @@
+"""Reading files as people save them, and writing files so that no reader sees half of one."""
+
+import codecs
+import json
+import os
+import shutil
+import stat
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from codegenie.errors import CodegenieError
+
+MAX_NESTING = 200
+
+
+def decode(data: bytes) -> str:
+    """The text of a file, without its byte order mark and with LF line endings."""
+    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if utf16 else "utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def parse_json_object(text: str, name: str) -> dict[str, Any]:
+    """The JSON object in `text`. Errors call the file `name`."""
+    too_deep = CodegenieError(f"{name} is nested more than {MAX_NESTING} levels deep.")
+    try:
+        value = json.loads(text)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        raise CodegenieError(f"{name} is not valid JSON: {error}.", "Mend the file.") from None
+    if not isinstance(value, dict):
+        raise CodegenieError(f"{name} does not hold a JSON object.", "Mend the file.")
+    level: list[Any] = [value]
+    for _ in range(MAX_NESTING):
+        level = [
+            child
+            for node in level
+            for child in (node.values() if isinstance(node, dict) else node)
+            if isinstance(child, dict | list)
+        ]
+        if not level:
+            return value
+    raise too_deep
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".writing-")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(data)
+        os.replace(temporary, path)
+    except BaseException:
+        Path(temporary).unlink(missing_ok=True)
+        raise
+
+
+def read_within(root: Path, path: Path, limit: int) -> bytes | None:
+    """Read a file that untrusted code could have replaced.
+
+    None unless it is a regular file of at most `limit` bytes that really lies under `root`.
+    """
+    real = Path(os.path.realpath(path))
+    try:
+        status = real.stat()
+        fits = stat.S_ISREG(status.st_mode) and status.st_size <= limit
+        return real.read_bytes() if fits and real.is_relative_to(root.resolve()) else None
+    except OSError:
+        return None
+
+
+def remove(path: Path) -> None:
+    """Delete whatever is at `path`, read-only folders included, without following links."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    if not path.exists():
+        return
+    path.chmod(0o700)
+    for folder, names, _ in os.walk(path):
+        for child in (Path(folder, name) for name in names):
+            if not child.is_symlink():
+                child.chmod(0o700)
+    shutil.rmtree(path, ignore_errors=True)

@@ -1,0 +1,29 @@
+"""Wording helpers, and making untrusted text safe to show."""
+
+import re
+
+_ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def printable(text: str) -> str:
+    """`text` without terminal escapes, control characters or direction overrides."""
+    return _UNPRINTABLE.sub("\ufffd", _ESCAPE_SEQUENCE.sub("", text.replace("\r\n", "\n")))
+
+
+def one_line(text: str, limit: int = 300) -> str:
+    """Printable `text` on a single line of at most `limit` characters."""
+    line = " ".join(printable(text).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def tail(text: str, lines: int = 20) -> str:
+    """The last lines of a program's output that say something, printable."""
+    kept = [line.rstrip()[:300] for line in printable(text[-20_000:]).split("\n") if line.strip()]
+    return "\n".join(kept[-lines:])
+
+
+def plural(count: int, one: str, many: str | None = None) -> str:
+    return f"{count} {one if count == 1 else many or one + 's'}"
