@@ -1,0 +1,127 @@
+"""What all jails share: the environment, the supervisor, and noticing a failed start."""
+
+import marshal
+import os
+import tempfile
+from abc import ABC, abstractmethod
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import ClassVar
+
+from codegenie.errors import CodegenieError
+from codegenie.exec.allowed import locate
+from codegenie.exec.job import Completed, Job
+from codegenie.exec.launcher.plan import STARTED, Plan
+from codegenie.exec.process import execute
+from codegenie.exec.transcript import Transcript
+from codegenie.files import remove
+from codegenie.text import one_line, tail
+
+DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin:/run/current-system/sw/bin"
+_BOOTSTRAP = "import sys; sys.path.append(sys.argv[1]); import launcher.supervisor as s; s.main()"
+_INTERPRETER_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+
+
+class JailFailed(CodegenieError):
+    """The jail could not start the program, so nothing is known about the program."""
+
+    def __init__(self, jail: str, program: str, cause: str) -> None:
+        self.cause = one_line(cause).rstrip(".") or "it ended without a word"
+        super().__init__(
+            f"The {jail} jail could not start `{program}`: {self.cause}.",
+            "Run `codegenie doctor` to check the jails on this machine.",
+        )
+
+
+class SubprocessJail(ABC):
+    """Runs code that is not trusted."""
+
+    name: ClassVar[str]
+    weakness: ClassVar[str | None] = None
+    """What it does not protect against, in one sentence for reports."""
+
+    @abstractmethod
+    def run(self, job: Job) -> Completed:
+        """Run the job to its end. Raises CodegenieError if it could not be started."""
+
+
+class SupervisedJail(SubprocessJail):
+    """A jail whose processes are started, and all ended, by the launcher."""
+
+    @abstractmethod
+    def confine(self, job: Job, plan: Plan, stack: ExitStack) -> Plan:
+        """Add this jail's walls to a plan that has none. `stack` closes after the run."""
+
+    def failure(self, plan: Plan, completed: Completed) -> str | None:
+        """Why a wrapper program, which the launcher did start, did not start the job."""
+        return None
+
+    def run(self, job: Job) -> Completed:
+        bare = _bare_plan(job)
+        with ExitStack() as stack:
+            try:
+                plan = self.confine(job, bare, stack)
+                report = descriptor_of(b"", stack)
+            except OSError as error:
+                raise JailFailed(self.name, job.argv[0], str(error)) from None
+            python = [locate("python", ""), "-I", "-S", "-X", "utf8"]
+            completed = execute(
+                [*python, "-c", _BOOTSTRAP, str(Path(__file__).parent), str(report)],
+                stack.enter_context(Transcript(job.argv, job.max_output, job.log, job.secrets)),
+                cwd="/",
+                env={key: os.environ[key] for key in _INTERPRETER_VARIABLES if key in os.environ},
+                stdin=marshal.dumps(tuple(plan)),
+                timeout_s=job.timeout_s,
+                pass_fds=(report, *plan.descriptors),
+                supervisor=True,
+            )
+            if completed.timed_out or completed.output_exceeded:
+                return completed
+            said = os.pread(report, 4096, 0)
+            cause = self.failure(plan, completed)
+            if said != STARTED:
+                cause = said.removeprefix(STARTED).decode(errors="replace")
+            if cause is not None:
+                raise JailFailed(self.name, job.argv[0], cause or tail(completed.output, 2))
+            return completed
+
+
+def _bare_plan(job: Job) -> Plan:
+    cwd = Path(job.root, job.cwd or "").absolute()
+    for folder in (job.root, cwd, *job.writable):
+        if not os.path.isdir(folder):
+            raise CodegenieError(f"`{job.argv[0]}` cannot run: {folder} is not a folder.")
+    env = {"PATH": DEFAULT_PATH, "LANG": "C.UTF-8", **job.env}
+    for name, value in env.items():
+        if not name or "=" in name or "\0" in name + value:
+            raise CodegenieError(
+                f"`{one_line(name)}` cannot be set as an environment variable.",
+                "Give it a name without `=`, and a value without NUL characters.",
+            )
+    if any("\0" in argument for argument in job.argv):
+        raise CodegenieError(f"An argument of `{one_line(job.argv[0])}` holds a NUL character.")
+    argv = [locate(job.argv[0], env["PATH"], cwd), *map(os.fspath, job.argv[1:])]
+    return Plan(argv, env, str(cwd), job.memory_mb << 20, job.network)
+
+
+def descriptor_of(data: bytes, stack: ExitStack) -> int:
+    """A file without a name that holds `data`, for a child to inherit."""
+    file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    file.write(data)
+    file.seek(0)
+    return file.fileno()
+
+
+def with_scratch(job: Job, plan: Plan, stack: ExitStack) -> tuple[Job, Plan]:
+    """Give an empty HOME and TMPDIR on the host, for jails that cannot mount their own."""
+    scratch = Path(tempfile.mkdtemp(prefix="codegenie-")).resolve()
+    stack.callback(remove, scratch)
+    folders = {"HOME": scratch / "home", "TMPDIR": scratch / "tmp"}
+    for folder in folders.values():
+        folder.mkdir()
+    env = {name: str(folder) for name, folder in folders.items()} | plan.env
+    return (
+        replace(job, writable=(*job.writable, scratch)),
+        plan._replace(env=env, scratch=str(scratch)),
+    )

@@ -1,0 +1,106 @@
+"""The two full jails of Linux. They build the same private root, by different means."""
+
+import functools
+import grp
+import os
+import pwd
+import stat
+from contextlib import ExitStack, suppress
+
+from codegenie.exec.allowed import locate
+from codegenie.exec.jail import SupervisedJail, descriptor_of
+from codegenie.exec.job import Completed, Job
+from codegenie.exec.launcher.plan import Plan
+from codegenie.exec.process import run
+from codegenie.exec.view import view_of
+
+_HOME = "/run/codegenie-home"
+
+
+class UnshareJail(SupervisedJail):
+    """Needs only the kernel: the launcher makes the system calls itself."""
+
+    name = "unshare"
+
+    def confine(self, job: Job, plan: Plan, stack: ExitStack) -> Plan:
+        return _private_root(job, plan)._replace(walls="namespaces")
+
+
+class BubblewrapJail(SupervisedJail):
+    name = "bubblewrap"
+
+    def confine(self, job: Job, plan: Plan, stack: ExitStack) -> Plan:
+        bwrap = locate("bwrap", os.environ.get("PATH", os.defpath))
+        plan = _private_root(job, plan)
+        status = descriptor_of(b"", stack)
+        files = {path: descriptor_of(os.fsencode(text), stack) for path, text in plan.files}
+        options = [
+            *("--unshare-all", *(["--share-net"] if plan.network else [])),
+            *("--cap-drop", "ALL", "--die-with-parent", "--new-session"),
+            *("--json-status-fd", str(status), "--proc", "/proc", "--dev", "/dev"),
+        ]
+        for path in plan.temporary:
+            options += ["--size", str(plan.memory)] if _has_size_option(bwrap) else []
+            options += ["--tmpfs", path]
+        for path in plan.readable:
+            options += ["--ro-bind", path, path]
+        for path in plan.writable:
+            options += ["--bind", path, path]
+        for path, target in plan.links:
+            options += ["--symlink", target, path]
+        for path, descriptor in files.items():
+            options += ["--file", str(descriptor), path]
+        for name, value in plan.env.items():
+            options += ["--setenv", name, value]
+        # Root may write to much of /proc/sys with no capability at all.
+        options += ["--remount-ro", "/proc"] if os.geteuid() == 0 else []
+        options += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", plan.cwd]
+        # Through a file, since a command line is there for every user of the machine to read.
+        arguments = descriptor_of(b"".join(os.fsencode(word) + b"\0" for word in options), stack)
+        # The host's network brings its abstract sockets. Landlock would disarm a setuid bwrap.
+        scoped = plan.network and not os.stat(bwrap).st_mode & stat.S_ISUID
+        return plan._replace(
+            argv=[bwrap, "--args", str(arguments), "--", *plan.argv],
+            env={},
+            cwd="/",
+            walls="scopes" if scoped else "",
+            descriptors=(status, arguments, *files.values()),
+        )
+
+    def failure(self, plan: Plan, completed: Completed) -> str | None:
+        # bwrap reports an exit code only for a program that it managed to start.
+        started = b'"exit-code"' in os.pread(plan.descriptors[0], 4096, 0)
+        return None if started else completed.stderr.decode(errors="replace")
+
+
+@functools.cache
+def _has_size_option(bwrap: str) -> bool:
+    return "--size" in run(["bwrap", "--help"], env={"PATH": os.path.dirname(bwrap)}).output
+
+
+def _private_root(job: Job, plan: Plan) -> Plan:
+    view = view_of(job)
+    taken = {*view.readable, *view.links}
+    return plan._replace(
+        env={"HOME": _HOME, "TMPDIR": "/tmp"} | plan.env,
+        readable=view.readable,
+        writable=view.writable,
+        links=tuple(view.links.items()),
+        temporary=("/tmp", "/dev/shm", _HOME),
+        files=tuple(file for file in _name_files().items() if not taken & {file[0], "/etc"}),
+    )
+
+
+def _name_files() -> dict[str, str]:
+    """Made up, as the host's list other people, and may lack a user who comes from LDAP."""
+    uid, gid, user, group = os.geteuid(), os.getegid(), "user", "user"
+    with suppress(KeyError):
+        user = pwd.getpwuid(uid).pw_name
+    with suppress(KeyError):
+        group = grp.getgrgid(gid).gr_name
+    return {
+        "/etc/passwd": f"{user}:x:{uid}:{gid}::{_HOME}:/bin/sh\n",
+        "/etc/group": f"{group}:x:{gid}:\n",
+        "/etc/hosts": f"127.0.0.1 localhost {os.uname().nodename}\n::1 localhost\n",
+        "/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
+    }
