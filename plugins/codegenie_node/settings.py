@@ -1,0 +1,53 @@
+"""The Node plugin's tables of codegenie.toml."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+Seconds = Annotated[float, Meta(gt=0, le=86_400)]
+
+
+@dataclass(frozen=True)
+class StepSettings:
+    enabled: bool = True
+    command: str | None = None
+    """A shell command to run in place of the usual scripts."""
+    env: dict[str, str] = field(default_factory=dict)
+    timeout_s: Seconds = 900
+
+
+@dataclass(frozen=True)
+class InstallSettings(StepSettings):
+    """`command` and `env` are for the offline step that follows the download."""
+
+    scripts: bool = True
+
+
+@dataclass(frozen=True)
+class BuildSettings(StepSettings):
+    pass
+
+
+@dataclass(frozen=True)
+class TestsSettings(StepSettings):
+    pass
+
+
+@dataclass(frozen=True)
+class TypecheckSettings:
+    enabled: bool = True
+    compare: Literal["identity", "count"] = "identity"
+    projects: list[str] | None = None
+    """The tsconfig files to check, in place of those that are found."""
+    prepare: str | None = None
+    """A shell command that generates types, to run first."""
+    timeout_s: Seconds = 30
+
+
+TABLES: dict[str, type] = {
+    "install": InstallSettings,
+    "typecheck": TypecheckSettings,
+    "build": BuildSettings,
+    "tests": TestsSettings,
+}

@@ -1,0 +1,3 @@
+from codegenie import Plugin
+
+plugin = Plugin(scope="vulnerability-remediation--node--npm")

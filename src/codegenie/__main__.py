@@ -1,0 +1,3 @@
+from codegenie.cli.main import main
+
+main()

@@ -1,0 +1,169 @@
+"""The user's cache folder: finished entries that never change, and scratch folders for runs."""
+
+import fcntl
+import hashlib
+import json
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import platformdirs
+
+from codegenie.errors import CodegenieError
+from codegenie.files import remove
+
+DEFAULT_LIMIT_MB = 5 * 1024
+_ENTRIES = "entries"
+_SCRATCH = "scratch"
+_SIZE = ".size"
+
+
+def cache_dir() -> Path:
+    chosen = os.environ.get("CODEGENIE_CACHE_DIR")
+    return (Path(chosen) if chosen else platformdirs.user_cache_path("codegenie")).resolve()
+
+
+def cache_key(*parts: object) -> str:
+    """A name for all that affects an entry. `parts` are JSON values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A private folder, deleted afterwards. Those of killed runs are deleted on the way in."""
+    parent = _make(cache_dir() / _SCRATCH)
+    for old in parent.iterdir():
+        _remove_if_unused(old)
+    with _held(lambda: Path(tempfile.mkdtemp(dir=parent, prefix=""))) as folder:
+        try:
+            yield folder
+        finally:
+            remove(folder)
+
+
+@contextmanager
+def cached_folder(group: str, key: str, fill: Callable[[Path], None]) -> Iterator[Path]:
+    """The entry for `key`, which nothing evicts while it is in use. Treat it as read-only.
+
+    If it is missing, `fill` writes it into an empty folder, which then appears in one step.
+    """
+    entry = cache_dir() / _ENTRIES / group / key
+    added = False
+
+    def find_or_add() -> Path:
+        nonlocal added
+        if not entry.is_dir():
+            _add(entry, fill)
+            added = True
+        return entry
+
+    with _held(find_or_add):
+        os.utime(entry)
+        if added:
+            _evict_oldest()
+        yield entry
+
+
+def usage() -> dict[str, int]:
+    """Bytes held, by group."""
+    root = cache_dir()
+    groups = [*root.glob(f"{_ENTRIES}/*"), *(p for p in root.glob("*") if p.name != _ENTRIES)]
+    return {group.name: _measure(group) for group in sorted(groups) if group.is_dir()}
+
+
+def clear() -> None:
+    """Delete every entry and scratch folder that no run is using."""
+    for folder in (*cache_dir().glob(f"{_ENTRIES}/*/*"), *cache_dir().glob(f"{_SCRATCH}/*")):
+        _remove_if_unused(folder)
+
+
+def _make(folder: Path) -> Path:
+    try:
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    except OSError as error:
+        raise CodegenieError(
+            f"Can't create the cache folder {folder}: {error.strerror}.",
+            "Set CODEGENIE_CACHE_DIR to a folder that you can write to.",
+        ) from None
+    return folder
+
+
+@contextmanager
+def _held(obtain: Callable[[], Path]) -> Iterator[Path]:
+    """Hold a shared lock on the folder that `obtain` gives. The kernel frees it if we die."""
+    while True:
+        folder = obtain()
+        try:
+            descriptor = os.open(folder, os.O_RDONLY)
+        except FileNotFoundError:
+            continue
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_SH)
+            # Another run may have taken the folder away just before the lock was ours.
+            if folder.exists() and os.path.samestat(os.fstat(descriptor), folder.stat()):
+                yield folder
+                return
+        finally:
+            os.close(descriptor)
+
+
+def _add(entry: Path, fill: Callable[[Path], None]) -> None:
+    _make(entry.parent)
+    with scratch_folder() as scratch:
+        draft = scratch / "entry"
+        draft.mkdir()
+        fill(draft)
+        (draft / _SIZE).write_text(str(_measure(draft)))
+        try:
+            draft.rename(entry)
+        except OSError:
+            if not entry.is_dir():  # otherwise a concurrent run added the same entry first
+                raise
+
+
+def _remove_if_unused(folder: Path) -> bool:
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+    except OSError:
+        return False
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        # Renamed first, so that a kill never leaves half an entry under its key.
+        doomed = _make(cache_dir() / _SCRATCH) / f"deleting-{os.getpid()}-{time.time_ns()}"
+        folder.rename(doomed)
+        remove(doomed)
+    except OSError:
+        return False
+    finally:
+        os.close(descriptor)
+    return True
+
+
+def _evict_oldest() -> None:
+    entries = []
+    for entry in cache_dir().glob(f"{_ENTRIES}/*/*"):
+        with suppress(OSError, ValueError):
+            entries.append((entry.stat().st_mtime, int((entry / _SIZE).read_text()), entry))
+    excess = sum(size for _, size, _ in entries) - _limit_bytes()
+    for _, size, entry in sorted(entries):
+        if excess > 0 and _remove_if_unused(entry):
+            excess -= size
+
+
+def _limit_bytes() -> int:
+    megabytes = os.environ.get("CODEGENIE_CACHE_LIMIT_MB", str(DEFAULT_LIMIT_MB))
+    if not megabytes.isdecimal():
+        raise CodegenieError(f"CODEGENIE_CACHE_LIMIT_MB is {megabytes!r}, not a whole number.")
+    return int(megabytes) * 1024 * 1024
+
+
+def _measure(folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):
+                total += os.lstat(os.path.join(parent, name)).st_size
+    return total

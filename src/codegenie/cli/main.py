@@ -1,0 +1,94 @@
+"""The entry point, and the one place where exceptions become messages."""
+
+import importlib
+import os
+import pkgutil
+import signal
+import sys
+import traceback
+from types import FrameType
+from typing import NoReturn
+
+import click
+
+from codegenie.cli import commands
+from codegenie.errors import CodegenieError
+from codegenie.exec import stop_all
+from codegenie.gate.plugins import installed_plugins
+from codegenie.text import printable
+
+COULD_NOT_RUN = 2
+
+
+def _built_in() -> dict[str, str]:
+    modules = pkgutil.iter_modules(commands.__path__)
+    return {module.name: f"{commands.__name__}.{module.name}:command" for module in modules}
+
+
+def _from_plugins() -> dict[str, str]:
+    return {k: v for loaded in installed_plugins() for k, v in loaded.plugin.commands.items()}
+
+
+class _Commands(click.Group):
+    """Imports a command only when it is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_from_plugins() | _built_in())
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        target = _built_in().get(cmd_name) or _from_plugins().get(cmd_name)
+        if target is None:
+            return None
+        module, _, attribute = target.partition(":")
+        command: click.Command = getattr(importlib.import_module(module), attribute)
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="codegenie")
+def cli() -> None:
+    """Upgrade vulnerable npm dependencies, and prove that a patch is fit to merge.
+
+    Exit codes: 0 pass, 1 fail, 2 could not run, 3 inconclusive.
+    """
+
+
+def _terminate(number: int, _frame: FrameType | None) -> NoReturn:
+    stop_all()
+    # Not SystemExit, which the runner takes for a plugin's crash.
+    raise KeyboardInterrupt if number == signal.SIGINT else _Terminated(number)
+
+
+class _Terminated(BaseException):
+    pass
+
+
+def _give_up(message: str) -> NoReturn:
+    click.echo(f"error: {printable(message)}", err=True)
+    sys.exit(COULD_NOT_RUN)
+
+
+def main() -> NoReturn:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, _terminate)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        sys.exit(cli.main(prog_name="codegenie", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(COULD_NOT_RUN)
+    except (click.Abort, KeyboardInterrupt):
+        sys.exit(128 + signal.SIGINT)
+    except _Terminated as error:
+        sys.exit(128 + error.args[0])
+    except (CodegenieError, OSError) as error:
+        _give_up(str(error))
+    except Exception as error:
+        if os.environ.get("CODEGENIE_DEBUG"):
+            traceback.print_exc()
+        _give_up(
+            f"codegenie has a bug: {type(error).__name__}: {error}\n"
+            "Please report it, with the output of a run with CODEGENIE_DEBUG=1."
+        )

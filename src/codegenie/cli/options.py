@@ -1,0 +1,53 @@
+"""Arguments and flags that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from codegenie.exec import JAIL_NAMES
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+repo_argument = click.argument("repo", default=".", type=click.Path(path_type=Path))
+base_option = click.option(
+    "--base",
+    metavar="REV",
+    help="The trusted revision. By default HEAD if the working tree has changes, "
+    "else the merge base with the default branch.",
+)
+head_option = click.option(
+    "--head", metavar="REV", help="The revision to judge. By default the working tree."
+)
+jail_option = click.option(
+    "--jail",
+    type=click.Choice(JAIL_NAMES),
+    envvar="CODEGENIE_JAIL",
+    show_envvar=True,
+    help="By default the first full jail that runs here. `files` and `none` are weaker.",
+)
+set_option = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="TABLE.KEY=VALUE",
+    help="Overrule a setting of codegenie.toml, such as build.env.NODE_ENV=test. Repeatable.",
+)
+waive_option = click.option(
+    "--waive", multiple=True, metavar="RULE", help="Overrule a rule, in the open. Repeatable."
+)
+advisories_option = click.option(
+    "--advisories",
+    type=click.Path(path_type=Path),
+    metavar="PATH",
+    help="A zip or a folder of OSV records.",
+)
+
+
+def format_option(*more: str) -> Callable[[F], F]:
+    """`--format`, passed as `output_format`. Every command has text and json."""
+    choices = click.Choice(["text", "json", *more])
+    return click.option(
+        "--format", "output_format", type=choices, default="text", show_default=True
+    )

@@ -1,0 +1,40 @@
+"""Results go to stdout, progress to stderr."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from codegenie.gate.events import Progress
+from codegenie.text import one_line
+
+
+def print_text(text: str) -> None:
+    """Print text made with `click.style`. Colour is dropped in a pipe and under NO_COLOR."""
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    click.echo(text, color=False if plain else None)
+
+
+def print_json(document: Mapping[str, Any]) -> None:
+    click.echo(json.dumps(document, indent=2, default=str))
+
+
+@contextmanager
+def live_progress() -> Iterator[Progress]:
+    """A spinner in a terminal; elsewhere, a line for each step."""
+    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+        yield lambda step: click.echo(f"… {one_line(step)}", err=True)
+        return
+    from rich.console import Console
+    from rich.progress import Progress as Display
+    from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn())
+    console = Console(stderr=True)
+    with Display(*columns, console=console, transient=True, redirect_stdout=False) as display:
+        task = display.add_task("Starting", total=None)
+        yield lambda step: display.update(task, description=one_line(step))

@@ -1,0 +1,1 @@
+"""The gate: plugins, settings, and the runner that folds their signals."""

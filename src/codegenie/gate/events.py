@@ -1,0 +1,23 @@
+"""The ordered stream of what a gate run is doing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Event:
+    event: Literal["signal_started", "signal_finished", "signal_skipped", "gate_finished"]
+    kind: str | None
+    status: str | None = None
+    """The signal's status; for `gate_finished`, the verdict."""
+    duration_s: float | None = None
+
+
+Listener = Callable[[Event], None]
+Progress = Callable[[str], None]
+"""Told, in a few words, what is taking time now."""
+
+
+def ignore(_: object) -> None:
+    """A Listener or Progress for callers that want none."""

@@ -1,0 +1,107 @@
+"""The gate over two snapshots: what `verify` and everything that proposes a patch go through."""
+
+import difflib
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from codegenie.errors import CodegenieError
+from codegenie.exec import select_jail
+from codegenie.files import remove
+from codegenie.gate.context import GateContext
+from codegenie.gate.events import Listener, Progress, ignore
+from codegenie.gate.plugins import REMEDIATION, detect_scope, signals_for
+from codegenie.gate.result import VerifyResult
+from codegenie.gate.runner import GateRunner
+from codegenie.gate.settings import load_settings
+from codegenie.gate.state import new_log_folder
+from codegenie.git import Repository, Snapshot
+from codegenie.git.diff import refuse_unsafe_changes
+from codegenie.trust import Registration
+
+
+@dataclass(frozen=True, kw_only=True)
+class GateOptions:
+    task: str = REMEDIATION
+    only: Sequence[str] = ()
+    """Run just these kinds and those that they need."""
+    keep_going: bool = False
+    waive: Sequence[str] = ()
+    jail: str | None = None
+    advisories: Path | None = None
+    settings: Sequence[str] = ()
+    """Each `table.key=value`."""
+    on_event: Listener = ignore
+    progress: Progress = ignore
+
+
+@contextmanager
+def gate_context(
+    repository: Repository, base: Snapshot, head: Snapshot, options: GateOptions
+) -> Iterator[GateContext]:
+    refuse_unsafe_changes(base, head)
+    context = GateContext(
+        base=base,
+        head=head,
+        settings=load_settings(base, options.settings),
+        jail=select_jail(options.jail),
+        project=repository.project,
+        scratch=Path(tempfile.mkdtemp(dir=repository.scratch, prefix="")),
+        logs=new_log_folder(repository.project),
+        advisories=options.advisories,
+        progress=options.progress,
+    )
+    with context.cleanup:
+        context.cleanup.callback(remove, context.scratch)
+        yield context
+
+
+def judge(
+    repository: Repository, base: Snapshot, head: Snapshot, options: GateOptions
+) -> VerifyResult:
+    started = time.monotonic()
+    scope = detect_scope(options.task, base, head)
+    signals = signals_for(scope)
+    _refuse_unknown_rules(options.waive, signals)
+    runner = GateRunner(
+        _select(signals, options.only), options.keep_going, options.waive, options.on_event
+    )
+    with gate_context(repository, base, head, options) as context:
+        outcome, results = runner.run(context)
+    return VerifyResult(
+        verdict=outcome.verdict,
+        base=base.label,
+        head=head.label,
+        scope=scope,
+        jail=context.jail.name,
+        signals=results,
+        settings=context.settings.chosen,
+        waived=tuple(sorted(set(options.waive))),
+        notes=(context.jail.weakness,) if context.jail.weakness else (),
+        logs=context.logs,
+        duration_s=round(time.monotonic() - started, 3),
+    )
+
+
+def _select(signals: list[Registration], only: Sequence[str]) -> list[Registration]:
+    if not only:
+        return signals
+    wanted = set(only)
+    for signal in reversed(signals):
+        if signal.kind in wanted:
+            wanted.update(signal.needs)
+    return [signal for signal in signals if signal.kind in wanted]
+
+
+def _refuse_unknown_rules(rules: Sequence[str], signals: list[Registration]) -> None:
+    known = sorted(rule for signal in signals for rule in signal.waivable)
+    for rule in rules:
+        if rule not in known:
+            close = difflib.get_close_matches(rule, known, 1)
+            raise CodegenieError(
+                f"{rule!r} is not a rule that can be waived.",
+                f"Did you mean {close[0]}?" if close else f"These are: {', '.join(known)}.",
+            )

@@ -1,0 +1,44 @@
+"""The result of a gate run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from codegenie.trust import SignalKind, TrustSignal, Verdict
+
+
+@dataclass(frozen=True)
+class SignalResult:
+    """Its findings' paths start at the repository's root."""
+
+    kind: SignalKind
+    signal: TrustSignal
+    duration_s: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerifyResult:
+    verdict: Verdict
+    base: str
+    """A commit id."""
+    head: str
+    """A commit id, "working tree" or "patch"."""
+    scope: str
+    jail: str
+    signals: tuple[SignalResult, ...]
+    settings: Mapping[str, Any]
+    """All that codegenie.toml and `--set` chose, by dotted name."""
+    waived: tuple[str, ...]
+    notes: tuple[str, ...]
+    """What a reader must know to weigh the verdict, such as a weaker jail."""
+    logs: Path
+    duration_s: float
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "pass"
+
+    @property
+    def exit_code(self) -> int:
+        return {"pass": 0, "fail": 1, "inconclusive": 3}[self.verdict]

@@ -1,0 +1,137 @@
+"""Settings: codegenie.toml as it is at the base, overruled by `--set`."""
+
+import dataclasses
+import difflib
+import re
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar, get_args, get_type_hints
+
+import msgspec
+
+from codegenie.errors import CodegenieError
+from codegenie.gate.plugins import installed_plugins
+from codegenie.git import Snapshot
+
+SETTINGS_FILE = "codegenie.toml"
+SCHEMA_VERSION = 1
+MAX_SETTINGS_BYTES = 1024 * 1024
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class JailSettings:
+    memory_mb: Annotated[int, msgspec.Meta(ge=256)] = 8192
+
+
+CORE_TABLES: dict[str, type] = {"jail": JailSettings}
+
+
+@dataclass(frozen=True)
+class Settings:
+    _tables: Mapping[type, Any]
+    chosen: Mapping[str, Any]
+    """All that was set, by dotted name, for reports."""
+
+    def __getitem__(self, table: type[T]) -> T:
+        """A table, by the dataclass that its plugin declared for it."""
+        return self._tables[table]  # type: ignore[no-any-return]
+
+
+def load_settings(base: Snapshot, overrides: Iterable[str] = ()) -> Settings:
+    """`overrides` are `table.key=value`. A value is TOML, or else plain text."""
+    known = dict(CORE_TABLES)
+    for loaded in installed_plugins():
+        known |= loaded.plugin.settings
+    raw = _read(base)
+    _convert(raw, known, f"{SETTINGS_FILE} at the base")
+    for override in overrides:
+        _override(raw, override, known)
+    return Settings(_convert(raw, known, "--set"), dict(_flatten(raw)))
+
+
+def _read(base: Snapshot) -> dict[str, Any]:
+    if SETTINGS_FILE not in base:
+        return {}
+    if base.size(SETTINGS_FILE) > MAX_SETTINGS_BYTES:
+        raise CodegenieError(f"{SETTINGS_FILE} is larger than the limit of 1 MiB.")
+    try:
+        raw = tomllib.loads(base.text(SETTINGS_FILE))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise CodegenieError(
+            f"{SETTINGS_FILE} at the base is not valid TOML: {error}.", "Mend it, and commit that."
+        ) from None
+    if raw.pop("schema_version", SCHEMA_VERSION) != SCHEMA_VERSION:
+        raise CodegenieError(
+            f"{SETTINGS_FILE} has a schema_version other than {SCHEMA_VERSION}.",
+            "Upgrade codegenie.",
+        )
+    return raw
+
+
+def _override(raw: dict[str, Any], override: str, known: Mapping[str, type]) -> None:
+    name, equals, text = override.partition("=")
+    *parents, key = name.strip().split(".")
+    if not equals or not parents:
+        raise CodegenieError(
+            f"--set {override} is not TABLE.KEY=VALUE.", "For example: --set tests.timeout_s=1200"
+        )
+    table = raw
+    for parent in parents:
+        table = table.setdefault(parent, {})
+        if not isinstance(table, dict):
+            raise CodegenieError(f"--set {override}: {parent} is not a table.")
+    hint = (
+        get_type_hints(known[parents[0]]).get([*parents, key][1]) if parents[0] in known else None
+    )
+    # `CI=1` and `command=true` are text, though they would parse as TOML.
+    is_text = hint in (str, str | None) or (len(parents) > 1 and get_args(hint) == (str, str))
+    try:
+        table[key] = text if is_text else tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        table[key] = text
+
+
+def _convert(raw: dict[str, Any], known: Mapping[str, type], origin: str) -> dict[type, Any]:
+    _refuse_unknown(raw, known, "", origin)
+    tables: dict[type, Any] = {}
+    for name, table in known.items():
+        _refuse_unknown_fields(raw.get(name), table, f"{name}.", origin)
+        try:
+            tables[table] = msgspec.convert(raw.get(name, {}), table)
+        except msgspec.ValidationError as error:
+            problem, _, place = str(error).partition(" - at `$")
+            setting = name + re.sub(r"\[\.\.\.\]|`", "", place)
+            raise CodegenieError(f"Bad value for {setting} in {origin}: {problem}.") from None
+    return tables
+
+
+def _refuse_unknown_fields(value: object, hint: Any, prefix: str, origin: str) -> None:
+    if isinstance(value, list):
+        for item in value:
+            _refuse_unknown_fields(item, next(iter(get_args(hint)), None), prefix, origin)
+    elif isinstance(value, dict) and dataclasses.is_dataclass(hint):
+        hints = get_type_hints(hint)
+        _refuse_unknown(value, hints, prefix, origin)
+        for key, inner in value.items():
+            _refuse_unknown_fields(inner, hints[key], f"{prefix}{key}.", origin)
+
+
+def _refuse_unknown(keys: Iterable[str], known: Iterable[str], prefix: str, origin: str) -> None:
+    names = sorted(known)
+    for key in keys:
+        if key not in names:
+            close = difflib.get_close_matches(key, names, 1)
+            raise CodegenieError(
+                f"Unknown setting {prefix}{key} in {origin}.",
+                f"Did you mean {prefix}{close[0]}?" if close else f"Known: {', '.join(names)}.",
+            )
+
+
+def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, msgspec.to_builtins(value)

@@ -1,0 +1,37 @@
+"""`.codegenie/` in the user's project: the only place there that codegenie writes to."""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+
+from codegenie.cache import cache_dir, cache_key
+from codegenie.files import remove, write_atomically
+
+STATE_FOLDER = ".codegenie"
+KEPT_LOGS = 50
+
+
+def state_folder(project: Path, name: str) -> Path:
+    """`.codegenie/<name>`, or a folder in the cache where that can't be used safely."""
+    state = project / STATE_FOLDER
+    # A checked-out patch may have put a link there, to have us write elsewhere.
+    if not state.is_symlink() and not (state / name).is_symlink():
+        try:
+            (state / name).mkdir(parents=True, exist_ok=True)
+            if not os.path.lexists(state / ".gitignore"):
+                write_atomically(state / ".gitignore", b"*\n")
+            if os.access(state / name, os.W_OK):
+                return state / name
+        except OSError:
+            pass
+    elsewhere = cache_dir() / "projects" / cache_key(str(project)) / name
+    elsewhere.mkdir(parents=True, exist_ok=True)
+    return elsewhere
+
+
+def new_log_folder(project: Path) -> Path:
+    logs = state_folder(project, "logs")
+    for old in sorted(logs.glob("????????-??????-*"))[: 1 - KEPT_LOGS]:
+        remove(old)
+    return Path(tempfile.mkdtemp(dir=logs, prefix=time.strftime("%Y%m%d-%H%M%S-")))

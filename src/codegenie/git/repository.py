@@ -1,0 +1,142 @@
+"""The user's repository, and the snapshots that can be made from it."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from codegenie.cache import scratch_folder
+from codegenie.errors import CodegenieError
+from codegenie.git.command import Git
+from codegenie.git.patch import apply_patch
+from codegenie.git.snapshot import Snapshot
+from codegenie.git.store import Store
+from codegenie.git.worktree import write_working_tree
+from codegenie.text import tail
+
+_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk")
+_DEEPEN = "This clone is shallow. Run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
+
+
+@contextmanager
+def open_repository(project: str | os.PathLike[str]) -> Iterator["Repository"]:
+    """Open the repository that holds the folder `project`. Its snapshots end with the block."""
+    folder = Path(project).resolve()
+    if not folder.is_dir():
+        raise CodegenieError(f"{project} is not a folder.", "Pass the project's folder.")
+    with scratch_folder() as scratch:
+        yield Repository(folder, scratch)
+
+
+class Repository:
+    def __init__(self, project: Path, scratch: Path) -> None:
+        questions = ("--show-object-format", "--git-path", "objects", "--show-toplevel")
+        found = Git(project).attempt("rev-parse", *questions)
+        if not found.ok:
+            if "not a git repository" in found.output:
+                raise CodegenieError(
+                    f"{project} is not in a git repository.",
+                    "Pass a git checkout, or run `git init` there and commit the base.",
+                )
+            raise CodegenieError(f"git can't use {project}:\n{tail(found.output, 6)}")
+        object_format, objects, root = os.fsdecode(found.stdout).removesuffix("\n").split("\n", 2)
+        self.project = project
+        self.root = Path(root).resolve()
+        self.scratch = scratch
+        self.git = Git(self.root)
+        """git in the user's own repository."""
+        self.prefix = "".join(f"{part}/" for part in project.relative_to(self.root).parts)
+        self.store = Store(
+            scratch / "git", _object_folders((project / objects).resolve()), object_format
+        )
+
+    def snapshot(self, revision: str) -> Snapshot:
+        commit = self._commit(revision)
+        if commit is not None:
+            return Snapshot(self.store, commit, self.prefix, commit)
+        if self._commit("HEAD") is None:
+            raise CodegenieError(f"{self.root} has no commits yet.", "Commit the base first.")
+        remedy = "Check its spelling, or fetch it with `git fetch`."
+        raise CodegenieError(
+            f"The revision {revision!r} is not in this repository.",
+            _DEEPEN if self._is_shallow() else remedy,
+        )
+
+    def working_tree(self) -> Snapshot:
+        """All files that are not ignored. It is HEAD itself where nothing has changed."""
+        head = self.snapshot("HEAD")
+        tree = write_working_tree(self.git, self.store)
+        if tree == self.git.line("rev-parse", f"{head.commit}^{{tree}}"):
+            return head
+        commit = self.store.commit(tree, head.commit, "Working tree", author={})
+        return Snapshot(self.store, commit, self.prefix, "working tree")
+
+    def apply(self, base: Snapshot, patch: bytes) -> Snapshot:
+        tree = apply_patch(self.store, base.commit, patch, self.prefix)
+        commit = self.store.commit(tree, base.commit, "Patch", author={})
+        return Snapshot(self.store, commit, self.prefix, "patch")
+
+    def edit(self, base: Snapshot, files: Mapping[str, bytes | None], message: str) -> Snapshot:
+        """A commit on `base`, in the store only, that writes `files`. None deletes a file."""
+        rows = []
+        for path, content in files.items():
+            name = base.repository_path(path)
+            if content is None:
+                rows.append(f"0 {'0' * len(base.commit)}\t{name}\0")
+                continue
+            old = base._entries.get(name)
+            mode = "100755" if old and old.mode == "100755" else "100644"
+            blob = self.store.git.line("hash-object", "-w", "--stdin", stdin=content)
+            rows.append(f"{mode} {blob}\t{name}\0")
+        with self.store.index(base.commit) as git:
+            git.output("update-index", "-z", "--index-info", stdin=os.fsencode("".join(rows)))
+            tree = git.line("write-tree")
+        commit = self.store.commit(tree, base.commit, message, author=self._author)
+        return Snapshot(self.store, commit, self.prefix, commit)
+
+    def fork_point(self, head: Snapshot) -> Snapshot:
+        """Where `head` left the default branch."""
+        branch = next((name for name in _DEFAULT_BRANCHES if self._commit(name)), None)
+        commit = branch and self.git.line_or_none("merge-base", branch, head.commit)
+        if commit:
+            return self.snapshot(commit)
+        cause = f"it shares no commit with {branch}" if branch else "there is no default branch"
+        deepen = f" {_DEEPEN}" if self._is_shallow() else ""
+        raise CodegenieError(f"Can't tell what the base is: {cause}.", f"Pass --base REV.{deepen}")
+
+    def has_diverged(self, base: Snapshot, head: Snapshot) -> bool:
+        """Whether the base has commits that the head lacks."""
+        if head.label != head.commit:  # made here, so the user's git knows only its parent
+            parent = self.store.git.line("cat-file", "commit", head.commit).split()[3]
+        else:
+            parent = head.commit
+        done = self.git.attempt("merge-base", "--is-ancestor", base.commit, parent)
+        return done.exit_code == 1 and not self._is_shallow()
+
+    @cached_property
+    def _author(self) -> dict[str, str]:
+        variables = {}
+        for field in ("name", "email"):
+            configured = self.git.line_or_none("config", f"user.{field}")
+            for name in (f"GIT_AUTHOR_{field.upper()}", f"GIT_COMMITTER_{field.upper()}"):
+                if value := os.environ.get(name, configured):
+                    variables[name] = value
+        return variables
+
+    def _commit(self, revision: str) -> str | None:
+        flags = ("--verify", "--quiet", "--end-of-options")
+        return self.git.line_or_none("rev-parse", *flags, f"{revision}^{{commit}}")
+
+    def _is_shallow(self) -> bool:
+        return self.git.line("rev-parse", "--is-shallow-repository") == "true"
+
+
+def _object_folders(objects: Path) -> list[Path]:
+    """The repository's objects, and those of its submodules."""
+    found = [objects]
+    for folder, names, files in os.walk(objects.parent / "modules"):
+        if "objects" in names and "HEAD" in files:
+            found.append(Path(folder, "objects"))
+            names[:] = [name for name in names if name == "modules"]
+    return found

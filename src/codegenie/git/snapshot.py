@@ -1,0 +1,169 @@
+"""A project's files at one revision, as git holds them."""
+
+import os
+import posixpath
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from codegenie.errors import CodegenieError
+from codegenie.files import decode, remove
+from codegenie.git.store import SUBMODULE, SYMLINK, Entry, Store, create_git_dir
+
+MAX_FILE_BYTES = 128 * 1024 * 1024
+_MAX_LINK_HOPS = 40
+
+
+class Snapshot:
+    """Paths are POSIX and start at the project's folder; `../` reaches the rest of the repository.
+
+    The files of checked-out submodules are included. Reading follows symbolic links.
+    """
+
+    def __init__(self, store: Store, commit: str, prefix: str, label: str) -> None:
+        self._store = store
+        self._prefix = prefix
+        self._contents: dict[str, bytes] = {}
+        self.commit = commit
+        self.label = label
+        """What a person would call it: a commit id, or "working tree"."""
+
+    @cached_property
+    def paths(self) -> tuple[str, ...]:
+        """Every file in the project's folder, sorted."""
+        return tuple(
+            sorted(
+                path.removeprefix(self._prefix)
+                for path, entry in self._entries.items()
+                if path.startswith(self._prefix) and entry.mode != SUBMODULE
+            )
+        )
+
+    def __contains__(self, path: str) -> bool:
+        return self._file(path) is not None
+
+    def blob(self, path: str) -> str | None:
+        """An id of the file's content, or None if there is no such file."""
+        entry = self._file(path)
+        return entry.blob if entry else None
+
+    def size(self, path: str) -> int:
+        return self._require(path).size
+
+    def read(self, path: str) -> bytes:
+        self.preload([path])
+        return self._contents[self._require(path).blob]
+
+    def text(self, path: str) -> str:
+        """The file without a byte order mark, and with LF line endings."""
+        return decode(self.read(path))
+
+    def preload(self, paths: Iterable[str]) -> None:
+        """Fetch many files in one call to git, ahead of `read` or `text`."""
+        blobs = set()
+        for path in paths:
+            entry = self._require(path)
+            if entry.size > MAX_FILE_BYTES:
+                raise CodegenieError(
+                    f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB."
+                )
+            blobs.add(entry.blob)
+        if wanted := list(blobs - self._contents.keys()):
+            self._contents.update(zip(wanted, self._store.read(wanted), strict=True))
+
+    def repository_path(self, path: str) -> str:
+        """The same file, from the repository's root."""
+        return posixpath.normpath(self._prefix + path)
+
+    def checkout(self, root: Path) -> Path:
+        """Write the whole repository into the new folder `root`; return the project's folder.
+
+        It gets a `.git` that holds this commit alone, because builds often ask git for it.
+        """
+        create_git_dir(root / ".git", self._store.object_format)
+        git = self._store.git.with_env(
+            GIT_WORK_TREE=str(root), GIT_INDEX_FILE=str(root / ".git/index")
+        )
+        git.output("read-tree", "--reset", "-u", self._tree)
+        (root / ".git/HEAD").write_text(f"{self.commit}\n")
+        (root / ".git/shallow").write_text(f"{self.commit}\n")
+        objects = git.output("rev-list", "--objects", "--no-object-names", "-1", self.commit)
+        # Packs are drafted among the store's objects, so both must be on one file system.
+        pack = str(root / ".git/objects/pack/pack")
+        git.output("pack-objects", "-q", "--window=0", "--compression=0", pack, stdin=objects)
+        for link in self._escaping_links:
+            remove(root / link)
+        project = root / self._prefix
+        project.mkdir(parents=True, exist_ok=True)
+        return project
+
+    @cached_property
+    def _tree(self) -> str:
+        """The commit's tree, with the content of each submodule at hand put in its place."""
+        if self._entries is self._own_entries:
+            return f"{self.commit}^{{tree}}"
+        rows = "".join(f"{e.mode} {e.blob}\t{path}\0" for path, e in self._entries.items())
+        with self._store.index() as git:
+            git.output("update-index", "-z", "--index-info", stdin=os.fsencode(rows))
+            return git.line("write-tree")
+
+    @cached_property
+    def _own_entries(self) -> dict[str, Entry]:
+        return self._store.entries(self.commit)
+
+    @cached_property
+    def _entries(self) -> dict[str, Entry]:
+        return self._with_submodules(self._own_entries)
+
+    def _with_submodules(self, entries: dict[str, Entry]) -> dict[str, Entry]:
+        for path, entry in [item for item in entries.items() if item[1].mode == SUBMODULE]:
+            if self._store.has_commit(entry.blob):
+                inner = self._with_submodules(self._store.entries(entry.blob))
+                entries = entries | {f"{path}/{name}": file for name, file in inner.items()}
+                del entries[path]
+        return entries
+
+    @cached_property
+    def _links(self) -> dict[str, str]:
+        links = {path: e.blob for path, e in self._entries.items() if e.mode == SYMLINK}
+        targets = self._store.read(list(links.values())) if links else []
+        return dict(zip(links, map(os.fsdecode, targets), strict=True))
+
+    @cached_property
+    def _escaping_links(self) -> frozenset[str]:
+        return frozenset(link for link in self._links if self._follow(link) is None)
+
+    def _follow(self, path: str) -> str | None:
+        """Where a path from the repository's root really leads; None if out of the tree."""
+        done: list[str] = []
+        ahead = path.split("/")[::-1]
+        hops = 0
+        while ahead:
+            part = ahead.pop()
+            if part == "..":
+                if not done:
+                    return None
+                done.pop()
+            elif part not in ("", "."):
+                target = self._links.get("/".join([*done, part]))
+                if target is None:
+                    done.append(part)
+                    continue
+                hops += 1
+                if target.startswith("/") or hops > _MAX_LINK_HOPS:
+                    return None
+                ahead += target.split("/")[::-1]
+        return "/".join(done)
+
+    def _file(self, path: str) -> Entry | None:
+        entry = self._entries.get(self._prefix + path)
+        if entry is None or entry.mode == SYMLINK:
+            real = None if path.startswith("/") else self._follow(self._prefix + path)
+            entry = self._entries.get(real or "")
+        return entry if entry and entry.mode != SUBMODULE else None
+
+    def _require(self, path: str) -> Entry:
+        entry = self._file(path)
+        if entry is None:
+            raise FileNotFoundError(f"{path} is not a file in {self.label}")
+        return entry

@@ -1,0 +1,59 @@
+"""The open registry of signal kinds, filled as their modules are imported."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from codegenie.errors import CodegenieError
+from codegenie.trust.signal import SignalKind, TrustSignal
+
+if TYPE_CHECKING:
+    from codegenie.gate.context import GateContext
+
+Check = Callable[["GateContext"], TrustSignal]
+
+
+@dataclass(frozen=True)
+class Registration:
+    kind: SignalKind
+    check: Check
+    order: int = 100
+    needs: tuple[str, ...] = ()
+    proof: bool = False
+    waivable: frozenset[str] = frozenset()
+
+    @property
+    def module(self) -> str:
+        return self.check.__module__
+
+
+REGISTRY: dict[SignalKind, Registration] = {}
+
+
+def register_signal_kind(
+    kind: str,
+    *,
+    order: int = 100,
+    needs: Iterable[str] = (),
+    proof: bool = False,
+    waivable: Iterable[str] = (),
+) -> Callable[[Check], Check]:
+    """Register a check. It belongs to the plugin in whose package it is defined.
+
+    Signals run by rising `order`. One is skipped if a kind that it `needs` has failed. A verdict
+    of `pass` takes at least one passed signal that is `proof` of working code. `waivable` lists
+    the rules of its findings that a person may overrule.
+    """
+
+    def register(check: Check) -> Check:
+        name = SignalKind(kind)
+        if name in REGISTRY:
+            raise CodegenieError(
+                f"The signal kind {kind!r} is registered twice: "
+                f"by {REGISTRY[name].module} and by {check.__module__}.",
+                "Rename one of them, or uninstall one of the plugins.",
+            )
+        REGISTRY[name] = Registration(name, check, order, tuple(needs), proof, frozenset(waivable))
+        return check
+
+    return register

@@ -1,0 +1,62 @@
+"""Real git repositories for tests, and ways to run codegenie on them."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from codegenie.git import open_repository
+
+ROOT = Path(__file__).parent.parent
+
+
+class Repo:
+    def __init__(self, path):
+        self.path = path
+        path.mkdir(parents=True, exist_ok=True)
+        self.git("init", "--quiet", "--initial-branch=main")
+
+    def git(self, *args):
+        identity = ("-c", "user.name=Tests", "-c", "user.email=tests@example.invalid")
+        done = subprocess.run(["git", *identity, *args], cwd=self.path, capture_output=True)
+        assert done.returncode == 0, done.stderr
+        return os.fsdecode(done.stdout).strip()
+
+    def write(self, files):
+        """Text and bytes are written as they are, dicts as JSON. None deletes the file."""
+        for name, content in files.items():
+            path = self.path / name
+            if content is None:
+                path.unlink()
+                continue
+            if isinstance(content, dict):
+                content = json.dumps(content, indent=2) + "\n"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return self
+
+    def commit(self, files=None):
+        self.write(files or {})
+        self.git("add", "--all")
+        self.git("commit", "--quiet", "--allow-empty", "--message", "change")
+        return self.git("rev-parse", "HEAD")
+
+    @contextmanager
+    def snapshots(self, base_files, changes):
+        """Commit a base and a change to it, and give both snapshots."""
+        base, head = self.commit(base_files), self.commit(changes)
+        with open_repository(self.path) as repository:
+            yield repository.snapshot(base), repository.snapshot(head)
+
+
+def codegenie(*args, env=None, **options):
+    """Run the command line in a process of its own."""
+    return subprocess.run(
+        [sys.executable, "-m", "codegenie", *map(str, args)],
+        capture_output=True,
+        text=True,
+        env=os.environ | (env or {}),
+        **options,
+    )
