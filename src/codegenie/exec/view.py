@@ -96,7 +96,8 @@ def _without(path: str, hidden: list[str], links: dict[str, str]) -> Iterator[st
 
 def _resolve(path: str) -> tuple[str, dict[str, str]]:
     """The real path, and each link on the way there."""
-    real, rest, crossed = "/", path.split("/"), {}
+    real, rest = "/", path.split("/")
+    crossed: dict[str, str] = {}
     for _ in range(_MAX_LINKS):
         while rest and not os.path.islink(real):
             real = os.path.normpath(os.path.join(real, rest.pop(0)))
