@@ -4,4 +4,11 @@ from codegenie import Plugin
 from codegenie_node import adapters as adapters
 from codegenie_node.settings import TABLES
 
-plugin = Plugin(scope="vulnerability-remediation--node--*", settings=TABLES)
+plugin = Plugin(
+    scope="vulnerability-remediation--node--*",
+    settings=TABLES,
+    commands={
+        "typecheck": "codegenie_node.commands.typecheck:command",
+        "baseline": "codegenie_node.commands.baseline:command",
+    },
+)

@@ -1,0 +1,1 @@
+"""Known vulnerabilities: OSV records, indexed on this machine."""
