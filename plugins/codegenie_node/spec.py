@@ -31,6 +31,13 @@ _PROTOCOLS: dict[str, Kind] = {
     "catalog": "catalog",
 }
 _MAX_PATCHES = 8
+_GIT_HOSTS = {
+    "github": "github.com",
+    "gitlab": "gitlab.com",
+    "bitbucket": "bitbucket.org",
+    "gist": "gist.github.com",
+    "sourcehut": "git.sr.ht",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +90,16 @@ def parse_spec(text: str) -> Spec:
     if not colon and not text.startswith("@") and ("/" in text or _ARCHIVE.search(text)):
         return _local(text)
     return _in_registry(text)
+
+
+def git_repository(text: str) -> str:
+    """`host/path` of a git source, the same for each way to write it."""
+    address = text.partition("#")[0].lower()
+    protocol, colon, rest = address.partition(":")
+    if not colon or protocol in _GIT_HOSTS:
+        address = f"{_GIT_HOSTS.get(protocol, 'github.com')}/{rest or address}"
+    address = re.sub(r"^([a-z+]+://)?([^@/]*@)?(www\.)?", "", address).replace(":", "/")
+    return address.rstrip("/").removesuffix(".git")
 
 
 def _alias(text: str) -> Spec:

@@ -1,0 +1,119 @@
+"""The records of package-lock.json, checked, and in one shape whatever its version."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from codegenie.errors import CodegenieError
+from codegenie.files import parse_json_object
+from codegenie.text import one_line
+from codegenie_node.lines import object_lines
+from codegenie_node.manifest import Manifest
+from codegenie_node.spec import parse_spec
+
+REMEDY = "Restore it from git, or run `npm install` to write it again."
+_NEWEST_VERSION = 3
+# Old packages publish `[]` or null where they have no dependencies.
+Ranges = dict[str, str] | list[Any] | None
+
+
+class Entry(msgspec.Struct, rename="camel"):
+    """A value of `packages`."""
+
+    name: str | None = None
+    version: str | None = None
+    resolved: str | bool | None = None
+    integrity: str | None = None
+    link: bool = False
+    in_bundle: bool = False
+    has_shrinkwrap: bool = False
+    extraneous: bool = False
+    peer: bool = False
+    dependencies: Ranges = None
+    dev_dependencies: Ranges = None
+    optional_dependencies: Ranges = None
+    peer_dependencies: Ranges = None
+    bundle_dependencies: list[str] | bool | None = None
+    accept_dependencies: Ranges = None
+    workspaces: list[str] | dict[str, Any] | None = None
+
+
+class _OldEntry(msgspec.Struct):
+    """A value of `dependencies`, in version 1."""
+
+    version: str = ""
+    resolved: str | bool | None = None
+    integrity: str | None = None
+    bundled: bool = False
+    extraneous: bool = False
+    peer: bool = False
+    requires: dict[str, str] | bool | None = None
+    dependencies: dict[str, "_OldEntry"] | None = None
+
+
+def read_entries(text: str, name: str, root: Manifest) -> tuple[dict[str, Entry], dict[str, int]]:
+    """Each entry and its line, by install path. Version 1 has no root, so `root` stands in."""
+    data = parse_json_object(text, name)
+    version = data.get("lockfileVersion", 1)
+    if not isinstance(version, int) or version > _NEWEST_VERSION:
+        raise CodegenieError(
+            f"{name} has lockfileVersion {one_line(str(version), 20)}; codegenie reads 1 to 3.",
+            "Upgrade codegenie.",
+        )
+    if not data.keys() & {"lockfileVersion", "packages", "dependencies"}:
+        raise CodegenieError(f"{name} is not an npm lockfile.", REMEDY)
+    try:
+        if "packages" in data:
+            entries = msgspec.convert(data["packages"], dict[str, Entry])
+            return {"": Entry()} | entries, _lines(text, len(entries))
+        old = msgspec.convert(data.get("dependencies") or {}, dict[str, _OldEntry])
+    except msgspec.ValidationError as error:
+        raise CodegenieError(f"{name} is not an npm lockfile: {error}.", REMEDY) from None
+    lines = {
+        "/".join(f"node_modules/{key}" for key in keys[1::2]): line
+        for keys, line in object_lines(text)
+        if len(keys) % 2 == 0 and set(keys[::2]) == {"dependencies"}
+    }
+    return {"": entry_of(root), **dict(_flatten(old, ""))}, lines
+
+
+def entry_of(manifest: Manifest) -> Entry:
+    return Entry(
+        dependencies=manifest.strings("dependencies"),
+        dev_dependencies=manifest.strings("devDependencies"),
+        optional_dependencies=manifest.strings("optionalDependencies"),
+        peer_dependencies=manifest.strings("peerDependencies"),
+        accept_dependencies=manifest.strings("acceptDependencies"),
+    )
+
+
+def _lines(text: str, count: int) -> dict[str, int]:
+    found = ((k[1], line) for k, line in object_lines(text) if len(k) == 2 and k[0] == "packages")
+    return dict(itertools.islice(found, count))
+
+
+def _flatten(tree: dict[str, _OldEntry], parent: str) -> Iterator[tuple[str, Entry]]:
+    for name, old in tree.items():
+        # Version 1 keeps an alias, a URL or a path where the version should be.
+        spec = parse_spec(old.version)
+        if spec.from_registry:
+            version, resolved = spec.target if spec.alias else old.version, old.resolved
+        else:
+            version, resolved = "", spec.path if spec.kind == "file" else old.version
+        key = f"{parent}node_modules/{name}"
+        entry = Entry(
+            name=spec.alias,
+            version=version,
+            resolved=resolved,
+            integrity=old.integrity,
+            link=spec.kind == "file",
+            in_bundle=old.bundled,
+            extraneous=old.extraneous,
+            peer=old.peer,
+            bundle_dependencies=[n for n, e in (old.dependencies or {}).items() if e.bundled],
+            dependencies=old.requires if isinstance(old.requires, dict) else None,
+        )
+        yield key, entry
+        yield from _flatten(old.dependencies or {}, f"{key}/")

@@ -1,0 +1,125 @@
+"""package-lock.json and npm-shrinkwrap.json, versions 1 to 3. Keys are install paths."""
+
+import posixpath
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from codegenie.git import Snapshot
+from codegenie_node.lockfile import Edge, LockedPackage, Lockfile, Source
+from codegenie_node.manifest import is_workspace, manifests, read_manifest
+from codegenie_node.spec import parse_spec
+from codegenie_npm.entries import Entry, Ranges, read_entries
+from codegenie_npm.overrides import override_specs
+
+_Kind = Literal["prod", "dev", "optional", "peer"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NpmLockfile(Lockfile):
+    entries: Mapping[str, Entry]
+    """What the file says, for the facts that only npm has."""
+
+
+def read_lockfile(snapshot: Snapshot, path: str) -> NpmLockfile:
+    name = f"{snapshot.repository_path(path)} (in {snapshot.label[:12]})"
+    root = read_manifest(snapshot)
+    entries, lines = read_entries(snapshot.text(path), name, root)
+    workspaces = _workspaces(snapshot, entries)
+    edges = {key: edges_of(entry, key, entries) for key, entry in entries.items()}
+    # A registry may serve from any URL, so only a spec can tell a tarball from a release.
+    asked_for = {edge.spec for group in edges.values() for edge in group}
+    asked_for.update(override_specs(root))
+    packages = {}
+    for key, entry in entries.items():
+        if "node_modules" not in key.split("/")[:-1]:
+            continue
+        package = _package(key, entry, edges[key], asked_for, lines.get(key))
+        if entry.in_bundle and any(e.bundle_dependencies for e in enclosing(key, entries)):
+            package = replace(package, bundled=True)
+        if entry.link and (folder := package.resolved or "") in entries:
+            package = replace(
+                package,
+                name=entries[folder].name or package.name,
+                version=entries[folder].version or "",
+                dependencies=() if folder in workspaces else edges[folder],
+            )
+        packages[key] = package
+    importers = {folder: edges[folder] for folder in workspaces}
+    return NpmLockfile(path=path, packages=packages, importers=importers, entries=entries)
+
+
+def edges_of(entry: Entry, key: str, entries: Mapping[str, Entry]) -> tuple[Edge, ...]:
+    """What the package at `key` depends on, each with the entry that Node would load."""
+    sections: tuple[tuple[_Kind, Ranges], ...] = (
+        ("peer", entry.peer_dependencies),
+        ("prod", entry.dependencies),
+        ("optional", entry.optional_dependencies),
+        ("dev", None if "node_modules" in key.split("/") else entry.dev_dependencies),
+    )
+    wanted: dict[str, tuple[str, _Kind]] = {}
+    for kind, ranges in sections:
+        for name, spec in ranges.items() if isinstance(ranges, dict) else ():
+            # The later range wins, as in npm, but what the package ships with stays production.
+            shipped = kind == "dev" and name in wanted and wanted[name][1] != "peer"
+            wanted[name] = spec, wanted[name][1] if shipped else kind
+    folders = list(_search_path(key))
+    edges = []
+    for name, (spec, kind) in wanted.items():
+        target = next((folder + name for folder in folders if folder + name in entries), None)
+        edges.append(Edge(name, spec, kind, target))
+    return tuple(edges)
+
+
+def enclosing(key: str, entries: Mapping[str, Entry]) -> Iterator[Entry]:
+    """The installed packages in whose folders `key` lies."""
+    while "node_modules/" in (key := key.rpartition("/node_modules/")[0]):
+        if key in entries:
+            yield entries[key]
+
+
+def _search_path(key: str) -> Iterator[str]:
+    while key and posixpath.basename(key) != "..":
+        yield f"{key}/node_modules/"
+        key = key.rpartition("/")[0]
+    yield f"{key}/node_modules/" if key else "node_modules/"
+
+
+def _workspaces(snapshot: Snapshot, entries: Mapping[str, Entry]) -> dict[str, None]:
+    """The root and the workspaces, of the manifests or of the time when the file was written."""
+    declared = entries[""].workspaces
+    patterns = declared.get("packages") if isinstance(declared, dict) else declared
+    patterns = [p for p in patterns if isinstance(p, str)] if isinstance(patterns, list) else []
+    current = {"", *(manifest.folder for manifest in manifests(snapshot))}
+    return dict.fromkeys(
+        key
+        for key, entry in entries.items()
+        if key in current
+        or (not entry.extraneous and "node_modules/" not in key and is_workspace(key, patterns))
+    )
+
+
+def _package(
+    key: str, entry: Entry, edges: tuple[Edge, ...], asked_for: set[str], line: int | None
+) -> LockedPackage:
+    resolved = entry.resolved if isinstance(entry.resolved, str) and entry.resolved else None
+    source: Source = "registry"
+    if entry.link:
+        source = "link"
+    elif resolved:
+        spec = parse_spec(resolved)
+        if spec.path is not None:
+            source, resolved = "tarball" if spec.kind == "tarball" else "link", spec.path
+        elif spec.kind == "git":
+            source = "git"
+        elif resolved in asked_for or not entry.version:
+            source = "tarball"
+    return LockedPackage(
+        name=entry.name or key.rpartition("node_modules/")[2],
+        version=entry.version or "",
+        source=source,
+        resolved=resolved,
+        integrity=entry.integrity or None,
+        dependencies=edges,
+        line=line,
+    )

@@ -1,0 +1,211 @@
+"""Where an npm lockfile and the manifests disagree.
+
+That is what `npm ci` would refuse, and what it would install without a word although no manifest
+asks for it. Peer ranges are left to the install: flags that no file shows can switch them off.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from codegenie.git import Snapshot
+from codegenie.trust import Finding
+from codegenie_node.lines import key_line
+from codegenie_node.lockfile import Edge, LockedPackage, Lockfile
+from codegenie_node.manager import OUT_OF_SYNC
+from codegenie_node.manifest import SECTIONS, Manifest, manifests
+from codegenie_node.semver import satisfies
+from codegenie_node.spec import git_repository, parse_spec
+from codegenie_npm.entries import entry_of
+from codegenie_npm.lockfile import NpmLockfile, edges_of, enclosing
+from codegenie_npm.overrides import Override, read_overrides
+
+_COMMIT = re.compile(r"[0-9a-f]{40,64}")
+
+
+def mismatches(snapshot: Snapshot, lockfile: Lockfile) -> Iterable[Finding]:
+    assert isinstance(lockfile, NpmLockfile)
+    check = _Check(snapshot, lockfile, {m.folder: m for m in manifests(snapshot)})
+    return [*check.importers(), *check.overrides(), *check.edges(), *check.strays()]
+
+
+@dataclass
+class _Check:
+    snapshot: Snapshot
+    lockfile: NpmLockfile
+    manifests: dict[str, Manifest]
+    reached: set[str] = field(default_factory=set)
+
+    def importers(self) -> Iterator[Finding]:
+        for folder in sorted(self.lockfile.importers.keys() - self.manifests.keys()):
+            yield self._at(None, f"The lockfile still has the workspace {folder}, which is gone.")
+        for folder, manifest in self.manifests.items():
+            link = self.lockfile.packages.get(_link_key(manifest))
+            if folder and (link is None or (link.source, link.resolved) != ("link", folder)):
+                message = f"The lockfile lacks the workspace {_workspace_name(manifest)}."
+                yield Finding(OUT_OF_SYNC, message, manifest.path)
+            declared = manifest.dependencies
+            for edge in self.lockfile.importers.get(folder, ()):
+                if edge.name not in declared and edge.target:
+                    message = f"The lockfile still has {edge.name}, which this manifest does not."
+                    yield Finding(OUT_OF_SYNC, message, manifest.path)
+
+    def overrides(self) -> Iterator[Finding]:
+        root = self.manifests[""]
+        scope = read_overrides(root)
+        for edge in self._edges(""):
+            rule = scope.rule_for(edge)
+            if rule and rule.spec not in (None, edge.spec):
+                yield Finding(
+                    OUT_OF_SYNC,
+                    f"The override {edge.name}@{rule.spec} conflicts with the direct dependency "
+                    f'on {edge.spec}, which npm refuses. Write it as "${edge.name}".',
+                    root.path,
+                    key_line(self.snapshot.text(root.path), "overrides", edge.name),
+                )
+
+    def edges(self) -> Iterator[Finding]:
+        """A package that several scopes of overrides share need only suit one of them."""
+        root = read_overrides(self.manifests[""])
+        pending = [
+            (folder, root.rule_for(Edge(_workspace_name(m), "file:", "prod", None)) or root)
+            if folder
+            else (folder, root)
+            for folder, m in self.manifests.items()
+        ]
+        seen = set(pending)
+        problems: dict[tuple[str, Edge], str | None] = {}
+        for key, scope in pending:
+            for edge in self._edges(key):
+                rule = scope.rule_for(edge)
+                if problems.get((key, edge), "unchecked"):
+                    problems[key, edge] = self._problem(key, edge, rule)
+                if edge.target:
+                    self.reached.add(edge.target)
+                    state = (self._real(edge.target), rule or scope)
+                    if state not in seen:
+                        seen.add(state)
+                        pending.append(state)
+        for (key, edge), problem in problems.items():
+            if problem and key in self.manifests:
+                yield self._in_manifest(self.manifests[key], edge, f"This manifest {problem}.")
+            elif problem:
+                yield self._at(key, f"{key} {problem}.")
+
+    def strays(self) -> Iterator[Finding]:
+        """`npm ci` installs these, although nothing depends on them."""
+        packages, entries = self.lockfile.packages, self.lockfile.entries
+        recorded = (e.target for edges in self.lockfile.importers.values() for e in edges)
+        explained = self.reached.union(
+            recorded,
+            (edge.target for package in packages.values() for edge in package.dependencies),
+            (key for key, p in packages.items() if p.resolved in self.lockfile.importers),
+        )
+        for key, package in packages.items():
+            excused = package.bundled or entries[key].extraneous or entries[key].peer
+            if key not in explained and not excused and not self._shrinkwrapped(key):
+                yield self._at(key, f"Nothing depends on {key}, but the lockfile has it.")
+
+    def _edges(self, key: str) -> tuple[Edge, ...]:
+        if key in self.manifests:
+            return edges_of(entry_of(self.manifests[key]), key, self.lockfile.entries)
+        if key in self.lockfile.packages:
+            return self.lockfile.packages[key].dependencies
+        return edges_of(self.lockfile.entries[key], key, self.lockfile.entries)
+
+    def _real(self, key: str) -> str:
+        entry = self.lockfile.entries[key]
+        return (
+            str(entry.resolved) if entry.link and entry.resolved in self.lockfile.entries else key
+        )
+
+    def _problem(self, key: str, edge: Edge, rule: Override | None) -> str | None:
+        package = self.lockfile.packages.get(edge.target or "")
+        owner = self.lockfile.entries.get(key)
+        if key in self.lockfile.packages and owner:
+            bundles = owner.bundle_dependencies or ()
+            if self.lockfile.packages[key].bundled or bundles is True or edge.name in bundles:
+                return None
+        overridden = rule and not self._shrinkwrapped(edge.target or "") and rule.spec
+        wanted = f"needs {edge.name}@{overridden or edge.spec}"
+        wanted += " (by an override)" if overridden else ""
+        if package is None:
+            return None if self._may_be_missing(key, edge) else f"{wanted}, which is not locked"
+        accepted = [overridden or edge.spec]
+        if owner and isinstance(also := owner.accept_dependencies, dict) and edge.name in also:
+            accepted.append(also[edge.name])
+        if rule and rule.selector and not satisfies(package.version, rule.selector):
+            accepted.append(edge.spec)
+        if edge.kind == "peer" and key not in self.manifests:
+            return None
+        if key == "" and package.source == "link" and package.resolved in self.manifests:
+            return None  # for the root, a workspace stands in for whatever has its name
+        if any(self._fits(key, edge.name, spec, package) for spec in accepted):
+            return None
+        found = package.version if package.source == "registry" else package.resolved
+        return f"{wanted}, but the lockfile has {package.name}@{found}"
+
+    def _may_be_missing(self, key: str, edge: Edge) -> bool:
+        if key not in self.manifests:
+            return edge.kind == "peer"
+        if edge.kind == "peer":
+            meta = self.manifests[key].data.get("peerDependenciesMeta")
+            if isinstance(meta, dict) and edge.name in meta:
+                return True
+        # npm saw this very range, and chose to lock nothing for it.
+        return edge.kind == "peer" and edge in self.lockfile.importers.get(key, ())
+
+    def _fits(self, key: str, name: str, text: str, package: LockedPackage) -> bool:
+        spec = parse_spec(text)
+        if spec.from_registry:
+            if package.source == "registry" and package.name != (spec.alias or name):
+                # A plain range also takes an alias that a manifest put under its name.
+                aliases = (m.dependencies.get(name, "") for m in self.manifests.values())
+                if spec.alias or all(parse_spec(a).alias != package.name for a in aliases):
+                    return False
+            return (
+                spec.kind == "tag" or spec.target == "*" or satisfies(package.version, spec.target)
+            )
+        if spec.path is not None:
+            if key in self.lockfile.packages:
+                return True  # its path starts at a folder that the lockfile does not name
+            paths = (posixpath.join(folder, spec.path.replace("\\", "/")) for folder in (key, ""))
+            return posixpath.normpath(package.resolved or "") in map(posixpath.normpath, paths)
+        if spec.kind == "git":
+            return package.source == "git" and self._same_commit(key, name, text, package)
+        return spec.kind == "tarball" and package.resolved in (spec.target, None)
+
+    def _same_commit(self, key: str, name: str, text: str, package: LockedPackage) -> bool:
+        resolved, reference = package.resolved or "", text.partition("#")[2]
+        if git_repository(text) != git_repository(resolved):
+            return False
+        if _COMMIT.fullmatch(reference):
+            return resolved.endswith(f"#{reference}")
+        if reference.startswith("semver:"):
+            return not package.version or satisfies(package.version, reference[len("semver:") :])
+        recorded = (e.spec for e in self.lockfile.importers.get(key, ()) if e.name == name)
+        return next(recorded, text).partition("#")[2] == reference
+
+    def _shrinkwrapped(self, key: str) -> bool:
+        """Whether a package above `key` brings a lockfile of its own, which npm obeys."""
+        return any(entry.has_shrinkwrap for entry in enclosing(key, self.lockfile.entries))
+
+    def _at(self, key: str | None, message: str) -> Finding:
+        package = self.lockfile.packages.get(key or "")
+        return Finding(OUT_OF_SYNC, message, self.lockfile.path, package.line if package else None)
+
+    def _in_manifest(self, manifest: Manifest, edge: Edge, message: str) -> Finding:
+        section = next(s for s in reversed(SECTIONS) if edge.name in manifest.strings(s))
+        line = key_line(self.snapshot.text(manifest.path), section, edge.name)
+        return Finding(OUT_OF_SYNC, message, manifest.path, line)
+
+
+def _workspace_name(manifest: Manifest) -> str:
+    parent, folder = posixpath.split(manifest.folder)
+    scope = posixpath.basename(parent)
+    return manifest.name or (f"{scope}/{folder}" if scope.startswith("@") else folder)
+
+
+def _link_key(manifest: Manifest) -> str:
+    return f"node_modules/{_workspace_name(manifest)}"
