@@ -1,7 +1,9 @@
 """The seam between the Node plugin and the plugins for npm, pnpm and Yarn."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from codegenie.exec import Completed
@@ -26,6 +28,8 @@ OUT_OF_SYNC = "lockfile-out-of-sync"
 
 class PackageManager(ABC):
     name: str
+    project_faults: re.Pattern[str]
+    """Matches the output of a failed download that the project caused, and not the network."""
 
     def detect(self, snapshot: Snapshot) -> bool:
         return _manager_name(snapshot) == self.name
@@ -56,6 +60,9 @@ class PackageManager(ABC):
     @abstractmethod
     def dependency_scripts(self, tree: "Tree") -> Iterable[list[str]]:
         """The commands that run the dependencies' install scripts, if there are any."""
+
+    def relocate(self, tree: "Tree", origin: Path) -> None:  # noqa: B027
+        """Mend absolute paths in a fresh copy of what was downloaded into `origin`."""
 
     def script_command(self, toolchain: "Toolchain", script: str) -> list[str]:
         """The command that runs a script of the package.json in the current folder."""

@@ -1,0 +1,36 @@
+"""`build`: the build is no worse than the base's."""
+
+from codegenie import GateContext, TrustSignal, register_signal_kind
+from codegenie_node.blame import blame, not_ready, turned_off
+from codegenie_node.settings import BuildSettings
+from codegenie_node.toolchain import StepFailed
+from codegenie_node.tree import trees
+
+_REMEDY = (
+    "Make the build work offline at the base. Give it a variable with --set build.env.NAME=VALUE, "
+    "another command with --set build.command=..., or turn it off with --set build.enabled=false."
+)
+
+
+@register_signal_kind("build", order=60, needs=["install"], proof=True)
+def build(context: GateContext) -> TrustSignal:
+    if not context.settings[BuildSettings].enabled:
+        return turned_off("build")
+    sides = context.shared(trees)
+    scripts = sides.head.build_scripts
+    if not scripts and not sides.base.build_scripts:
+        return TrustSignal.not_applicable("there is no build script")
+    if not scripts:
+        remedy = "If that is meant, pass --set build.enabled=false."
+        return TrustSignal.degraded("script_removed", "the patch removes the build script", remedy)
+    try:
+        sides.head.install()
+    except StepFailed as failure:
+        return not_ready(failure)
+    try:
+        sides.head.build()
+    except StepFailed as failure:
+        return blame(failure, sides.base.build, _REMEDY)
+    what = str(scripts[0]) if len(scripts) == 1 else f"{len(scripts)} build scripts"
+    commands = [script.command for script in scripts]
+    return TrustSignal(True, {"commands": commands}, summary=f"{what} succeeded")

@@ -1,0 +1,89 @@
+"""A throw-away copy of a snapshot that knows what has been written to it since."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from codegenie.files import read_within, remove
+from codegenie.git import Snapshot
+from codegenie.git.snapshot import MAX_FILE_BYTES
+
+_LONGEST_CLOCK_TICK_S = 2
+
+
+class Checkout:
+    """Project code may have replaced anything in it by a link, so no write follows one."""
+
+    def __init__(self, snapshot: Snapshot, root: Path) -> None:
+        self.snapshot = snapshot
+        self.root = root
+        self.project = snapshot.checkout(root)
+        self._stamps = {path: self._stamp(path) for path in snapshot.paths}
+
+    def write(self, path: str, content: bytes) -> None:
+        target = self.clear(path)
+        target.write_bytes(content)
+        if content.startswith(b"#!"):
+            target.chmod(0o755)
+        self._stamps[path] = self._stamp(path)
+
+    def clear(self, path: str) -> Path:
+        """Make room at `path`, under real folders, and return its place."""
+        target = self.root
+        for part in self.snapshot.repository_path(path).split("/"):
+            if target.is_symlink() or not target.is_dir():
+                remove(target)
+                target.mkdir()
+            target /= part
+        remove(target)
+        return target
+
+    def read(self, path: str) -> bytes | None:
+        return read_within(self.root, self.project / path, MAX_FILE_BYTES)
+
+    def restore(self, wanted: Callable[[str], bool] = lambda _: True) -> None:
+        """Put back the committed files, among those `wanted`, that were changed or deleted."""
+        changed = [
+            path
+            for path in self.snapshot.paths
+            if self._stamp(path) != self._stamps[path] and wanted(path) and path in self.snapshot
+        ]
+        changed = [path for path in changed if "node_modules" not in path.split("/")]
+        self.snapshot.preload(changed)
+        for path in changed:
+            if self.read(path) != self.snapshot.read(path):
+                self.write(path, self.snapshot.read(path))
+
+    def mark(self) -> int:
+        """A moment that is later than every write so far, for `written_since`."""
+        probe = self.root.parent / f"{self.root.name}.clock"
+        probe.touch()
+        first, deadline = probe.stat().st_ctime_ns, time.monotonic() + _LONGEST_CLOCK_TICK_S
+        while probe.stat().st_ctime_ns == first and time.monotonic() < deadline:
+            time.sleep(0.001)
+            probe.touch()
+        return probe.stat().st_ctime_ns
+
+    def written_since(self, mark: int, *, dependencies: bool) -> Iterator[str]:
+        """Files and links written since `mark`. Change times are the kernel's; none can fake one."""
+        pending = [""]
+        while pending:
+            folder = pending.pop()
+            try:
+                entries = list(os.scandir(self.project / folder))
+            except OSError:
+                continue
+            for entry in entries:
+                if not entry.is_dir(follow_symlinks=False):
+                    if entry.stat(follow_symlinks=False).st_ctime_ns >= mark:
+                        yield folder + entry.name
+                elif entry.name != ".git" and (dependencies or entry.name != "node_modules"):
+                    pending.append(f"{folder}{entry.name}/")
+
+    def _stamp(self, path: str) -> tuple[int, int] | None:
+        try:
+            status = os.lstat(f"{self.project}/{path}")
+        except OSError:
+            return None
+        return status.st_ino, status.st_ctime_ns
