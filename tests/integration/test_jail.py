@@ -21,6 +21,7 @@ from codegenie.exec import (
     Job,
     allowed,
     probe_jails,
+    process,
     select_jail,
     stop_all,
 )
@@ -111,6 +112,11 @@ def next_byte(fifo):
     return fifo.read(1)
 
 
+def launcher():
+    (child,) = process._running
+    return child._process
+
+
 def daemon_ran_and_is_gone(fifo):
     # While a writer lives, the second read gives None.
     return (fifo.read(1), fifo.read(1)) == (b"x", b"")
@@ -155,11 +161,19 @@ def test_ordinary_programs_find_what_they_need(jail, tree):
     const server = http.createServer((_, response) => response.end("own"));
     server.listen(0, "localhost", async () => {
       const reply = await fetch(`http://localhost:${server.address().port}`);
-      say([await reply.text(), piped, os.userInfo().uid, fs.readFileSync(0, "utf8")]);
+      say([await reply.text(), piped, fs.readFileSync(0, "utf8")]);
       process.exit();
     });
     """
-    assert answer(jail, tree, code) == ["own", "y\n", os.geteuid(), ""]
+    assert answer(jail, tree, code) == ["own", "y\n", ""]
+
+
+@on(NAMESPACES)
+def test_the_user_is_known_but_the_hosts_settings_are_not(jail, tree):
+    code = "say([os.userInfo().uid, os.userInfo().homedir == os.homedir(), fs.readdirSync('/etc')])"
+    uid, at_home, settings = answer(jail, tree, code)
+    assert (uid, at_home) == (os.geteuid(), True)
+    assert not {"shadow", "npmrc", "gitconfig", "resolv.conf"} & {*settings}
 
 
 def test_npm_runs_a_script(jail, tree):
@@ -338,6 +352,36 @@ select_jail({jail.name!r}).run({script(tree, DAEMON + FOREVER, timeout_s=90)!r})
     assert next_byte(alive) == b""
 
 
+@on(NAMESPACES)
+def test_no_process_outlives_the_launcher(jail, tree, alive):
+    with ThreadPoolExecutor() as pool:
+        pool.submit(jail.run, script(tree, DAEMON + FOREVER, timeout_s=90))
+        assert next_byte(alive) == b"x"
+        launcher().kill()
+        assert next_byte(alive) == b""
+
+
+def test_a_stop_from_outside_is_not_the_programs_failure(jail, tree, alive):
+    with ThreadPoolExecutor() as pool:
+        job = pool.submit(jail.run, script(tree, "write('alive');" + FOREVER, timeout_s=60))
+        assert next_byte(alive)
+        launcher().terminate()
+        with pytest.raises(CodegenieError, match="stopped from outside"):
+            job.result()
+
+
+@pytest.mark.parametrize("oddity", ["os.close(0)", "signal.signal(signal.SIGCHLD, signal.SIG_IGN)"])
+def test_the_exit_code_survives_an_odd_start_of_codegenie(jail, tree, oddity):
+    program = f"""
+import os, signal
+from pathlib import PosixPath
+from codegenie.exec import Job, select_jail
+{oddity}
+print(select_jail({jail.name!r}).run({script(tree, "process.exit(3)")!r}).exit_code)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program]) == b"3\n"
+
+
 def test_jobs_run_side_by_side(jail, tree):
     with ThreadPoolExecutor(4) as pool:
         seen = pool.map(lambda n: answer(jail, tree, "say(Number(args[0]))", n), range(4))
@@ -362,14 +406,14 @@ def test_the_projects_compiler_starts_only_while_it_is_allowed(jail, tree, monke
 
 
 def test_a_failure_to_start_is_not_the_programs_failure(jail, tree):
-    with pytest.raises(CodegenieError, match=f"The {jail.name} jail could not start .*No such"):
+    with pytest.raises(CodegenieError, match=f"The {jail.name} jail could not run .*No such"):
         jail.run(install_tsc(tree, "#!/no/such/interpreter\n"))
 
 
 @on(NAMESPACES)
 def test_a_folder_outside_the_jail_is_no_place_to_start(jail, tree, tmp_path):
     (tmp_path / "outside").mkdir()
-    with pytest.raises(CodegenieError, match=r"could not start .*outside"):
+    with pytest.raises(CodegenieError, match=r"could not run .*outside"):
         jail.run(script(tree, "", cwd=tmp_path / "outside"))
 
 

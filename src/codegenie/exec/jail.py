@@ -1,5 +1,6 @@
 """What all jails share: the environment, the supervisor, and noticing a failed start."""
 
+import fcntl
 import marshal
 import os
 import tempfile
@@ -24,12 +25,12 @@ _INTERPRETER_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 
 
 class JailFailed(CodegenieError):
-    """The jail could not start the program, so nothing is known about the program."""
+    """The jail itself failed, so nothing is known about the program."""
 
     def __init__(self, jail: str, program: str, cause: str) -> None:
         self.cause = one_line(cause).rstrip(".") or "it ended without a word"
         super().__init__(
-            f"The {jail} jail could not start `{program}`: {self.cause}.",
+            f"The {jail} jail could not run `{program}`: {self.cause}.",
             "Run `codegenie doctor` to check the jails on this machine.",
         )
 
@@ -107,10 +108,13 @@ def _bare_plan(job: Job) -> Plan:
 
 def descriptor_of(data: bytes, stack: ExitStack) -> int:
     """A file without a name that holds `data`, for a child to inherit."""
-    file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    file.write(data)
-    file.seek(0)
-    return file.fileno()
+    with tempfile.TemporaryFile() as file:
+        file.write(data)
+        file.seek(0)
+        # If our own stdin is closed, the file has its number, which the child's stdin will take.
+        descriptor = fcntl.fcntl(file, fcntl.F_DUPFD_CLOEXEC, 3)
+    stack.callback(os.close, descriptor)
+    return descriptor
 
 
 def with_scratch(job: Job, plan: Plan, stack: ExitStack) -> tuple[Job, Plan]:

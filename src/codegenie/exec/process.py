@@ -67,6 +67,7 @@ def execute(
 
     A `supervisor` ends its own descendants, on SIGTERM or when its stdin closes.
     """
+    _keep_exit_codes()
     started = time.monotonic()
     with ExitStack() as stack:
         tether = () if supervisor else (_tether(stack),)
@@ -103,6 +104,18 @@ def execute(
         timed_out=timed_out,
         output_exceeded=transcript.exceeded,
     )
+
+
+def _keep_exit_codes() -> None:
+    """A parent can leave SIGCHLD ignored. Python then reports exit code 0 for every child."""
+    if signal.getsignal(signal.SIGCHLD) != signal.SIG_IGN:
+        return
+    if threading.current_thread() is not threading.main_thread():
+        raise CodegenieError(
+            "SIGCHLD is ignored, so the exit code of a program cannot be known.",
+            "Call `signal.signal(signal.SIGCHLD, signal.SIG_DFL)` in the main thread first.",
+        )
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
 
 
 def _tether(stack: ExitStack) -> int:

@@ -16,7 +16,6 @@ from . import kernel, landlock, private_root
 from .plan import STARTED, Plan
 
 _LINUX = sys.platform == "linux"
-_KILLED = 128 + signal.SIGKILL
 _STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 _WATCHED = {signal.SIGCHLD, *_STOP_SIGNALS}
 
@@ -43,6 +42,9 @@ def main() -> NoReturn:
             os._exit(127)
     code = _watch(child)
     _end_descendants(child)
+    if code is None:
+        code = 128 + signal.SIGKILL
+        os.write(report, b"it was stopped from outside")
     if plan.scratch and select.select([0], [], [], 0)[0]:
         import shutil
 
@@ -103,8 +105,8 @@ def _limit(kind: int, value: int) -> None:
     resource.setrlimit(kind, (value, value))
 
 
-def _watch(child: int) -> int:
-    """The child's exit code, once it has ended or has to be ended."""
+def _watch(child: int) -> int | None:
+    """The child's exit code, or None once it has to be stopped."""
     signals, wakeup = os.pipe()
     os.set_blocking(wakeup, False)
     signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
@@ -117,7 +119,7 @@ def _watch(child: int) -> int:
                 return _exit_code(ended[1])
         orphaned = 0 in select.select([0, signals], [], [])[0]
         if orphaned or _STOP_SIGNALS.intersection(os.read(signals, 4096)):
-            return _KILLED
+            return None
 
 
 def _end_descendants(child: int) -> None:
