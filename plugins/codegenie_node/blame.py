@@ -8,7 +8,7 @@ from codegenie_node.toolchain import StepFailed
 _OUTSIDE = "Check the network, and your npm settings for the registry and its credentials."
 
 
-def blame(failure: StepFailed, at_base: Callable[[], None], remedy: str) -> TrustSignal:
+def blame(failure: StepFailed, at_base: Callable[[], object], remedy: str) -> TrustSignal:
     """Failed if the same step succeeds at the base; else degraded, with `remedy`."""
     if not failure.patch_may_be_at_fault:
         return not_checked(failure, _OUTSIDE)

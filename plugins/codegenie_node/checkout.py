@@ -66,7 +66,7 @@ class Checkout:
         return probe.stat().st_ctime_ns
 
     def written_since(self, mark: int, *, dependencies: bool) -> Iterator[str]:
-        """Files and links written since `mark`. Change times are the kernel's; none can fake one."""
+        """Files and links written since `mark`. No script can set a change time."""
         pending = [""]
         while pending:
             folder = pending.pop()

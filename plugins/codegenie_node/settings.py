@@ -42,6 +42,7 @@ class TypecheckSettings:
     """The tsconfig files to check, in place of those that are found."""
     prepare: str | None = None
     """A shell command that generates types, to run first."""
+    env: dict[str, str] = field(default_factory=dict)
     timeout_s: Seconds = 30
 
 

@@ -1,6 +1,7 @@
 """Node and its tools, as a jail sees them."""
 
 import os
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -19,6 +20,7 @@ from codegenie_node.node import Node, find_node
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 _CERTIFICATE_VARIABLES = ("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO")
+_TYPE_ERROR = re.compile(r"\bTS\d{4,5}:")
 _QUICK_RETRIES = {"fetch-retry-mintimeout": ["1000"], "fetch-retry-maxtimeout": ["5000"]}
 
 
@@ -37,6 +39,8 @@ class StepFailed(Exception):
         self.summary = summary
         self.output = tail(output)
         self.patch_may_be_at_fault = patch_may_be_at_fault
+        self.is_type_error = reason == "install_failed" and bool(_TYPE_ERROR.search(output))
+        """An install script, such as `prepare`, ran the compiler and it found errors."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -74,6 +74,10 @@ class Tree:
         self._once("build")
 
     @property
+    def is_built(self) -> bool:
+        return "build" in self._outcomes
+
+    @property
     def build_scripts(self) -> list[Script]:
         settings = self.context.settings[BuildSettings]
         return scripts_for(self.snapshot, "build", settings.command) if settings.enabled else []

@@ -13,7 +13,7 @@ from pathlib import Path
 import platformdirs
 
 from codegenie.errors import CodegenieError
-from codegenie.files import remove
+from codegenie.files import remove, write_atomically
 
 DEFAULT_LIMIT_MB = 5 * 1024
 _ENTRIES = "entries"
@@ -65,6 +65,22 @@ def cached_folder(group: str, key: str, fill: Callable[[Path], None]) -> Iterato
         if added:
             _evict_oldest()
         yield entry
+
+
+def load_bytes(group: str, key: str) -> bytes:
+    """What `store_bytes` last stored under `key`, or nothing."""
+    entry = cache_dir() / _ENTRIES / group / key
+    try:
+        os.utime(entry)
+        return (entry / "data").read_bytes()
+    except OSError:
+        return b""
+
+
+def store_bytes(group: str, key: str, data: bytes) -> None:
+    with cached_folder(group, key, lambda _: None) as entry:
+        write_atomically(entry / "data", data)
+        write_atomically(entry / _SIZE, str(len(data)).encode())
 
 
 def usage() -> dict[str, int]:

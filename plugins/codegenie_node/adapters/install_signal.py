@@ -26,7 +26,9 @@ def install(context: GateContext) -> TrustSignal:
     except StepFailed as failure:
         if failure.reason != "install_failed":
             remedy = "Mend the lockfile or the manifests, until a frozen install works."
-            return blame(failure, lambda: sides.base.pristine and None, remedy)
+            return blame(failure, lambda: sides.base.pristine, remedy)
+        if failure.is_type_error:  # not failed, so that the type check runs and tells old from new
+            return not_checked(failure, "")
         if _NEEDS_NETWORK.search(failure.output):
             return not_checked(failure, _SCRIPTS)
         return blame(failure, sides.base.install, _SCRIPTS)

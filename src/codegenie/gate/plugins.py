@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import entry_points
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from codegenie.errors import CodegenieError
 from codegenie.git import Snapshot
@@ -103,7 +103,7 @@ def provider(kind: Callable[..., T], snapshot: Snapshot, task: str = REMEDIATION
     for loaded in plugins_for(scope):
         for provided in loaded.plugin.provides:
             if isinstance(provided, kind):
-                return provided  # type: ignore[no-any-return]
+                return cast(T, provided)
     raise CodegenieError(f"No plugin for {scope} provides a {kind.__name__}.")
 
 

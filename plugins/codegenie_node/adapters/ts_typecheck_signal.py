@@ -1,0 +1,158 @@
+"""`typecheck.typescript`: the patch adds no type error."""
+
+from dataclasses import replace
+
+from codegenie import Finding, GateContext, TrustSignal, register_signal_kind
+from codegenie.exec import BinaryNotAllowed
+from codegenie.git import Snapshot
+from codegenie.text import plural
+from codegenie_node.blame import not_checked, turned_off
+from codegenie_node.settings import TypecheckSettings
+from codegenie_node.toolchain import StepFailed
+from codegenie_node.tree import Tree
+from codegenie_node.typecheck.check import compilers_of
+from codegenie_node.typecheck.compiler import Substituted, check_pin
+from codegenie_node.typecheck.output import Diagnostic
+from codegenie_node.typecheck.projects import choose_projects, own_files, typescript_sources
+from codegenie_node.typecheck.sides import Sides
+from codegenie_node.typecheck.tampering import (
+    LOOSER_PRESET,
+    TYPES_REWRITTEN,
+    looser_presets,
+    rewritten_types,
+)
+
+KIND = "typecheck.typescript"
+_REMEDIES = {
+    "timeout": "Allow more time with --set typecheck.timeout_s=120, or in codegenie.toml.",
+    "crashed": "If it ran out of memory: --set typecheck.env.NODE_OPTIONS=--max-old-space-size=6144",
+}
+
+
+@register_signal_kind(
+    KIND, order=50, needs=["install"], proof=True, waivable=[LOOSER_PRESET, TYPES_REWRITTEN]
+)
+def typecheck(context: GateContext) -> TrustSignal:
+    if not context.settings[TypecheckSettings].enabled:
+        return turned_off("typecheck")
+    sides = Sides(context)
+    try:
+        if not _has_project(context.head) or not sides.head.projects:
+            return _without_a_project(sides)
+        return _judge(sides)
+    except Substituted as problem:
+        return _substituted(sides.trees.base, problem)
+    except StepFailed as failure:
+        return not_checked(failure, _REMEDIES.get(failure.reason, ""))
+    except BinaryNotAllowed as error:
+        return TrustSignal.degraded("binary_not_allowed", error.problem, error.remedy)
+
+
+def _judge(sides: Sides) -> TrustSignal:
+    head, compare = sides.head, sides.context.settings[TypecheckSettings].compare
+    # Where the head has no errors, the base's can't matter.
+    known = sides.baseline if head.errors or sides.origin != "not_needed" else None
+    new = sides.introduced(known.accepted) if known else []
+    accepted = len(sides.introduced(())) - len(new) if known and known.accepted else 0
+    compilers = compilers_of(sides.trees.head).values()
+    changed = typescript_sources(change.new for change in sides.context.changes if change.new)
+    unchecked = [path for path in changed if path not in head.files and not path.startswith("../")]
+    details = {
+        "compare": compare,
+        "new_errors_before": len(known.errors) + accepted if known else None,
+        "new_errors_after": len(head.errors),
+        "introduced": len(new),
+        "accepted": accepted,
+        "baseline": sides.origin,
+        "compilers": {compiler.digest: compiler.version for compiler in compilers},
+        "projects": list(head.projects),
+        "unchecked": unchecked,
+    }
+    if known and compare == "count" and len(head.errors) <= len(known.errors) + accepted:
+        new = [error for error in new if error in head.hiding]
+    if known and known.hiding and new and all(_line_is_old(e, sides.context.base) for e in new):
+        return _hidden("base", known.hiding, details)
+    if new:
+        summary = plural(len(new), "new type error")
+        if old := len(head.errors) - len(new):
+            summary += f", besides {old} old"
+        return TrustSignal(False, details, findings=list(map(_finding, new)), summary=summary)
+    if head.hiding:
+        return _hidden("head", head.hiding, details)
+    if findings := [
+        *looser_presets(sides.trees, head.projects),
+        *rewritten_types(sides.trees, head),
+    ]:
+        remedy = "Undo that. If a person has reviewed it, pass --waive RULE."
+        summary = "the patch weakens the type check"
+        return TrustSignal(False, details, findings=findings, summary=summary, remedy=remedy)
+    versions = ", ".join(sorted({compiler.version for compiler in compilers}))
+    summary = f"{_passing(len(head.errors), accepted, compare)} with TypeScript {versions}"
+    if unchecked:
+        summary += f"; no tsconfig covers {plural(len(unchecked), 'changed file')}: {unchecked[0]}"
+    return TrustSignal(True, details, "medium" if unchecked else "high", summary=summary)
+
+
+def _passing(errors: int, accepted: int, compare: str) -> str:
+    if not errors:
+        return "no type errors"
+    if compare == "count":
+        return f"no more type errors than the base ({errors}, compared by count)"
+    also = f", {accepted} accepted by `baseline update`" if accepted else ""
+    return f"no new type errors ({errors - accepted} old{also})"
+
+
+def _hidden(side: str, hiding: tuple[Diagnostic, ...], details: dict[str, object]) -> TrustSignal:
+    remedies = {
+        "head": "Mend these first, or choose other projects with the setting typecheck.projects.",
+        "base": "So old errors can't be told from new ones. Review the head's errors with "
+        "`codegenie baseline update`, which lists and accepts them.",
+    }
+    summary = f"a syntax or configuration error keeps tsc from checking types at the {side}"
+    signal = TrustSignal.degraded("errors_hidden", summary, remedies[side], **details)
+    return replace(signal, findings=list(map(_finding, hiding))) if side == "head" else signal
+
+
+def _without_a_project(sides: Sides) -> TrustSignal:
+    context = sides.context
+    sources = any(typescript_sources(own_files(side)) for side in (context.head, context.base))
+    if not sources and not (_has_project(context.base) and compilers_of(sides.trees.base)):
+        return TrustSignal.not_applicable("there is no TypeScript")
+    return TrustSignal.degraded(
+        "no_tsconfig_or_tsc",
+        "there is TypeScript, but no tsconfig or no tsc to check it with",
+        "Commit a tsconfig.json, and add typescript to devDependencies.",
+    )
+
+
+def _substituted(base: Tree, problem: Substituted) -> TrustSignal:
+    try:
+        base.install()
+        for compiler in compilers_of(base).values():
+            check_pin(compiler, base.checkout.project, base.tools.node.major)
+    except StepFailed as failure:
+        return not_checked(failure, f"At the head, {problem}.")
+    except Substituted:
+        remedy = "If an install script patches it, pass --set install.scripts=false."
+        return TrustSignal.degraded("compiler_substituted", f"{problem}, at the base too", remedy)
+    finding = Finding("compiler-substituted", f"It was not run: {problem}.", "package.json")
+    return TrustSignal(False, findings=[finding], summary="the patch substitutes the compiler")
+
+
+def _has_project(snapshot: Snapshot) -> bool:
+    def read(path: str) -> str | None:
+        return snapshot.text(path) if path in snapshot else None
+
+    return bool(choose_projects(own_files(snapshot), read))
+
+
+def _line_is_old(error: Diagnostic, base: Snapshot) -> bool:
+    if not error.source or error.path is None or error.path not in base:
+        return False
+    return any(
+        "".join(line.split()).startswith(error.source) for line in base.text(error.path).split("\n")
+    )
+
+
+def _finding(error: Diagnostic) -> Finding:
+    return Finding(error.code, error.message, error.path, error.line, column=error.column)

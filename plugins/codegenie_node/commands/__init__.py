@@ -1,0 +1,1 @@
+"""Commands that the Node plugin adds."""

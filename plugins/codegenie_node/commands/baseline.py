@@ -1,0 +1,161 @@
+"""`codegenie baseline show|update|clear`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import click
+import msgspec
+
+from codegenie.cli import options
+from codegenie.cli.output import live_progress, print_json, print_text
+from codegenie.errors import CodegenieError
+from codegenie.files import decode
+from codegenie.gate.judge import GateOptions, gate_context
+from codegenie.gate.verify import choose_sides
+from codegenie.git import open_repository
+from codegenie.text import one_line, plural
+from codegenie_node.toolchain import StepFailed
+from codegenie_node.typecheck.baseline import (
+    MAX_BASELINE_BYTES,
+    SCHEMA_VERSION,
+    Baseline,
+    baseline_path,
+    baseline_paths,
+    save_baseline,
+)
+from codegenie_node.typecheck.compiler import Substituted
+from codegenie_node.typecheck.output import Diagnostic
+from codegenie_node.typecheck.sides import Sides
+
+
+class _Accepted(msgspec.Struct):
+    accepted: tuple[Diagnostic, ...]
+
+
+def _side_flags(function: options.F) -> options.F:
+    shared = (options.base_option, options.head_option, options.set_option, options.jail_option)
+    for flag in reversed((options.repo_argument, *shared, options.format_option())):
+        function = flag(function)
+    return function
+
+
+@click.group("baseline")
+def command() -> None:
+    """Show, update or clear the type errors that are not held against a patch."""
+
+
+@command.command()
+@_side_flags
+def show(
+    repo: Path,
+    base: str | None,
+    head: str | None,
+    settings: Sequence[str],
+    jail: str | None,
+    output_format: str,
+) -> None:
+    """List the base's errors, and those that a person has accepted."""
+    with _sides(repo, base, head, settings, jail) as sides:
+        baseline = sides.baseline
+    _print(repo, baseline, output_format, list_old=True)
+
+
+@command.command()
+@_side_flags
+@click.option(
+    "--from",
+    "source",
+    type=click.File("rb"),
+    metavar="FILE",
+    help="Accept the errors in this output of `baseline update --format json`, not the head's.",
+)
+def update(
+    repo: Path,
+    base: str | None,
+    head: str | None,
+    settings: Sequence[str],
+    jail: str | None,
+    output_format: str,
+    source: IO[bytes] | None,
+) -> None:
+    """Accept the head's new errors, for patches to this base."""
+    accepted = _read_accepted(source) if source else None
+    with _sides(repo, base, head, settings, jail) as sides:
+        if accepted is None:
+            if sides.head.hiding:
+                raise CodegenieError(
+                    "An error that keeps tsc from checking types can't be accepted:\n"
+                    + _line(sides.head.hiding[0]),
+                    "Mend it first.",
+                )
+            accepted = tuple(sides.introduced(()))
+        baseline = msgspec.structs.replace(sides.baseline, accepted=accepted)
+        save_baseline(sides.context.project, baseline)
+    _print(repo, baseline, output_format, list_old=False)
+
+
+@command.command()
+@options.repo_argument
+@options.format_option()
+def clear(repo: Path, output_format: str) -> None:
+    """Delete every baseline, accepted errors included."""
+    with open_repository(repo) as repository:
+        paths = baseline_paths(repository.project)
+    for path in paths:
+        path.unlink(missing_ok=True)
+    if output_format == "json":
+        print_json({"schema_version": SCHEMA_VERSION, "deleted": len(paths)})
+    else:
+        print_text(f"Deleted {plural(len(paths), 'baseline')}.")
+
+
+@contextmanager
+def _sides(
+    repo: Path, base: str | None, head: str | None, settings: Sequence[str], jail: str | None
+) -> Iterator[Sides]:
+    with live_progress() as progress, open_repository(repo) as repository:
+        before, after = choose_sides(repository, base, head)
+        chosen = GateOptions(settings=settings, jail=jail, progress=progress)
+        with gate_context(repository, before, after, chosen) as context:
+            try:
+                yield Sides(context)
+            except (StepFailed, Substituted) as failure:
+                raise CodegenieError(
+                    f"The type check could not run: {failure}.",
+                    "`codegenie typecheck` says how to mend that.",
+                ) from None
+
+
+def _read_accepted(source: IO[bytes]) -> tuple[Diagnostic, ...]:
+    try:
+        text = decode(source.read(MAX_BASELINE_BYTES))
+        return msgspec.json.decode(text, type=_Accepted).accepted
+    except (msgspec.MsgspecError, RecursionError) as error:
+        raise CodegenieError(
+            f"{source.name} holds no accepted errors: {error}.",
+            "Make it with `codegenie baseline update --format json`.",
+        ) from None
+
+
+def _print(repo: Path, baseline: Baseline, output_format: str, *, list_old: bool) -> None:
+    path = baseline_path(repo.resolve(), baseline.commit)
+    if output_format == "json":
+        whole = msgspec.to_builtins(baseline)
+        shown = ("schema_version", "commit", "compilers", "projects", "errors", "accepted")
+        print_json({name: whole[name] for name in shown})
+        return
+    versions = ", ".join(sorted(set(baseline.compilers.values()))) or "none"
+    print_text(f"Baseline of {baseline.commit[:10]}, TypeScript {one_line(versions)}: {path}")
+    print_text(f"{plural(len(baseline.errors), 'error')} at the base")
+    for error in baseline.errors if list_old else ():
+        print_text(f"  {_line(error)}")
+    print_text(f"{plural(len(baseline.accepted), 'error')} accepted")
+    for error in baseline.accepted:
+        print_text(f"  {_line(error)}")
+
+
+def _line(error: Diagnostic) -> str:
+    where = f"{error.path}:{error.line}  " if error.path else ""
+    return one_line(f"{where}{error.code}  {error.message.splitlines()[0]}")

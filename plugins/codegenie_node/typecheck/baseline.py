@@ -1,0 +1,89 @@
+"""The base's errors, kept in `.codegenie/typecheck/baseline-<commit>.json`."""
+
+import hmac
+import os
+import secrets
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+import platformdirs
+
+from codegenie.files import read_within, write_atomically
+from codegenie.gate.state import state_folder
+from codegenie_node.typecheck.output import Diagnostic
+
+SCHEMA_VERSION = 1
+MAX_BASELINE_BYTES = 128 * 1024 * 1024
+KEPT_BASELINES = 50
+
+
+class Baseline(msgspec.Struct, frozen=True, kw_only=True):
+    schema_version: int = SCHEMA_VERSION
+    commit: str
+    compilers: dict[str, str]
+    """Each compiler's version, by its content hash."""
+    inputs: str
+    """A hash of all else that shaped the errors: dependencies and settings."""
+    projects: tuple[str, ...]
+    errors: tuple[Diagnostic, ...]
+    hiding: tuple[Diagnostic, ...]
+    accepted: tuple[Diagnostic, ...] = ()
+    """Errors that the base lacks, and that a person has accepted."""
+
+
+def baseline_path(project: Path, commit: str) -> Path:
+    return state_folder(project, "typecheck") / f"baseline-{commit}.json"
+
+
+def baseline_paths(project: Path) -> list[Path]:
+    return sorted(state_folder(project, "typecheck").glob("baseline-*.json"))
+
+
+def load_baseline(project: Path, commit: str) -> Baseline | None:
+    """None if it is missing, corrupt, or was not written by this user's codegenie."""
+    path = baseline_path(project, commit)
+    try:
+        document = msgspec.json.decode(read_within(path.parent, path, MAX_BASELINE_BYTES) or b"")
+        signature = document.pop("signature")
+        if not hmac.compare_digest(signature, _sign(document)):
+            return None
+        baseline = msgspec.convert(document, Baseline)
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, msgspec.MsgspecError):
+        return None
+    current = (baseline.commit, baseline.schema_version) == (commit, SCHEMA_VERSION)
+    return baseline if current else None
+
+
+def save_baseline(project: Path, baseline: Baseline) -> None:
+    document = msgspec.to_builtins(baseline)
+    encoded = msgspec.json.encode({**document, "signature": _sign(document)})
+    write_atomically(baseline_path(project, baseline.commit), msgspec.json.format(encoded) + b"\n")
+    with suppress(OSError):  # a concurrent run may be tidying up too
+        for path in sorted(baseline_paths(project), key=os.path.getmtime)[:-KEPT_BASELINES]:
+            old = load_baseline(project, path.stem.removeprefix("baseline-"))
+            if old is not None and not old.accepted:
+                path.unlink()
+
+
+def _sign(document: object) -> str:
+    """A patch can put a file in `.codegenie/`, but it can't sign one."""
+    return hmac.new(_key(), msgspec.json.encode(document, order="sorted"), "sha256").hexdigest()
+
+
+_KEY_OF_THIS_PROCESS = secrets.token_bytes(32)
+
+
+def _key() -> bytes:
+    """Not in the cache, since deleting that must not lose accepted errors."""
+    path = platformdirs.user_state_path("codegenie") / "baseline.key"
+    try:
+        if not path.exists():
+            draft = path.with_name(secrets.token_hex(8))
+            write_atomically(draft, _KEY_OF_THIS_PROCESS)
+            with suppress(FileExistsError):  # of concurrent first runs, one wins
+                os.link(draft, path)
+            draft.unlink()
+        return path.read_bytes()
+    except OSError:
+        return _KEY_OF_THIS_PROCESS

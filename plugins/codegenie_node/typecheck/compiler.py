@@ -1,0 +1,118 @@
+"""Pinning the compiler by its content, so that a substitute never runs."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from codegenie_node.download import Pristine
+
+TSC = "./node_modules/.bin/tsc"
+# pnpm writes a shell script in place of a link. The folders on its NODE_PATH move with the tree.
+_SHIM_TARGET = re.compile(r'exec node +"\$basedir/([^"]+)"')
+_SHIM_SEARCH_PATH = re.compile(r'NODE_PATH="[^"`$]*(:\$NODE_PATH)?"')
+
+
+class Substituted(Exception):
+    """`node_modules/.bin/tsc` is not the TypeScript that was downloaded."""
+
+
+@dataclass(frozen=True)
+class Compiler:
+    folder: str
+    """The package whose `node_modules` holds it."""
+    version: str
+    digest: str
+    """Of the major Node version, the `typescript` package and its native binary."""
+    launcher: str
+
+    @property
+    def release(self) -> tuple[int, ...]:
+        return tuple(int(number) for number in re.findall(r"\d+", self.version)[:2])
+
+
+@lru_cache(maxsize=8)
+def pin_compilers(pristine: Pristine, node_major: int) -> dict[str, Compiler]:
+    """Each package's compiler, hashed where no project code has been."""
+    digests: dict[Path, str] = {}
+    return {
+        folder: _identify(pristine.project, folder, node_major, digests)
+        for folder in pristine.folders
+        if os.path.lexists(pristine.project / folder / TSC)
+    }
+
+
+def check_pin(compiler: Compiler, project: Path, node_major: int) -> None:
+    if _identify(project, compiler.folder, node_major, {}) != compiler:
+        raise Substituted("the compiler's files were changed after they were downloaded")
+
+
+def _identify(project: Path, folder: str, node_major: int, digests: dict[Path, str]) -> Compiler:
+    link = project / folder / TSC
+    try:
+        target, launcher = _follow(link)
+        package = target.parent.parent
+        inside = "node_modules" in package.relative_to(project.resolve()).parts
+        manifest = json.loads(_regular(package / "package.json").read_bytes())
+        if not inside or manifest["name"] != "typescript" or target.name != "tsc":
+            raise ValueError
+        if package not in digests:
+            native = [_find(package, name) for name in manifest.get("optionalDependencies", {})]
+            folders = [
+                package,
+                *(found for found in native if found and "@typescript" in found.parts),
+            ]
+            digests[package] = _digest(folders, node_major)
+        launcher += str(target.relative_to(package))
+        return Compiler(folder, str(manifest["version"]), digests[package], launcher)
+    except (OSError, ValueError, KeyError, TypeError):
+        raise Substituted(f"{TSC} does not lead to the typescript package") from None
+
+
+def _follow(link: Path) -> tuple[Path, str]:
+    if link.is_symlink():
+        return Path(os.path.realpath(link)), ""
+    shim = _regular(link).read_text()
+    target = _SHIM_TARGET.search(shim)
+    # The shim prefers a `node` that lies beside it.
+    if target is None or os.path.lexists(link.with_name("node")):
+        raise ValueError
+    return Path(os.path.realpath(link.parent / target[1])), _SHIM_SEARCH_PATH.sub("", shim)
+
+
+def _regular(path: Path) -> Path:
+    """Reading a pipe or a device that a script put there would never end."""
+    if path.is_symlink() or not path.is_file():
+        raise ValueError
+    return path
+
+
+def _find(package: Path, name: str) -> Path | None:
+    """Where Node would find `name`, from inside `package`."""
+    places = (folder / "node_modules" / name for folder in (package, *package.parents))
+    return next((place.resolve() for place in places if place.is_dir()), None)
+
+
+def _digest(folders: list[Path], node_major: int) -> str:
+    total = hashlib.sha256(f"node {node_major}".encode())
+    for folder in folders:
+        for path in _files(folder):
+            total.update(os.fsencode(f"\0{path.relative_to(folder)}\0"))
+            if path.is_symlink():
+                total.update(os.fsencode(path.readlink()))
+                continue
+            with _regular(path).open("rb") as file:
+                total.update(hashlib.file_digest(file, "sha256").digest())
+    return total.hexdigest()
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.is_symlink() or not path.is_dir():
+            yield path
+        elif path.name != ".bin":  # pnpm's shims, which hold absolute paths
+            yield from _files(path)

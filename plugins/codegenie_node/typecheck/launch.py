@@ -1,0 +1,126 @@
+"""One run of tsc on one project."""
+
+import posixpath
+from dataclasses import dataclass, replace
+
+from codegenie.cache import cache_key
+from codegenie.files import decode
+from codegenie.text import one_line
+from codegenie_node.settings import TypecheckSettings
+from codegenie_node.toolchain import StepFailed
+from codegenie_node.tree import Tree, how_it_ended
+from codegenie_node.typecheck.compiler import TSC, Compiler, check_pin
+from codegenie_node.typecheck.output import Diagnostic, Unreadable, parse_output
+from codegenie_node.typecheck.projects import Project
+
+STATE_FOLDER = ".codegenie-tsc"
+# A tsconfig may turn these on. They skip checks, or print what is not an error.
+_FORCED_OFF = (
+    "noCheck",
+    "assumeChangesOnlyAffectDirectDependencies",
+    "diagnostics",
+    "extendedDiagnostics",
+    "explainFiles",
+    "listEmittedFiles",
+    "traceResolution",
+    "noEmitOnError",
+)
+# tsc reports these only once it has got as far as checking types.
+_SURELY_SEMANTIC = frozenset(
+    f"TS{code}" for code in (2304, 2305, 2307, 2322, 2339, 2345, 2551, 2554, 7006, 7016, 18048)
+)
+_REFERENCE_NOT_BUILT = "TS6305"
+_MAX_SOURCE = 200
+
+
+@dataclass(frozen=True)
+class Launch:
+    errors: tuple[Diagnostic, ...]
+    files: frozenset[str]
+    hiding: tuple[Diagnostic, ...]
+    """Those of `errors` that kept tsc from checking types."""
+    state: bytes | None
+    """The compiler's incremental state."""
+
+
+def is_incremental(compiler: Compiler) -> bool:
+    return compiler.release >= (5, 0)
+
+
+def launch(tree: Tree, project: Project, compiler: Compiler, state: bytes | None) -> Launch:
+    """Raises StepFailed or Substituted."""
+    # Emitting from an old state would skip the files that it thinks are already there.
+    incremental = is_incremental(compiler) and not project.emits
+    state_file = f"{STATE_FOLDER}/{cache_key(project.config.path)}.tsbuildinfo"
+    tree.checkout.clear(state_file)
+    if state and incremental:
+        tree.checkout.write(state_file, state)
+    options = project.config.options
+    flags = ["--project", _from(compiler.folder, project.config.path)]
+    flags += [word for name in _FORCED_OFF if options.get(name) for word in (f"--{name}", "false")]
+    if project.emits:
+        flags += ["--declaration", "--emitDeclarationOnly"]
+    else:
+        flags = ["--noEmit", *flags]
+        flags += ["--emitDeclarationOnly", "false"] if options.get("emitDeclarationOnly") else []
+    if incremental or options.get("incremental") or options.get("composite"):
+        flags += ["--incremental", "--tsBuildInfoFile", _from(compiler.folder, state_file)]
+    errors, files = _run(tree, compiler, [*flags, "--listFiles"])
+    state = tree.checkout.read(state_file) if incremental else None
+    hiding = [error for error in errors if error.code == _REFERENCE_NOT_BUILT]
+    if errors and not any(error.code in _SURELY_SEMANTIC for error in errors):
+        # This mode stops before the types, so what it reports is syntax and configuration.
+        in_code = [e for e in errors if e.path and not e.path.endswith(".json")]
+        early = _run(tree, compiler, [*flags, "--listFilesOnly"])[0] if in_code else []
+        if all(error in early for error in in_code):
+            hiding = errors
+    quoted = dict(zip(errors, _with_sources(tree, errors), strict=True))
+    return Launch(tuple(quoted.values()), files, tuple(quoted[e] for e in hiding), state)
+
+
+def _run(
+    tree: Tree, compiler: Compiler, flags: list[str]
+) -> tuple[list[Diagnostic], frozenset[str]]:
+    check_pin(compiler, tree.checkout.project, tree.tools.node.major)
+    settings = tree.context.settings
+    done = tree.run(
+        [TSC, *flags, "--pretty", "false"],
+        step="typecheck",
+        timeout_s=settings[TypecheckSettings].timeout_s,
+        folder=compiler.folder,
+        env=settings[TypecheckSettings].env,
+    )
+    what = f"tsc {how_it_ended(done)} at the {tree.side}"
+    if done.timed_out:
+        raise StepFailed("timeout", what)
+    if done.output_exceeded:
+        raise StepFailed("unreadable_output", what)
+    if done.exit_code not in (0, 1, 2):
+        raise StepFailed("crashed", what, done.output)
+    try:
+        text = done.stdout.decode(errors="surrogateescape")
+        errors, files = parse_output(text, str(tree.checkout.project), compiler.folder)
+    except Unreadable as line:
+        summary = f"tsc printed a line that can't be read: {one_line(str(line), 100)}"
+        raise StepFailed("unreadable_output", summary) from None
+    if bool(errors) == done.ok or not (errors or files) or b"    at " in done.stderr:
+        raise StepFailed(
+            "crashed", f"{what} without saying why", done.stderr.decode(errors="replace")
+        )
+    return errors, files
+
+
+def _with_sources(tree: Tree, errors: list[Diagnostic]) -> list[Diagnostic]:
+    paths = {error.path for error in errors if error.path}
+    lines = {path: decode(tree.checkout.read(path) or b"").split("\n") for path in paths}
+
+    def source(error: Diagnostic) -> str:
+        text = lines.get(error.path or "", [])[(error.line or 1) - 1 : error.line]
+        return "".join("".join(text).split())[:_MAX_SOURCE]
+
+    return [replace(error, source=source(error)) for error in errors]
+
+
+def _from(folder: str, path: str) -> str:
+    """The leading `./` keeps a name that starts with `-` or `@` from being read as a flag."""
+    return "./" + posixpath.relpath(path, folder or ".")
