@@ -25,7 +25,7 @@ from codegenie_node.typecheck.tampering import (
 KIND = "typecheck.typescript"
 _REMEDIES = {
     "timeout": "Allow more time with --set typecheck.timeout_s=120, or in codegenie.toml.",
-    "crashed": "If it ran out of memory: --set typecheck.env.NODE_OPTIONS=--max-old-space-size=6144",
+    "crashed": "For more memory: --set typecheck.env.NODE_OPTIONS=--max-old-space-size=6144",
 }
 
 
@@ -57,7 +57,7 @@ def _judge(sides: Sides) -> TrustSignal:
     compilers = compilers_of(sides.trees.head).values()
     changed = typescript_sources(change.new for change in sides.context.changes if change.new)
     unchecked = [path for path in changed if path not in head.files and not path.startswith("../")]
-    details = {
+    details: dict[str, object] = {
         "compare": compare,
         "new_errors_before": len(known.errors) + accepted if known else None,
         "new_errors_after": len(head.errors),

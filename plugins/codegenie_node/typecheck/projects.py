@@ -25,7 +25,7 @@ class Project:
 
 
 def own_files(snapshot: Snapshot) -> list[str]:
-    """The files that the install serves: not fixtures, nor packages with an install of their own."""
+    """The files that the install serves: no fixtures, and no packages with their own install."""
     installed = {manifest.folder for manifest in manifests(snapshot)}
     nested = [
         path

@@ -15,6 +15,8 @@ from codegenie.git.store import Store
 from codegenie.git.worktree import write_working_tree
 from codegenie.text import tail
 
+TRAILER = "Codegenie-Tree"
+"""Names the tree that a commit was made with, which shows whether a person has amended it."""
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk")
 _DEEPEN = "This clone is shallow. Run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
 
@@ -92,6 +94,7 @@ class Repository:
         with self.store.index(base.commit) as git:
             git.output("update-index", "-z", "--index-info", stdin=os.fsencode("".join(rows)))
             tree = git.line("write-tree")
+        message = f"{message.strip()}\n\n{TRAILER}: {tree}\n"
         commit = self.store.commit(tree, base.commit, message, author=self._author)
         return Snapshot(self.store, commit, self.prefix, commit)
 

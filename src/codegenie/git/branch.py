@@ -1,0 +1,59 @@
+"""Turning commits made in the store into a branch of the user's repository."""
+
+from codegenie.errors import CodegenieError
+from codegenie.git.command import Git
+from codegenie.git.repository import TRAILER, Repository
+from codegenie.git.snapshot import Snapshot
+
+
+def write_branch(repository: Repository, base: Snapshot, head: Snapshot, name: str) -> str:
+    """Point the branch `name` at `head`, made by `edit` on `base`. Returns the branch's commit.
+
+    A branch that already has this content on this base is left alone. One that is checked out, or
+    that holds a person's work, is never moved.
+    """
+    git, ref = repository.git, f"refs/heads/{name}"
+    check_branch(repository, base, name)
+    old = git.line_or_none("rev-parse", "--verify", "--quiet", ref)
+    tree = repository.store.git.line("rev-parse", f"{head.commit}^{{tree}}")
+    same = old and git.line("rev-parse", f"{old}^{{tree}}") == tree
+    if old and same and git.attempt("merge-base", "--is-ancestor", base.commit, old).ok:
+        return old
+    if f"\nbranch {ref}\n" in git.line("worktree", "list", "--porcelain") + "\n":
+        raise CodegenieError(
+            f"The branch {name} is checked out, so it can't be rewritten.",
+            "Switch to another branch, or pass another name with --branch.",
+        )
+    store = repository.store.git
+    commits = store.output(
+        "rev-list", "--objects", "--no-object-names", head.commit, f"^{base.commit}"
+    )
+    git.output(
+        "unpack-objects", "-q", stdin=store.output("pack-objects", "-q", "--stdout", stdin=commits)
+    )
+    git.output("update-ref", "-m", "codegenie", ref, head.commit, old or "")
+    return head.commit
+
+
+def check_branch(repository: Repository, base: Snapshot, name: str) -> None:
+    """Raise if `name` is no branch name, or if moving that branch would lose a person's commit."""
+    git, ref = repository.git, f"refs/heads/{name}"
+    if name.startswith("-") or not git.attempt("check-ref-format", ref).ok:
+        raise CodegenieError(f"{name!r} is not a valid branch name.")
+    if git.attempt("show-ref", "--verify", "--quiet", ref).ok:
+        elsewhere = (base.commit, f"--exclude={name}", "--branches", "--tags")
+        if commit := first_persons_commit(git, ref, "--not", *elsewhere):
+            raise CodegenieError(
+                f"The branch {name} holds a commit that codegenie did not make ({commit[:10]}).",
+                "Merge or delete that branch, or pass another name with --branch.",
+            )
+
+
+def first_persons_commit(git: Git, *revisions: str) -> str | None:
+    """A commit among `revisions` that is not as codegenie made it. An amended one is not."""
+    fields = f"--format=%H %T %(trailers:key={TRAILER},valueonly,separator=%x20)"
+    for row in git.line("log", "--no-show-signature", fields, *revisions, "--").splitlines():
+        commit, tree, *stamped = row.split()
+        if stamped != [tree]:
+            return commit
+    return None
