@@ -1,0 +1,28 @@
+"""The lockfile matches the manifests, and the patch adds no untrusted source."""
+
+import posixpath
+
+from codegenie import GateContext, TrustSignal, register_signal_kind
+from codegenie.git import Snapshot
+from codegenie_node.lockfile_rules import RULES
+from codegenie_node.manager import LOCKFILES
+from codegenie_node.manifest import MANIFEST, PNPM_WORKSPACE
+
+_LOCKFILES = frozenset(name for names in LOCKFILES.values() for name in names)
+_WATCHED = _LOCKFILES | {MANIFEST, PNPM_WORKSPACE, ".npmrc", ".yarnrc", ".yarnrc.yml"}
+
+
+@register_signal_kind("lockfile_policy", order=10, waivable=RULES)
+def check(context: GateContext) -> TrustSignal:
+    if _watched(context.base) != _watched(context.head):
+        from codegenie_node.lockfile_rules.judge import judge_dependencies
+
+        return judge_dependencies(context)
+    if any(name in context.head for name in _LOCKFILES):
+        return TrustSignal(True, summary="the manifests and the lockfile are unchanged")
+    return TrustSignal.not_applicable("there is no lockfile, and the manifests are unchanged")
+
+
+def _watched(snapshot: Snapshot) -> dict[str, str | None]:
+    """By content, because a file may be a link to one of another name."""
+    return {p: snapshot.blob(p) for p in snapshot.paths if posixpath.basename(p) in _WATCHED}

@@ -1,0 +1,102 @@
+"""What a rule is given, and what it gives back."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from codegenie.errors import CodegenieError
+from codegenie.git import Snapshot
+from codegenie_node.lockfile import LockedPackage, Lockfile
+from codegenie_node.lockfile_rules.hashes import Hashes, parse_hashes
+from codegenie_node.lockfile_rules.registries import (
+    SETTINGS_FILES,
+    TrustedHosts,
+    configured_registries,
+)
+from codegenie_node.manager import PackageManager, manager_of
+from codegenie_node.manifest import MANIFEST, Manifest, manifests
+
+
+class Fault(NamedTuple):
+    message: str
+    path: str | None
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Side:
+    """As much of the base or the head as can be read."""
+
+    snapshot: Snapshot
+    manifests: tuple[Manifest, ...] = ()
+    manager: PackageManager | None = None
+    lockfile: Lockfile | None = None
+    error: CodegenieError | None = None
+
+    @classmethod
+    def read(cls, snapshot: Snapshot, manager: PackageManager | None = None) -> "Side":
+        if MANIFEST not in snapshot:
+            return cls(snapshot)
+        found: tuple[Manifest, ...] = ()
+        try:
+            found = manifests(snapshot)
+            manager = manager or manager_of(snapshot)
+            for path in SETTINGS_FILES:
+                configured_registries(snapshot, path)
+            return cls(snapshot, found, manager, manager.read_lockfile(snapshot))
+        except CodegenieError as error:
+            return cls(snapshot, found, manager, error=error)
+
+    @property
+    def lockfile_path(self) -> str | None:
+        return self.manager.lockfile_path(self.snapshot) if self.manager else None
+
+    @property
+    def packages(self) -> list[LockedPackage]:
+        return list(self.lockfile.packages.values()) if self.lockfile else []
+
+
+@dataclass(frozen=True)
+class Comparison:
+    base: Side
+    head: Side
+    scratch: Path
+
+    @cached_property
+    def trusted(self) -> TrustedHosts:
+        return TrustedHosts(self.base.snapshot, self.base.packages, self.scratch)
+
+    @cached_property
+    def new_packages(self) -> list[LockedPackage]:
+        """The head's entries that the base lacks, wherever in the tree they lie."""
+        known = set(map(_origin, self.base.packages))
+        return [package for package in self.head.packages if _origin(package) not in known]
+
+    def downloads(self) -> Iterator[tuple[LockedPackage, Hashes, Hashes | None]]:
+        """Each new entry that should have a hash, its hashes, and the base's for that release."""
+        before: dict[tuple[str, str | None], Hashes] = {}
+        for package in filter(is_download, self.base.packages):
+            release = _release(package)
+            before[release] = before.get(release, frozenset()) | parse_hashes(package.integrity)
+        for package in filter(is_download, self.new_packages):
+            yield package, parse_hashes(package.integrity), before.get(_release(package))
+
+    def fault(self, package: LockedPackage, problem: str) -> Fault:
+        name = f"{package.name}@{package.version}".removesuffix("@")
+        return Fault(f"{name} {problem}.", self.head.lockfile_path, package.line)
+
+
+def is_download(package: LockedPackage) -> bool:
+    """Git sources have no stable hash, and git itself holds a local archive."""
+    remote = package.source == "tarball" and "://" in (package.resolved or "")
+    return not package.bundled and (package.source == "registry" or remote)
+
+
+def _release(package: LockedPackage) -> tuple[str, str | None]:
+    return package.name, package.version if package.source == "registry" else package.resolved
+
+
+def _origin(p: LockedPackage) -> tuple[object, ...]:
+    return p.name, p.version, p.source, p.resolved, p.integrity, p.bundled

@@ -1,0 +1,65 @@
+"""Every spec that a project's own files hold."""
+
+import posixpath
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from codegenie_node.lines import key_line
+from codegenie_node.lockfile_rules.comparison import Fault, Side
+from codegenie_node.manifest import PNPM_WORKSPACE, SECTIONS
+from codegenie_node.spec import Spec, parse_spec, split_name
+from codegenie_node.yaml_file import parse_yaml_mapping
+
+_OF_ROOT = ("overrides", "resolutions", "pnpm.overrides", "pnpm.packageExtensions")
+_OF_PNPM = ("overrides", "catalog", "catalogs", "packageExtensions")
+_MAX_YAML_DEPTH = 4
+
+
+class Declared(NamedTuple):
+    path: str
+    keys: tuple[str, ...]
+    spec: Spec
+
+    @property
+    def name(self) -> str:
+        return self.keys[-2] if self.keys[-1] == "." else self.keys[-1]
+
+    @property
+    def local_path(self) -> str | None:
+        """From the project's folder, unless it is absolute."""
+        if self.spec.path is None:
+            return None
+        path = self.spec.path.replace("\\", "/")
+        folder = "" if path.startswith("~") or ":" in path else posixpath.dirname(self.path)
+        return posixpath.normpath(posixpath.join(folder, path))
+
+    def fault(self, side: Side, problem: str) -> Fault:
+        line = key_line(side.snapshot.text(self.path), *self.keys)
+        return Fault(f"{self.name} {problem}.", self.path, line)
+
+
+def declared_specs(side: Side) -> Iterator[Declared]:
+    for manifest in side.manifests:
+        for section in (*SECTIONS, *(() if manifest.folder else _OF_ROOT)):
+            keys = tuple(section.split("."))
+            value: object = manifest.data
+            for key in keys:
+                value = value.get(key) if isinstance(value, dict) else None
+            yield from _specs(manifest.path, keys, value, None)
+        if isinstance(tool := manifest.data.get("packageManager"), str):
+            yield Declared(manifest.path, ("packageManager",), parse_spec(split_name(tool)[1]))
+    if side.manifests and PNPM_WORKSPACE in side.snapshot:
+        settings = parse_yaml_mapping(side.snapshot.text(PNPM_WORKSPACE), PNPM_WORKSPACE)
+        for key in _OF_PNPM:
+            yield from _specs(PNPM_WORKSPACE, (key,), settings.get(key), _MAX_YAML_DEPTH)
+
+
+def _specs(
+    path: str, keys: tuple[str, ...], value: object, limit: int | None
+) -> Iterator[Declared]:
+    """YAML needs a `limit` on depth, because an alias can make it endless."""
+    if isinstance(value, str) and not value.startswith("$"):
+        yield Declared(path, keys, parse_spec(value))
+    elif isinstance(value, dict) and len(keys) != limit:
+        for key, inner in value.items():
+            yield from _specs(path, (*keys, str(key)), inner, limit)

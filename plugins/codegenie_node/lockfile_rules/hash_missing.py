@@ -1,0 +1,31 @@
+"""An entry loses its hash, or comes without one where the base's entries have theirs."""
+
+from collections.abc import Iterator
+
+from codegenie_node.lockfile_rules.comparison import Comparison, Fault, Side, is_download
+from codegenie_node.lockfile_rules.hashes import parse_hashes, strongest
+
+
+def check(change: Comparison) -> Iterator[Fault]:
+    bare = [(package, before) for package, hashes, before in change.downloads() if not hashes]
+    if not bare or change.base.lockfile is None:
+        return
+    usual = [parse_hashes(p.integrity) for p in change.base.packages if is_download(p)]
+    expected = 2 * sum(map(bool, usual)) >= len(usual)
+    excused = _never_hashed(change.head)
+    for package, before in bare:
+        if before:
+            yield change.fault(package, "has lost its integrity hash")
+        elif before is None and expected and package.name not in excused:
+            yield change.fault(package, "has no integrity hash, unlike the base's entries")
+
+
+def _never_hashed(side: Side) -> set[str]:
+    """Yarn 2 and later record no hash for an optional package that suits only some platforms."""
+    if side.lockfile is None or side.manager is None or side.manager.name != "yarn":
+        return set()
+    if any(strongest(parse_hashes(package.integrity)) for package in side.packages):
+        return set()
+    groups = [*side.lockfile.importers.values(), *(p.dependencies for p in side.packages)]
+    targets = (edge.target for edges in groups for edge in edges if edge.kind == "optional")
+    return {side.lockfile.packages[target].name for target in targets if target}

@@ -1,0 +1,93 @@
+"""The registries that a project names, and the hosts that a patch may use."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from codegenie.errors import CodegenieError
+from codegenie.exec import run
+from codegenie.git import Snapshot
+from codegenie_node import npmrc
+from codegenie_node.lockfile import LockedPackage
+from codegenie_node.manifest import PNPM_WORKSPACE
+from codegenie_node.node import find_node
+from codegenie_node.yaml_file import parse_yaml_mapping
+
+SETTINGS_FILES = (npmrc.NPMRC, ".yarnrc", ".yarnrc.yml", PNPM_WORKSPACE)
+_YARN_1 = re.compile(r"""(?m)^[ \t]*["']?((?:\S*[:.-])?registry)["']?[ \t:]+["']?([^\s"']+)""")
+_YAML_KEY = re.compile(r"registry|registries\..*|(.*\.)?npmRegistryServer")
+
+
+def host_of(url: str) -> str | None:
+    try:
+        parts = urlsplit(url.replace("\\", "/"))  # Node reads a backslash as a slash
+        port = "" if parts.port in (None, 80, 443) else f":{parts.port}"
+    except ValueError:
+        return None
+    return f"{parts.hostname}{port}" if parts.hostname else None
+
+
+def configured_registries(snapshot: Snapshot, path: str) -> dict[str, str]:
+    """The registries that one of SETTINGS_FILES sets, by key."""
+    if path not in snapshot:
+        return {}
+    text = snapshot.text(path)
+    if path.endswith(npmrc.NPMRC):
+        return _in_npmrc(npmrc.parse_npmrc(text))
+    if path.endswith(".yarnrc"):
+        return dict(_YARN_1.findall(text))
+    leaves = _leaves(parse_yaml_mapping(text, path), "", 3)
+    return {key: value for key, value in leaves if _YAML_KEY.fullmatch(key)}
+
+
+class TrustedHosts:
+    """Those of the base, and the user's own. npm is asked only about a host that the base lacks."""
+
+    def __init__(self, base: Snapshot, packages: Iterable[LockedPackage], scratch: Path) -> None:
+        self._scratch = scratch
+        self._configured: list[tuple[str, str]] = []
+        for path in SETTINGS_FILES:
+            with suppress(CodegenieError):
+                self._configured += configured_registries(base, path).items()
+        urls = [p.resolved for p in packages if p.source == "registry" and p.resolved]
+        self._of_base = set(map(host_of, [*urls, *(url for _, url in self._configured)]))
+
+    def serve(self, url: str) -> bool:
+        host = host_of(url)
+        return host is not None and (
+            host in self._of_base or host in self._of_user or host == self._default
+        )
+
+    @cached_property
+    def _of_user(self) -> set[str | None]:
+        own = npmrc.users_own(find_node(self._scratch).prefix)
+        return set(map(host_of, _in_npmrc(npmrc.connection(own, None, None)).values()))
+
+    @cached_property
+    def _default(self) -> str | None:
+        """npm's own default, which in a lockfile stands for whatever mirror the user has."""
+        if any(key in ("registry", "npmRegistryServer") for key, _ in self._configured):
+            return None
+        env = {k: v for k, v in os.environ.items() if not k.lower().startswith("npm_config_")}
+        nowhere = [f"--{name}={self._scratch / name}" for name in ("userconfig", "globalconfig")]
+        flags = [*nowhere, f"--prefix={self._scratch}", "--no-update-notifier", "--logs-max=0"]
+        done = run(["npm", "config", "get", "registry", *flags], cwd=self._scratch, env=env)
+        return host_of(done.stdout.decode(errors="replace").strip())
+
+
+def _in_npmrc(entries: npmrc.Entries) -> dict[str, str]:
+    # npm fills in variables in keys too, so `${UNSET?}registry` counts.
+    plain = {key: re.sub(r"\$\{[^}]*\}|\[\]$", "", key) for key in entries}
+    return {k: entries[k][-1] for k in entries if plain[k].rpartition(":")[2] == "registry"}
+
+
+def _leaves(value: object, prefix: str, depth: int) -> Iterator[tuple[str, str]]:
+    if isinstance(value, str):
+        yield prefix.removesuffix("."), value
+    elif isinstance(value, dict) and depth:
+        for key, inner in value.items():
+            yield from _leaves(inner, f"{prefix}{key}.", depth - 1)

@@ -1,0 +1,15 @@
+"""The patch leaves a manifest or the lockfile that can't be read."""
+
+from collections.abc import Iterator
+
+from codegenie_node.lockfile_rules.comparison import Comparison, Fault
+from codegenie_node.manifest import MANIFEST
+
+
+def check(change: Comparison) -> Iterator[Fault]:
+    base, head = change.base, change.head
+    if head.error and not base.error:
+        path = head.lockfile_path
+        yield Fault(head.error.problem, path if path and path in head.error.problem else None)
+    elif MANIFEST in base.snapshot and MANIFEST not in head.snapshot:
+        yield Fault(f"The patch deletes {MANIFEST}.", MANIFEST)
