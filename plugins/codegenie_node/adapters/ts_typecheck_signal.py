@@ -51,7 +51,8 @@ def typecheck(context: GateContext) -> TrustSignal:
 def _judge(sides: Sides) -> TrustSignal:
     head, compare = sides.head, sides.context.settings[TypecheckSettings].compare
     # Where the head has no errors, the base's can't matter.
-    known = sides.baseline if head.errors or sides.origin != "not_needed" else None
+    needed = head.errors or head.misconfigured or sides.origin != "not_needed"
+    known = sides.baseline if needed else None
     new = sides.introduced(known.accepted) if known else []
     accepted = len(sides.introduced(())) - len(new) if known and known.accepted else 0
     compilers = compilers_of(sides.trees.head).values()
@@ -66,15 +67,16 @@ def _judge(sides: Sides) -> TrustSignal:
         "baseline": sides.origin,
         "compilers": {compiler.digest: compiler.version for compiler in compilers},
         "projects": list(head.projects),
+        "misconfigured": list(head.misconfigured),
         "unchecked": unchecked,
     }
     if known and compare == "count" and len(head.errors) <= len(known.errors) + accepted:
-        new = [error for error in new if error in head.hiding]
+        new = [error for error in new if error in head.hiding or error not in head.errors]
     if known and known.hiding and new and all(_line_is_old(e, sides.context.base) for e in new):
         return _hidden("base", known.hiding, details)
     if new:
         summary = plural(len(new), "new type error")
-        if old := len(head.errors) - len(new):
+        if (old := len(head.errors) - len(new)) > 0:
             summary += f", besides {old} old"
         return TrustSignal(False, details, findings=list(map(_finding, new)), summary=summary)
     if head.hiding:
@@ -88,6 +90,8 @@ def _judge(sides: Sides) -> TrustSignal:
         return TrustSignal(False, details, findings=findings, summary=summary, remedy=remedy)
     versions = ", ".join(sorted({compiler.version for compiler in compilers}))
     summary = f"{_passing(len(head.errors), accepted, compare)} with TypeScript {versions}"
+    if head.misconfigured:
+        summary += f"; worked around old errors in {', '.join(head.misconfigured)}"
     if unchecked:
         summary += f"; no tsconfig covers {plural(len(unchecked), 'changed file')}: {unchecked[0]}"
     return TrustSignal(True, details, "medium" if unchecked else "high", summary=summary)
@@ -110,7 +114,7 @@ def _hidden(side: str, hiding: tuple[Diagnostic, ...], details: dict[str, object
     }
     summary = f"a syntax or configuration error keeps tsc from checking types at the {side}"
     signal = TrustSignal.degraded("errors_hidden", summary, remedies[side], **details)
-    return replace(signal, findings=list(map(_finding, hiding))) if side == "head" else signal
+    return replace(signal, findings=list(map(_finding, hiding[:10]))) if side == "head" else signal
 
 
 def _without_a_project(sides: Sides) -> TrustSignal:

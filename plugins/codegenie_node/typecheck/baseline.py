@@ -28,6 +28,9 @@ class Baseline(msgspec.Struct, frozen=True, kw_only=True):
     projects: tuple[str, ...]
     errors: tuple[Diagnostic, ...]
     hiding: tuple[Diagnostic, ...]
+    misconfigured: tuple[str, ...]
+    """Projects that tsc refuses, and whose sources were checked another way."""
+    needs_build: bool
     accepted: tuple[Diagnostic, ...] = ()
     """Errors that the base lacks, and that a person has accepted."""
 

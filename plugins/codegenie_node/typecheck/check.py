@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -14,13 +14,23 @@ from codegenie_node.scripts import Script
 from codegenie_node.settings import InstallSettings, StepSettings, TypecheckSettings
 from codegenie_node.toolchain import StepFailed
 from codegenie_node.tree import Tree
+from codegenie_node.tsconfig import load_tsconfig
 from codegenie_node.typecheck.compiler import Compiler, pin_compilers
-from codegenie_node.typecheck.launch import STATE_FOLDER, Launch, launch
+from codegenie_node.typecheck.launch import OUTPUT_ERRORS, STATE_FOLDER, Launch, launch
 from codegenie_node.typecheck.output import Diagnostic
-from codegenie_node.typecheck.projects import Project, choose_projects, own_files
+from codegenie_node.typecheck.projects import (
+    Project,
+    choose_projects,
+    own_files,
+    typescript_sources,
+)
 
 _MISSING_MODULE = re.compile(r"(?:Cannot find|declaration file for) module '([^']+)'")
+_MISSING_FILE = ("TS5083", "TS6053")
 _MAX_AT_ONCE = 4
+
+
+Pair = tuple[Project, Compiler]
 
 
 @dataclass(frozen=True)
@@ -28,28 +38,73 @@ class Checked:
     projects: tuple[str, ...] = ()
     errors: tuple[Diagnostic, ...] = ()
     hiding: tuple[Diagnostic, ...] = ()
+    misconfigured: Mapping[str, tuple[Diagnostic, ...]] = field(default_factory=dict)
+    """Projects that tsc refuses, with its errors. Their sources were checked another way."""
     files: frozenset[str] = frozenset()
     states: Mapping[str, bytes] = field(default_factory=dict)
     """The compiler's incremental state, by project."""
+    needs_build: bool = False
 
 
 def compilers_of(tree: Tree) -> dict[str, Compiler]:
     return pin_compilers(tree.pristine, tree.tools.node.major)
 
 
-def check(tree: Tree, states: Mapping[str, bytes]) -> Checked:
+def check(tree: Tree, states: Mapping[str, bytes], *, needs_build: bool = False) -> Checked:
     """No projects in the result means no tsconfig or no tsc. Raises StepFailed or Substituted."""
     if not compilers_of(tree):
         return Checked()
     _prepare(tree)
-    projects = _projects(tree)
-    checked = _check_all(tree, projects, states)
-    if tree.build_scripts and any(_may_be_generated(e, tree, projects) for e in checked.errors):
-        # Until the module exists, all that comes from it is `any` and so goes unchecked.
+    launches: dict[str, Launch] = {}
+    if not needs_build:
+        projects = _projects(tree)
+        launches = _launch_all(tree, projects, states)
+        waiting = any(_lacks_output(done, tree, projects) for done in launches.values())
+        needs_build = waiting and bool(tree.build_scripts)
+    if needs_build:
+        # Until a module exists, all that comes from it is `any` and so goes unchecked.
         with suppress(StepFailed):
             tree.build()
-        checked = _check_all(tree, _projects(tree), {})
-    return checked
+        launches = _launch_all(tree, _projects(tree), {} if launches else states)
+    misconfigured = _work_around(tree, launches, states)
+    done = launches.values()
+    return Checked(
+        projects=tuple(launches),
+        # An error in a file that two projects share is one error.
+        errors=tuple(dict.fromkeys(error for one in done for error in one.errors)),
+        hiding=tuple(dict.fromkeys(error for one in done for error in one.hiding)),
+        misconfigured=misconfigured,
+        files=frozenset().union(*(one.files for one in done)),
+        states={path: one.state for path, one in launches.items() if one.state},
+        needs_build=needs_build,
+    )
+
+
+def _work_around(
+    tree: Tree, launches: dict[str, Launch], states: Mapping[str, bytes]
+) -> dict[str, tuple[Diagnostic, ...]]:
+    """Replace, in `launches`, projects that tsc refuses, and return the errors of those.
+
+    Many a tsconfig.json serves only the editor, while the build uses one that extends it.
+    """
+    refused: dict[str, Launch] = {}
+    while more := {p: one for p, one in launches.items() if one.refused and p not in refused}:
+        refused |= more
+        stand_ins = [pair for pair in _projects(tree, refused) if _path(pair) not in launches]
+        launches |= _launch_all(tree, stand_ins, states)
+    covered = frozenset().union(*(one.files for one in launches.values() if not one.hiding))
+    changed = {change.new for change in tree.context.changes}
+    replaced = {}
+    for path, one in refused.items():
+        sources = {p for p in typescript_sources(one.files) if p in tree.snapshot}
+        if sources & covered and not (sources - covered) & changed:
+            del launches[path]
+            replaced[path] = one.errors
+        elif all(error.code in OUTPUT_ERRORS for error in one.errors):
+            pair = _pair(tree, Project(load_tsconfig(path, _reader(tree)), emits=False))
+            launches |= _launch_all(tree, [pair], {}, lenient=True)
+            replaced[path] = one.errors
+    return replaced
 
 
 def _prepare(tree: Tree) -> None:
@@ -65,49 +120,48 @@ def _prepare(tree: Tree) -> None:
         tree.run_scripts([Script("", None, settings.prepare)], step, "prepare")
 
 
-def _projects(tree: Tree) -> list[tuple[Project, Compiler]]:
+def _reader(tree: Tree) -> Callable[[str], str | None]:
     def read(path: str) -> str | None:
         content = tree.checkout.read(path)
         return None if content is None else decode(content)
 
+    return read
+
+
+def _projects(tree: Tree, unusable: Collection[str] = ()) -> list[Pair]:
     chosen = tree.context.settings[TypecheckSettings].projects
+    found = choose_projects(own_files(tree.snapshot), _reader(tree), chosen, unusable)
+    return [_pair(tree, project) for project in found]
+
+
+def _pair(tree: Tree, project: Project) -> Pair:
     compilers = compilers_of(tree)
-    found = []
-    for project in choose_projects(own_files(tree.snapshot), read, chosen):
-        folder = posixpath.dirname(project.config.path)
-        while folder and folder not in compilers:
-            folder = posixpath.dirname(folder)
-        # A package without a compiler of its own is checked with a sibling's.
-        found.append((project, compilers.get(folder) or next(iter(compilers.values()))))
-    return found
+    folder = posixpath.dirname(project.config.path)
+    while folder and folder not in compilers:
+        folder = posixpath.dirname(folder)
+    # A package without a compiler of its own is checked with a sibling's.
+    return project, compilers.get(folder) or next(iter(compilers.values()))
 
 
-def _check_all(
-    tree: Tree, projects: Sequence[tuple[Project, Compiler]], states: Mapping[str, bytes]
-) -> Checked:
-    def run(pair: tuple[Project, Compiler]) -> Launch:
-        path = pair[0].config.path
-        tree.context.progress(f"Type-checking {path} at the {tree.side}")
-        return launch(tree, *pair, states.get(path))
+def _path(pair: Pair) -> str:
+    return pair[0].config.path
+
+
+def _launch_all(
+    tree: Tree, projects: Sequence[Pair], states: Mapping[str, bytes], *, lenient: bool = False
+) -> dict[str, Launch]:
+    def run(pair: Pair) -> tuple[str, Launch]:
+        tree.context.progress(f"Type-checking {_path(pair)} at the {tree.side}")
+        return _path(pair), launch(tree, *pair, states.get(_path(pair)), lenient=lenient)
 
     emitting = [pair for pair in projects if pair[0].emits]
-    others = [pair for pair in projects if not pair[0].emits]
     with _output_removed(tree, emits=bool(emitting)):
-        launches = list(map(run, emitting))
+        launches = dict(map(run, emitting))
         pool = ThreadPoolExecutor(min(_MAX_AT_ONCE, os.cpu_count() or 1))
         try:
-            launches += pool.map(run, others)
+            return launches | dict(pool.map(run, (p for p in projects if not p[0].emits)))
         finally:
             pool.shutdown(cancel_futures=True)
-    names = [project.config.path for project, _ in emitting + others]
-    return Checked(
-        projects=tuple(names),
-        # An error in a file that two projects share is one error.
-        errors=tuple(dict.fromkeys(error for done in launches for error in done.errors)),
-        hiding=tuple(dict.fromkeys(error for done in launches for error in done.hiding)),
-        files=frozenset().union(*(done.files for done in launches)),
-        states={name: done.state for name, done in zip(names, launches, strict=True) if done.state},
-    )
 
 
 @contextmanager
@@ -130,16 +184,14 @@ def _output_removed(tree: Tree, *, emits: bool) -> Iterator[None]:
             checkout.restore(written.__contains__)
 
 
-def _may_be_generated(
-    error: Diagnostic, tree: Tree, projects: Sequence[tuple[Project, Compiler]]
-) -> bool:
-    if error.code in ("TS5083", "TS6053"):  # a file that the tsconfig names
-        return True
-    missing = _MISSING_MODULE.search(error.message)
-    if missing is None or "node_modules/" in (error.path or ""):
-        return False
+def _lacks_output(done: Launch, tree: Tree, projects: Sequence[Pair]) -> bool:
+    """Whether an error is about something of the project's own that a build may generate."""
     own = [f"{manifest.name}/" for manifest in manifests(tree.snapshot)]
-    aliases = [
-        alias for project, _ in projects for alias in project.config.options.get("paths", ())
-    ]
-    return f"{missing[1]}/".startswith((".", "#", *own, *(a.partition("*")[0] for a in aliases)))
+    aliases = [alias for pair in projects for alias in pair[0].config.options.get("paths", ())]
+    local = (".", "#", *own, *(alias.partition("*")[0] for alias in aliases))
+    for error in done.errors:
+        missing = _MISSING_MODULE.search(error.message)
+        lacking = error.code in _MISSING_FILE or (missing and f"{missing[1]}/".startswith(local))
+        if lacking and "node_modules/" not in (error.path or ""):
+            return True
+    return False

@@ -29,6 +29,8 @@ _FORCED_OFF = (
 _SURELY_SEMANTIC = frozenset(
     f"TS{code}" for code in (2304, 2305, 2307, 2322, 2339, 2345, 2551, 2554, 7006, 7016, 18048)
 )
+OUTPUT_ERRORS = frozenset(["TS5051", "TS6059"])
+"""These hide all others, yet concern only the files that tsc would write."""
 _REFERENCE_NOT_BUILT = "TS6305"
 _MAX_SOURCE = 200
 
@@ -42,13 +44,20 @@ class Launch:
     state: bytes | None
     """The compiler's incremental state."""
 
+    @property
+    def refused(self) -> bool:
+        """Whether it was the configuration that kept tsc from checking types."""
+        return bool(self.hiding) and not any(error.is_in_code for error in self.hiding)
+
 
 def is_incremental(compiler: Compiler) -> bool:
     return compiler.release >= (5, 0)
 
 
-def launch(tree: Tree, project: Project, compiler: Compiler, state: bytes | None) -> Launch:
-    """Raises StepFailed or Substituted."""
+def launch(
+    tree: Tree, project: Project, compiler: Compiler, state: bytes | None, *, lenient: bool = False
+) -> Launch:
+    """`lenient` overrules the options behind OUTPUT_ERRORS. Raises StepFailed or Substituted."""
     # Emitting from an old state would skip the files that it thinks are already there.
     incremental = is_incremental(compiler) and not project.emits
     state_file = f"{STATE_FOLDER}/{cache_key(project.config.path)}.tsbuildinfo"
@@ -58,6 +67,8 @@ def launch(tree: Tree, project: Project, compiler: Compiler, state: bytes | None
     options = project.config.options
     flags = ["--project", _from(compiler.folder, project.config.path)]
     flags += [word for name in _FORCED_OFF if options.get(name) for word in (f"--{name}", "false")]
+    if lenient:
+        flags += ["--rootDir", str(tree.checkout.root), "--inlineSources", "false"]
     if project.emits:
         flags += ["--declaration", "--emitDeclarationOnly"]
     else:
@@ -70,7 +81,7 @@ def launch(tree: Tree, project: Project, compiler: Compiler, state: bytes | None
     hiding = [error for error in errors if error.code == _REFERENCE_NOT_BUILT]
     if errors and not any(error.code in _SURELY_SEMANTIC for error in errors):
         # This mode stops before the types, so what it reports is syntax and configuration.
-        in_code = [e for e in errors if e.path and not e.path.endswith(".json")]
+        in_code = [error for error in errors if error.is_in_code]
         early = _run(tree, compiler, [*flags, "--listFilesOnly"])[0] if in_code else []
         if all(error in early for error in in_code):
             hiding = errors

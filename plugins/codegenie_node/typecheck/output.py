@@ -22,6 +22,10 @@ class Diagnostic:
     source: str = ""
     """The line's text, without white space."""
 
+    @property
+    def is_in_code(self) -> bool:
+        return self.path is not None and not self.path.endswith(".json")
+
 
 def parse_output(
     text: str, project: str, folder: str = ""

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from codegenie.git import Snapshot
@@ -52,9 +52,12 @@ def typescript_sources(paths: Iterable[str]) -> list[str]:
 
 
 def choose_projects(
-    paths: Sequence[str], read: Callable[[str], str | None], chosen: Sequence[str] | None = None
+    paths: Sequence[str],
+    read: Callable[[str], str | None],
+    chosen: Sequence[str] | None = None,
+    unusable: Collection[str] = (),
 ) -> list[Project]:
-    """Projects to check, each after those that it refers to."""
+    """Projects to check, each after those that it refers to. Others stand in for `unusable` ones."""
     loaded: dict[str, TsConfig] = {}
 
     def load(path: str) -> TsConfig:
@@ -78,8 +81,7 @@ def choose_projects(
     else:
         found = [load(p) for p in paths if _CONFIG.search(p) and not _NOT_FOR_TSC.search(p)]
         extended = {path for config in found for path in config.chain[1:]}
-        # Deepest first, so that a shared base at the root comes after those that extend it.
-        for config in sorted(found, key=lambda c: (not _is_main(c), -c.path.count("/"), c.path)):
+        for config in sorted((c for c in found if c.path not in unusable), key=_precedence):
             if _adds_something(config, list(ordered.values()), paths, config.path in extended):
                 add(config)
     checked = [config for config in ordered.values() if not _only_refers(config)]
@@ -106,6 +108,11 @@ def _adds_something(
         if only_options or not loosenings(config, other):
             left -= other.root_files(left)
     return bool(left) or bool(config.references)
+
+
+def _precedence(config: TsConfig) -> tuple[bool, int, int, str]:
+    """Deepest first, so that a shared base at the root comes after those that extend it."""
+    return not _is_main(config), -config.path.count("/"), len(config.chain), config.path
 
 
 def _is_main(config: TsConfig) -> bool:

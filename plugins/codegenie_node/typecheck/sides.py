@@ -1,6 +1,5 @@
 """Both sides' errors, with as little work as gives the same answer."""
 
-from contextlib import suppress
 from dataclasses import asdict
 from functools import cached_property
 
@@ -36,9 +35,12 @@ class Sides:
     def head(self) -> Checked:
         if not self._can_start_from_base():
             return check(self.trees.head, {})
-        with suppress(StepFailed, Substituted):
-            _ = self.baseline  # checking the base leaves the state that makes the head quick
-        return check(self.trees.head, self._states())
+        try:
+            # Checking the base also leaves the state that makes the head's check quick.
+            needs_build = self.baseline.needs_build
+        except (StepFailed, Substituted):
+            return check(self.trees.head, {})
+        return check(self.trees.head, self._states(), needs_build=needs_build)
 
     @cached_property
     def baseline(self) -> Baseline:
@@ -63,6 +65,10 @@ class Sides:
             ),
             reworded=versions != set(self.baseline.compilers.values()),
         )
+        for project, errors in self.head.misconfigured.items():
+            # If the base's errors hid the rest too, no way round was found there.
+            if project not in self.baseline.misconfigured:
+                unknown += new_errors(self.baseline.hiding, errors)
         return new_errors(accepted, unknown)
 
     def _baseline(self) -> Baseline:
@@ -84,6 +90,8 @@ class Sides:
             projects=checked.projects,
             errors=checked.errors,
             hiding=checked.hiding,
+            misconfigured=tuple(checked.misconfigured),
+            needs_build=checked.needs_build,
             accepted=stored.accepted if stored else (),
         )
         save_baseline(project, baseline)
