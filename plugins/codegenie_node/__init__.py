@@ -2,6 +2,7 @@
 
 from codegenie import Plugin
 from codegenie_node import adapters as adapters
+from codegenie_node.inventory import NodeInventory
 from codegenie_node.settings import TABLES
 
 plugin = Plugin(
@@ -11,4 +12,5 @@ plugin = Plugin(
         "typecheck": "codegenie_node.commands.typecheck:command",
         "baseline": "codegenie_node.commands.baseline:command",
     },
+    provides=[NodeInventory()],
 )

@@ -11,6 +11,7 @@ from codegenie.files import parse_json_object
 from codegenie.text import one_line
 from codegenie_node.lines import object_lines
 from codegenie_node.manifest import Manifest
+from codegenie_node.semver import is_version
 from codegenie_node.spec import parse_spec
 
 REMEDY = "Restore it from git, or run `npm install` to write it again."
@@ -102,6 +103,7 @@ def _flatten(tree: dict[str, _OldEntry], parent: str) -> Iterator[tuple[str, Ent
             version, resolved = spec.target if spec.alias else old.version, old.resolved
         else:
             version, resolved = "", spec.path if spec.kind == "file" else old.version
+        requires = old.requires if isinstance(old.requires, dict) else {}
         key = f"{parent}node_modules/{name}"
         entry = Entry(
             name=spec.alias,
@@ -113,7 +115,9 @@ def _flatten(tree: dict[str, _OldEntry], parent: str) -> Iterator[tuple[str, Ent
             extraneous=old.extraneous,
             peer=old.peer,
             bundle_dependencies=[n for n, e in (old.dependencies or {}).items() if e.bundled],
-            dependencies=old.requires if isinstance(old.requires, dict) else None,
+            dependencies=requires,
+            # npm 5 wrote the version that it had chosen at the time, not the range.
+            accept_dependencies={n: "*" for n, wanted in requires.items() if is_version(wanted)},
         )
         yield key, entry
         yield from _flatten(old.dependencies or {}, f"{key}/")

@@ -1,12 +1,19 @@
 """A release that the base has now has another hash. Published releases never change."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from codegenie_node.lockfile_rules.comparison import Comparison, Fault
+from codegenie_node.lockfile_rules.hashes import parse_hashes, strongest
 
 
 def check(change: Comparison) -> Iterator[Fault]:
+    in_use = Counter(name for p in change.head.packages for name, _ in parse_hashes(p.integrity))
+    usual = {name for name, _ in in_use.most_common(1)}
     for package, hashes, before in change.downloads():
         # Managers accept any one of several digests, so an added digest is a change too.
-        if before and {name for name, _ in hashes - before} & {name for name, _ in before}:
+        added = {name for name, _ in hashes - (before or hashes)}
+        # Yarn does not check a hash of another format than its own.
+        unchecked = strongest(hashes) is None and added - usual
+        if unchecked or added & {name for name, _ in before or ()}:
             yield change.fault(package, "has another integrity hash than at the base")

@@ -11,12 +11,17 @@ def check(change: Comparison) -> Iterator[Fault]:
     if not bare or change.base.lockfile is None:
         return
     usual = [parse_hashes(p.integrity) for p in change.base.packages if is_download(p)]
-    expected = 2 * sum(map(bool, usual)) >= len(usual)
+    hashed = 2 * sum(map(bool, usual)) >= len(usual)
     excused = _never_hashed(change.head)
     for package, before in bare:
         if before:
             yield change.fault(package, "has lost its integrity hash")
-        elif before is None and expected and package.name not in excused:
+        elif (
+            hashed
+            and before is None
+            and package.source == "registry"
+            and package.name not in excused
+        ):
             yield change.fault(package, "has no integrity hash, unlike the base's entries")
 
 

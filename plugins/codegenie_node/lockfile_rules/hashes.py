@@ -8,17 +8,15 @@ Hashes = frozenset[tuple[str, str]]
 _STRENGTH = {"sha1": 1, "sha256": 2, "sha384": 3, "sha512": 4}
 _SUBRESOURCE = re.compile(r"(sha(?:1|256|384|512))-([A-Za-z0-9+/]+)=*(?:\?.*)?")
 # Yarn 2 and later hash an archive of their own, whose format the prefix names.
-_YARN = re.compile(r"(?:(\w+)/)?([0-9a-f]{32,})")
+_YARN = re.compile(r"(yarn\w*)-(\w+)")
 
 
 def parse_hashes(integrity: str | None) -> Hashes:
     """What no package manager would check is left out."""
     found = set()
     for word in (integrity or "").split():
-        if match := _SUBRESOURCE.fullmatch(word):
+        if match := _SUBRESOURCE.fullmatch(word) or _YARN.fullmatch(word):
             found.add((match[1], match[2]))
-        elif match := _YARN.fullmatch(word):
-            found.add((f"yarn {match[1] or ''}", match[2]))
     return frozenset(found)
 
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar, get_args, get_type_hints
 
 import msgspec
 
+from codegenie.advisories.settings import ScanSettings
 from codegenie.errors import CodegenieError
 from codegenie.gate.plugins import installed_plugins
 from codegenie.git import Snapshot
@@ -25,7 +26,7 @@ class JailSettings:
     memory_mb: Annotated[int, msgspec.Meta(ge=256)] = 8192
 
 
-CORE_TABLES: dict[str, type] = {"jail": JailSettings}
+CORE_TABLES: dict[str, type] = {"jail": JailSettings, "scan": ScanSettings}
 
 
 @dataclass(frozen=True)

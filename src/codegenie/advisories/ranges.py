@@ -1,0 +1,54 @@
+"""The versions that an OSV record calls affected."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from codegenie.advisories.versions import LOWEST, Version, lenient_version
+
+Events = Iterable[Mapping[str, str]]
+
+
+class Interval(NamedTuple):
+    start: Version
+    end: Version | None = None
+    fixed: str | None = None
+    """The end as the record writes it, if that is a fix; otherwise the end is affected too."""
+    limit: Version | None = None
+
+    def holds(self, version: Version) -> bool:
+        if version < self.start or (self.limit and version >= self.limit):
+            return False
+        return self.end is None or (version < self.end if self.fixed else version <= self.end)
+
+
+def intervals_of(ranges: Iterable[Events], versions: Iterable[str]) -> tuple[Interval, ...]:
+    listed = (Interval(version, version) for version in map(lenient_version, versions) if version)
+    return (*(interval for events in ranges for interval in _intervals(events)), *listed)
+
+
+def _intervals(events: Events) -> Iterator[Interval]:
+    """Events come in any order. One that can't be read never narrows the range."""
+    at: dict[Version, dict[str, str]] = defaultdict(dict)
+    limits = []
+    for kind, text in (item for event in events for item in event.items()):
+        version = lenient_version(text)
+        if kind == "introduced":
+            at[LOWEST if text == "0" or version is None else version][kind] = text
+        elif kind == "limit":
+            limits.append(version)
+        elif version and kind in ("fixed", "last_affected"):
+            at[version][kind] = text
+    limit = max(filter(None, limits)) if limits and all(limits) else None
+    start = None
+    for version, kinds in sorted(at.items()):
+        opens, closes = "introduced" in kinds, bool(kinds.keys() - {"introduced"})
+        # Where one version both opens and closes, it closes what is open, or else itself.
+        if start is None and opens:
+            start, opens = version, False
+        if start and closes:
+            fixed = None if "last_affected" in kinds else kinds["fixed"]
+            yield Interval(start, version, fixed, limit)
+            start = version if opens else None
+    if start:
+        yield Interval(start, limit=limit)

@@ -1,0 +1,140 @@
+"""Asking which advisories affect a package."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from codegenie.advisories import index
+from codegenie.advisories.advisory import Advisory
+from codegenie.advisories.local import INDEX, local_index
+from codegenie.cache import cache_dir, cache_key
+from codegenie.errors import CodegenieError
+from codegenie.text import plural
+
+OSV_URL = "https://storage.googleapis.com/osv-vulnerabilities"
+_OFFLINE = "Check the network, set CODEGENIE_OSV_URL to a mirror, or pass --advisories PATH."
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdvisoryData:
+    """What a result was checked against."""
+
+    source: str
+    records: int
+    newest: datetime | None
+    """When its most recently changed record was changed."""
+    checked: datetime | None
+    """When it was last brought up to date; None for a zip or a folder."""
+    notes: tuple[str, ...] = ()
+
+
+class AdvisoryStore:
+    """The data stays the same while it is open. Threads may share it."""
+
+    def __init__(self, database: sqlite3.Connection, data: AdvisoryData) -> None:
+        self.data = data
+        self._database = database
+        self._lock = threading.Lock()
+        self._known: dict[str, tuple[Advisory, ...]] = {}
+
+    def advisories(self, package: str) -> tuple[Advisory, ...]:
+        """Those for any version of `package`."""
+        with self._lock:
+            if package not in self._known:
+                try:
+                    self._known[package] = tuple(index.read_advisories(self._database, package))
+                except (sqlite3.Error, msgspec.DecodeError) as error:
+                    raise _damaged(error) from None
+            return self._known[package]
+
+    def affecting(self, package: str, version: str) -> tuple[Advisory, ...]:
+        return tuple(advisory for advisory in self.advisories(package) if advisory.affects(version))
+
+
+@contextmanager
+def open_advisories(
+    ecosystem: str,
+    source: Path | None = None,
+    *,
+    refresh_hours: float = 1,
+    progress: Callable[[str], None] = lambda _: None,
+) -> Iterator[AdvisoryStore]:
+    """The records in the zip or folder `source`, or else OSV's. Having none is an error."""
+    with ExitStack() as stack:
+        if source is None:
+            origin = _export_url(ecosystem)
+            path, notes = _downloaded(origin, ecosystem, refresh_hours * 3600, progress)
+        else:
+            origin, notes = str(source), []
+            path = stack.enter_context(local_index(source, ecosystem, progress)) / INDEX
+        try:
+            database = stack.enter_context(closing(index.connect(path)))
+            facts = index.facts_of(database)
+        except sqlite3.Error as error:
+            raise _damaged(error) from None
+        if unreadable := facts.get("unreadable"):
+            notes.append(f"{plural(unreadable, 'advisory record')} could not be read.")
+        data = AdvisoryData(
+            source=origin,
+            records=facts["records"],
+            newest=_moment(facts["newest"]),
+            checked=None if source else _moment(path.stat().st_mtime),
+            notes=tuple(notes),
+        )
+        yield AdvisoryStore(database, data)
+
+
+def _export_url(ecosystem: str) -> str:
+    url = (os.environ.get("CODEGENIE_OSV_URL") or OSV_URL).strip().rstrip("/")
+    scheme, _, rest = url.partition("://")
+    if scheme not in ("http", "https") or not rest or "@" in rest.partition("/")[0]:
+        raise CodegenieError(
+            "CODEGENIE_OSV_URL must be an http or https URL with no password in it.",
+            f"Set it to the folder that holds {ecosystem}/all.zip.",
+        )
+    return f"{url}/{ecosystem}"
+
+
+def _downloaded(
+    url: str, ecosystem: str, refresh_s: float, progress: Callable[[str], None]
+) -> tuple[Path, list[str]]:
+    path = cache_dir() / "advisories" / f"{cache_key(index.SCHEMA_VERSION, url)}.sqlite"
+    started = time.time()
+
+    def is_fresh() -> bool:
+        usable = index.read_facts(path) is not None
+        return usable and started - refresh_s < path.stat().st_mtime <= time.time()
+
+    if is_fresh():
+        return path, []
+    from filelock import FileLock
+
+    from codegenie.advisories.update import update
+
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with FileLock(path.with_suffix(".lock")):
+            if not is_fresh():  # another run may have done it while this one waited
+                update(path, url, ecosystem, progress)
+    except (CodegenieError, OSError) as error:
+        problem = error.problem if isinstance(error, CodegenieError) else f"{error}."
+        if index.read_facts(path) is None:
+            raise CodegenieError(f"There is no advisory data. {problem}", _OFFLINE) from None
+        return path, [f"The advisories could not be updated, so older ones were used. {problem}"]
+    return path, []
+
+
+def _moment(seconds: float) -> datetime | None:
+    return datetime.fromtimestamp(int(seconds), UTC) if seconds > 0 else None
+
+
+def _damaged(error: Exception) -> CodegenieError:
+    return CodegenieError(f"The advisory index is damaged: {error}.", f"Delete {cache_dir()}.")

@@ -1,0 +1,81 @@
+"""A project's files as they are on disk, for commands that only read them."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from codegenie.errors import CodegenieError
+from codegenie.git.command import Git
+from codegenie.git.snapshot import MAX_FILE_BYTES, Snapshot
+
+
+class FolderSnapshot(Snapshot):
+    """It needs no repository and no commit, so it can't be compared or checked out.
+
+    `paths` leaves out hidden folders and those named in `skip`. A file that git ignores is
+    included; one behind a link that leads out of the repository, or the plain folder, is not.
+    """
+
+    def __init__(self, project: str | os.PathLike[str], skip: Iterable[str] = ()) -> None:
+        self._folder = Path(project).resolve()
+        if not self._folder.is_dir():
+            raise CodegenieError(f"{project} is not a folder.", "Pass the project's folder.")
+        self._skip = frozenset(skip)
+        self._root = _repository_root(self._folder) or self._folder
+        self._prefix = "".join(f"{part}/" for part in self._folder.relative_to(self._root).parts)
+        self.label = "working tree"
+
+    @cached_property
+    def paths(self) -> tuple[str, ...]:
+        found: list[str] = []
+        for parent, folders, names in os.walk(self._folder):
+            folders[:] = [f for f in folders if not f.startswith(".") and f not in self._skip]
+            prefix = "" if parent == str(self._folder) else os.path.relpath(parent, self._folder)
+            found += (os.path.join(prefix, name) for name in names)
+        return tuple(sorted(found))
+
+    def __contains__(self, path: str) -> bool:
+        return self._real(path) is not None
+
+    def blob(self, path: str) -> str | None:
+        return hashlib.sha256(self.read(path)).hexdigest() if path in self else None
+
+    def size(self, path: str) -> int:
+        return self._existing(path).stat().st_size
+
+    def read(self, path: str) -> bytes:
+        if self.size(path) > MAX_FILE_BYTES:
+            raise CodegenieError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB.")
+        try:
+            return self._existing(path).read_bytes()
+        except OSError as error:
+            raise CodegenieError(f"Can't read {self._folder / path}: {error.strerror}.") from None
+
+    def preload(self, paths: Iterable[str]) -> None:
+        """A disk needs no batching."""
+
+    def _real(self, path: str) -> Path | None:
+        if "\0" in path:
+            return None
+        real = Path(os.path.realpath(self._folder / path))
+        return real if real.is_relative_to(self._root) and os.path.isfile(real) else None
+
+    def _existing(self, path: str) -> Path:
+        real = self._real(path)
+        if real is None:
+            raise CodegenieError(
+                f"{self._folder / path} is not a file within {self._root}.",
+                "If it is a symbolic link, point it at a file there.",
+            )
+        return real
+
+
+def _repository_root(folder: Path) -> Path | None:
+    """None also where the repository around `folder` ignores it."""
+    root = next((f for f in (folder, *folder.parents) if os.path.exists(f / ".git")), None)
+    if root in (None, folder):
+        return root
+    not_ignored = Git(folder).attempt("check-ignore", "--quiet", ".").exit_code == 1
+    return root if not_ignored else None

@@ -1,0 +1,1 @@
+"""Finding known vulnerabilities, and removing them through the gate."""

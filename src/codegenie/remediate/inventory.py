@@ -1,0 +1,58 @@
+"""The seam by which a plugin tells the core what a project depends on."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from codegenie.gate.plugins import provider
+from codegenie.git import Snapshot
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Dependency:
+    """One copy of a published release."""
+
+    package: str
+    version: str
+    path: str
+    """The file that pins it, from the project's folder."""
+    line: int | None = None
+    production: bool = True
+    bundled: bool = False
+    workspace: str = ""
+    """The folder whose manifest `via` starts from."""
+    via: tuple[str, ...] = ()
+    """A shortest chain to it, as `name@version`, from a direct dependency. Empty if it is one."""
+    dependents: frozenset[str] = frozenset()
+    """The names of the packages, and the folders, that ask for this copy."""
+
+
+@dataclass(frozen=True, order=True)
+class Unscanned:
+    """A dependency that no advisory can be matched to."""
+
+    package: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Inventory:
+    dependencies: tuple[Dependency, ...] = ()
+    unscanned: tuple[Unscanned, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class InventoryReader(ABC):
+    """A plugin lists an instance in `provides`."""
+
+    ecosystem: str
+    """As OSV names it."""
+    installed_folders: tuple[str, ...] = ()
+    """Names of folders that hold installed code, and nothing of the project's."""
+
+    @abstractmethod
+    def read(self, snapshot: Snapshot) -> Inventory:
+        """Raises CodegenieError if the project's versions can't be known."""
+
+
+def reader_for(snapshot: Snapshot) -> InventoryReader:
+    return provider(InventoryReader, snapshot)

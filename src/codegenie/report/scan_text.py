@@ -1,0 +1,96 @@
+"""A scan for a terminal."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import groupby
+
+from click import style
+
+from codegenie.advisories.store import AdvisoryData
+from codegenie.remediate.scan import ScanFinding, ScanResult
+from codegenie.text import one_line, plural
+
+_COLOURS = {
+    "critical": "magenta",
+    "high": "red",
+    "unknown": None,
+    "moderate": "yellow",
+    "low": None,
+}
+_WORST_FIRST = list(_COLOURS)
+
+
+def scan_text(result: ScanResult) -> str:
+    by_release = groupby(result.findings, lambda finding: (finding.package, finding.version))
+    groups = [sorted(group, key=_rank) for _, group in by_release]
+    lines = [
+        line for group in sorted(groups, key=lambda g: _rank(g[0])) for line in _release(group)
+    ]
+    asides = [
+        *(
+            f"Ignored until {one.expires}: {one.finding.advisory} in {one.finding.package}@"
+            f"{one.finding.version}: {one.reason}"
+            for one in result.ignored
+        ),
+        *(f"Not scanned: {one.package}: {one.reason}" for one in result.unscanned),
+        *(f"Note: {note}" for note in result.notes),
+    ]
+    lines += [*(one_line(aside, 1000) for aside in asides), ""] if asides else []
+    return "\n".join([*lines, _headline(result), style(data_age(result.advisories), dim=True)])
+
+
+def data_age(data: AdvisoryData) -> str:
+    parts = [f"{data.records:,} in {one_line(data.source)}"]
+    if data.newest:
+        parts.append(f"the newest from {data.newest:%Y-%m-%d} ({_ago(data.newest)})")
+    if data.checked:
+        parts.append(f"updated {_ago(data.checked)}")
+    return f"Advisories: {', '.join(parts)}"
+
+
+def _rank(finding: ScanFinding) -> int:
+    return _WORST_FIRST.index(finding.severity)
+
+
+def _release(findings: list[ScanFinding]) -> Iterator[str]:
+    first = findings[0]
+    facts = [
+        f"via {' > '.join(first.via)}" if first.via else "",
+        f"in {first.workspace}" if first.workspace else "",
+        "" if first.production else "development only",
+        "bundled" if first.bundled else "",
+    ]
+    name = style(one_line(f"{first.package}@{first.version}"), bold=True)
+    about = one_line(", ".join(filter(None, facts)), 1000)
+    yield f"{name}  {style(about, dim=True)}" if about else name
+    for finding in findings:
+        severity = style(f"{finding.severity:8}", fg=_COLOURS[finding.severity])
+        fix = f"fixed in {finding.fixed_version}" if finding.fixed_version else "no fix named"
+        columns = one_line(finding.advisory), one_line(fix), one_line(finding.summary, 100)
+        yield "  {}  {}  {:17}  {}".format(severity, *columns).rstrip()
+    yield ""
+
+
+def _headline(result: ScanResult) -> str:
+    counts = Counter(finding.severity for finding in sorted(result.findings, key=_rank))
+    packages = plural(result.scanned, "package")
+    if counts:
+        total = style(plural(len(result.findings), "finding"), fg="red", bold=True)
+        text = f"{total} in {packages}: {', '.join(f'{n} {name}' for name, n in counts.items())}"
+    else:
+        text = f"{style('No findings', fg='green', bold=True)} in {packages}"
+    others = (
+        (len(result.ignored), "ignored"),
+        (result.filtered, "left out by filters"),
+        (len(result.unscanned), "not scanned"),
+    )
+    return text + "".join(f"; {count} {what}" for count, what in others if count)
+
+
+def _ago(moment: datetime) -> str:
+    seconds = (datetime.now(UTC) - moment).total_seconds()
+    for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if seconds >= length:
+            return f"{plural(int(seconds // length), unit)} ago"
+    return "just now"
