@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from codegenie.exec import probe_jails
 from support import ROOT, Repo
 
 settings.register_profile(
@@ -16,6 +17,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def _jail():
+    return next(probe for probe in probe_jails() if probe.works)
+
+
+def pytest_terminal_summary(terminalreporter):
+    weaker = "" if _jail().full else ", which is weaker: no full jail runs on this machine"
+    terminalreporter.write_line(f"The gate's tests used the {_jail().name} jail{weaker}.")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_environment(tmp_path_factory):
     """One cache for the whole run, so that tests share installs, and none of the user's state."""
@@ -25,6 +35,7 @@ def _own_environment(tmp_path_factory):
         patch.setenv("CODEGENIE_CACHE_DIR", str(common / "cache"))
         patch.setenv("XDG_STATE_HOME", str(common / "state"))
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+        patch.setenv("CODEGENIE_JAIL", _jail().name if not _jail().full else "")
         for name in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "NO_COLOR"):
             patch.delenv(name, raising=False)
         yield

@@ -106,6 +106,7 @@ def download_pristine(
     )
 
     def fill(entry: Path) -> None:
+        tools.progress(f"Downloading dependencies with {manager.name}")
         root = entry / "skeleton"
         project = write_skeleton(snapshot, files, root)
         done = manager.download(

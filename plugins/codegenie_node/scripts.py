@@ -1,5 +1,6 @@
 """Which scripts make up a step, such as the build or the tests."""
 
+import re
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
@@ -7,6 +8,8 @@ from codegenie.git import Snapshot
 from codegenie_node.manifest import Manifest, manifests
 
 _INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepublish", "prepare")
+# It only refuses other package managers, and needs the network to do so.
+_ONLY_ALLOW = re.compile(r"(npx|pnpm dlx)( -y| --yes)? only-allow(@\S+)? \w+")
 _NPM_PLACEHOLDER = 'echo "Error: no test specified" && exit 1'
 
 
@@ -42,6 +45,7 @@ def install_scripts(snapshot: Snapshot) -> list[Script]:
         for name in _INSTALL_SCRIPTS
         # Running `install` runs its pre and post scripts too.
         if name in manifest.scripts
+        and not _ONLY_ALLOW.fullmatch(manifest.scripts[name])
         and not (name in ("preinstall", "postinstall") and "install" in manifest.scripts)
     ]
 

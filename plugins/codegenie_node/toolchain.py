@@ -12,6 +12,7 @@ from pathlib import Path
 from codegenie.cache import cache_key, cached_folder
 from codegenie.exec import Completed, Job, SubprocessJail
 from codegenie.files import remove
+from codegenie.gate.events import Progress, ignore
 from codegenie.git import Snapshot
 from codegenie.text import tail
 from codegenie_node import npmrc
@@ -69,6 +70,7 @@ class Tools:
     scratch: Path
     log: Path
     cleanup: ExitStack
+    progress: Progress = ignore
     _packages: dict[tuple[str, ...], Path] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -161,6 +163,7 @@ class Tools:
         """A read-only folder whose `node_modules` holds each `name@version`, scripts not run."""
 
         def fill(folder: Path) -> None:
+            self.progress(f"Downloading {' and '.join(specs)}")
             (folder / "package.json").write_text("{}")
             done = self.online(["npm", "install", "--ignore-scripts", "--", *specs], folder)
             if not done.ok:

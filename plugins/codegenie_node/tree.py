@@ -50,7 +50,7 @@ class Tree:
     @cached_property
     def checkout(self) -> Checkout:
         checkout = Checkout(self.snapshot, self.context.scratch / self.side)
-        self._write_npmrc(checkout)
+        self._guard_settings(checkout)
         return checkout
 
     @property
@@ -142,7 +142,7 @@ class Tree:
         finally:
             if scripts:
                 self.checkout.restore(_is_judged)
-                self._write_npmrc(self.checkout)
+                self._guard_settings(self.checkout)
 
     def written_by_scripts(self) -> set[str]:
         """Files that project code has added, or made to differ from what was downloaded."""
@@ -178,7 +178,6 @@ class Tree:
             nothing = self.context.scratch / "no-dependencies"
             nothing.mkdir(exist_ok=True)
             return Pristine("", nothing, (), nothing)
-        self.context.progress(f"Installing the {self.side}'s dependencies")
         return download_pristine(
             self.snapshot, self.manager, self.toolchain, self.tools, settings.timeout_s
         )
@@ -187,6 +186,7 @@ class Tree:
         settings, pristine = self.context.settings[InstallSettings], self.pristine
         if not settings.enabled:
             return
+        self.context.progress(f"Installing the {self.side}'s dependencies")
         for folder in {*pristine.folders, *(m.folder for m in manifests(self.snapshot))}:
             target = self.checkout.clear(posixpath.join(folder, "node_modules"))
             if folder in pristine.folders:
@@ -205,7 +205,7 @@ class Tree:
                 _require(done, "install", "a dependency's install script")
             if commands:
                 self.checkout.restore()
-                self._write_npmrc(self.checkout)
+                self._guard_settings(self.checkout)
             self.run_scripts(install_scripts(self.snapshot), settings, "install")
 
     def _build(self) -> None:
@@ -216,12 +216,14 @@ class Tree:
         if self._first_script is None:
             self._first_script = self.checkout.mark()
 
-    def _write_npmrc(self, checkout: Checkout) -> None:
+    def _guard_settings(self, checkout: Checkout) -> None:
         for manifest in manifests(self.snapshot):
             path = posixpath.join(manifest.folder, npmrc.NPMRC)
             trusted = npmrc.for_scripts(self.context.base, self.snapshot, path)
             if npmrc.parse_npmrc((checkout.read(path) or b"").decode(errors="replace")) != trusted:
                 checkout.write(path, npmrc.format_npmrc(trusted).encode())
+        if MANIFEST in self.snapshot:
+            self.manager.guard_settings(self.context.base, checkout)
 
 
 @dataclass(frozen=True)
@@ -238,6 +240,7 @@ def trees(context: GateContext) -> Trees:
         base=context.base,
         scratch=context.scratch,
         log=context.logs / "download.log",
+        progress=context.progress,
         cleanup=context.cleanup,
     )
     return Trees(

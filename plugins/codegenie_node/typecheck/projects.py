@@ -57,7 +57,7 @@ def choose_projects(
     chosen: Sequence[str] | None = None,
     unusable: Collection[str] = (),
 ) -> list[Project]:
-    """Projects to check, each after those that it refers to. Others stand in for `unusable` ones."""
+    """Projects to check, each after those it refers to. Others stand in for `unusable` ones."""
     loaded: dict[str, TsConfig] = {}
 
     def load(path: str) -> TsConfig:

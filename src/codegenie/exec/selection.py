@@ -38,7 +38,8 @@ def probe_jails() -> list[JailProbe]:
 
 
 def select_jail(name: str | None = None) -> SubprocessJail:
-    """The jail called `name`, or else the first full one that runs here."""
+    """The jail that `name` or CODEGENIE_JAIL names, or else the first full one that runs here."""
+    name = name or os.environ.get("CODEGENIE_JAIL") or None
     if name is not None and name not in _JAILS:
         raise CodegenieError(
             f"There is no jail called `{one_line(name)}`.", f"Use one of {', '.join(JAIL_NAMES)}."

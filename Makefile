@@ -1,0 +1,13 @@
+.PHONY: demo test
+RUN := PATH="$(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$$PATH"
+
+demo:
+	@scripts/setup
+	@$(RUN) python scripts/demo.py
+
+test:
+	@scripts/setup test
+	@$(RUN) ruff check .
+	@$(RUN) ruff format --check .
+	@$(RUN) mypy
+	@$(RUN) pytest --numprocesses=auto --dist=worksteal

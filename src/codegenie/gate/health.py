@@ -1,0 +1,60 @@
+"""What `codegenie doctor` reports. A plugin adds to it by providing a `Doctor`."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from codegenie.cache import cache_dir, scratch_folder
+from codegenie.errors import CodegenieError
+from codegenie.exec import run, select_jail
+from codegenie.gate.plugins import installed_plugins
+
+_OLDEST_GIT = (2, 32)
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    name: str
+    ok: bool
+    summary: str
+    remedy: str = ""
+
+    @classmethod
+    def of(cls, name: str, error: CodegenieError) -> "Diagnosis":
+        return cls(name, False, error.problem, error.remedy)
+
+
+class Doctor(ABC):
+    @abstractmethod
+    def diagnose(self) -> Iterable[Diagnosis]: ...
+
+
+def diagnose(jail: str | None) -> Iterator[Diagnosis]:
+    for name, check in (("git", _git), ("cache", _cache), ("jail", lambda: _jail(jail))):
+        try:
+            yield Diagnosis(name, True, check())
+        except CodegenieError as error:
+            yield Diagnosis.of(name, error)
+    for loaded in installed_plugins():
+        for provided in loaded.plugin.provides:
+            if isinstance(provided, Doctor):
+                yield from provided.diagnose()
+
+
+def _git() -> str:
+    version = run(["git", "--version"]).output.strip().removeprefix("git version ")
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
+        oldest = ".".join(map(str, _OLDEST_GIT))
+        raise CodegenieError(f"{version} is too old.", f"Install git {oldest} or later.")
+    return version
+
+
+def _cache() -> str:
+    with scratch_folder():
+        return str(cache_dir())
+
+
+def _jail(name: str | None) -> str:
+    jail = select_jail(name)
+    return f"{jail.name}. {jail.weakness}" if jail.weakness else jail.name
