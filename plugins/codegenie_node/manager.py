@@ -14,6 +14,7 @@ from codegenie_node.lockfile import Lockfile
 from codegenie_node.manifest import MANIFEST, read_manifest
 
 if TYPE_CHECKING:
+    from codegenie_node.checkout import Checkout
     from codegenie_node.download import Download
     from codegenie_node.toolchain import Toolchain, Tools
     from codegenie_node.tree import Tree
@@ -63,6 +64,9 @@ class PackageManager(ABC):
 
     def relocate(self, tree: "Tree", origin: Path) -> None:  # noqa: B027
         """Mend absolute paths in a fresh copy of what was downloaded into `origin`."""
+
+    def guard_settings(self, base: Snapshot, checkout: "Checkout") -> None:  # noqa: B027
+        """Take out of the manager's own settings files what a patch or a script may not set."""
 
     def script_command(self, toolchain: "Toolchain", script: str) -> list[str]:
         """The command that runs a script of the package.json in the current folder."""

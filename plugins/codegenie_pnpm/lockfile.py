@@ -1,0 +1,156 @@
+"""pnpm-lock.yaml, versions 5 to 9. Keys are pnpm's dependency paths, or `link:` and a folder."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from codegenie.git import Snapshot
+from codegenie_node.lockfile import Edge, LockedPackage, Lockfile, Source
+from codegenie_node.manifest import Manifest, manifests
+from codegenie_node.semver import is_version
+from codegenie_node.spec import parse_spec, split_name
+from codegenie_pnpm.document import (
+    Document,
+    Entry,
+    Importer,
+    Pinned,
+    Resolution,
+    package_lines,
+    read_document,
+)
+
+_Kind = Literal["prod", "dev", "optional", "peer"]
+_VERSION_5_KEY = re.compile(r"[^/]*/((?:@[^/]+/)?[^/]+)/([^/_]+)(?:_.*)?")
+_NAMED_REGISTRY = re.compile(r"^(?!runtime:|file:)[\w.-]+:(?=\d)")
+# pnpm fetches a commit on one of the big hosts as an archive.
+_HOSTED_COMMIT = re.compile(
+    r"https://(codeload\.github\.com|gitlab\.com|bitbucket\.org)/.*\b[0-9a-f]{40}\b"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PnpmLockfile(Lockfile):
+    document: Document
+    """What the file says, for the facts that only pnpm has."""
+
+
+def read_lockfile(snapshot: Snapshot, path: str) -> PnpmLockfile:
+    text = snapshot.text(path)
+    version, document = read_document(
+        text, f"{snapshot.repository_path(path)} (in {snapshot.label[:12]})"
+    )
+    reader = _Reader(version, document, {m.folder: m for m in manifests(snapshot)})
+    importers = {
+        _folder(folder): tuple(reader.direct(_folder(folder), importer))
+        for folder, importer in (document.importers or {".": document}).items()
+    }
+    lines = package_lines(text)
+    packages = {key: reader.package(key, lines) for key in reader.nodes}
+    return PnpmLockfile(
+        path=path, packages=packages | reader.links, importers=importers, document=document
+    )
+
+
+@dataclass
+class _Reader:
+    version: int
+    document: Document
+    manifests: dict[str, Manifest]
+    links: dict[str, LockedPackage] = field(default_factory=dict)
+
+    @property
+    def nodes(self) -> dict[str, Entry]:
+        """From version 9, a package has one snapshot for each set of peers that it gets."""
+        return self.document.snapshots if self.version > 6 else self.document.packages
+
+    def direct(self, folder: str, importer: Importer) -> Iterator[Edge]:
+        sections: tuple[tuple[_Kind, dict[str, Pinned | str]], ...] = (
+            ("prod", importer.dependencies),
+            ("optional", importer.optional_dependencies),
+            ("dev", importer.dev_dependencies),
+        )
+        for kind, section in sections:
+            for name, pinned in section.items():
+                if isinstance(pinned, str):
+                    pinned = Pinned(importer.specifiers.get(name, ""), pinned)
+                yield Edge(name, pinned.specifier, kind, self._target(name, pinned.version, folder))
+
+    def package(self, key: str, lines: dict[str, int]) -> LockedPackage:
+        node, bare = self.nodes[key], key.partition("(")[0]
+        entry = self.document.packages.get(bare, node) if self.version > 6 else node
+        name, in_key = self._name_and_version(bare)
+        resolution = node.resolution or entry.resolution or Resolution()
+        source, resolved = _source(resolution, released=is_version(in_key))
+        return LockedPackage(
+            name=node.name or entry.name or name,
+            version=node.version or entry.version or (in_key if is_version(in_key) else ""),
+            source=source,
+            resolved=resolved,
+            integrity=resolution.integrity or None,
+            dependencies=tuple(self._edges(node, entry.peer_dependencies)),
+            line=lines.get(key) or lines.get(bare),
+        )
+
+    def _name_and_version(self, key: str) -> tuple[str, str]:
+        if self.version == 5:
+            match = _VERSION_5_KEY.fullmatch(key)
+            return (match[1], match[2]) if match else (key, "")
+        name, version = split_name(key.partition("/")[2] if self.version == 6 else key)
+        return name, _NAMED_REGISTRY.sub("", version)
+
+    def _edges(self, node: Entry, peers: dict[str, str]) -> Iterator[Edge]:
+        sections: tuple[tuple[_Kind, dict[str, str]], ...] = (
+            ("prod", node.dependencies),
+            ("optional", node.optional_dependencies),
+        )
+        for kind, section in sections:
+            for name, reference in section.items():
+                target = self._target(name, reference, "")
+                if name in peers:
+                    yield Edge(name, peers[name], "peer", target)
+                else:
+                    yield Edge(name, self._exact_spec(name, reference, target), kind, target)
+
+    def _exact_spec(self, name: str, reference: str, target: str | None) -> str:
+        real, version = self._name_and_version((target or "").partition("(")[0])
+        if not is_version(version):
+            return reference.partition("(")[0]
+        return version if real == name else f"npm:{real}@{version}"
+
+    def _target(self, name: str, reference: str, folder: str) -> str | None:
+        if reference.startswith("link:"):
+            return self._link(name, posixpath.join(folder, reference.removeprefix("link:")))
+        prefix = {5: f"/{name}/", 6: f"/{name}@"}.get(self.version, f"{name}@")
+        return next((key for key in (prefix + reference, reference) if key in self.nodes), None)
+
+    def _link(self, name: str, path: str) -> str:
+        folder = _folder(path)
+        manifest = self.manifests.get(folder) or Manifest("", {})
+        package = LockedPackage(
+            name=manifest.name or name,
+            version=str(manifest.data.get("version", "")),
+            source="link",
+            resolved=folder,
+        )
+        self.links.setdefault(f"link:{folder}", package)
+        return f"link:{folder}"
+
+
+def _folder(path: str) -> str:
+    folder = posixpath.normpath(path)
+    return "" if folder == "." else folder
+
+
+def _source(resolution: Resolution, *, released: bool) -> tuple[Source, str | None]:
+    if resolution.directory is not None:
+        return "link", _folder(resolution.directory)
+    if resolution.repo is not None:
+        return "git", f"{resolution.repo}#{resolution.commit}"
+    url = resolution.tarball
+    if url and url.startswith("file:"):
+        return "tarball", parse_spec(url).path
+    if url and _HOSTED_COMMIT.match(url):
+        return "git", url
+    return "registry" if released and resolution.type is None else "tarball", url

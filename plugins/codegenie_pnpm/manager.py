@@ -1,0 +1,66 @@
+"""pnpm behind the Node plugin's seam. The work is imported when it is needed, for a quick start."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from codegenie.exec import Completed
+from codegenie.git import Snapshot
+from codegenie.trust import Finding
+from codegenie_node.checkout import Checkout
+from codegenie_node.download import Download
+from codegenie_node.lockfile import Lockfile
+from codegenie_node.manager import PackageManager
+from codegenie_node.toolchain import Toolchain, Tools
+from codegenie_node.tree import Tree
+
+
+class Pnpm(PackageManager):
+    name = "pnpm"
+    project_faults = re.compile(
+        r"ERR_PNPM_(OUTDATED_LOCKFILE|\w*LOCKFILE_\w+|BROKEN_LOCKFILE|NO_MATCHING_VERSION\w*"
+        r"|FETCH_404|TARBALL_INTEGRITY|UNSUPPORTED_(ENGINE|PLATFORM)|\w*PATCH\w*|CATALOG_\w+"
+        r"|WORKSPACE_PKG_NOT_FOUND|LINKED_PKG_DIR_NOT_FOUND|PEER_DEP_ISSUES|INVALID_\w+"
+        r"|UNEXPECTED_PKG_CONTENT_IN_STORE|SPEC_NOT_SUPPORTED\w+)\b"
+    )
+
+    def read_lockfile(self, snapshot: Snapshot) -> Lockfile | None:
+        from codegenie_pnpm.lockfile import read_lockfile
+
+        path = self.lockfile_path(snapshot)
+        return read_lockfile(snapshot, path) if path else None
+
+    def mismatches(self, snapshot: Snapshot, lockfile: Lockfile) -> Iterable[Finding]:
+        from codegenie_pnpm.sync import mismatches
+
+        return mismatches(snapshot, lockfile)
+
+    def toolchain(self, snapshot: Snapshot, tools: Tools) -> Toolchain:
+        from codegenie_pnpm.release import toolchain
+
+        return toolchain(snapshot, tools)
+
+    def download_inputs(self, snapshot: Snapshot) -> Iterable[str]:
+        from codegenie_pnpm.download import inputs
+
+        return inputs(snapshot)
+
+    def download(self, download: Download) -> Completed:
+        from codegenie_pnpm.download import install
+
+        return install(download)
+
+    def relocate(self, tree: Tree, origin: Path) -> None:
+        from codegenie_pnpm.offline import relocate
+
+        relocate(tree, origin)
+
+    def guard_settings(self, base: Snapshot, checkout: Checkout) -> None:
+        from codegenie_pnpm.offline import guard_settings
+
+        guard_settings(base, checkout)
+
+    def dependency_scripts(self, tree: Tree) -> Iterable[list[str]]:
+        from codegenie_pnpm.offline import dependency_scripts
+
+        return dependency_scripts(tree)

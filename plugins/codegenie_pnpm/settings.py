@@ -1,0 +1,72 @@
+"""pnpm's settings in pnpm-workspace.yaml and package.json, and which of them a patch may change."""
+
+import re
+from typing import Any
+
+from codegenie.git import Snapshot
+from codegenie_node import npmrc
+from codegenie_node.manifest import PNPM_WORKSPACE, read_manifest
+from codegenie_node.yaml_file import parse_yaml_mapping
+
+# These shape the dependency tree and can run nothing.
+_LAYOUT = re.compile(
+    r"packages|catalogs?|catalogMode|overrides|packageExtensions|patchedDependencies|nodeLinker"
+    r"|peerDependencyRules|allowedDeprecatedVersions|allow(NonApplied|Unused)Patches|dedupe\w+"
+    r"|ignoredOptionalDependencies|supportedArchitectures|shamefullyHoist|hoist(ingLimits)?"
+    r"|(publicHoist|hoist)Pattern|(hoist|link|prefer|inject)WorkspacePackages|autoInstallPeers"
+    r"|strictPeerDependencies|resolvePeersFromWorkspaceRoot|excludeLinksFromLockfile|save\w+"
+    r"|peersSuffixMaxLength|resolutionMode|engineStrict|ignoreWorkspaceRootCheck"
+    # These choose among install scripts, which run offline in any case.
+    r"|(only|never|ignored)BuiltDependencies|allowBuilds|dangerouslyAllowAllBuilds"
+)
+# These reach for the network, or start an install, before a script runs.
+_NOT_FOR_SCRIPTS = re.compile(
+    r"configDependencies|verifyDepsBeforeRun|managePackageManagerVersions|packageManagerStrict\w*"
+    r"|pmOnFail|runtimeOnFail|useNodeVersion|executionEnv|(global|ignore)?[pP]npmfile"
+    r"|(namedR|r)egistr(y|ies)|\w*[pP]roxy|(.*:)?_\w+|//.*"
+)
+
+
+def workspace_file(snapshot: Snapshot) -> dict[str, Any]:
+    if PNPM_WORKSPACE not in snapshot:
+        return {}
+    return parse_yaml_mapping(snapshot.text(PNPM_WORKSPACE), PNPM_WORKSPACE)
+
+
+def layout(settings: dict[str, Any]) -> dict[str, Any]:
+    return {k: v for k, v in settings.items() if _LAYOUT.fullmatch(k) and "${" not in str(v)}
+
+
+def for_scripts(base: Snapshot, snapshot: Snapshot) -> dict[str, Any]:
+    """What project code runs under: the base's settings, with the layout of `snapshot`."""
+    kept = {
+        key: value
+        for key, value in workspace_file(base).items()
+        if not _LAYOUT.fullmatch(key) and not _NOT_FOR_SCRIPTS.fullmatch(key)
+    }
+    return kept | layout(workspace_file(snapshot))
+
+
+def in_manifest(snapshot: Snapshot) -> dict[str, Any]:
+    """pnpm 10 and earlier read these."""
+    return table(read_manifest(snapshot).data, "pnpm")
+
+
+def effective(snapshot: Snapshot) -> dict[str, Any]:
+    return in_manifest(snapshot) | workspace_file(snapshot)
+
+
+def registries(snapshot: Snapshot) -> npmrc.Entries:
+    """The registries that pnpm-workspace.yaml names, as `.npmrc` would."""
+    settings = workspace_file(snapshot)
+    named = {"default": settings.get("registry")} | table(settings, "registries")
+    return {
+        "registry" if scope == "default" else f"{scope}:registry": [url]
+        for scope, url in named.items()
+        if isinstance(url, str) and (scope == "default" or scope.startswith("@"))
+    }
+
+
+def table(settings: Any, key: str) -> dict[str, Any]:
+    value = settings.get(key)
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,177 @@
+"""Where pnpm-lock.yaml disagrees with the manifests and pnpm's settings.
+
+That is what a frozen install would refuse, and locked versions that it would take on trust.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any
+
+from codegenie.git import Snapshot
+from codegenie.trust import Finding
+from codegenie_node.lines import key_line
+from codegenie_node.lockfile import Edge, Lockfile
+from codegenie_node.manager import OUT_OF_SYNC
+from codegenie_node.manifest import MANIFEST, PNPM_WORKSPACE, SECTIONS, Manifest, manifests
+from codegenie_node.semver import intersects, satisfies
+from codegenie_node.spec import parse_spec, split_name
+from codegenie_pnpm import settings
+from codegenie_pnpm.lockfile import PnpmLockfile
+from codegenie_pnpm.settings import table
+
+
+def mismatches(snapshot: Snapshot, lockfile: Lockfile) -> Iterable[Finding]:
+    assert isinstance(lockfile, PnpmLockfile)
+    check = _Check(snapshot, lockfile, settings.effective(snapshot))
+    return [*check.recorded_settings(), *check.importers(), *check.packages()]
+
+
+@dataclass
+class _Check:
+    snapshot: Snapshot
+    lockfile: PnpmLockfile
+    settings: dict[str, Any]
+
+    def recorded_settings(self) -> Iterator[Finding]:
+        document = self.lockfile.document
+        for key in sorted(self._overrides.keys() | document.overrides.keys()):
+            wanted, locked = self._overrides.get(key), document.overrides.get(key)
+            if wanted is None or locked not in (wanted, self._expand(_overridden(key)[0], wanted)):
+                message = f"The override {key} is {wanted or 'gone'}, but the lockfile has"
+                yield self._in_settings(f"{message} {locked or 'none'}.", "overrides", key)
+        patched = table(self.settings, "patchedDependencies")
+        for key in sorted(patched.keys() ^ document.patched_dependencies.keys()):
+            message = f"The lockfile {'lacks' if key in patched else 'still has'} a patch of {key}."
+            yield self._in_settings(message, "patchedDependencies", key)
+        for catalog, entries in document.catalogs.items():
+            for name, pinned in entries.items():
+                wanted = self._catalog(catalog).get(name)
+                if wanted != pinned.specifier:
+                    yield self._in_settings(
+                        f"The {catalog} catalog has {name}@{wanted or '(nothing)'}, but the "
+                        f"lockfile was written for {pinned.specifier}.",
+                        "catalog" if catalog == "default" else catalog,
+                        name,
+                    )
+
+    def importers(self) -> Iterator[Finding]:
+        for manifest in manifests(self.snapshot):
+            locked = {edge.name: edge for edge in self.lockfile.importers.get(manifest.folder, ())}
+            declared = _declared(manifest)
+            for name in sorted(declared.keys() | locked.keys()):
+                if problem := self._problem(manifest, name, declared.get(name), locked.get(name)):
+                    section = next((s for s in SECTIONS[::-1] if name in manifest.strings(s)), None)
+                    text = self.snapshot.text(manifest.path)
+                    line = key_line(text, section, name) if section else None
+                    yield Finding(OUT_OF_SYNC, f"This manifest {problem}.", manifest.path, line)
+
+    def packages(self) -> Iterator[Finding]:
+        for package in self.lockfile.packages.values():
+            for edge in package.dependencies:
+                if edge.target is None and edge.kind == "prod":
+                    message = f"{package.name} needs {edge.name}@{edge.spec}, which is not locked."
+                    yield Finding(OUT_OF_SYNC, message, self.lockfile.path, package.line)
+
+    def _problem(
+        self, manifest: Manifest, name: str, spec: str | None, edge: Edge | None
+    ) -> str | None:
+        # A hook or an extension can rewrite a manifest in ways that only running it would show.
+        extended = any(
+            split_name(key)[0] == manifest.name for key in table(self.settings, "packageExtensions")
+        )
+        rewritten = extended or self._has_hooks
+        if spec is None:
+            unasked = edge and not rewritten and not edge.spec.startswith("runtime:")
+            return f"does not have {name}, but the lockfile still does" if unasked else None
+        overrides = list(self._overrides_for(manifest, name, spec))
+        if edge is None:
+            excused = rewritten or "-" in overrides or self._may_be_missing(manifest, name, spec)
+            return None if excused else f"needs {name}@{spec}, which is not locked"
+        moved = any(parse_spec(override).path is not None for override in overrides)
+        accepted = (spec, manifest.strings("peerDependencies").get(name), *overrides)
+        if edge.spec not in accepted and not moved and not rewritten:
+            return f"needs {name}@{spec}, but the lockfile was written for {edge.spec}"
+        package = self.lockfile.packages.get(edge.target or "")
+        if package is None:
+            return f"needs {name}@{spec}, which is not locked"
+        wanted = parse_spec(self._expand(name, edge.spec))
+        if not wanted.from_registry or package.source == "link":
+            return None
+        in_range = (
+            wanted.kind == "tag"
+            or wanted.target == "*"
+            or satisfies(package.version, wanted.target)
+        )
+        # Before version 6, the lockfile records the manifest's range and not the override's.
+        if overrides or (in_range and package.name == (wanted.alias or name)):
+            return None
+        return f"needs {name}@{spec}, but the lockfile has {package.name}@{package.version}"
+
+    def _may_be_missing(self, manifest: Manifest, name: str, spec: str) -> bool:
+        document = self.lockfile.document
+        sections = [section for section in SECTIONS if name in manifest.strings(section)]
+        if sections == ["peerDependencies"]:
+            return True
+        if "optionalDependencies" in sections:
+            return any(fnmatchcase(name, p) for p in document.ignored_optional_dependencies)
+        excluded = document.settings.get("excludeLinksFromLockfile") == "true"
+        return excluded and spec.startswith("link:")
+
+    @cached_property
+    def _has_hooks(self) -> bool:
+        return ".pnpmfile.cjs" in self.snapshot or bool(self.lockfile.document.pnpmfile_checksum)
+
+    @cached_property
+    def _overrides(self) -> dict[str, str]:
+        """pnpm's versions differ in which places they read, so the one that was used wins."""
+        root = manifests(self.snapshot)[0]
+        old = root.strings("resolutions") | table(settings.in_manifest(self.snapshot), "overrides")
+        new = table(settings.workspace_file(self.snapshot), "overrides")
+        choices = [old | new, *([new, old] if new and old else [])]
+        recorded = self.lockfile.document.overrides.keys()
+        chosen = next((choice for choice in choices if choice.keys() == recorded), choices[0])
+        return {key: value for key, value in chosen.items() if isinstance(value, str)}
+
+    def _overrides_for(self, manifest: Manifest, name: str, spec: str) -> Iterator[str]:
+        for key, value in self._overrides.items():
+            target, selector, parent = _overridden(key)
+            if target == name and parent in ("", manifest.name):
+                wanted = self._expand(name, spec)
+                if selector in ("", wanted) or intersects(selector, wanted):
+                    yield from (value, self._expand(name, value))
+
+    def _expand(self, name: str, spec: str) -> str:
+        """What a `$name` or `catalog:` reference stands for."""
+        if spec.startswith("$"):
+            spec = _declared(manifests(self.snapshot)[0]).get(spec[1:], spec)
+        if spec.startswith("catalog:"):
+            catalog = self._catalog(spec.removeprefix("catalog:").strip() or "default")
+            return str(catalog.get(name, spec))
+        return spec
+
+    def _catalog(self, name: str) -> dict[str, Any]:
+        named = table(table(self.settings, "catalogs"), name)
+        return named or (table(self.settings, "catalog") if name == "default" else {})
+
+    def _in_settings(self, message: str, *keys: str) -> Finding:
+        for path in (PNPM_WORKSPACE, MANIFEST):
+            if path in self.snapshot and key_line(self.snapshot.text(path), keys[0]):
+                return Finding(
+                    OUT_OF_SYNC, message, path, key_line(self.snapshot.text(path), *keys)
+                )
+        return Finding(OUT_OF_SYNC, message, self.lockfile.path)
+
+
+def _declared(manifest: Manifest) -> dict[str, str]:
+    """Where a name is in several sections, pnpm prefers another one than npm does."""
+    order = ("peerDependencies", "devDependencies", "dependencies", "optionalDependencies")
+    return {name: spec for key in order for name, spec in manifest.strings(key).items()}
+
+
+def _overridden(key: str) -> tuple[str, str, str]:
+    """The name, the range and the parent's name in `parent@1>name@<2`."""
+    cuts = (i for i in range(1, len(key)) if key[i] == ">" and key[i - 1] not in " |@")
+    cut = next(cuts, -1)
+    return (*split_name(key[cut + 1 :]), split_name(key[: max(cut, 0)])[0])

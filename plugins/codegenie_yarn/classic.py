@@ -1,0 +1,87 @@
+"""The graph in a lockfile of Yarn 1. A key is an entry's first descriptor."""
+
+import base64
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from codegenie.git import Snapshot
+from codegenie_node.lockfile import Edge, LockedPackage, Source
+from codegenie_node.manifest import manifests
+from codegenie_node.semver import satisfies
+from codegenie_node.spec import parse_spec, split_name
+from codegenie_yarn.entries import Entry
+from codegenie_yarn.lockfile import Kind, YarnLockfile, declared, workspace_package
+
+_SHA1 = re.compile(r"[0-9a-f]{40}")
+
+
+def read_graph(snapshot: Snapshot, path: str, entries: list[Entry]) -> YarnLockfile:
+    own = manifests(snapshot)
+    links = {f"workspace:{m.folder}": workspace_package(m) for m in own[1:]}
+    workspaces = {package.name: key for key, package in links.items()}
+    keys = {descriptor: e.descriptors[0] for e in entries for descriptor in e.descriptors}
+
+    def edge(name: str, spec: str, kind: Kind, folder: str = "") -> Edge:
+        workspace = workspaces.get(name)
+        if workspace and (spec == "*" or satisfies(links[workspace].version, spec)):
+            return Edge(name, spec, kind, workspace)
+        found = (keys[d] for d in _descriptors(name, spec, folder) if d in keys)
+        return Edge(name, spec, kind, next(found, None))
+
+    records = []
+    for entry in entries:
+        edges = [edge(name, spec, "prod") for name, spec in entry.dependencies.items()]
+        edges += [edge(n, spec, "optional") for n, spec in entry.optional_dependencies.items()]
+        records.append((entry, replace(_package(entry), dependencies=tuple(edges))))
+    importers = {
+        m.folder: tuple(
+            edge(name, *wanted, m.folder) for name, wanted in declared(m, berry=False).items()
+        )
+        for m in own
+    }
+    packages = {entry.descriptors[0]: package for entry, package in records} | links
+    return YarnLockfile(
+        path=path, packages=packages, importers=importers, berry=False, entries=records, recorded={}
+    )
+
+
+def _descriptors(name: str, spec: str, folder: str) -> Iterator[str]:
+    """Yarn writes a path from the root, whichever workspace asks for it."""
+    if (local := parse_spec(spec).path) is not None:
+        protocol = "link" if spec.startswith("link:") else "file"
+        moved = posixpath.normpath(posixpath.join(folder, local))
+        yield from (f"{name}@{protocol}:{moved}", f"{name}@{protocol}:./{moved}")
+    yield f"{name}@{spec}"
+    if not spec:
+        yield name
+
+
+def _package(entry: Entry) -> LockedPackage:
+    specs = [parse_spec(split_name(descriptor)[1]) for descriptor in entry.descriptors]
+    name = next((spec.alias for spec in specs if spec.alias), split_name(entry.descriptors[0])[0])
+    url, _, fragment = (entry.resolved or "").partition("#")
+    # The address decides what is fetched, whatever was asked for.
+    fetched = parse_spec(url) if url else None
+    specs = [fetched, *specs] if fetched and (fetched.kind == "git" or fetched.path) else specs
+    odd = next((spec for spec in specs if not spec.from_registry), None)
+    source: Source = "registry"
+    resolved, integrity = url or None, entry.integrity
+    if odd and odd.path is not None:
+        source = "tarball" if odd.kind == "tarball" else "link"
+        resolved = posixpath.normpath(odd.path)
+    elif odd and odd.kind == "git":
+        source, resolved = "git", entry.resolved
+    elif odd:
+        source = "tarball"
+    if not integrity and source != "git" and _SHA1.fullmatch(fragment):
+        integrity = f"sha1-{base64.b64encode(bytes.fromhex(fragment)).decode()}"
+    return LockedPackage(
+        name=name,
+        version=entry.version,
+        source=source,
+        resolved=resolved,
+        integrity=integrity or None,
+        line=entry.line,
+    )

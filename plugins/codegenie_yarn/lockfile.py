@@ -1,0 +1,46 @@
+"""yarn.lock as a graph, for Yarn 1 and Berry."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from codegenie_node.lockfile import LockedPackage, Lockfile
+from codegenie_node.manifest import Manifest
+from codegenie_yarn.entries import Entry
+
+Kind = Literal["prod", "dev", "optional", "peer"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class YarnLockfile(Lockfile):
+    berry: bool
+    entries: Sequence[tuple[Entry, LockedPackage]]
+    """What the file says, each record with the package that it stands for."""
+    recorded: Mapping[str, Entry]
+    """Berry's record of each workspace, by folder."""
+
+
+def declared(manifest: Manifest, *, berry: bool) -> dict[str, tuple[str, Kind]]:
+    """What Yarn installs for a manifest. Of two ranges for one name, Berry takes the dev one."""
+    sections: tuple[tuple[str, Kind], ...] = (
+        ("devDependencies", "dev"),
+        ("dependencies", "prod"),
+        ("optionalDependencies", "optional"),
+    )
+    preferred = manifest.strings("devDependencies") if berry else {}
+    return {
+        name: (preferred.get(name, spec), kind)
+        for section, kind in sections
+        for name, spec in manifest.strings(section).items()
+        if name != "//"
+    }
+
+
+def workspace_package(manifest: Manifest, line: int | None = None) -> LockedPackage:
+    return LockedPackage(
+        name=manifest.name or manifest.folder,
+        version=str(manifest.data.get("version", "")),
+        source="link",
+        resolved=manifest.folder,
+        line=line,
+    )

@@ -1,0 +1,108 @@
+"""Where yarn.lock and the manifests disagree.
+
+Entries that nothing asks for are left alone: Yarn 1 neither installs nor minds them.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from codegenie.git import Snapshot
+from codegenie.trust import Finding
+from codegenie_node.lines import key_line
+from codegenie_node.lockfile import LockedPackage, Lockfile
+from codegenie_node.manager import OUT_OF_SYNC
+from codegenie_node.manifest import SECTIONS, Manifest, manifests
+from codegenie_node.semver import satisfies
+from codegenie_node.spec import parse_spec, split_name
+from codegenie_yarn.berry import bare
+from codegenie_yarn.lockfile import YarnLockfile
+
+_LAST_NAME = re.compile(r"(?:^|/)((?:@[^/@]+/)?[^/@]+)(?:@[^/]*)?$")
+
+
+def mismatches(snapshot: Snapshot, lockfile: Lockfile) -> Iterable[Finding]:
+    assert isinstance(lockfile, YarnLockfile)
+    own = manifests(snapshot)
+    findings = [finding for m in own for finding in _importer(snapshot, lockfile, m)]
+    for folder in sorted(lockfile.recorded.keys() - lockfile.importers.keys()):
+        message = f"The lockfile still has the workspace {folder}, which is gone."
+        findings.append(
+            Finding(OUT_OF_SYNC, message, lockfile.path, lockfile.recorded[folder].line)
+        )
+    # Berry puts a resolution in a descriptor's place; Yarn 1 lists it beside the descriptor.
+    forced = [] if lockfile.berry else list(_resolutions(own[0]))
+    descriptors = {d for entry, _ in lockfile.entries for d in entry.descriptors}
+    for key, name, spec in forced:
+        if parse_spec(spec).from_registry and f"{name}@{spec}" not in descriptors:
+            line = key_line(snapshot.text(own[0].path), "resolutions", key)
+            message = f"The resolution {name}@{spec} is not locked."
+            findings.append(Finding(OUT_OF_SYNC, message, own[0].path, line))
+    return [*findings, *_entries(lockfile, [(name, spec) for _, name, spec in forced])]
+
+
+def _importer(snapshot: Snapshot, lockfile: YarnLockfile, manifest: Manifest) -> Iterator[Finding]:
+    edges = {edge.name: edge for edge in lockfile.importers[manifest.folder]}
+    record = lockfile.recorded.get(manifest.folder)
+    if lockfile.berry and record is None:
+        message = f"The lockfile lacks the workspace {manifest.name or manifest.folder or '.'}."
+        yield Finding(OUT_OF_SYNC, message, manifest.path)
+    for name in sorted(record.dependencies.keys() - edges.keys()) if record else ():
+        message = f"The lockfile still has {name}, which this manifest does not."
+        yield Finding(OUT_OF_SYNC, message, manifest.path)
+    for name, edge in edges.items():
+        written_for = record.dependencies.get(name) if record else edge.spec
+        if edge.target is None or written_for is None:
+            problem = "which is not locked"
+        elif bare(written_for) != bare(edge.spec):
+            problem = f"but the lockfile was written for {bare(written_for)}"
+        else:
+            continue
+        section = next(s for s in reversed(SECTIONS) if name in manifest.strings(s))
+        line = key_line(snapshot.text(manifest.path), section, name)
+        message = f"This manifest needs {name}@{edge.spec}, {problem}."
+        yield Finding(OUT_OF_SYNC, message, manifest.path, line)
+
+
+def _entries(lockfile: YarnLockfile, forced: list[tuple[str, str]]) -> Iterator[Finding]:
+    reached = _reached(lockfile)
+    for entry, package in lockfile.entries:
+        if not lockfile.berry and entry.descriptors[0] not in reached:
+            continue
+        problems = [
+            f"{package.name} needs {edge.name}@{edge.spec}, which is not locked."
+            for edge in package.dependencies
+            if edge.target is None and edge.kind == "prod" and package.source != "link"
+        ]
+        for name, spec in map(split_name, entry.descriptors):
+            if lockfile.berry and re.fullmatch(r"npm:[\w.-]+", spec):
+                spec = bare(spec)  # to Berry this is a tag, and to the others a package's name
+            accepted = [spec, *(other for target, other in forced if target == name)]
+            if not any(_fits(name, wanted, package) for wanted in accepted):
+                problems.append(f"{name}@{spec} is locked to {package.name}@{package.version}.")
+        yield from (Finding(OUT_OF_SYNC, text, lockfile.path, entry.line) for text in problems)
+
+
+def _reached(lockfile: Lockfile) -> set[str]:
+    pending = [edge for edges in lockfile.importers.values() for edge in edges]
+    reached = set()
+    for edge in pending:
+        if edge.target and edge.target not in reached:
+            reached.add(edge.target)
+            pending += lockfile.packages[edge.target].dependencies
+    return reached
+
+
+def _fits(name: str, text: str, package: LockedPackage) -> bool:
+    spec = parse_spec(text.partition("::")[0])
+    if not spec.from_registry or package.source != "registry":
+        return True
+    if text.startswith("patch:"):
+        name = split_name(text.removeprefix("patch:"))[0]
+    in_range = spec.kind == "tag" or spec.target == "*" or satisfies(package.version, spec.target)
+    return in_range and package.name == (spec.alias or name)
+
+
+def _resolutions(root: Manifest) -> Iterator[tuple[str, str, str]]:
+    for key, spec in root.strings("resolutions").items():
+        if match := _LAST_NAME.search(key):
+            yield key, match[1], spec
