@@ -1,0 +1,1 @@
+"""Running a project's tests, reading their results, and comparing two runs."""
