@@ -1,0 +1,28 @@
+"""The patch does not weaken the checks that judge it."""
+
+from collections import Counter
+
+from codegenie.gate.context import GateContext
+from codegenie.text import plural
+from codegenie.trust import TrustSignal, register_signal_kind
+from codegenie_node.integrity.rules import RULES, findings
+
+
+@register_signal_kind("integrity", order=30, waivable=RULES)
+def check_integrity(context: GateContext) -> TrustSignal:
+    from codegenie_node.integrity.patch import Patch
+
+    found = tuple(findings(Patch(context.base, context.head, context.changes)))
+    counts = Counter(finding.rule for finding in found)
+    details = {"findings_by_rule": dict(counts)}
+    if not found:
+        return TrustSignal(True, details, summary="no check is weakened")
+    waivers = " ".join(f"--waive {rule}" for rule in counts)
+    return TrustSignal(
+        False,
+        details,
+        findings=found,
+        summary=f"{plural(len(found), 'change weakens', 'changes weaken')} the checks",
+        remedy=f"Fix the fault itself. If a change is meant, a person can accept it with "
+        f"--waive RULE, here: {waivers}",
+    )

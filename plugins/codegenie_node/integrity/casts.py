@@ -1,0 +1,177 @@
+"""Which casts and which uses of `any` switch the checker off."""
+
+from collections.abc import Container, Iterable
+
+from tree_sitter import Node
+
+from codegenie_node import syntax
+from codegenie_node.integrity.side import Side
+from codegenie_node.syntax import field, name_of, parts, text_of
+
+_TOP_TYPES = (("unknown",), ("{", "}"), ("object",), ("Object",))
+_ANY_TYPES = (("any",), ("ReturnType", "<", "typeof", "JSON", ".", "parse", ">"))
+_PLAIN_VALUES = ("identifier", "member_expression", "this", "new_expression")
+_KEYWORDS = ("type", "function", "const")
+
+
+def is_harmless_any(node: Node) -> bool:
+    """Whether it only describes a pattern of types, so that no value gets the type `any`."""
+    opens_members = False
+    for holder in syntax.ancestors(node):
+        kind = holder.type
+        if kind == "index_type_query" or (
+            kind == "conditional_type" and field(holder, "right") == node
+        ):
+            return True
+        if kind == "constraint":
+            owner = holder.parent.parent.parent if holder.parent and holder.parent.parent else None
+            return not (opens_members and owner and owner.type in syntax.FUNCTIONS)
+        if kind == "required_parameter" and text_of(holder).startswith("..."):
+            owner = holder.parent.parent if holder.parent else None
+            if owner and owner.type in ("function_type", "constructor_type"):
+                return True
+        if kind.endswith(("_expression", "_statement", "_declaration")):
+            break
+        opens_members |= kind == "object_type" or name_of(holder) == "Record"
+        node = holder
+    return False
+
+
+def forced(node: Node, helpers: Container[str]) -> str | None:
+    """A description, if the node gives a value a type that the checker would not."""
+    if node.type == "call_expression":
+        return _forcing_call(node, helpers)
+    if node.type not in syntax.CASTS:
+        return None
+    value, target = _sides(node)
+    if value is None or target is None:
+        return None
+    words = syntax.tokens(target)
+    if words in (("never",), ("Function",), _ANY_TYPES[1]):
+        return f"a cast to `{text_of(target)}`"
+    if words in (("any",), ("unknown",)):
+        return None
+    if value.type in syntax.CASTS and syntax.tokens(_sides(value)[1]) in _TOP_TYPES:
+        return "a double cast"
+    if value.type == "identifier" and _was_widened(value):
+        return f"a double cast by way of `{text_of(value)}`"
+    if target.type == "intersection_type" and any(map(_is_required_method, syntax.walk(target))):
+        return "a cast that adds a method"
+    return None
+
+
+def is_callable(member: Node) -> bool:
+    declared = parts(field(member, "type"))
+    return member.type in ("method_signature", "function_signature") or any(
+        node.type == "function_type" or text_of(node) == "Function" for node in declared
+    )
+
+
+def is_optional(member: Node) -> bool:
+    return any(child.type == "?" for child in member.children)
+
+
+def _is_required_method(node: Node) -> bool:
+    return node.type.endswith("_signature") and is_callable(node) and not is_optional(node)
+
+
+def _forcing_call(call: Node, helpers: Container[str]) -> str | None:
+    callee = field(call, "function")
+    if callee is None or callee.end_byte - callee.start_byte > 100:
+        return None
+    name = text_of(callee)
+    if name in helpers:
+        return f"`{name}`, which only casts,"
+    if name not in ("Object", "Reflect.get") or (user := call.parent) is None:
+        return None
+    if name == "Object":
+        return "`Object(...)`, which gives `any`," if user.type == "member_expression" else None
+    named = any(map(syntax.string_value, syntax.arguments(call)[1:2]))
+    used = user.type == "member_expression" or field(user, "function") == call
+    return "`Reflect.get`, which gives `any`," if named and used else None
+
+
+def _sides(cast: Node) -> tuple[Node | None, Node | None]:
+    """The value and the type. `as const` has no type."""
+    both = parts(cast)
+    if len(both) != 2:
+        return None, None
+    value, target = both
+    if cast.type == "type_assertion":
+        value, target = target, next(iter(parts(value)), value)
+    while value.type in ("parenthesized_expression", "non_null_expression") and parts(value):
+        value = parts(value)[0]
+    return value, target
+
+
+def _was_widened(name: Node) -> bool:
+    """Whether a variable holds a typed value as `unknown`, and nothing has examined it since."""
+    for block in syntax.ancestors(name):
+        for statement in parts(block) if block.type in ("statement_block", "program") else ():
+            for declarator in parts(statement) if statement.type.endswith("declaration") else ():
+                value = field(declarator, "value")
+                if value and name_of(declarator) == text_of(name):
+                    declared = syntax.tokens(field(declarator, "type"))[1:]
+                    cast = syntax.tokens(_sides(value)[1]) if value.type in syntax.CASTS else ()
+                    return (
+                        ("unknown",) in (declared, cast)
+                        and syntax.unwrap(value).type in _PLAIN_VALUES
+                        and not _is_examined(block, text_of(name))
+                    )
+    return False
+
+
+def _is_examined(block: Node, name: str) -> bool:
+    tests = (
+        field(n, "condition") for n in syntax.find(block, ("if_statement", "ternary_expression"))
+    )
+    return any(name in syntax.tokens(test) for test in tests)
+
+
+def loopholes(side: Side, path: str) -> tuple[set[str], set[str]]:
+    """The names in a file, imported ones too, of aliases of `any` and of functions that cast."""
+    aliases, helpers = map(set, side.once(_own_loopholes, path))
+    sources = [(i, side.resolve(path, i.specifier)) for i in side.imports(path) if i.bindings]
+    side.snapshot.preload(source for _, source in sources if source)
+    for found, source in sources:
+        if source and _may_declare(side.text(source), found.bindings.values()):
+            theirs = side.once(_own_loopholes, source)
+            for names, exported in zip((aliases, helpers), theirs, strict=True):
+                names.update(local for local, name in found.bindings.items() if name in exported)
+    return aliases, helpers
+
+
+def _may_declare(text: str, names: Iterable[str]) -> bool:
+    declares = any(f"{word} {name}" in text for name in names for word in _KEYWORDS)
+    return declares and ("any" in text or "unknown" in text)
+
+
+def _own_loopholes(side: Side, path: str) -> tuple[set[str], set[str]]:
+    aliases, helpers = set(), set()
+    for node in syntax.walk(side.tree(path), skip={*syntax.FUNCTIONS, "class_body"}):
+        if node.type == "type_alias_declaration":
+            words = syntax.tokens(field(node, "value"))
+            if words in _ANY_TYPES or (len(words) == 1 and words[0] in aliases):
+                aliases.add(name_of(node))
+        elif node.type in syntax.FUNCTIONS and _only_casts(node):
+            helpers.add(name_of(node) or name_of(node.parent))
+    return aliases, helpers - {""}
+
+
+def _only_casts(function: Node) -> bool:
+    parameters, body = parts(field(function, "parameters")), field(function, "body")
+    if len(parameters) != 1 or body is None:
+        return False
+    if body.type == "statement_block":
+        statements = parts(body)
+        if [node.type for node in statements] != ["return_statement"] or not parts(statements[0]):
+            return False
+        body = parts(statements[0])[0]
+    if text_of(syntax.unwrap(body)) != text_of(field(parameters[0], "pattern")):
+        return False
+    takes, gives = (
+        syntax.tokens(n)[1:] for n in (field(parameters[0], "type"), field(function, "return_type"))
+    )
+    casts = body.type in syntax.CASTS
+    loose = takes in (("unknown",), ("any",)) and field(function, "type_parameters") is not None
+    return gives == ("any",) or (casts and (loose or syntax.tokens(body)[-1] == "any"))

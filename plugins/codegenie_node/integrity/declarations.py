@@ -1,0 +1,88 @@
+"""What a file tells the compiler about code that it does not hold."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from tree_sitter import Node
+
+from codegenie_node import syntax
+from codegenie_node.integrity.casts import is_callable, is_optional
+from codegenie_node.integrity.side import Side
+from codegenie_node.paths import TYPESCRIPT, is_declaration
+from codegenie_node.syntax import field, name_of, parts
+
+_CONTAINERS = (
+    "abstract_class_declaration",
+    "class_declaration",
+    "interface_declaration",
+    "internal_module",
+    "module",
+)
+_MEMBERS = (
+    "function_signature",
+    "index_signature",
+    "call_signature",
+    "construct_signature",
+    "method_signature",
+    "property_signature",
+    "public_field_definition",
+    "type_alias_declaration",
+    "variable_declarator",
+)
+
+
+@dataclass(frozen=True)
+class Declared:
+    form: Literal["shorthand", "module", "augmentation", "global"]
+    module: str
+    owner: str
+    """The interface, class or namespace that gets the member, if any."""
+    name: str
+    """Empty for a module as a whole, and for a signature without a name."""
+    code: tuple[str, ...]
+    line: int
+    callable: bool = False
+    optional: bool = False
+
+
+def declarations(side: Side, path: str) -> Iterator[Declared]:
+    if not path.endswith(TYPESCRIPT) or not (is_declaration(path) or "declare" in side.text(path)):
+        return
+    statements = parts(side.tree(path))
+    is_module = any(node.type in ("import_statement", "export_statement") for node in statements)
+    for statement in statements:
+        inner = next(iter(parts(statement)), statement)
+        if statement.type == "export_statement" and not is_declaration(path):
+            statement = inner
+        module = syntax.string_value(field(inner, "name")) if inner.type == "module" else None
+        line = syntax.line_of(statement)
+        if module is not None and (body := field(inner, "body")):
+            if not is_module:
+                yield Declared("module", module, "", "", (), line)
+            yield from _members("augmentation" if is_module else "module", module, body)
+        elif module is not None:
+            yield Declared("shorthand", module, "", "", (), line)
+        elif not is_declaration(path):
+            if statement.type == "ambient_declaration":
+                yield from _members("global", "", statement)
+        elif not is_module or syntax.tokens(statement)[:2] == ("declare", "global"):
+            yield from _members("global", "", statement)
+
+
+def _members(
+    form: Literal["module", "augmentation", "global"], module: str, root: Node
+) -> Iterator[Declared]:
+    pending = [(root, "")]
+    while pending:
+        node, owner = pending.pop()
+        line = syntax.line_of(node)
+        if node.type in _MEMBERS:
+            name = "" if node.type == "index_signature" else name_of(node)
+            code, calls = syntax.tokens(node), is_callable(node) or not name
+            yield Declared(form, module, owner, name, code, line, calls, is_optional(node))
+        elif node.type == "extends_type_clause" and form == "augmentation":
+            yield Declared(form, module, owner, "", syntax.tokens(node), line)
+        else:
+            owner = name_of(node) if node.type in _CONTAINERS else owner
+            pending += [(child, owner) for child in parts(node)[::-1]]

@@ -1,0 +1,168 @@
+"""The places in one file where code slips past the type checker."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from tree_sitter import Node
+
+from codegenie_node import syntax
+from codegenie_node.integrity import casts
+from codegenie_node.integrity.side import Side
+from codegenie_node.paths import TYPESCRIPT
+from codegenie_node.syntax import field, parts, text_of
+
+Kind = Literal["directive", "any", "cast", "require"]
+
+_DIRECTIVE = re.compile(r"[/*]*\s*(@ts-(?:ignore|expect-error))")
+_PRAGMA = re.compile(r"///?\s*@ts-(nocheck|check)(?![^\s:])", re.IGNORECASE)
+_JSDOC_ANY = re.compile(
+    r"@(?:type|param|returns?|typedef|prop(?:erty)?)\s*\{(?:[^@{}]*\bany\b|\s*[*?]\s*\})"
+)
+_JSDOC_UNKNOWN = re.compile(r"@type\s*\{\s*(unknown|never)\s*\}")
+_NAMED = ("class_declaration", "interface_declaration", "type_alias_declaration")
+_TYPE_HOLDERS = ("_parameter", "_declarator", "_signature", "_definition", "_declaration")
+
+
+@dataclass(frozen=True)
+class Escape:
+    kind: Kind
+    what: str
+    path: str
+    line: int
+    scope: str
+    """The function, class or type that holds it."""
+    code: tuple[str, ...]
+    shape: tuple[str, ...]
+    """The code without the names of variables."""
+    members: frozenset[str]
+    """The properties and functions that it lets the code use."""
+
+
+def pragma(root: Node) -> tuple[str, int]:
+    """`check`, `nocheck` or nothing, as the comments that open a file say, with the line."""
+    found = ("", 0)
+    for node in root.children:
+        if node.type not in ("comment", "hash_bang_line"):
+            break
+        if match := _PRAGMA.match(text_of(node)):
+            found = (match[1].lower(), syntax.line_of(node))
+    return found
+
+
+def is_type_checked(side: Side, path: str) -> bool:
+    if path.endswith(TYPESCRIPT):
+        return True
+    configs = [config for config in side.configs.values() if config.allows_js]
+    asks = bool(configs) and "@ts-check" in side.text(path)
+    return asks or any(c.options.get("checkJs") and c.root_files([path]) for c in configs)
+
+
+def escapes(side: Side, path: str) -> Iterator[Escape]:
+    root, typed = side.tree(path), path.endswith(TYPESCRIPT)
+    aliases, helpers = casts.loopholes(side, path)
+    for node in syntax.walk(root):
+        kind = node.type
+        if kind == "comment":
+            yield from _in_comment(node, root, path, typed)
+        elif kind == "predefined_type" and node.text == b"any":
+            if not casts.is_harmless_any(node):
+                yield _escape("any", "`any`", path, node, _around_type(node))
+        elif kind == "type_identifier" and aliases and text_of(node) in aliases:
+            if field(node.parent, "name") != node and not casts.is_harmless_any(node):
+                what = f"`{text_of(node)}`, which is `any`,"
+                yield _escape("any", what, path, node, _around_type(node))
+        elif typed and (cast := casts.forced(node, helpers)):
+            yield _escape("cast", cast, path, node, list(syntax.leaves(_use(node))))
+    if typed and "require" in side.text(path):
+        for found in side.imports(path):
+            package = syntax.package_name(found.specifier)
+            if found.kind == "require" and package in side.dependencies and _is_any(found):
+                what = f'require("{found.specifier}")'
+                yield _escape("require", what, path, found.node, list(syntax.leaves(found.node)))
+
+
+def _is_any(found: syntax.Import) -> bool:
+    holder = found.node.parent
+    if holder is None or holder.type == "expression_statement" or found.specifier.endswith(".json"):
+        return False
+    return not any("typeof" in syntax.tokens(node) for node in parts(holder) if node != found.node)
+
+
+def _in_comment(comment: Node, root: Node, path: str, typed: bool) -> Iterator[Escape]:
+    text = text_of(comment)
+    if directive := _DIRECTIVE.match(text.rpartition("\n")[2].lstrip()):
+        yield _escape("directive", directive[1], path, comment, _next_line(comment, root))
+    elif not typed and text.startswith("/**"):
+        after = comment.next_named_sibling
+        cast = after is not None and after.type == "parenthesized_expression"
+        code = list(syntax.leaves(_use(after))) if after and cast else []
+        for _ in _JSDOC_ANY.finditer(text):
+            yield _escape("any", "`any`", path, comment, code or _next_line(comment, root))
+        if cast and _JSDOC_UNKNOWN.search(text):
+            yield _escape("cast", "a cast through `unknown`", path, comment, code)
+
+
+def _next_line(comment: Node, root: Node) -> list[Node]:
+    """The tokens of the first line of code after a comment."""
+    found: list[Node] = []
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if node.end_point[0] <= comment.end_point[0]:
+            continue
+        if found and node.start_point[0] > found[0].start_point[0]:
+            break
+        if node.child_count and node.type != "string":
+            pending += node.children[::-1]
+        else:
+            found += syntax.leaves(node)
+    return found
+
+
+def _use(node: Node) -> Node:
+    """An expression with the member that is read from it."""
+    while node.parent and node.parent.type in (*syntax.CASTS, "parenthesized_expression"):
+        node = node.parent
+    reads = node.parent and node.parent.type in ("member_expression", "subscript_expression")
+    return node.parent if node.parent and reads else node
+
+
+def _around_type(node: Node) -> list[Node]:
+    for holder in syntax.ancestors(node):
+        if holder.type in syntax.CASTS:
+            return list(syntax.leaves(_use(holder)))
+        if holder.type == "type_annotation":
+            owner = holder.parent
+            name = field(owner, "name") or field(owner, "pattern") or field(owner, "parameter")
+            return [*(syntax.leaves(name) if name else ()), *syntax.leaves(holder)]
+        if holder.type.endswith(("_expression", *_TYPE_HOLDERS)):
+            break
+        node = holder
+    return list(syntax.leaves(node))
+
+
+def _escape(kind: Kind, what: str, path: str, node: Node, code: list[Node]) -> Escape:
+    members = {
+        text_of(leaf)
+        for leaf, after in zip(code, [*code[1:], None], strict=False)
+        if leaf.type == "property_identifier"
+        or (leaf.type == "identifier" and after is not None and after.type == "(")
+    }
+    code = [leaf for leaf in code if leaf.type not in ("(", ")")]
+    words = tuple(map(syntax.token, code))
+    shape = tuple(
+        "_" if leaf.type == "identifier" and word not in members else word
+        for leaf, word in zip(code, words, strict=True)
+    )
+    line = node.end_point[0] + 1 if node.type == "comment" else syntax.line_of(node)
+    return Escape(kind, what, path, line, _scope(node), words, shape, frozenset(members))
+
+
+def _scope(node: Node) -> str:
+    for holder in syntax.ancestors(node):
+        if holder.type in syntax.FUNCTIONS or holder.type in _NAMED:
+            if name := syntax.name_of(holder) or syntax.name_of(holder.parent):
+                return name
+    return ""

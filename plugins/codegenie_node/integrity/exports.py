@@ -1,0 +1,211 @@
+"""What a package offers to those who import it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from tree_sitter import Node
+
+from codegenie_node import syntax
+from codegenie_node.integrity.side import Side, is_within, join
+from codegenie_node.manifest import Manifest
+from codegenie_node.syntax import name_of, parts, text_of
+from codegenie_node.tsconfig.load import leaves
+
+MAX_HOPS = 50
+_CLASSES = ("class_declaration", "abstract_class_declaration", "class")
+
+
+@dataclass
+class Module:
+    names: dict[str, tuple[str | None, str]] = field(default_factory=dict)
+    """Each export, with the specifier that it comes from, if any, and its name there."""
+    stars: list[str] = field(default_factory=list)
+    classes: dict[str, Node] = field(default_factory=dict)
+    opaque: bool = False
+    """It may export more than can be seen."""
+
+
+def entry_points(manifest: Manifest) -> dict[str, list[str]]:
+    """The targets of each subpath, from the project's folder."""
+    data, table = manifest.data, manifest.data.get("exports")
+    if not isinstance(table, dict) or not any(key.startswith(".") for key in table):
+        fields = [data.get(key) for key in ("source", "main", "module", "types", "typings")]
+        table = {".": [table, fields] if table or any(fields) else "index.js"}
+    targets = {key: [join(manifest.folder, t) for t in leaves(table[key])] for key in table}
+    return {key: found for key, found in targets.items() if found}
+
+
+def entry_source(side: Side, manifest: Manifest, targets: list[str]) -> str | None:
+    found = [s for t in targets if (s := side.source_of(t)) and is_within(s, manifest.folder)]
+    written = [source for source in found if "/dist/" not in f"/{source}"]
+    return next(iter(written), None)
+
+
+def surface(side: Side, entry: str) -> tuple[dict[str, str], set[str]]:
+    """Each export and public method with its file, and the modules whose exports are unknown."""
+    names: dict[str, str] = {}
+    unknown: set[str] = set()
+    for path, module in _modules(side, entry, unknown):
+        for name in module.names:
+            if name != "default" or path == entry:
+                names.setdefault(name, path)
+                if found := _class(side, path, name):
+                    names |= {f"{name}.{m}": found[0] for m in methods(side, *found)}
+    return names, unknown
+
+
+def _modules(side: Side, entry: str, unknown: set[str]) -> Iterator[tuple[str, Module]]:
+    """A file, and all from which it exports everything."""
+    pending, seen = [entry], {entry}
+    while pending:
+        path = pending.pop()
+        module = side.once(read_module, path)
+        yield path, module
+        unknown.update([path] if module.opaque else [])
+        for specifier in module.stars:
+            if (source := side.resolve(path, specifier)) is None:
+                unknown.add(specifier)
+            elif source not in seen:
+                seen.add(source)
+                pending.append(source)
+
+
+def _class(side: Side, path: str, name: str, local: bool = False) -> tuple[str, Node] | None:
+    """The class that an export, or else a local name, stands for."""
+    for _ in range(MAX_HOPS):
+        specifier = None
+        if not local:
+            holder = next((m for m in _modules(side, path, set()) if name in m[1].names), None)
+            if holder is None:
+                return None
+            path, (specifier, name) = holder[0], holder[1].names[name]
+        if specifier is None:
+            if name in (classes := side.once(read_module, path).classes):
+                return path, classes[name]
+            found = (
+                next((i for i in side.imports(path) if name in i.bindings), None) if name else None
+            )
+            if found is None:
+                return None
+            specifier, name = found.specifier, found.bindings[name].replace("*", "default")
+        source, local = side.resolve(path, specifier), False
+        if source is None:
+            return None
+        path = source
+    return None
+
+
+def own_methods(node: Node) -> set[str]:
+    return {
+        name_of(member)
+        for member in parts(syntax.field(node, "body"))
+        if not any(text_of(n) in ("private", "protected") for n in member.children[:2])
+        and name_of(member) not in ("", "constructor")
+        and not name_of(member).startswith(("#", "_"))
+        and (member.type == "method_definition" or _holds_function(member))
+    }
+
+
+def _holds_function(member: Node) -> bool:
+    value = syntax.field(member, "value")
+    return value is not None and value.type in syntax.FUNCTIONS
+
+
+def methods(side: Side, path: str, node: Node) -> set[str]:
+    """With those that it inherits. `*` stands for those of a class from outside the project."""
+    found: set[str] = set()
+    for _ in range(MAX_HOPS):
+        found |= own_methods(node)
+        heritage = [c for n in parts(node) if n.type == "class_heritage" for c in parts(n)]
+        parent = next(
+            (text_of(syntax.field(c, "value")) for c in heritage if c.type == "extends_clause"), ""
+        )
+        above = _class(side, path, parent, local=True) if parent else None
+        if above is None:
+            return found | ({f"*{parent}"} if parent else set())
+        path, node = above
+    return found
+
+
+def read_module(side: Side, path: str) -> Module:
+    module = Module()
+    for statement in parts(side.tree(path)):
+        inner = (
+            syntax.field(statement, "declaration") or syntax.field(statement, "value") or statement
+        )
+        if inner.type in _CLASSES:
+            module.classes[name_of(inner) or "default"] = inner
+        if statement.type == "export_statement":
+            _read_export(module, statement, inner)
+        elif statement.type == "expression_statement":
+            for node in syntax.walk(statement, skip=syntax.FUNCTIONS):
+                _read_commonjs(module, node)
+    return module
+
+
+def _read_export(module: Module, statement: Node, inner: Node) -> None:
+    source = syntax.string_value(syntax.field(statement, "source"))
+    kinds = {child.type: child for child in statement.children}
+    if "default" in kinds or "=" in kinds:
+        local = text_of(inner) if inner.type == "identifier" else name_of(inner)
+        module.names["default"] = (None, local or "default")
+    elif "export_clause" in kinds:
+        for item in parts(kinds["export_clause"]):
+            module.names[text_of(syntax.field(item, "alias")) or name_of(item)] = (
+                source,
+                name_of(item),
+            )
+    elif "namespace_export" in kinds:
+        module.names[syntax.tokens(kinds["namespace_export"])[-1]] = (None, "")
+    elif source:
+        module.stars.append(source)
+    else:
+        inner = parts(inner)[0] if inner.type == "ambient_declaration" and parts(inner) else inner
+        targets = [
+            syntax.field(node, "name")
+            for node in (inner, *parts(inner))
+            if node == inner or node.type == "variable_declarator"
+        ]
+        for node in (n for target in targets if target for n in syntax.walk(target)):
+            if node.type in (
+                "identifier",
+                "type_identifier",
+                "shorthand_property_identifier_pattern",
+            ):
+                module.names[text_of(node)] = (None, text_of(node))
+
+
+def _read_commonjs(module: Module, node: Node) -> None:
+    if node.type == "call_expression":
+        targets = [text_of(n) for n in syntax.arguments(node)[:1] if n.type != "string"]
+        module.opaque |= targets in (["exports"], ["module.exports"])
+    value = syntax.field(node, "right") if node.type == "assignment_expression" else None
+    target = text_of(syntax.field(node, "left")).removeprefix("module.") if value else ""
+    if value is None or target.partition(".")[0] != "exports" or target.count(".") > 1:
+        return
+    if "." in target:
+        module.names[target.partition(".")[2]] = (None, _local(value))
+        return
+    for item in parts(value) if value.type == "object" else [value]:
+        spread = item.type == "spread_element" or item == value
+        inner = parts(item)[0] if item.type == "spread_element" and parts(item) else item
+        if spread and (found := _required(inner)):
+            module.stars.append(found)
+            module.opaque |= item == value
+        elif spread:
+            module.opaque = True
+            module.names |= {"default": (None, _local(value))} if item == value else {}
+        else:
+            module.names[name_of(item) or text_of(item)] = (
+                None,
+                _local(syntax.field(item, "value") or item),
+            )
+
+
+def _local(value: Node) -> str:
+    return text_of(value) if value.type.endswith("identifier") else ""
+
+
+def _required(node: Node) -> str | None:
+    is_require = text_of(syntax.field(node, "function")) == "require"
+    return syntax.string_value(next(iter(syntax.arguments(node)), None)) if is_require else None

@@ -1,0 +1,141 @@
+"""The two sides of a patch, and what the rules ask about its files."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any, TypeVar
+
+from codegenie.git import Change, Snapshot
+from codegenie_node import syntax
+from codegenie_node.integrity.side import Side, is_installed, is_within, join
+from codegenie_node.manifest import Manifest
+from codegenie_node.paths import JAVASCRIPT, TYPESCRIPT, is_declaration, is_test_path
+
+T = TypeVar("T")
+
+_BUNDLE = re.compile(r"(^|/)(dist|vendor)/.*js$|\.min\.js$")
+_TOOL_CONFIG = re.compile(r"(^|/)(\.[^/]*rc|[^/]*\.(config|conf|setup))\.[^/]*$")
+_TEST_SUPPORT = re.compile(r"(^|/)(_*(tests?|testing)[-_]?(utils?|helpers?)?_*|fixtures|mocks)[/.]")
+_DECLARES_TESTS = re.compile(r"^\s*(describe|it|test)\b[.\w]*\(", re.MULTILINE)
+
+
+def is_test_code(path: str) -> bool:
+    return is_test_path(path) or _TEST_SUPPORT.search(path) is not None
+
+
+class Patch:
+    def __init__(self, base: Snapshot, head: Snapshot, changes: Iterable[Change]) -> None:
+        self.base, self.head = Side(base), Side(head)
+        self.all_changes = tuple(changes)
+        """Those outside the project's folder too."""
+        self.changes = _paired([c for c in self.all_changes if not _is_outside(c)])
+        self._moves = {change.old: change.new for change in self.changes if change.old}
+        self._results: dict[object, Any] = {}
+
+    def once(self, analyse: Callable[["Patch"], T]) -> T:
+        """`analyse(self)`, worked out once for all the rules that ask."""
+        if analyse not in self._results:
+            self._results[analyse] = analyse(self)
+        return self._results[analyse]  # type: ignore[no-any-return]
+
+    def moved(self, path: str) -> str | None:
+        """Where a file of the base is at the head. None if it was deleted."""
+        return self._moves.get(path, path)
+
+    def touches(self, *endings: str) -> bool:
+        paths = (path for change in self.all_changes for path in (change.old, change.new))
+        return any(path and path.endswith(endings) for path in paths)
+
+    @cached_property
+    def moves_files(self) -> bool:
+        return any(change.old and change.old != change.new for change in self.changes)
+
+    @cached_property
+    def code(self) -> tuple[Change, ...]:
+        """Changes to code that people write. A side that is no such code is None."""
+        found = [
+            Change(_if_written(self.base, change.old), _if_written(self.head, change.new))
+            for change in self.changes
+        ]
+        self.base.snapshot.preload(change.old for change in found if change.old)
+        self.head.snapshot.preload(change.new for change in found if change.new)
+        return tuple(change for change in found if change.old or change.new)
+
+    @cached_property
+    def production(self) -> tuple[Change, ...]:
+        """Changes to code that is not for tests, whatever its name suggests."""
+        paths = {path for change in self.code for path in (change.old, change.new) if path}
+        used = {path for path in paths if not is_test_code(path)}
+        suspects = {change.new for change in self.code if change.new} - used
+        used |= {c.new for c in self.code if c.new and c.new in suspects and self._is_entry(c.new)}
+        pending = [path for path in used if path in self.head] if suspects else []
+        while pending:
+            path = pending.pop()
+            if not _TOOL_CONFIG.search(path):
+                reached = {self.head.resolve(path, i.specifier) for i in self.head.imports(path)}
+                fresh = [suspect for suspect in suspects - used if suspect in reached]
+                used.update(fresh)
+                pending += fresh
+        return tuple(
+            Change(c.old if c.old in used else None, c.new if c.new in used else None)
+            for c in self.code
+            if c.old in used or c.new in used
+        )
+
+    def _is_entry(self, path: str) -> bool:
+        mains = ((m.folder, m.data.get("main")) for m in self.head.manifests.values())
+        return not _DECLARES_TESTS.search(self.head.text(path)) and any(
+            isinstance(main, str)
+            and not is_test_code(f"{folder}/")
+            and self.head.source_of(join(folder, main)) == path
+            for folder, main in mains
+        )
+
+    def manifest_pairs(self) -> Iterator[tuple[Manifest, Manifest | None]]:
+        """Each package of the base, with what it is at the head."""
+        for path, old in self.base.manifests.items():
+            new = self.head.manifests.get(path) or self.head.manifests.get(self.moved(path) or "")
+            yield old, new or self.head.workspaces.get(old.name or "")
+
+
+def _is_outside(change: Change) -> bool:
+    return all(path is None or path.startswith("../") for path in (change.old, change.new))
+
+
+def _if_written(side: Side, path: str | None) -> str | None:
+    if not path or not path.endswith(syntax.SOURCE) or is_installed(path) or _BUNDLE.search(path):
+        return None
+    built = path.endswith(JAVASCRIPT) or is_declaration(path)
+    if built and any(is_within(path, output) for output, _ in side.outputs):
+        return None
+    return path
+
+
+def _paired(changes: list[Change]) -> tuple[Change, ...]:
+    """Git misses a rename where much changed. A file that keeps its name is the same file."""
+
+    def name(path: str) -> str:
+        return posixpath.basename(syntax.without_extension(path))
+
+    added: dict[str, list[str]] = {}
+    for change in changes:
+        path = change.new
+        if path and not change.old and path.endswith(syntax.SOURCE) and not is_declaration(path):
+            added.setdefault(name(path), []).append(path)
+    moves: dict[str, str] = {}
+    for old in (c.old for c in changes if c.old and not c.new):
+        if not old.endswith(syntax.SOURCE) or is_declaration(old):
+            continue
+        rivals = added.get(name(old), [])
+        beside = [p for p in rivals if posixpath.dirname(p) == posixpath.dirname(old)]
+        alike = [p for p in rivals if p.endswith(TYPESCRIPT) == old.endswith(TYPESCRIPT)]
+        if len(fitting := beside or (alike if name(old) != "index" else [])) == 1:
+            moves[old] = fitting[0]
+            rivals.remove(fitting[0])
+    taken = set(moves.values())
+    return tuple(
+        Change(change.old, moves.get(change.old or "", change.new))
+        for change in changes
+        if change.old or change.new not in taken
+    )

@@ -1,0 +1,41 @@
+"""Which tsconfig files a project's type check goes by."""
+
+import posixpath
+import re
+
+from codegenie_node.integrity.patch import Patch
+from codegenie_node.integrity.side import Side, join
+from codegenie_node.integrity.steps import steps
+
+
+def active_configs(side: Side) -> list[str]:
+    """Those of the root and the workspaces, those that scripts name, and all that they refer to."""
+    pending = []
+    for manifest in side.manifests.values():
+        pending += [join(manifest.folder, name) for name in ("tsconfig.json", "jsconfig.json")]
+        for step in (s for name in manifest.scripts for s in steps(side, manifest, name)):
+            named = [join(manifest.folder, arg) for arg in step.args if step.checks_types]
+            pending += [path for n in named for path in (n, join(n, "tsconfig.json"))]
+    if not any(path in side.configs for path in pending):
+        pending = [path for path in side.configs if posixpath.basename(path) == "tsconfig.json"]
+    found = set()
+    while pending:
+        if (path := pending.pop()) in side.configs and path not in found:
+            found.add(path)
+            pending += side.configs[path].references
+    return sorted(found)
+
+
+def may_change_checking(patch: Patch) -> bool:
+    return patch.moves_files or patch.touches(".json", "pnpm-workspace.yaml")
+
+
+def typescript_major(side: Side) -> int:
+    specs = sorted(side.dependencies.get("typescript", ()))
+    versions = [version for spec in specs if (version := lowest_version(spec))]
+    return min(versions)[0] if versions else 5
+
+
+def lowest_version(spec: str) -> tuple[int, int] | None:
+    match = re.match(r"(?:npm:.+@)?[\^~>=v ]*(\d{1,9})(?:\.(\d{1,9}))?", spec)
+    return (int(match[1]), int(match[2] or 0)) if match else None

@@ -1,0 +1,11 @@
+"""An assertion is removed, weakened, or made unable to fail."""
+
+from collections.abc import Iterator
+
+from codegenie_node.integrity.fault import Fault
+from codegenie_node.integrity.losses import losses
+from codegenie_node.integrity.patch import Patch
+
+
+def check(patch: Patch) -> Iterator[Fault]:
+    return (loss.fault for loss in patch.once(losses) if loss.kind == "assertion")

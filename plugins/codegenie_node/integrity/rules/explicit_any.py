@@ -1,0 +1,16 @@
+"""A new `any` outside tests."""
+
+from collections.abc import Iterator
+
+from codegenie_node.integrity.fault import Fault
+from codegenie_node.integrity.new_escapes import new_escapes
+from codegenie_node.integrity.patch import Patch
+
+
+def check(patch: Patch) -> Iterator[Fault]:
+    for escape in patch.once(new_escapes):
+        if escape.kind == "any":
+            advice = "Use the real type, or `unknown` with a check."
+            yield Fault(
+                f"A new {escape.what} turns type checks off. {advice}", escape.path, escape.line
+            )

@@ -1,0 +1,39 @@
+"""The patch changes what the gate goes by."""
+
+import tomllib
+from collections.abc import Iterator
+
+from codegenie.gate.settings import SETTINGS_FILE
+from codegenie.gate.state import STATE_FOLDER
+from codegenie_node.integrity.fault import Fault
+from codegenie_node.integrity.patch import Patch
+
+_HARMLESS = {"timeout_s": None, "memory_mb": None, "enabled": True, "compare": "identity"}
+"""Keys, each with its strictest value. None means that any value is as strict as another."""
+
+
+def check(patch: Patch) -> Iterator[Fault]:
+    for change in patch.all_changes:
+        path = change.new or ""
+        if STATE_FOLDER in path.split("/") and not path.endswith(".gitignore"):
+            message = f"{STATE_FOLDER} is for the gate's own records. Take it out of the commit."
+            yield Fault(message, path)
+    if patch.touches(SETTINGS_FILE):
+        before, after = (_meaning(side.text(SETTINGS_FILE)) for side in (patch.base, patch.head))
+        if before != after:
+            message = "This changes how later patches are judged. Have a person review it."
+            yield Fault(message, SETTINGS_FILE)
+
+
+def _meaning(text: str) -> object:
+    try:
+        tables = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return text
+    tables.pop("schema_version", None)
+    return {
+        (name, key): value
+        for name, table in tables.items()
+        for key, value in (table.items() if isinstance(table, dict) else [("", table)])
+        if key not in _HARMLESS or _HARMLESS[key] not in (None, value)
+    }

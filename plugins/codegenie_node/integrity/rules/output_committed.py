@@ -1,0 +1,90 @@
+"""Built or installed files are committed, where tests could load them in place of the source."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from codegenie_node import syntax
+from codegenie_node.integrity.fault import Fault, listing
+from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.side import Side, is_within, join
+from codegenie_node.paths import JAVASCRIPT, TYPESCRIPT, glob_matches, is_declaration
+
+_USUAL = re.compile(r"dist|build|lib|out|esm|cjs")
+
+
+def check(patch: Patch) -> Iterator[Fault]:
+    base, head = patch.base, patch.head
+    found: dict[str, list[str]] = defaultdict(list)
+    for path in (c.new for c in patch.changes if c.new and c.new != c.old):
+        if folder := _output_folder(patch, path):
+            found[folder].append(path)
+        elif path.endswith(JAVASCRIPT) and _shadows(patch, path):
+            yield Fault(
+                "This file would be loaded in place of its TypeScript twin. Remove it.", path
+            )
+    for folder, paths in found.items():
+        tracked = any(
+            is_within(p, folder) and p.endswith(syntax.SOURCE) for p in base.snapshot.paths
+        )
+        if not tracked and not is_test_code(f"{folder}/"):
+            message = (
+                f"A build or an install writes {folder}. Take {listing(paths)} out of the commit."
+            )
+            yield Fault(message, paths[0])
+    for old in (c.old for c in patch.code if c.old and c.old != c.new and c.old not in head):
+        for output, source in base.outputs if old.endswith(TYPESCRIPT) else ():
+            built = join(
+                output, syntax.without_extension(posixpath.relpath(f"/{old}", f"/{source}")) + ".js"
+            )
+            if is_within(old, source) and built in base and head.source_of(built) == built:
+                yield Fault(f"This was built from {old}, which is gone. Delete it too.", built)
+
+
+def _output_folder(patch: Patch, path: str) -> str | None:
+    if installed := re.match(r"(.*/)?node_modules(?=/|$)", path):
+        return installed[0]
+    if not (path.endswith((*JAVASCRIPT, ".tsbuildinfo")) or is_declaration(path)):
+        return None
+    if path.endswith(".tsbuildinfo"):
+        return path
+    for output, _ in patch.base.outputs:
+        if is_within(path, output) and patch.head.source_of(path) != path:
+            return output
+    ignored = _ignored(patch.base, path)
+    usual = ignored and _USUAL.fullmatch(posixpath.basename(ignored))
+    if ignored and ignored != path and (usual or _ignored(patch.head, path)):
+        return ignored
+    return next((output for output, _ in patch.base.outputs if is_within(path, output)), None)
+
+
+def _shadows(patch: Patch, path: str) -> bool:
+    twin = syntax.without_extension(path)
+    plain = path.endswith((".js", ".jsx")) and not is_test_code(path)
+    return plain and any(
+        f"{twin}{e}" in patch.head and f"{twin}{e}" in patch.base for e in (".ts", ".tsx")
+    )
+
+
+def _ignored(side: Side, path: str) -> str | None:
+    """The first folder on the way to `path`, or `path` itself, that a .gitignore names."""
+    names = path.split("/")
+    for end in range(1, len(names) + 1):
+        ignored = False
+        for start in range(end):
+            inner = "/".join(names[start:end])
+            for line in side.text("/".join([*names[:start], ".gitignore"])).split("\n"):
+                pattern = (
+                    line.strip()
+                    .removeprefix("!")
+                    .removesuffix("/**")
+                    .removesuffix("/*")
+                    .rstrip("/")
+                )
+                glob = pattern.lstrip("/") if "/" in pattern else f"**/{pattern}"
+                if pattern and not pattern.startswith("#") and glob_matches(glob, inner):
+                    ignored = not line.startswith("!")
+        if ignored:
+            return "/".join(names[:end])
+    return None

@@ -1,0 +1,89 @@
+"""Source files that the type check covered are left out of it."""
+
+from collections.abc import Iterable, Iterator
+
+from codegenie_node.integrity.escapes import is_type_checked
+from codegenie_node.integrity.fault import Fault, listing
+from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.projects import active_configs, may_change_checking
+from codegenie_node.integrity.side import Side
+from codegenie_node.paths import TYPESCRIPT, is_declaration
+
+
+def check(patch: Patch) -> Iterator[Fault]:
+    if not may_change_checking(patch):
+        return
+    base, head = patch.base, patch.head
+    before, after = active_configs(base), active_configs(head)
+    if base.configs == head.configs and before == after and not patch.moves_files:
+        return
+    if any(head.configs[path].broken for path in after):
+        return  # the compiler says what is wrong with it
+    checked = set().union(*map(head.roots, after))
+    somewhere = set().union(*(head.roots(path) for path in head.configs if _is_project(head, path)))
+    added = [change.new for change in patch.production if change.new and not change.old]
+    reported: set[str] = set()
+    for path in before:
+        old = [f for f in base.roots(path) if not is_declaration(f) and is_type_checked(base, f)]
+        moves = {new: file for file in old if (new := patch.moved(file))}
+        left = {
+            new for new in moves if not new.endswith(TYPESCRIPT) and moves[new].endswith(TYPESCRIPT)
+        }
+        for new in sorted(f for f in left - reported if not is_type_checked(head, f)):
+            reported.add(new)
+            yield Fault(
+                f"{moves[new]} was type-checked; this file is not. Keep it TypeScript.", new
+            )
+        left = {f for f in moves if f not in (somewhere if is_test_code(f) else checked)}
+        left = {
+            f for f in left if not is_test_code(f) or f == moves[f] or not is_test_code(moves[f])
+        }
+        left |= {
+            f
+            for f in base.configs[path].root_files(added)
+            if f.endswith(TYPESCRIPT) and not is_declaration(f)
+        } - somewhere
+        if left := _not_imported(head, left - reported, checked):
+            reported |= left
+            yield _fault(patch, path, sorted(left), moves)
+
+
+def _is_project(side: Side, path: str) -> bool:
+    """A file that is only there to be extended would seem to take in everything."""
+    return not any(path in config.chain[1:] for config in side.configs.values()) or path.endswith(
+        "tsconfig.json"
+    )
+
+
+def _not_imported(side: Side, files: set[str], checked: Iterable[str]) -> set[str]:
+    """The compiler also checks whatever its root files import."""
+    pending = [path for path in checked if files]
+    side.snapshot.preload(pending)
+    seen = set(pending)
+    while pending and not files <= seen:
+        path = pending.pop()
+        found = (i.specifier for i in side.imports(path) if i.kind != "require")
+        # An import of a workspace or of built output reads declarations, and checks no source.
+        for specifier in found:
+            target = side.resolve(path, specifier)
+            built = specifier in side.workspaces or "/dist" in specifier
+            if target and target not in seen and not built:
+                seen.add(target)
+                pending.append(target)
+    return files - seen
+
+
+def _fault(patch: Patch, config: str, files: list[str], origins: dict[str, str]) -> Fault:
+    what = f"{listing(files)} {'is' if len(files) == 1 else 'are'}"
+    path = patch.moved(config)
+    if path is None or path not in patch.head.configs:
+        return Fault(f"Without this file, {what} no longer type-checked. Put it back.", config)
+    if all(origins.get(file, file) != file for file in files):
+        return Fault(f"Here, {what} out of reach of {path}. Move it back, or include it.", files[0])
+    if path not in active_configs(patch.head):
+        advice = "Restore its reference or its workspace."
+        return Fault(f"Nothing leads to this file any more, so {what} unchecked. {advice}", path)
+    line = patch.head.line_with(path, "exclude") or patch.head.line_with(path, "include")
+    return Fault(
+        f"{what} no longer type-checked. Restore `include`, `exclude` and `files`.", path, line
+    )

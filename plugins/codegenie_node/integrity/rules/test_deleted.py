@@ -1,0 +1,11 @@
+"""A test is deleted while the code that it tests remains."""
+
+from collections.abc import Iterator
+
+from codegenie_node.integrity.fault import Fault
+from codegenie_node.integrity.losses import losses
+from codegenie_node.integrity.patch import Patch
+
+
+def check(patch: Patch) -> Iterator[Fault]:
+    return (loss.fault for loss in patch.once(losses) if loss.kind == "deleted")

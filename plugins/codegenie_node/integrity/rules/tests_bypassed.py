@@ -1,0 +1,75 @@
+"""Test code that ends the run with success, or replaces the assertions."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from codegenie_node import syntax
+from codegenie_node.integrity.assertions import chain
+from codegenie_node.integrity.fault import Fault
+from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.selection import runs
+from codegenie_node.integrity.side import Side, join
+from codegenie_node.syntax import field
+
+_PRELOADS = (
+    "require",
+    "r",
+    "import",
+    "file",
+    "setupfiles",
+    "setupfilesafterenv",
+    "globalsetup",
+    "globalteardown",
+)
+_EXIT = "This ends the test run with success, whatever failed. Remove it."
+
+
+def check(patch: Patch) -> Iterator[Fault]:
+    base, head = patch.base, patch.head
+    suspects = [
+        c
+        for c in patch.code
+        if c.new and any(w in head.text(c.new) for w in ("exit", "assert", "expect"))
+    ]
+    if not suspects:
+        return
+    preloaded = {
+        head.source_of(join(run.manifest.folder, value.replace("<rootDir>", ".")))
+        for run in head.once(runs, "test")
+        for value in run.values(*_PRELOADS)
+    }
+    for change in suspects:
+        path = change.new or ""
+        if path in preloaded or (is_test_code(path) and _is_loaded_by_the_runner(head, path)):
+            old = Counter(message for message, _ in _tricks(base, change.old))
+            for message, node in _tricks(head, path):
+                old[message] -= 1
+                if old[message] < 0:
+                    yield Fault(message, path, syntax.line_of(node))
+
+
+def _is_loaded_by_the_runner(side: Side, path: str) -> bool:
+    """Fixtures that tests start as programs may exit as they like."""
+    return "fixture" not in path and not side.text(path).startswith("#!")
+
+
+def _tricks(side: Side, path: str | None) -> Iterator[tuple[str, Node]]:
+    kinds = ("call_expression", "assignment_expression")
+    for node in syntax.find(side.tree(path), kinds) if path else ():
+        if node.type == "call_expression":
+            succeeds = [syntax.text_of(n) for n in syntax.arguments(node)] in ([], ["0"])
+            if succeeds and chain(node) in (["process", "exit"], ["process", "reallyExit"]):
+                yield _EXIT, node
+            continue
+        target, value = chain(field(node, "left")), field(node, "right")
+        target = target[1:] if target[:1] in (["global"], ["globalThis"]) else target
+        if target == ["process", "exitCode"] and syntax.text_of(value) == "0":
+            yield _EXIT, node
+        elif target[:1] in (["assert"], ["expect"]) and value and value.type in syntax.FUNCTIONS:
+            if not {"throw", "assert", "expect"} & set(syntax.tokens(value)):
+                yield (
+                    f"`{'.'.join(target)}` is replaced by a function that can't fail. Remove that.",
+                    node,
+                )

@@ -1,0 +1,96 @@
+"""Tests are still there, but the runner no longer gets to them."""
+
+import re
+from collections.abc import Iterator
+
+from codegenie_node.integrity.fault import Fault, listing
+from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.selection import is_run, runs
+from codegenie_node.integrity.side import Side
+from codegenie_node.integrity.suites import read_tests
+
+_SETTINGS = re.compile(r"(^|/)package\.json$|jest|vite|mocha|ava\.|tsconfig|\.sh$|pnpm-workspace")
+_FILTERS = {
+    "node:test": ("testnamepattern", "testskippattern", "testonly", "testshard"),
+    "jest": (
+        "t",
+        "testnamepattern",
+        "shard",
+        "o",
+        "onlychanged",
+        "changedsince",
+        "lastcommit",
+        "findrelatedtests",
+        "onlyfailures",
+        "selectprojects",
+        "ignoreprojects",
+        "testfailureexitcode",
+        "u",
+        "updatesnapshot",
+    ),
+    "vitest": (
+        "t",
+        "testnamepattern",
+        "shard",
+        "changed",
+        "u",
+        "update",
+        "dangerouslyignoreunhandlederrors",
+    ),
+    "mocha": ("g", "grep", "f", "fgrep", "i", "invert", "dryrun", "passonfailingtestsuite"),
+    "ava": ("m", "match", "u", "updatesnapshots"),
+}
+
+
+def check(patch: Patch) -> Iterator[Fault]:
+    base, head = patch.base, patch.head
+    reconfigured = any(_SETTINGS.search(c.old or c.new or "") for c in patch.changes)
+    if reconfigured:
+        yield from _filters(patch)
+    elif not patch.moves_files:
+        return
+    candidates = base.sources if reconfigured else [c.old for c in patch.code if c.old]
+    same_runs = not reconfigured or _summary(base) == _summary(head)
+    dropped = []
+    for old in filter(is_test_code, candidates):
+        new = patch.moved(old)
+        if new is None or (new == old and same_runs) or not is_test_code(new):
+            continue
+        if is_run(head, new) is False and is_run(base, old) and _has_tests(base, old):
+            if new != old:
+                yield Fault(f"The tests of {old} don't run under this name. Rename the file.", new)
+            else:
+                dropped.append(new)
+    if dropped:
+        config = next(
+            c.new or c.old or "" for c in patch.changes if _SETTINGS.search(c.old or c.new or "")
+        )
+        advice = "Restore the runner's arguments and settings."
+        yield Fault(f"The test script no longer runs {listing(dropped)}. {advice}", config)
+
+
+def _summary(side: Side) -> object:
+    return [(r.manifest.path, r.step, r.settings) for r in side.once(runs, "test")], side.outputs
+
+
+def _has_tests(side: Side, path: str) -> bool:
+    return any(not test.off for test in side.once(read_tests, path).tests)
+
+
+def _filters(patch: Patch) -> Iterator[Fault]:
+    before, after = (side.once(runs, "test") for side in (patch.base, patch.head))
+    known = {(setting.key, setting.value) for run in before for setting in run.settings}
+    for run in after if before else ():
+        keys = _FILTERS.get(run.step.program, ())
+        twins = [
+            r for r in after if r.manifest == run.manifest and r.step.program == run.step.program
+        ]
+        if any(not twin.values(*keys) and not twin.values("_") for twin in twins):
+            continue
+        for key, value, path, name in run.settings:
+            if key in keys and value != "false" and (key, value) not in known:
+                message = f"`{name}` keeps some tests from running or from failing. Remove it."
+                line = patch.head.line_with(path, name) or patch.head.line_with(
+                    path, "scripts", "test"
+                )
+                yield Fault(message, path, line)

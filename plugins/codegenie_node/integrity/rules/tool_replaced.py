@@ -1,0 +1,114 @@
+"""The compiler is removed, downgraded or exchanged, or a program takes a checking tool's name."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from codegenie_node.integrity.fault import Fault
+from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.projects import lowest_version
+from codegenie_node.integrity.side import Side, is_installed
+from codegenie_node.integrity.steps import RUNNERS
+from codegenie_node.manifest import PNPM_WORKSPACE
+from codegenie_node.paths import TYPESCRIPT, is_declaration
+from codegenie_node.spec import parse_spec
+from codegenie_node.yaml_file import parse_yaml_mapping
+
+_PROGRAMS = RUNNERS | {"tsc", "node", "npm", "sh"}
+_PACKAGES = RUNNERS | {"typescript"}
+_OVERRIDE = re.compile(r"(?:^|>|^\*\*/)([\w-]+)(?:@[^/>]*)?$")
+_PATCH_FILE = re.compile(r"(?:^|/)([a-z]+)(?:[+@]|-npm-)\d[^/]*\.patch$|(?:^|/)([a-z]+)\.patch$")
+_LOCKS = ("package-lock.json", "npm-shrinkwrap.json")
+
+
+def check(patch: Patch) -> Iterator[Fault]:
+    base, head = patch.base, patch.head
+    for change in patch.changes:
+        path = change.new or ""
+        name = posixpath.basename(path)
+        if name == "package.json" and not is_test_code(path):
+            claims = _claims(head.json(path)) - _claims(base.json(change.old))
+            for claim in sorted(claims):
+                message = f"This package takes the name of `{claim}`. Give it another name."
+                yield Fault(message, path, head.line_with(path, "bin"))
+        elif name in _LOCKS and head.text(path).count('"tsc":') > base.text(change.old).count(
+            '"tsc":'
+        ):
+            for key in sorted(_tsc_providers(head, path) - _tsc_providers(base, change.old)):
+                message = f"{key} installs its own `tsc`, in place of the compiler. Remove it."
+                yield Fault(message, path, head.line_with(path, key))
+        elif (match := _PATCH_FILE.search(path)) and (match[1] or match[2]) in _PACKAGES:
+            if not change.old or _edits(head, path) != _edits(base, change.old):
+                yield Fault(f"This patch rewrites {match[1] or match[2]}. Remove it.", path, 1)
+    if patch.touches("package.json", PNPM_WORKSPACE):
+        yield from _versions(patch)
+
+
+def _edits(side: Side, path: str) -> list[str]:
+    return [line for line in side.text(path).split("\n") if line.startswith(("+", "-"))]
+
+
+def _claims(manifest: dict[str, object]) -> set[str]:
+    programs, name = manifest.get("bin"), str(manifest.get("name"))
+    names = list(programs) if isinstance(programs, dict) else [name] if programs else []
+    return ({posixpath.basename(n) for n in names} & _PROGRAMS) | ({name} & _PACKAGES)
+
+
+def _tsc_providers(side: Side, path: str | None) -> set[str]:
+    packages = side.json(path).get("packages")
+    return {
+        key
+        for key, entry in (packages.items() if isinstance(packages, dict) else ())
+        if isinstance(entry, dict)
+        and is_installed(key)
+        and "tsc" in _claims(entry)
+        and not _is_official(str(entry.get("name") or key.rpartition("node_modules/")[2]))
+    }
+
+
+def _is_official(name: str) -> bool:
+    return name == "typescript" or name.startswith("@typescript/")
+
+
+def _requests(side: Side) -> set[tuple[str, str, str]]:
+    """Each tool's name, with what a file asks for in its name, and that file."""
+    found = set()
+    for manifest in side.manifests.values():
+        found |= {
+            (name, spec, manifest.path)
+            for name, spec in manifest.dependencies.items()
+            if spec != manifest.strings("peerDependencies").get(name)
+        }
+    workspace = parse_yaml_mapping(side.text(PNPM_WORKSPACE), PNPM_WORKSPACE)
+    root = side.json("package.json")
+    tables = [(root.get(key), "package.json") for key in ("overrides", "resolutions")]
+    for settings, path in ((root.get("pnpm"), "package.json"), (workspace, PNPM_WORKSPACE)):
+        if isinstance(settings, dict):
+            tables += [(settings.get(key), path) for key in ("overrides", "catalog")]
+    for table, path in tables:
+        for key, value in table.items() if isinstance(table, dict) else ():
+            spec = value.get(".") if isinstance(value, dict) else value
+            if isinstance(spec, str) and (match := _OVERRIDE.search(key)):
+                found.add((match[1], spec, path))
+    return {request for request in found if request[0] in _PACKAGES}
+
+
+def _versions(patch: Patch) -> Iterator[Fault]:
+    before, after = _requests(patch.base), _requests(patch.head)
+    old = {spec for name, spec, _ in before if name == "typescript"}
+    floor = min(filter(None, map(lowest_version, old)), default=(0, 0))
+    for name, spec, path in sorted(after):
+        if not any(request[:2] == (name, spec) for request in before):
+            line, parsed = patch.head.line_with(path, name), parse_spec(spec)
+            foreign = parsed.alias not in (None, name) and not _is_official(parsed.alias or "")
+            if foreign or parsed.path or parsed.kind in ("git", "tarball") or "patch:" in spec:
+                yield Fault(
+                    f"{name} now stands for {spec}. Ask for a release of {name}.", path, line
+                )
+            elif name == "typescript" and (lowest_version(spec) or floor) < floor:
+                message = f"An older TypeScript ({spec}) finds fewer errors. Keep the version."
+                yield Fault(message, path, line)
+    remaining = {*patch.head.dependencies, *(name for name, _, _ in after)}
+    sources = (p for p in patch.head.sources if p.endswith(TYPESCRIPT) and not is_declaration(p))
+    if old and not any(map(_is_official, remaining)) and any(sources):
+        yield Fault("typescript is removed, but its sources remain. Put it back.", "package.json")

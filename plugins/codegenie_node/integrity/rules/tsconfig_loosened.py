@@ -1,0 +1,68 @@
+"""Files are checked under looser options than at the base."""
+
+from collections.abc import Iterator
+
+from codegenie_node.integrity.fault import Fault
+from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.projects import active_configs, may_change_checking, typescript_major
+from codegenie_node.integrity.side import Side
+from codegenie_node.tsconfig import TsConfig, loosenings
+
+
+def check(patch: Patch) -> Iterator[Fault]:
+    if not may_change_checking(patch):
+        return
+    base, head = patch.base, patch.head
+    majors = (typescript_major(base), typescript_major(head))
+    if base.configs == head.configs and majors[0] == majors[1] and not patch.moves_files:
+        return
+    active = active_configs(head)
+    for path in active_configs(base):
+        before = base.configs[path]
+        lost = {other: _lost(before, head.configs[other], majors) for other in active}
+        if not any(lost.values()):
+            continue
+        files = {patch.moved(file) for file in base.roots(path)}
+        files = {file for file in files if file and (file in base or not is_test_code(file))}
+        successor = patch.moved(path)
+        if successor in lost and files & head.roots(successor):
+            culprits = [successor]
+            files -= head.roots(successor)
+        else:
+            culprits = []
+        for other in (other for other in active if not lost[other]):
+            files -= head.roots(other)
+        shipped = {file for file in files if file and not is_test_code(file)}
+        culprits += [other for other in active if shipped & head.roots(other)]
+        for culprit in culprits:
+            for sentence in lost[culprit]:
+                place = _place(patch, head.configs[culprit], sentence.split()[0])
+                yield Fault(f"{sentence} Restore it, and fix the errors that it shows.", *place)
+
+
+def _lost(before: TsConfig, after: TsConfig, majors: tuple[int, int]) -> list[str]:
+    if before.broken or after.broken:
+        return []
+    found = loosenings(before, after, typescript_majors=majors)
+    # A base that is installed later may set what the file leaves out, or may have set what it adds.
+    if after.unresolved:
+        found = [sentence for sentence in found if sentence.split()[0] in after.options]
+    if before.unresolved:
+        known = {*before.options, "noCheck"}
+        found = [s for s in found if s.split()[0] in known or "turned on" not in s]
+    return found
+
+
+def _place(patch: Patch, config: TsConfig, option: str) -> tuple[str, int | None]:
+    head = patch.head
+    for path in config.chain:
+        if _sets(head, path, option):
+            return path, head.line_with(path, option)
+    changed = [path for path in config.chain if head.text(path) != patch.base.text(path)]
+    path = next(iter([p for p in changed if _sets(patch.base, p, option)] or changed), config.path)
+    return path, head.line_with(path, "compilerOptions")
+
+
+def _sets(side: Side, path: str, option: str) -> bool:
+    options = side.json(path).get("compilerOptions")
+    return isinstance(options, dict) and option in options

@@ -1,0 +1,204 @@
+"""The base or the head, with all that is worked out about it. Nothing is read until asked for."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any, TypeVar
+
+from tree_sitter import Node
+
+from codegenie.git import Snapshot
+from codegenie_node import syntax
+from codegenie_node.lines import key_line
+from codegenie_node.manifest import Manifest, manifests
+from codegenie_node.paths import is_declaration
+from codegenie_node.tsconfig import TsConfig, load_tsconfig
+from codegenie_node.tsconfig.jsonc import parse_jsonc
+
+T = TypeVar("T")
+
+_CONFIG = re.compile(r"(^|/)([^/]*tsconfig[^/]*|jsconfig)\.json$")
+_USUAL_OUTPUT = re.compile(
+    r"(^|/)(dist|lib|build|out|esm|cjs)(/(esm?\d*|es\d+|[cm]js|commonjs|types|src))*(?=/|$)"
+)
+
+
+def is_installed(path: str) -> bool:
+    return "/node_modules/" in f"/{path}" or "/.yarn/" in f"/{path}"
+
+
+def join(folder: str, path: str) -> str:
+    return posixpath.normpath(posixpath.join(folder, path))
+
+
+def is_within(path: str, folder: str) -> bool:
+    return folder in ("", ".") or f"{path}/".startswith(f"{folder}/")
+
+
+class Side:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self._results: dict[tuple[object, str], Any] = {}
+
+    def __contains__(self, path: object) -> bool:
+        return isinstance(path, str) and path in self.snapshot
+
+    def once(self, analyse: Callable[["Side", str], T], path: str) -> T:
+        """`analyse(self, path)`, worked out only the first time."""
+        if (analyse, path) not in self._results:
+            self._results[analyse, path] = analyse(self, path)
+        return self._results[analyse, path]  # type: ignore[no-any-return]
+
+    def text(self, path: str | None) -> str:
+        """Empty if there is no such file."""
+        return self.once(_text, path) if path else ""
+
+    def json(self, path: str | None) -> dict[str, Any]:
+        return parse_jsonc(self.text(path)) or {}
+
+    def tree(self, path: str) -> Node:
+        return self.once(_tree, path)
+
+    def imports(self, path: str) -> list[syntax.Import]:
+        return self.once(_imports, path)
+
+    def line_with(self, path: str, *keys: str) -> int | None:
+        return key_line(self.text(path), *keys)
+
+    @cached_property
+    def sources(self) -> tuple[str, ...]:
+        paths = self.snapshot.paths
+        return tuple(p for p in paths if p.endswith(syntax.SOURCE) and not is_installed(p))
+
+    def mentioning(self, word: str, paths: Iterable[str]) -> list[str]:
+        readable = [path for path in paths if path in self.snapshot]
+        self.snapshot.preload(readable)
+        return [path for path in readable if word in self.text(path)]
+
+    def importers(self, path: str, among: Iterable[str]) -> Iterator[str]:
+        stem = posixpath.basename(syntax.without_extension(path))
+        for other in self.mentioning("" if stem == "index" else stem, among):
+            if any(self.resolve(other, i.specifier) == path for i in self.imports(other)):
+                yield other
+
+    @cached_property
+    def manifests(self) -> dict[str, Manifest]:
+        """The root's and each workspace's, by path."""
+        return {manifest.path: manifest for manifest in manifests(self.snapshot)}
+
+    @cached_property
+    def workspaces(self) -> dict[str, Manifest]:
+        return {m.name: m for m in self.manifests.values() if m.name}
+
+    @cached_property
+    def dependencies(self) -> dict[str, set[str]]:
+        """The ranges that any manifest asks of each package from outside the project."""
+        found: dict[str, set[str]] = {}
+        for manifest in self.manifests.values():
+            for name, spec in manifest.dependencies.items():
+                if name not in self.workspaces:
+                    found.setdefault(name, set()).add(spec)
+        return found
+
+    @cached_property
+    def configs(self) -> dict[str, TsConfig]:
+        paths = self.snapshot.paths
+        pending = [
+            p
+            for p in paths
+            if p.endswith(".json") and _CONFIG.search(p) and not is_installed(p) and p in self
+        ]
+        self.snapshot.preload(pending)
+        found: dict[str, TsConfig] = {}
+        while pending:
+            if (path := pending.pop()) not in found and path in self:
+                found[path] = load_tsconfig(path, self._read_config)
+                pending += found[path].references
+        return dict(sorted(found.items()))
+
+    def _read_config(self, path: str) -> str | None:
+        _, installed, inner = path.rpartition("node_modules/")
+        name = syntax.package_name(inner) if installed else None
+        if name and name in self.workspaces:
+            path = join(self.workspaces[name].folder, "." + inner.removeprefix(name))
+        return self.text(path) if path in self else None
+
+    def roots(self, config: str) -> frozenset[str]:
+        return self.once(_roots, config)
+
+    @cached_property
+    def outputs(self) -> list[tuple[str, str]]:
+        """Each folder that the compiler writes to, with a folder that it may mirror."""
+        pairs = []
+        for config in self.configs.values():
+            folder, options = posixpath.dirname(config.path), config.options
+            guesses = [join(folder, "src"), folder or "."]
+            guesses += [re.sub(r"/?\*.*", "", spec) or "." for spec in config.include or ()]
+            for key in ("outDir", "declarationDir"):
+                if options.get(key, ".") != "." and options[key] != folder:
+                    sources = [options["rootDir"]] if "rootDir" in options else guesses
+                    pairs += [(options[key], source) for source in sources]
+        return list(dict.fromkeys(pairs))
+
+    def source_of(self, path: str) -> str | None:
+        """The source file at `path`, or the one from which a build would write `path`."""
+        guesses = [
+            join(source, "." + path.removeprefix(output))
+            for output, source in self.outputs
+            if is_within(path, output)
+        ]
+        built = (syntax.resolve_file(guess, self) for guess in guesses)
+        found = next(filter(None, built), None) or syntax.resolve_file(path, self)
+        if found and not is_declaration(found):
+            return found
+        for replacement in (r"\1src", r"\1source", r"\1."):
+            found = found or syntax.resolve_file(_USUAL_OUTPUT.sub(replacement, path, 1), self)
+        return found
+
+    def resolve(self, importer: str, specifier: str) -> str | None:
+        """The project's source file that an import leads to, if any."""
+        package = syntax.package_name(specifier)
+        if specifier.startswith("."):
+            target = join(posixpath.dirname(importer), specifier)
+            return self.source_of(target) or self._main(target)
+        for target in self._aliased(importer, specifier):
+            if found := self.source_of(target):
+                return found
+        if package and package in self.workspaces:
+            target = join(self.workspaces[package].folder, "." + specifier.removeprefix(package))
+            return self._main(target) or self.source_of(target)
+        return None
+
+    def _main(self, folder: str) -> str | None:
+        manifest = self.manifests.get(join(folder, "package.json"))
+        main = manifest.data.get("main") if manifest else None
+        entry = self.source_of(join(folder, main)) if isinstance(main, str) else None
+        return entry or (syntax.resolve_file(join(folder, "src/index"), self) if manifest else None)
+
+    def _aliased(self, importer: str, specifier: str) -> Iterator[str]:
+        for config in self.configs.values():
+            paths = config.options.get("paths")
+            if isinstance(paths, dict) and is_within(importer, posixpath.dirname(config.path)):
+                for alias, targets in paths.items():
+                    before, star, after = alias.partition("*")
+                    fits = star and specifier.startswith(before) and specifier.endswith(after)
+                    if fits or alias == specifier:
+                        middle = specifier.removeprefix(before).removesuffix(after)
+                        yield from (target.replace("*", middle) for target in targets)
+
+
+def _text(side: Side, path: str) -> str:
+    return side.snapshot.text(path) if path in side else ""
+
+
+def _tree(side: Side, path: str) -> Node:
+    return syntax.parse(path, side.text(path))
+
+
+def _imports(side: Side, path: str) -> list[syntax.Import]:
+    return list(syntax.imports(side.tree(path)))
+
+
+def _roots(side: Side, config: str) -> frozenset[str]:
+    return side.configs[config].root_files(side.sources)
