@@ -1,17 +1,21 @@
 """The seam between the Node plugin and the plugins for npm, pnpm and Yarn."""
 
+import itertools
+import posixpath
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from codegenie.errors import CodegenieError
 from codegenie.exec import Completed
 from codegenie.gate.plugins import provider
 from codegenie.git import Snapshot
 from codegenie.trust import Finding
 from codegenie_node.lockfile import Lockfile
-from codegenie_node.manifest import MANIFEST, read_manifest
+from codegenie_node.manifest import MANIFEST, manifests, read_manifest
+from codegenie_node.yaml_file import parse_yaml_mapping
 
 if TYPE_CHECKING:
     from codegenie_node.checkout import Checkout
@@ -25,6 +29,7 @@ LOCKFILES = {
     "npm": ("npm-shrinkwrap.json", "package-lock.json"),
 }
 OUT_OF_SYNC = "lockfile-out-of-sync"
+_MAX_SETTINGS = 100_000
 
 
 class PackageManager(ABC):
@@ -75,6 +80,35 @@ class PackageManager(ABC):
 
 def manager_of(snapshot: Snapshot) -> PackageManager:
     return provider(PackageManager, snapshot)
+
+
+def parse_settings(text: str, path: str) -> dict[str, Any]:
+    """A manager's YAML settings, with booleans, in a form that can be written back as JSON."""
+    count = itertools.count()
+
+    def plain(value: Any) -> Any:
+        if next(count) > _MAX_SETTINGS:  # aliases can make a small file stand for a huge value
+            raise CodegenieError(f"{path} holds more than {_MAX_SETTINGS:,} values.")
+        if isinstance(value, dict):
+            return {key: plain(item) for key, item in value.items() if item != ""}
+        if isinstance(value, list):
+            return [plain(item) for item in value]
+        return {"true": True, "false": False}.get(value, value)
+
+    return dict(plain(parse_yaml_mapping(text, path)))
+
+
+def settings_paths(snapshot: Snapshot, name: str) -> list[str]:
+    """Where a manager looks for the file `name`: in the project, its workspaces, and above it."""
+    depth = len(Path(snapshot.repository_path("")).parts)
+    above = ("../" * level for level in range(1, depth + 1))
+    return [posixpath.join(f, name) for f in (*(m.folder for m in manifests(snapshot)), *above)]
+
+
+def enforce(checkout: "Checkout", path: str, content: bytes | None) -> None:
+    """Give a file this content, or delete it for None."""
+    if checkout.read(path) != content:
+        checkout.clear(path) if content is None else checkout.write(path, content)
 
 
 def _manager_name(snapshot: Snapshot) -> str | None:

@@ -8,6 +8,7 @@ from codegenie.errors import CodegenieError
 from codegenie.text import one_line
 from codegenie_node.yaml_file import parse_yaml_mapping
 
+LOCKFILE = "pnpm-lock.yaml"
 REMEDY = "Restore it from git, or run `pnpm install` to write it again."
 _VERSIONS = ("5", "6", "7", "9")
 _VERSION = re.compile(r"""^lockfileVersion: *["']?(\d+)""", re.MULTILINE)

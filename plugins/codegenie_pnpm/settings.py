@@ -5,8 +5,8 @@ from typing import Any
 
 from codegenie.git import Snapshot
 from codegenie_node import npmrc
-from codegenie_node.manifest import PNPM_WORKSPACE, read_manifest
-from codegenie_node.yaml_file import parse_yaml_mapping
+from codegenie_node.manager import parse_settings
+from codegenie_node.manifest import PNPM_WORKSPACE, manifests, read_manifest
 
 # These shape the dependency tree and can run nothing.
 _LAYOUT = re.compile(
@@ -19,6 +19,7 @@ _LAYOUT = re.compile(
     # These choose among install scripts, which run offline in any case.
     r"|(only|never|ignored)BuiltDependencies|allowBuilds|dangerouslyAllowAllBuilds"
 )
+_NUMBER = re.compile(r"-?[0-9]{1,15}")
 # These reach for the network, or start an install, before a script runs.
 _NOT_FOR_SCRIPTS = re.compile(
     r"configDependencies|verifyDepsBeforeRun|managePackageManagerVersions|packageManagerStrict\w*"
@@ -27,24 +28,23 @@ _NOT_FOR_SCRIPTS = re.compile(
 )
 
 
-def workspace_file(snapshot: Snapshot) -> dict[str, Any]:
-    if PNPM_WORKSPACE not in snapshot:
-        return {}
-    return parse_yaml_mapping(snapshot.text(PNPM_WORKSPACE), PNPM_WORKSPACE)
+def workspace_file(snapshot: Snapshot, path: str = PNPM_WORKSPACE) -> dict[str, Any]:
+    settings = parse_settings(snapshot.text(path), path) if path in snapshot else {}
+    return {k: int(v) if _NUMBER.fullmatch(str(v)) else v for k, v in settings.items()}
 
 
 def layout(settings: dict[str, Any]) -> dict[str, Any]:
     return {k: v for k, v in settings.items() if _LAYOUT.fullmatch(k) and "${" not in str(v)}
 
 
-def for_scripts(base: Snapshot, snapshot: Snapshot) -> dict[str, Any]:
+def for_scripts(base: Snapshot, snapshot: Snapshot, path: str) -> dict[str, Any]:
     """What project code runs under: the base's settings, with the layout of `snapshot`."""
     kept = {
         key: value
-        for key, value in workspace_file(base).items()
+        for key, value in workspace_file(base, path).items()
         if not _LAYOUT.fullmatch(key) and not _NOT_FOR_SCRIPTS.fullmatch(key)
     }
-    return kept | layout(workspace_file(snapshot))
+    return kept | layout(workspace_file(snapshot, path))
 
 
 def in_manifest(snapshot: Snapshot) -> dict[str, Any]:
@@ -70,3 +70,9 @@ def registries(snapshot: Snapshot) -> npmrc.Entries:
 def table(settings: Any, key: str) -> dict[str, Any]:
     value = settings.get(key)
     return value if isinstance(value, dict) else {}
+
+
+def has_several_lockfiles(snapshot: Snapshot) -> bool:
+    in_npmrc = npmrc.committed(snapshot).get("shared-workspace-lockfile") == ["false"]
+    unshared = in_npmrc or workspace_file(snapshot).get("sharedWorkspaceLockfile") is False
+    return unshared and len(manifests(snapshot)) > 1

@@ -10,6 +10,7 @@ import msgspec
 from codegenie.errors import CodegenieError
 from codegenie_node.yaml_file import parse_yaml_mapping
 
+LOCKFILE = "yarn.lock"
 REMEDY = "Restore it from git, or run `yarn install` to write it again."
 _METADATA = re.compile(r"""^"?__metadata"?:\n(?: .*\n)*? +version: *"?(\d{1,9})""", re.MULTILINE)
 _WORD = r'"(?:[^"\\]++|\\.)*+"|[^\s",:#][^\s,:]*+'

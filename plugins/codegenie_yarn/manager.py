@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
 from codegenie.exec import Completed
 from codegenie.git import Snapshot
@@ -19,8 +18,8 @@ class Yarn(PackageManager):
     name = "yarn"
     project_faults = re.compile(
         r"lockfile needs to be updated|Integrity check failed|Hashes don't match|Found incompatible"
-        r"|Couldn't find any versions|Request failed \W*404|Response Code: 404|refers to a non-exist"
-        r"|YN00(18|28|66|82)\b|Workspace not found|Cannot apply hunk"
+        r"|Couldn't find any versions|Request failed \W*404|Response Code: 404"
+        r"|refers to a non-exist|YN00(18|28|66|82)\b|Workspace not found|Cannot apply hunk"
     )
 
     def read_lockfile(self, snapshot: Snapshot) -> Lockfile | None:
@@ -53,11 +52,6 @@ class Yarn(PackageManager):
         from codegenie_yarn.download import install
 
         return install(download)
-
-    def relocate(self, tree: Tree, origin: Path) -> None:
-        from codegenie_yarn.offline import relocate
-
-        relocate(tree, origin)
 
     def guard_settings(self, base: Snapshot, checkout: Checkout) -> None:
         from codegenie_yarn.offline import guard_settings

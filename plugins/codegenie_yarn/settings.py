@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from codegenie.git import Snapshot
-from codegenie_node.yaml_file import parse_yaml_mapping
+from codegenie_node.manager import parse_settings
 
 CLASSIC = ".yarnrc"
 BERRY = ".yarnrc.yml"
@@ -31,7 +31,7 @@ _CLASSIC_LINE = re.compile(rf"^({_WORD}) ++({_WORD})", re.MULTILINE)
 
 def parse(text: str, path: str) -> Settings:
     if path.endswith(BERRY):
-        return parse_yaml_mapping(text, path)
+        return parse_settings(text, path)
     pairs = _CLASSIC_LINE.findall(text)
     return {_unquote(key.removesuffix(":")): _unquote(value) for key, value in pairs}
 

@@ -1,0 +1,101 @@
+"""Running pnpm online, where no code or setting of the patch can act."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from codegenie.exec import Completed
+from codegenie.files import decode
+from codegenie.git import Snapshot
+from codegenie_node import npmrc
+from codegenie_node.download import Download
+from codegenie_node.manager_release import download_store, run_with_home
+from codegenie_node.manifest import MANIFEST, PNPM_WORKSPACE
+from codegenie_node.semver import satisfies
+from codegenie_node.toolchain import StepFailed, Tools
+from codegenie_pnpm import settings
+from codegenie_pnpm.document import LOCKFILE
+from codegenie_pnpm.release import major
+
+_USERS_FOLDERS = ("~/.config", "~/Library/Preferences")
+
+
+def inputs(snapshot: Snapshot) -> Iterator[str]:
+    patches = settings.table(settings.effective(snapshot), "patchedDependencies").values()
+    paths = (PNPM_WORKSPACE, *(os.path.normpath(str(path)) for path in patches))
+    return (path for path in paths if path in snapshot)
+
+
+def install(download: Download) -> Completed:
+    lockfile = download.project / LOCKFILE
+    if settings.has_several_lockfiles(download.snapshot):
+        summary = "a lockfile for each workspace (sharedWorkspaceLockfile: false) is not supported"
+        raise StepFailed("unsupported_layout", summary)
+    if not lockfile.exists():
+        return run(download, "install", "--no-frozen-lockfile")
+    # pnpm would miss the hooks that it must ignore, and fetch the tools of the first document.
+    text = decode(lockfile.read_bytes()).rpartition("\n---\n")[2]
+    lockfile.write_text(re.sub(r"(?m)^pnpmfileChecksum:.*\n", "", text))
+    own_node = "runtime:" in text and satisfies(download.toolchain.manager_version, ">=11.1")
+    return run(download, "install", "--frozen-lockfile", *(["--no-runtime"] if own_node else []))
+
+
+def run(download: Download, *args: str) -> Completed:
+    """Run a command that installs or resolves. It rewrites the skeleton's settings first."""
+    _keep_only_layout(download)
+    store = download_store("pnpm")
+    options = {
+        "store_dir": str(store / "store"),
+        "cache_dir": str(store / "metadata"),
+        "package_import_method": "copy",
+        "side_effects_cache": "false",
+    }
+    prefix = "npm"
+    if major(download.toolchain.manager_version) >= 11:
+        prefix = "pnpm"
+        options |= {
+            "trust_lockfile": "true",
+            "enable_global_virtual_store": "false",
+            "fetch_retry_mintimeout": "1000",
+            "fetch_retry_maxtimeout": "5000",
+        }
+    connection = _connection(download.tools)
+    return run_with_home(
+        download,
+        [*args, "--ignore-scripts", "--ignore-pnpmfile", "--reporter=append-only"],
+        {npmrc.NPMRC: npmrc.format_npmrc(connection).encode()},
+        store=store,
+        env={f"{prefix}_config_{key}": value for key, value in options.items()},
+        secrets=npmrc.secrets(connection),
+    )
+
+
+def _keep_only_layout(download: Download) -> None:
+    # A local dependency or a patch file can bring any file of the repository into the skeleton.
+    for stray in list(download.root.rglob(PNPM_WORKSPACE)):
+        stray.unlink()
+    layout = settings.layout(settings.workspace_file(download.snapshot))
+    # Written in any case, so that pnpm does not look for one above the skeleton.
+    (download.project / PNPM_WORKSPACE).write_text(json.dumps({"packages": ["."]} | layout))
+    path = download.project / MANIFEST
+    manifest = json.loads(path.read_bytes())
+    manifest.pop("packageManager", None)
+    settings.table(manifest, "devEngines").pop("packageManager", None)
+    settings.table(manifest, "engines").pop("pnpm", None)
+    if "pnpm" in manifest:
+        manifest["pnpm"] = settings.layout(settings.table(manifest, "pnpm"))
+    path.write_text(json.dumps(manifest, indent=2))
+
+
+def _connection(tools: Tools) -> npmrc.Entries:
+    """npm's, with what `pnpm login` stored and the registries in the base's settings."""
+    own: npmrc.Entries = {}
+    for folder in filter(None, (*_USERS_FOLDERS, os.environ.get("XDG_CONFIG_HOME"))):
+        for name in ("rc", "auth.ini"):
+            if (path := Path(folder, "pnpm", name).expanduser()).is_file():
+                own |= npmrc.parse_npmrc(decode(path.read_bytes()))
+    at_base = settings.registries(tools.base) if tools.base else {}
+    users, projects = (npmrc.connection(entries, None, None) for entries in (own, at_base))
+    return users | tools.connection | projects

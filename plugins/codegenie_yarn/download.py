@@ -1,0 +1,146 @@
+"""Running Yarn online, where no code or setting of the patch can act."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import unquote
+
+from filelock import FileLock
+
+from codegenie.errors import CodegenieError
+from codegenie.exec import Completed
+from codegenie.git import Snapshot
+from codegenie.text import one_line
+from codegenie_node import npmrc
+from codegenie_node.download import Download
+from codegenie_node.manager_release import download_store, run_with_home
+from codegenie_node.manifest import MANIFEST, manifests
+from codegenie_node.semver import satisfies
+from codegenie_node.spec import parse_spec
+from codegenie_node.toolchain import StepFailed
+from codegenie_yarn import connection, settings
+from codegenie_yarn.entries import LOCKFILE
+from codegenie_yarn.manager import Yarn
+from codegenie_yarn.release import is_classic
+
+# Berry reads a file of this name in every folder above the project, and in the home folder.
+_BERRY_FILE = ".codegenie-yarnrc.yml"
+_NEVER_READ = (settings.CLASSIC, settings.BERRY, _BERRY_FILE, ".env.yarn", ".pnp.cjs", ".pnp.js")
+_FILE_KEYS = ("caFilePath", "httpsCaFilePath", "httpsCertFilePath", "httpsKeyFilePath")
+
+
+def inputs(snapshot: Snapshot) -> Iterator[str]:
+    paths = {settings.CLASSIC, settings.BERRY}
+    for manifest in manifests(snapshot):
+        for spec in (*manifest.dependencies.values(), *manifest.strings("resolutions").values()):
+            listed = spec.partition("#")[2].partition("::")[0] if spec.startswith("patch:") else ""
+            for patch in filter(None, unquote(listed).split("&")):
+                patch = patch.rpartition("!")[2]
+                path = patch[2:] if patch[:2] == "~/" else posixpath.join(manifest.folder, patch)
+                paths.add(posixpath.normpath(path))
+    return (path for path in sorted(paths) if path in snapshot)
+
+
+def install(download: Download) -> Completed:
+    version, locked = download.toolchain.manager_version, LOCKFILE in download.snapshot
+    if is_classic(version):
+        return run(download, "install", "--frozen-lockfile" if locked else "--no-lockfile")
+    (download.project / LOCKFILE).touch()  # marks the project's root
+    no_builds = "--skip-builds" if version.startswith("2.") else "--mode=skip-build"
+    return run(download, "install", no_builds, *(["--immutable"] if locked else []))
+
+
+def run(download: Download, *args: str) -> Completed:
+    """Run a command that installs or resolves. It rewrites the skeleton's settings first."""
+    _refuse_code_of_the_patch(download)
+    # A local dependency or a patch file can bring any file of the repository into the skeleton.
+    for name in _NEVER_READ:
+        for stray in list(download.root.rglob(name)):
+            stray.unlink()
+    classic = is_classic(download.toolchain.manager_version)
+    return _run_classic(download, args) if classic else _run_berry(download, args)
+
+
+def _run_classic(download: Download, args: tuple[str, ...]) -> Completed:
+    layout = settings.layout(settings.committed(download.snapshot, settings.CLASSIC))
+    entries = connection.classic(download.tools)
+    # Its own default would win over the registry in `.npmrc` for addresses in the lockfile.
+    own = {key: values[0] for key, values in entries.items() if key == "registry"}
+    (download.project / settings.CLASSIC).write_bytes(settings.render(layout, settings.CLASSIC))
+    store = download_store("yarn")
+    with FileLock(store / "classic.lock"):  # two runs of Yarn 1 at once corrupt its cache
+        return run_with_home(
+            download,
+            [*args, "--ignore-scripts", "--non-interactive", "--no-progress"],
+            {
+                npmrc.NPMRC: npmrc.format_npmrc(entries).encode(),
+                settings.CLASSIC: settings.render(own, settings.CLASSIC),
+            },
+            store=store,
+            env={"YARN_CACHE_FOLDER": str(store / "classic")},
+            secrets=npmrc.secrets(entries),
+        )
+
+
+def _run_berry(download: Download, args: tuple[str, ...]) -> Completed:
+    layout = settings.layout(settings.committed(download.snapshot))
+    (download.project / _BERRY_FILE).write_text(json.dumps(layout))
+    own = connection.berry(download.tools)
+    files = [Path(own[key]) for key in _FILE_KEYS if key in own and Path(own[key]).is_absolute()]
+    if cafile := download.tools.connection.get("cafile"):
+        old = satisfies(download.toolchain.manager_version, "<4")
+        own.setdefault("caFilePath" if old else "httpsCaFilePath", cafile[0])
+    toolchain = replace(download.toolchain, readable=(*download.toolchain.readable, *files))
+    store = download_store("yarn")
+    return run_with_home(
+        replace(download, toolchain=toolchain),
+        args,
+        {_BERRY_FILE: json.dumps(own).encode()},
+        store=store,
+        env={
+            "YARN_RC_FILENAME": _BERRY_FILE,
+            "YARN_ENABLE_NETWORK": "true",
+            "YARN_ENABLE_SCRIPTS": "false",
+            "YARN_ENABLE_IMMUTABLE_INSTALLS": "false",
+            "YARN_ENABLE_GLOBAL_CACHE": "true",
+            "YARN_GLOBAL_FOLDER": str(store / "berry"),
+        },
+        secrets=connection.secrets(own),
+    )
+
+
+def _refuse_code_of_the_patch(download: Download) -> None:
+    """Yarn runs a git dependency's scripts while it fetches, and has no switch against that."""
+    new = _built_while_fetched(download.snapshot)
+    if new and download.tools.base and MANIFEST in download.tools.base:
+        with suppress(CodegenieError):
+            new -= {s for s in _built_while_fetched(download.tools.base) if s[:5] != "exec:"}
+    if new:
+        summary = f"Yarn would run the code of {one_line(min(new), 120)} with the network"
+        raise StepFailed("unsafe_download", summary, patch_may_be_at_fault=False)
+
+
+def _built_while_fetched(snapshot: Snapshot) -> set[str]:
+    specs = {spec for manifest in manifests(snapshot) for spec in _texts(dict(manifest.data))}
+    specs.update(_texts(settings.layout(settings.committed(snapshot))))
+    sources = set()
+    if lockfile := Yarn().read_lockfile(snapshot):
+        for package in lockfile.packages.values():
+            specs.update(edge.spec for edge in package.dependencies)
+            if package.source == "git" or (package.resolved or "").startswith("exec:"):
+                sources.add(package.resolved or package.name)
+    return sources | {s for s in specs if parse_spec(s).kind == "git" or "exec:" in unquote(s)}
+
+
+def _texts(table: settings.Settings, *, inside: bool = False) -> Iterator[str]:
+    """The specs in a manifest, or in Yarn's catalogs and package extensions."""
+    for key, value in table.items():
+        wanted = inside or bool(re.search("ependencies$|^resolutions$|^catalog|Extensions$", key))
+        if wanted and isinstance(value, dict):
+            yield from _texts(value, inside=True)
+        elif wanted and isinstance(value, str):
+            yield value

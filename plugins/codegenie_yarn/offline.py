@@ -1,0 +1,63 @@
+"""A Yarn project's tree, made ready for its scripts."""
+
+import posixpath
+from collections.abc import Iterator
+
+from codegenie.git import Snapshot
+from codegenie_node.checkout import Checkout
+from codegenie_node.dependency_scripts import install_commands
+from codegenie_node.manager import enforce, settings_paths
+from codegenie_node.manifest import read_manifest
+from codegenie_node.semver import satisfies
+from codegenie_node.tree import Tree
+from codegenie_yarn import settings
+from codegenie_yarn.release import is_classic
+
+
+def guard_settings(base: Snapshot, checkout: Checkout) -> None:
+    snapshot = checkout.snapshot
+    for name in (settings.CLASSIC, settings.BERRY):
+        for path in settings_paths(snapshot, name):
+            trusted = settings.for_scripts(base, snapshot, path)
+            enforce(checkout, path, _content(base, snapshot, path, trusted))
+            # A plugin or a file of variables can change what a script does, so they are the base's.
+            for named in _named_files(trusted) if name == settings.BERRY else ():
+                file = posixpath.normpath(posixpath.join(posixpath.dirname(path), named))
+                if not snapshot.repository_path(file).startswith(("../", "/")) and file[0] != "/":
+                    enforce(checkout, file, base.read(file) if file in base else None)
+    for name in (".pnp.cjs", ".pnp.js", ".pnp.loader.mjs"):  # Berry would load them into scripts
+        enforce(checkout, name, None)
+
+
+def dependency_scripts(tree: Tree) -> list[list[str]]:
+    version = tree.toolchain.manager_version
+    if is_classic(version):
+        own = settings.committed(tree.snapshot, settings.CLASSIC)
+        off = any(key.endswith("ignore-scripts") and own[key] == "true" for key in own)
+        return [] if off else install_commands(tree, lambda *_: True)
+    by_default = settings.committed(tree.snapshot).get("enableScripts", satisfies(version, "<4.14"))
+    meta = settings.table(dict(read_manifest(tree.snapshot).data), "dependenciesMeta")
+
+    def allowed(name: str, version: str) -> bool:
+        chosen = settings.table(meta, name) | settings.table(meta, f"{name}@{version}")
+        return chosen.get("built", by_default) is True
+
+    return install_commands(tree, allowed)
+
+
+def _content(
+    base: Snapshot, snapshot: Snapshot, path: str, trusted: settings.Settings
+) -> bytes | None:
+    # Yarn 1 reads more forms than we do, so a file that the patch changed is always written anew.
+    understood = path.endswith(settings.BERRY) or base.blob(path) == snapshot.blob(path)
+    if path in snapshot and understood and trusted == settings.committed(snapshot, path):
+        return snapshot.read(path)
+    return settings.render(trusted, path) if trusted else None
+
+
+def _named_files(trusted: settings.Settings) -> Iterator[str]:
+    plugins, variables = trusted.get("plugins"), trusted.get("injectEnvironmentFiles")
+    for plugin in plugins if isinstance(plugins, list) else ():
+        yield str(plugin.get("path") if isinstance(plugin, dict) else plugin)
+    for name in variables if isinstance(variables, list) else [".env.yarn"]:
+        yield str(name).removesuffix("?")
