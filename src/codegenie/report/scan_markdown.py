@@ -1,0 +1,92 @@
+"""A scan for a pull request or an issue."""
+
+import re
+from collections import Counter
+
+from codegenie.remediate.scan import ScanFinding, ScanResult
+from codegenie.report import markdown as md
+from codegenie.report.scan_text import data_age
+from codegenie.text import plural
+
+OPEN_FINDINGS = 15
+_WORST_FIRST = ("critical", "high", "unknown", "moderate", "low")
+_HEADER = ("Severity", "Package", "Advisory", "Fixed in")
+
+
+def scan_markdown(result: ScanResult) -> str:
+    findings = worst_first(result)
+    rows = [_row(finding) for finding in findings]
+    first, rest = rows[:OPEN_FINDINGS], rows[OPEN_FINDINGS:]
+    ignored = (
+        f"{advisory_link(one.finding.advisory)} in {_release(one.finding)}, "
+        f"until {one.expires}: {md.text(one.reason)}"
+        for one in result.ignored
+    )
+    unscanned = (f"{md.code(one.package)}: {md.prose(one.reason)}" for one in result.unscanned)
+    return md.document(
+        _headline(result, findings),
+        _what_to_do(findings),
+        md.table(_HEADER, first, 15_000),
+        md.folded(plural(len(rest), "more finding"), md.table(_HEADER, rest, 30_000)),
+        md.folded(f"{len(result.ignored)} ignored", md.bullets(ignored, 4000)),
+        md.folded(f"{len(result.unscanned)} not scanned", md.bullets(unscanned, 4000)),
+        md.bullets(map(md.prose, result.notes), 4000),
+        f"<sub>codegenie · {md.text(data_age(result.advisories), 500)}</sub>",
+    )
+
+
+def worst_first(result: ScanResult) -> list[ScanFinding]:
+    return sorted(result.findings, key=lambda f: (_WORST_FIRST.index(f.severity), not f.production))
+
+
+def advisory_url(advisory: str) -> str | None:
+    """None for an id that could change what the address means."""
+    plain = re.fullmatch(r"[A-Za-z]+-[A-Za-z0-9-]{1,100}", advisory)
+    return f"https://osv.dev/vulnerability/{advisory}" if plain else None
+
+
+def advisory_link(advisory: str) -> str:
+    url = advisory_url(advisory)
+    return f"[{advisory}]({url})" if url else md.code(advisory)
+
+
+def _headline(result: ScanResult, findings: list[ScanFinding]) -> str:
+    packages = plural(result.scanned, "package")
+    counts = Counter(finding.severity for finding in findings)
+    title = f"## ✅ No findings in {packages}"
+    if findings:
+        severities = ", ".join(f"{count} {name}" for name, count in counts.items())
+        title = f"## ❌ {plural(len(findings), 'finding')} in {packages}: {severities}"
+    others = ((result.filtered, "left out by filters"), (len(result.unscanned), "not scanned"))
+    return title + "".join(f"; {count} {what}" for count, what in others if count)
+
+
+def _what_to_do(findings: list[ScanFinding]) -> str:
+    if not findings:
+        return ""
+    fixable = sum(finding.fixed_version is not None for finding in findings)
+    steps = [
+        fixable and f"Run `codegenie fix` for the {plural(fixable, 'finding')} with a fix.",
+        fixable < len(findings)
+        and "Where none is named, replace the package, or ignore the advisory in `codegenie.toml`.",
+    ]
+    return f"**What to do:** {' '.join(step for step in steps if step)}"
+
+
+def _release(finding: ScanFinding) -> str:
+    return md.code(f"{finding.package}@{finding.version}")
+
+
+def _row(finding: ScanFinding) -> list[str]:
+    facts = [
+        f"via {md.code(finding.via[0])}" if finding.via else "",
+        f"in {md.code(finding.workspace)}" if finding.workspace else "",
+        "" if finding.production else "development only",
+    ]
+    about = ", ".join(filter(None, facts))
+    return [
+        finding.severity,
+        _release(finding) + (f"<br>{about}" if about else ""),
+        f"{advisory_link(finding.advisory)}<br>{md.prose(finding.summary, 160)}",
+        md.code(finding.fixed_version or "") or "none named",
+    ]

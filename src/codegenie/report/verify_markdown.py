@@ -1,0 +1,80 @@
+"""A gate run for a pull request: the verdict, then what to do, then the evidence."""
+
+from codegenie.gate.result import SignalResult, VerifyResult
+from codegenie.report import markdown as md
+from codegenie.report.wording import conditions, headline, place, short
+from codegenie.text import plural
+from codegenie.trust import Finding
+
+OPEN_FINDINGS = 5
+_MARKS = {"passed": "✅", "failed": "❌", "degraded": "⚠️", "not_applicable": "—", "skipped": "—"}
+_VERDICTS = {"pass": "✅ Pass", "fail": "❌ Fail", "inconclusive": "⚠️ Inconclusive"}
+_NEXT = {
+    "pass": "",
+    "fail": "Mend the findings below.",
+    "inconclusive": "Nothing shows that this patch works, so review and test it by hand.",
+}
+
+
+def verify_markdown(result: VerifyResult) -> str:
+    findings = sorted(
+        (finding for one in result.signals for finding in one.signal.findings),
+        key=lambda finding: finding.waived,
+    )
+    blocks = [_finding(finding) for finding in findings]
+    first, rest = blocks[:OPEN_FINDINGS], blocks[OPEN_FINDINGS:]
+    return md.document(
+        f"## {_VERDICTS[result.verdict]}: {md.text(headline(result))}",
+        _what_to_do(result),
+        md.within(first, 22_000),
+        md.folded(plural(len(rest), "more finding"), md.within(rest, 20_000)),
+        *gate_evidence(result),
+    )
+
+
+def gate_evidence(result: VerifyResult) -> list[str]:
+    """The blocks that say what ran and under which conditions, for any report with a gate."""
+    return [
+        md.table(["", "Signal", "Result", "Time"], map(_row, result.signals), 6000),
+        md.bullets(map(md.prose, sorted(conditions(result), key=_is_setting)), 4000),
+        f"<sub>codegenie · base {md.code(short(result.base))} · head {md.code(short(result.head))}"
+        f" · jail {md.code(result.jail)} · {result.duration_s:.1f} s</sub>",
+    ]
+
+
+def _is_setting(condition: str) -> bool:
+    """Settings can be many, and must not crowd out a waiver or a weaker jail."""
+    return condition.startswith("Setting")
+
+
+def _what_to_do(result: VerifyResult) -> str:
+    steps = [
+        f"{md.code(one.kind)}: {md.prose(one.signal.remedy)}"
+        for one in result.signals
+        if one.signal.remedy
+    ]
+    if steps:
+        return f"**What to do**\n\n{md.bullets(steps, 6000)}"
+    return _NEXT[result.verdict] and f"**What to do:** {_NEXT[result.verdict]}"
+
+
+def _finding(finding: Finding) -> str:
+    first, _, rest = finding.message.partition("\n")
+    labels = [
+        f"**{md.code(place(finding))}**" if finding.path else "",
+        md.code(finding.rule) + (" (waived)" if finding.waived else ""),
+    ]
+    title = f"{' · '.join(filter(None, labels))}: {md.prose(first, 600)}"
+    source = "" if finding.source is None else f"{finding.line} | {finding.source.strip()}"
+    detail = "\n\n".join(part for part in (source, rest) if part.strip())
+    return f"{title}\n\n{md.code_block(detail, limit=3000)}" if detail else title
+
+
+def _row(result: SignalResult) -> list[str]:
+    signal = result.signal
+    summary = md.prose(signal.summary or signal.status, 300)
+    if signal.status not in ("passed", "failed"):
+        status = "not checked" if signal.status == "degraded" else signal.status.replace("_", " ")
+        summary = f"*{status}:* {summary}"
+    duration = "" if signal.passed is None else f"{result.duration_s:.1f}&nbsp;s"
+    return [_MARKS[signal.status], md.code(result.kind), summary, duration]
