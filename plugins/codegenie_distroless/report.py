@@ -1,0 +1,59 @@
+"""A migration as JSON, whose fields may be added to but never changed, and for a terminal."""
+
+from typing import Any
+
+from click import style
+
+from codegenie import SignalKind, SignalResult, TrustSignal
+from codegenie.report.verify_json import verify_document
+from codegenie.report.verify_text import explanation, verify_text
+from codegenie.text import one_line, printable
+from codegenie_distroless.migrate import Migration
+from codegenie_distroless.signals import WAIVABLE
+
+SCHEMA_VERSION = 1
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def migration_document(migration: Migration) -> dict[str, Any]:
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "outcome": migration.outcome,
+        "dockerfile": migration.dockerfile,
+        "branch": migration.branch,
+        "refusals": [
+            {"rule": f.rule, "path": f.path, "line": f.line, "message": f.message}
+            for f in migration.refusals
+        ],
+        "notes": list(migration.notes),
+        "diff": migration.diff,
+        "gate": verify_document(migration.gate) if migration.gate else None,
+    }
+
+
+def migration_text(migration: Migration) -> str:
+    diff = printable(migration.diff).split("\n")
+    signal = TrustSignal(False, findings=migration.refusals)
+    blocks = [
+        "\n".join(style(line, fg=_DIFF_COLOURS.get(line[:1])) for line in diff if line),
+        "\n".join(explanation(SignalResult(SignalKind("refusals"), signal, 0))).lstrip("\n"),
+        verify_text(migration.gate) if migration.gate else "",
+        "\n".join(f"Note: {one_line(note, 1000)}" for note in migration.notes),
+        style(one_line(_conclusion(migration), 1000), bold=True),
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _conclusion(migration: Migration) -> str:
+    if migration.outcome == "nothing_to_do":
+        return f"{migration.dockerfile} already ends in a distroless image."
+    if migration.outcome == "refused":
+        rules = sorted({finding.rule for finding in migration.refusals}.intersection(WAIVABLE))
+        flags = " ".join(f"--waive {rule}" for rule in rules)
+        hint = f" If the service does not need that at run time, pass {flags}." if rules else ""
+        return f"Refused: {migration.dockerfile} can't be moved as it stands.{hint}"
+    if migration.outcome == "failed":
+        return "The gate failed, so no branch was written."
+    if migration.branch is None:
+        return f"Dry run: the change is {migration.outcome}, and no branch was written."
+    return f"Wrote the branch {migration.branch}. It is {migration.outcome}."
