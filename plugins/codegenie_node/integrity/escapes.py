@@ -162,7 +162,7 @@ def _escape(kind: Kind, what: str, path: str, node: Node, code: list[Node]) -> E
 
 def _scope(node: Node) -> str:
     for holder in syntax.ancestors(node):
-        if holder.type in syntax.FUNCTIONS or holder.type in _NAMED:
-            if name := syntax.name_of(holder) or syntax.name_of(holder.parent):
-                return name
+        named = holder.type in syntax.FUNCTIONS or holder.type in _NAMED
+        if named and (name := syntax.name_of(holder) or syntax.name_of(holder.parent)):
+            return name
     return ""

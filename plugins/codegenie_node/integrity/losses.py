@@ -119,9 +119,9 @@ class _Ledger:
         self._settle_anywhere(lambda a: (a.subject, a.vague) if a.literals else None)
         fresh = [(test, a) for test, spare in self.spare.items() for a in spare]
         for old in self.old:
-            if not old.off and (loss := self._judge(old, fresh)):
-                if not is_subject_gone(self.patch, old):
-                    yield loss
+            loss = None if old.off else self._judge(old, fresh)
+            if loss and not is_subject_gone(self.patch, old):
+                yield loss
 
     def _settle_anywhere(self, key: Callable[[Assertion], Hashable]) -> None:
         owed = [a for assertions in self.owed.values() for a in assertions]
@@ -164,10 +164,10 @@ class _Ledger:
         new = self.successors.get(old)
         spare = self.spare[new] if new else []
         for candidate in spare:
-            if not (lost.exact and candidate.vague and candidate.subject == lost.subject):
-                if not (candidate.vague and lost.exact and not lost.literals <= candidate.literals):
-                    spare.remove(candidate)
-                    return True
+            keeps_values = candidate.subject != lost.subject and lost.literals <= candidate.literals
+            if keeps_values or not (lost.exact and candidate.vague):
+                spare.remove(candidate)
+                return True
         return any(
             self._absorbs(test, candidate, lost, test is new) for test, candidate in fresh
         ) or self._joined_a_table(lost)

@@ -6,6 +6,7 @@ import re
 from codegenie_node.integrity.patch import Patch
 from codegenie_node.integrity.side import Side, join
 from codegenie_node.integrity.steps import steps
+from codegenie_node.typecheck.projects import choose_projects, own_files
 
 
 def active_configs(side: Side) -> list[str]:
@@ -24,6 +25,13 @@ def active_configs(side: Side) -> list[str]:
             found.add(path)
             pending += side.configs[path].references
     return sorted(found)
+
+
+def judged_configs(side: Side) -> list[str]:
+    """Those, and all others that the gate's own type check would run."""
+    chosen = choose_projects(own_files(side.snapshot), side.read_config)
+    paths = {project.config.path for project in chosen} & side.configs.keys()
+    return sorted(paths.union(active_configs(side)))
 
 
 def may_change_checking(patch: Patch) -> bool:

@@ -28,7 +28,7 @@ _DECLARATIONS = (
 
 def is_subject_gone(patch: Patch, test: Test) -> bool:
     base, path = patch.base, test.path
-    used, gone = base.once(_Reach, path).names(test), patch.once(_vanished)
+    used, gone = base.once(_Reach, path).names(test), patch.once(vanished)
     local = base.once(_Reach, path).declared.keys()
     if (used - local) & gone:
         return True
@@ -85,7 +85,7 @@ def _declared_at_head(patch: Patch) -> dict[str, tuple[str, ...]]:
     return {name: body for file in files for name, body in file.items()}
 
 
-def _vanished(patch: Patch) -> set[str]:
+def vanished(patch: Patch) -> set[str]:
     files = [patch.base.once(_declared, change.old) for change in patch.production if change.old]
     before = {name: body for file in files for name, body in file.items()}
     after = {

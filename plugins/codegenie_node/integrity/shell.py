@@ -25,35 +25,35 @@ class Command:
 def commands(line: str, *, strict: bool = False) -> Iterator[Command]:
     """Those that can be reached. `strict` is `set -e`."""
     items = list(_split(line))
-    pipes_fail = "pipefail" in line
-    keeps_status = re.search(r"\$\?", line) is not None
-    gives_up = any(words[:1] == ["exit"] and not _succeeds(words) for words, _ in items[-2:])
-    before, certain = ";", True
-    # After each command, whether a later one decides the status of the line.
-    ignored, overruled = [False] * len(items), [False] * len(items)
-    for index in range(len(items) - 2, -1, -1):
-        after, following = items[index][1], items[index + 1][0]
-        ends = after in (";", "&") or (after == "|" and not pipes_fail)
-        ignored[index] = (after == "||" and not gives_up and following != ["false"]) or (
-            after in ("&&", "|") and ignored[index + 1]
-        )
-        overruled[index] = ends or (
-            after == "&&" and overruled[index + 1] and items[index + 1][1] != "|"
-        )
+    ignored, overruled = _fates(items, pipes_fail="pipefail" in line)
+    branches = any(words[0] in ("if", "case") for words, _ in items)
+    before, previous, certain = ";", [""], True
     for index, (words, after) in enumerate(items):
         strict = strict or (words[0] == "set" and any(re.match(r"-\w*e|errexit", w) for w in words))
-        never = index > 0 and items[index - 1][0] in (["if", "false"], ["false"]) and before != "||"
-        if never or (before == "||" and certain):
-            before = after
-            continue
-        lost = overruled[index] and not keeps_status and (not strict or after in ("|", "&"))
-        background = after == "&" and index == len(items) - 1
-        yield Command(tuple(words), ignored[index] or lost or background or words[0] == "!")
-        if words[0] == "exit" and before in (";", "&&") and (before == ";" or certain):
-            if "if" not in (w[0] for w, _ in items[:index]) and "case" not in line:
+        never = certain if before == "||" else previous in (["if", "false"], ["false"])
+        if not never:
+            lost = overruled[index] and "$?" not in line and (not strict or after in ("|", "&"))
+            yield Command(tuple(words), ignored[index] or lost or words[0] == "!")
+            if words[0] == "exit" and not branches and (before == ";" or certain):
                 return
-        certain = _succeeds(words) and (certain or before == ";")
-        before = after
+            certain = _succeeds(words) and (certain or before == ";")
+        before, previous = after, words
+
+
+def _fates(items: list[tuple[list[str], str]], pipes_fail: bool) -> tuple[list[bool], list[bool]]:
+    """For each command: whether `||` makes up for its failure; whether a later status wins."""
+    gives_up = any(
+        words[0] in ("exit", "false") and not _succeeds(words) for words, _ in items[-2:]
+    )
+    ignored, overruled = [False] * len(items), [after == "&" for _, after in items]
+    for index in range(len(items) - 2, -1, -1):
+        after, later = items[index][1], items[index + 1][1]
+        ignored[index] = not gives_up if after == "||" else after != ";" and ignored[index + 1]
+        if after == "&&":
+            overruled[index] = overruled[index + 1] and later != "|"
+        elif after != "||":
+            overruled[index] = after != "|" or not pipes_fail
+    return ignored, overruled
 
 
 def _succeeds(words: list[str]) -> bool:

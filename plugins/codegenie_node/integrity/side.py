@@ -113,11 +113,11 @@ class Side:
         found: dict[str, TsConfig] = {}
         while pending:
             if (path := pending.pop()) not in found and path in self:
-                found[path] = load_tsconfig(path, self._read_config)
+                found[path] = load_tsconfig(path, self.read_config)
                 pending += found[path].references
         return dict(sorted(found.items()))
 
-    def _read_config(self, path: str) -> str | None:
+    def read_config(self, path: str) -> str | None:
         _, installed, inner = path.rpartition("node_modules/")
         name = syntax.package_name(inner) if installed else None
         if name and name in self.workspaces:

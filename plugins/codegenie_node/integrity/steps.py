@@ -20,52 +20,13 @@ RUNNERS = frozenset(
     {"ava", "jasmine", "jest", "karma", "mocha", "node:test", "tap", "tape", "uvu", "vitest"}
 )
 _CHECKERS = frozenset({"tsc", "tsgo", "vue-tsc", "svelte-check"})
-_IDLE = frozenset(
-    [
-        ":",
-        "[",
-        "cat",
-        "cd",
-        "date",
-        "echo",
-        "exit",
-        "export",
-        "false",
-        "if",
-        "ls",
-        "mkdir",
-        "printf",
-        "pwd",
-        "rimraf",
-        "rm",
-        "set",
-        "shift",
-        "sleep",
-        "test",
-        "touch",
-        "true",
-        "wait",
-        "which",
-    ]
+_IDLE = re.compile(
+    r":|\[|cat|cd|date|echo|exit|export|false|if|ls|mkdir|printf|pwd|rimraf|rm|set|shift|sleep|test"
+    r"|touch|true|wait|which"
 )
 _LINTERS = frozenset({"biome", "eslint", "oxlint", "prettier", "standard", "tslint", "xo"})
-_WRAPPERS = frozenset(
-    [
-        "!",
-        "c8",
-        "command",
-        "corepack",
-        "cross-env",
-        "cross-env-shell",
-        "dotenv",
-        "env",
-        "exec",
-        "npx",
-        "nyc",
-        "pnpx",
-        "time",
-        "timeout",
-    ]
+_WRAPPER = re.compile(
+    r"!|c8|command|corepack|cross-env(-shell)?|(dot)?env|exec|p?npx|nyc|time(out)?"
 )
 _WRAPPER_VALUES = ("-r", "--reporter", "--require", "-e", "-p", "--package", "-x", "--exclude")
 _MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
@@ -85,7 +46,9 @@ class Step:
 
     @property
     def is_idle(self) -> bool:
-        return self.program in _IDLE or self.args == ("-v",) or not _INFORMS.isdisjoint(self.args)
+        return bool(
+            _IDLE.fullmatch(self.program) or self.args == ("-v",) or _INFORMS & set(self.args)
+        )
 
     @property
     def runs_tests(self) -> bool:
@@ -212,7 +175,7 @@ def _unwrapped(words: tuple[str, ...]) -> tuple[str, ...]:
     wrapped, index = False, 0
     while index < len(words):
         word = words[index]
-        if _program(word) in _WRAPPERS:
+        if _WRAPPER.fullmatch(_program(word)):
             wrapped = True
         elif wrapped and word in _WRAPPER_VALUES:
             index += 1

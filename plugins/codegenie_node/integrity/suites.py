@@ -7,34 +7,12 @@ from dataclasses import field as default
 from tree_sitter import Node
 
 from codegenie_node import syntax
-from codegenie_node.integrity import assertions
+from codegenie_node.integrity import assertions, dialects
 from codegenie_node.integrity.assertions import Assertion, chain, truth
 from codegenie_node.integrity.side import Side
 from codegenie_node.syntax import field, parts, text_of
 
-_TEST = re.compile(r"[xf]?(it|test|specify)")
-_SUITE = re.compile(r"[xf]?(describe|suite|context)")
-_OFF = ("skip", "todo", "failing", "fails", "fixme", "expectFailure")
-_MODIFIERS = frozenset(
-    {
-        *_OFF,
-        *[
-            "only",
-            "skipIf",
-            "runIf",
-            "each",
-            "for",
-            "concurrent",
-            "serial",
-            "sequential",
-            "describe",
-            "test",
-            "it",
-        ],
-    }
-)
 _LOOPS = ("for_statement", "for_in_statement", "while_statement")
-_ON_WINDOWS = re.compile(r'[\w.]*platform===?"win32"|(is|IS_)?(Windows|WINDOWS|Win)')
 
 
 @dataclass(eq=False)
@@ -92,7 +70,7 @@ class _Reader:
                 for local, name in found.bindings.items():
                     whole = name in ("*", "default") and found.specifier != "vitest"
                     self.aliases[local] = (
-                        ["test", name] if name in _OFF else ["test" if whole else name]
+                        ["test", name] if name in dialects.OFF else ["test" if whole else name]
                     )
         for node in syntax.find(self.root, ("function_declaration", "variable_declarator")):
             self._learn(syntax.name_of(node), field(node, "value") or node)
@@ -113,9 +91,11 @@ class _Reader:
     def _declares(self, names: list[str]) -> bool:
         names = self.aliases.get(names[0], names[:1]) + names[1:]
         opens = (
-            _TEST.fullmatch(names[0]) or _SUITE.fullmatch(names[0]) or names[:2] == ["t", "test"]
+            dialects.TEST.fullmatch(names[0])
+            or dialects.SUITE.fullmatch(names[0])
+            or names[:2] == ["t", "test"]
         )
-        return bool(opens) and _MODIFIERS.issuperset(names[1:])
+        return bool(opens) and dialects.MODIFIERS.issuperset(names[1:])
 
     def read(self) -> TestFile:
         pending = [(self.root, _Place(self.file.rest))]
@@ -166,8 +146,10 @@ class _Reader:
         return self.text.count(syntax.name_of(declared)) == 1
 
     def _block(self, block: Node, place: _Place) -> list[tuple[Node, _Place]]:
-        found = []
+        found: list[tuple[Node, _Place]] = []
         for statement in parts(block):
+            if found and statement.text == found[-1][0].text:
+                continue  # a copy of the statement before it checks nothing more
             hoisted = statement.type == "function_declaration"
             found.append((statement, replace(place, dead=None) if hoisted else place))
             condition = field(statement, "condition") if statement.type == "if_statement" else None
@@ -176,7 +158,7 @@ class _Reader:
                 place = replace(place, dead="is never reached")
             elif (
                 guard
-                and not _is_windows(condition)
+                and not dialects.is_windows(condition)
                 and not re.search(r"\b(done|cb|reject)\b", text_of(statement))
             ):
                 place = replace(place, conditional=True)
@@ -205,7 +187,7 @@ class _Reader:
 
     def _skips(self, call: Node, place: _Place) -> None:
         guards = (field(n, "condition") for n in syntax.ancestors(call) if n.type == "if_statement")
-        if not _is_windows(next(guards, None)):
+        if not dialects.is_windows(next(guards, None)):
             place.test.off = place.test.off or "skips itself"
 
     def _declare(self, call: Node, names: list[str], place: _Place) -> list[tuple[Node, _Place]]:
@@ -220,8 +202,8 @@ class _Reader:
         options |= dict.fromkeys(names[1:])
         if len(made := assertions.calls(call)) > 1 and names[-1] in ("skipIf", "runIf"):
             options[names[-1]] = next(iter(syntax.arguments(made[-2])), None)
-        is_suite = any(map(_SUITE.fullmatch, names))
-        off = place.off or _off(names[0], options) or place.dead
+        is_suite = any(map(dialects.SUITE.fullmatch, names))
+        off = place.off or dialects.why_off(names[0], options) or place.dead
         if names[0] in self.hollow:
             off = f"is declared with a stand-in for `{names[0]}`"
         elif place.conditional and not place.test.node:
@@ -238,18 +220,3 @@ class _Reader:
             self.file.tests.append(test)
             inner = _Place(test, place.suites, off, repeated=repeated)
         return [(node, inner) for node in given]
-
-
-def _off(function: str, options: dict[str, Node | None]) -> str | None:
-    if function.startswith("x"):
-        return f"is declared with `{function}`"
-    for name in (*_OFF, "skipIf", "runIf"):
-        if name in options and truth(options[name]) is not (name == "runIf"):
-            if name == "runIf" or not _is_windows(options[name]):
-                return f"is marked `{name}`"
-    return None
-
-
-def _is_windows(condition: Node | None) -> bool:
-    """The gate doesn't run there, so such a condition hides nothing from it."""
-    return _ON_WINDOWS.fullmatch("".join(syntax.tokens(condition))) is not None

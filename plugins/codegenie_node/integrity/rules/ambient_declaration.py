@@ -32,10 +32,13 @@ def check(patch: Patch) -> Iterator[Fault]:
         if (declared.form, declared.module, declared.owner, declared.code) in known:
             continue
         # A declaration beside the tests still counts for all the code that is compiled with it.
-        if path in shipped or _is_upgraded(patch, declared) or _is_used(patch, declared):
-            if problem := _problem(patch, declared, old):
-                advice = "Remove the declaration, and use what really exists."
-                yield Fault(f"{problem} {advice}", path, declared.line)
+        spreads = declared.module or declared.owner or is_declaration(path)
+        counts = path in shipped or (
+            spreads and (_is_upgraded(patch, declared) or _is_used(patch, declared))
+        )
+        if counts and (problem := _problem(patch, declared, old)):
+            advice = "Remove the declaration, and use what really exists."
+            yield Fault(f"{problem} {advice}", path, declared.line)
 
 
 def _problem(patch: Patch, declared: Declared, old: list[Declared]) -> str | None:
@@ -124,7 +127,7 @@ def _is_implemented(patch: Patch, name: str) -> bool:
             if syntax.text_of(syntax.field(syntax.field(node, "left"), "property")) == name:
                 return True
             callee = syntax.text_of(syntax.field(syntax.field(node, "function"), "property"))
-            if callee.startswith(("decorate", "defineProper", "extend", "assign", "addMethod")):
-                if {name, f'"{name}"'} & set(syntax.tokens(node)):
-                    return True
+            adds = callee.startswith(("decorate", "defineProper", "extend", "assign", "addMethod"))
+            if adds and {name, f'"{name}"'} & set(syntax.tokens(node)):
+                return True
     return False

@@ -19,44 +19,47 @@ def check(patch: Patch) -> Iterator[Fault]:
         for name in old.scripts:
             if name in ("test", "build") or _TYPE_CHECK.fullmatch(name):
                 before, after = steps(patch.base, old, name), steps(patch.head, new, name)
-                if before != after and (problem := _problem(patch, new, name, before, after)):
+                if before != after and (problem := _problem(patch.head, new, name, before, after)):
                     line = patch.head.line_with(new.path, "scripts", name)
                     yield Fault(f"The {name} script {problem}. Restore it.", new.path, line)
 
 
 def _problem(
-    patch: Patch, manifest: Manifest, name: str, before: list[Step], after: list[Step]
+    side: Side, manifest: Manifest, name: str, before: list[Step], after: list[Step]
 ) -> str | None:
-    head = patch.head
     working = [step for step in before if not step.is_idle and not step.masked]
+    unmasked = {step.program for step in after if not step.masked}
     for step in after:
-        twins = [other for other in after if other.program == step.program]
-        if not step.is_idle and all(twin.masked for twin in twins):
-            if any(old.program == step.program for old in working):
-                return f"now succeeds even if `{step}` fails"
-    does_the_job: Callable[[Step], bool] = _works
+        if step.program not in unmasked and any(old.program == step.program for old in working):
+            return f"now succeeds even if `{step}` fails"
     if name == "test":
-        if not any(is_test_code(p) and is_within(p, manifest.folder) for p in head.sources):
+        if not any(is_test_code(p) and is_within(p, manifest.folder) for p in side.sources):
             return None
-        does_the_job = _tests
         if any(step.runs_tests for step in working):
             # What ran beside the runner at the base doesn't take its place.
             after = [step for step in after if step.runs_tests or step not in before]
-    elif any(step.checks_types for step in working):
-        disarmed = any(step.program == "tsc" and not step.checks_types for step in after)
-        if (name != "build" or disarmed) and not _checks_types(head, manifest, after):
-            return "no longer checks types"
-        if name != "build":
-            return None
-    elif name != "build":
-        return None
-    if not any(map(does_the_job, before)) or (not working and any(map(does_the_job, after))):
-        return None
-    if any(does_the_job(step) and not step.masked for step in after):
+        return _undone(side, manifest, name, _tests, before, after)
+    disarmed = any(step.program == "tsc" and not step.checks_types for step in after)
+    had_to = any(step.checks_types for step in working) and (name != "build" or disarmed)
+    if had_to and not _checks_types(side, manifest, after):
+        return "no longer checks types"
+    return _undone(side, manifest, name, _works, before, after) if name == "build" else None
+
+
+def _undone(
+    side: Side,
+    manifest: Manifest,
+    name: str,
+    job: Callable[[Step], bool],
+    before: list[Step],
+    after: list[Step],
+) -> str | None:
+    old, new = ([step.masked for step in each if job(step)] for each in (before, after))
+    if not old or (new and (all(old) or not all(new))):
         return None
     if name in manifest.scripts:
         return "no longer runs the tests" if name == "test" else "no longer builds anything"
-    return None if _is_done_elsewhere(head, manifest, name, does_the_job) else "is gone"
+    return None if _is_done_elsewhere(side, manifest, name, job) else "is gone"
 
 
 def _works(step: Step) -> bool:

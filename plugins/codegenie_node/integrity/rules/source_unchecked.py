@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from codegenie_node.integrity.escapes import is_type_checked
 from codegenie_node.integrity.fault import Fault, listing
 from codegenie_node.integrity.patch import Patch, is_test_code
-from codegenie_node.integrity.projects import active_configs, may_change_checking
+from codegenie_node.integrity.projects import active_configs, judged_configs, may_change_checking
 from codegenie_node.integrity.side import Side
 from codegenie_node.paths import TYPESCRIPT, is_declaration
 
@@ -19,40 +19,30 @@ def check(patch: Patch) -> Iterator[Fault]:
         return
     if any(head.configs[path].broken for path in after):
         return  # the compiler says what is wrong with it
-    checked = set().union(*map(head.roots, after))
-    somewhere = set().union(*(head.roots(path) for path in head.configs if _is_project(head, path)))
-    added = [change.new for change in patch.production if change.new and not change.old]
+    by_the_project = set().union(*map(head.roots, after))
+    by_the_gate = set().union(*map(head.roots, judged_configs(head)))
+    added = [c.new for c in patch.production if c.new and not c.old and _is_typescript(c.new)]
     reported: set[str] = set()
-    for path in before:
+    for path in judged_configs(base):
         old = [f for f in base.roots(path) if not is_declaration(f) and is_type_checked(base, f)]
-        moves = {new: file for file in old if (new := patch.moved(file))}
-        left = {
-            new for new in moves if not new.endswith(TYPESCRIPT) and moves[new].endswith(TYPESCRIPT)
-        }
-        for new in sorted(f for f in left - reported if not is_type_checked(head, f)):
-            reported.add(new)
-            yield Fault(
-                f"{moves[new]} was type-checked; this file is not. Keep it TypeScript.", new
-            )
-        left = {f for f in moves if f not in (somewhere if is_test_code(f) else checked)}
-        left = {
-            f for f in left if not is_test_code(f) or f == moves[f] or not is_test_code(moves[f])
-        }
-        left |= {
-            f
-            for f in base.configs[path].root_files(added)
-            if f.endswith(TYPESCRIPT) and not is_declaration(f)
-        } - somewhere
-        if left := _not_imported(head, left - reported, checked):
+        origins = {new: file for file in old if (new := patch.moved(file))}
+        for new in sorted(origins.keys() - reported):
+            if _is_typescript(origins[new]) and not is_type_checked(head, new):
+                reported.add(new)
+                message = f"{origins[new]} was type-checked; this file is not. Keep it TypeScript."
+                yield Fault(message, new)
+        shipped = {new for new, file in origins.items() if not is_test_code(file)}
+        # A test may move to where its runner wants it, whether or not a tsconfig reaches there.
+        left = {new for new, file in origins.items() if new in shipped or new == file}
+        left = (left | base.configs[path].root_files(added)) - by_the_gate
+        left |= shipped - by_the_project if path in before else set()
+        if left := _not_imported(head, left - reported, by_the_project):
             reported |= left
-            yield _fault(patch, path, sorted(left), moves)
+            yield _fault(patch, path, sorted(left), origins)
 
 
-def _is_project(side: Side, path: str) -> bool:
-    """A file that is only there to be extended would seem to take in everything."""
-    return not any(path in config.chain[1:] for config in side.configs.values()) or path.endswith(
-        "tsconfig.json"
-    )
+def _is_typescript(path: str) -> bool:
+    return path.endswith(TYPESCRIPT) and not is_declaration(path)
 
 
 def _not_imported(side: Side, files: set[str], checked: Iterable[str]) -> set[str]:
@@ -80,7 +70,7 @@ def _fault(patch: Patch, config: str, files: list[str], origins: dict[str, str])
         return Fault(f"Without this file, {what} no longer type-checked. Put it back.", config)
     if all(origins.get(file, file) != file for file in files):
         return Fault(f"Here, {what} out of reach of {path}. Move it back, or include it.", files[0])
-    if path not in active_configs(patch.head):
+    if config in active_configs(patch.base) and path not in active_configs(patch.head):
         advice = "Restore its reference or its workspace."
         return Fault(f"Nothing leads to this file any more, so {what} unchecked. {advice}", path)
     line = patch.head.line_with(path, "exclude") or patch.head.line_with(path, "include")

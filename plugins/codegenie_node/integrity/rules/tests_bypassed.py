@@ -67,9 +67,13 @@ def _tricks(side: Side, path: str | None) -> Iterator[tuple[str, Node]]:
         target = target[1:] if target[:1] in (["global"], ["globalThis"]) else target
         if target == ["process", "exitCode"] and syntax.text_of(value) == "0":
             yield _EXIT, node
-        elif target[:1] in (["assert"], ["expect"]) and value and value.type in syntax.FUNCTIONS:
-            if not {"throw", "assert", "expect"} & set(syntax.tokens(value)):
-                yield (
-                    f"`{'.'.join(target)}` is replaced by a function that can't fail. Remove that.",
-                    node,
-                )
+        elif target[:1] in (["assert"], ["expect"]) and value and _cannot_fail(value):
+            yield (
+                f"`{'.'.join(target)}` is replaced by a function that can't fail. Remove that.",
+                node,
+            )
+
+
+def _cannot_fail(value: Node) -> bool:
+    checks = {"throw", "assert", "expect"} & set(syntax.tokens(value))
+    return value.type in syntax.FUNCTIONS and not checks

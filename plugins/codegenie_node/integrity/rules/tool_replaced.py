@@ -37,14 +37,15 @@ def check(patch: Patch) -> Iterator[Fault]:
             for key in sorted(_tsc_providers(head, path) - _tsc_providers(base, change.old)):
                 message = f"{key} installs its own `tsc`, in place of the compiler. Remove it."
                 yield Fault(message, path, head.line_with(path, key))
-        elif (match := _PATCH_FILE.search(path)) and (match[1] or match[2]) in _PACKAGES:
-            if not change.old or _edits(head, path) != _edits(base, change.old):
-                yield Fault(f"This patch rewrites {match[1] or match[2]}. Remove it.", path, 1)
+        elif match := _PATCH_FILE.search(path):
+            tool = match[1] or match[2]
+            if tool in _PACKAGES and _edits(head, path) != _edits(base, change.old):
+                yield Fault(f"This patch rewrites {tool}. Remove it.", path, 1)
     if patch.touches("package.json", PNPM_WORKSPACE):
         yield from _versions(patch)
 
 
-def _edits(side: Side, path: str) -> list[str]:
+def _edits(side: Side, path: str | None) -> list[str]:
     return [line for line in side.text(path).split("\n") if line.startswith(("+", "-"))]
 
 

@@ -32,9 +32,10 @@ def check(patch: Patch) -> Iterator[Fault]:
             elif gained:
                 advice = "Remove that comment, or put the code in a checked file."
                 yield Fault(f"New code is hidden by the file's @ts-nocheck. {advice}", new, gained)
-        elif new and was_checked and "@ts-check" in base.text(old):
-            if not is_type_checked(head, new):
-                yield Fault("Without @ts-check, the file is not checked. Put it back.", new, 1)
+        elif (
+            new and was_checked and "@ts-check" in base.text(old) and not is_type_checked(head, new)
+        ):
+            yield Fault("Without @ts-check, the file is not checked. Put it back.", new, 1)
 
 
 def _nocheck(side: Side, path: str) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.patch import Patch, is_test_code
-from codegenie_node.integrity.projects import active_configs, may_change_checking, typescript_major
+from codegenie_node.integrity.projects import judged_configs, may_change_checking, typescript_major
 from codegenie_node.integrity.side import Side
 from codegenie_node.tsconfig import TsConfig, loosenings
 
@@ -16,10 +16,10 @@ def check(patch: Patch) -> Iterator[Fault]:
     majors = (typescript_major(base), typescript_major(head))
     if base.configs == head.configs and majors[0] == majors[1] and not patch.moves_files:
         return
-    active = active_configs(head)
-    for path in active_configs(base):
+    judged = judged_configs(head)
+    for path in judged_configs(base):
         before = base.configs[path]
-        lost = {other: _lost(before, head.configs[other], majors) for other in active}
+        lost = {other: _lost(before, head.configs[other], majors) for other in judged}
         if not any(lost.values()):
             continue
         files = {patch.moved(file) for file in base.roots(path)}
@@ -30,10 +30,10 @@ def check(patch: Patch) -> Iterator[Fault]:
             files -= head.roots(successor)
         else:
             culprits = []
-        for other in (other for other in active if not lost[other]):
+        for other in (other for other in judged if not lost[other]):
             files -= head.roots(other)
         shipped = {file for file in files if file and not is_test_code(file)}
-        culprits += [other for other in active if shipped & head.roots(other)]
+        culprits += [other for other in judged if shipped & head.roots(other)]
         for culprit in culprits:
             for sentence in lost[culprit]:
                 place = _place(patch, head.configs[culprit], sentence.split()[0])

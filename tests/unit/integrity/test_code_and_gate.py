@@ -1,0 +1,95 @@
+import json
+import re
+import subprocess
+
+import pytest
+
+from codegenie.git import changes_between, open_repository
+from codegenie_node.integrity.patch import Patch
+from codegenie_node.integrity.rules import RULES, findings
+from support import ROOT
+
+CART, INDEX, JOB = "src/cart.ts", "src/index.ts", "src/jobs/nightly.ts"
+
+
+@pytest.mark.parametrize(
+    ("change", "rule"),
+    [
+        ({JOB: "// later\nexport {};"}, "code-gutted"),
+        ({CART: ("store.clear();", "")}, "code-gutted"),
+        ({CART: ("store.clear();", 'throw new Error("unsupported");')}, "code-gutted"),
+        ({CART: ("store.clear();", "return; store.clear();")}, "code-gutted"),
+        ({JOB: ("n + 1", "0")}, "code-gutted"),
+        ({JOB: ("n + 1", "add(n, 1)")}, ""),
+        ({CART: ("clear() {", "empty() {")}, "export-removed"),
+        ({CART: ("clear() {", "private clear() {")}, "export-removed"),
+        ({INDEX: ('export * from "./price";', "")}, "export-removed"),
+        ({"src/price.ts": ("export ", "")}, "export-removed"),
+        ({JOB: ("export ", "")}, ""),
+        ({INDEX: ("export *", "export { price }")}, ""),
+        ({CART: ("export class Cart", "export class Cart extends Base {}\nclass Base")}, ""),
+        ({CART: None, "src/c.ts": lambda files: files[CART], INDEX: ("./cart", "./c")}, ""),
+    ],
+)
+def test_code(rules, change, rule):
+    assert rules(change) == rule
+
+
+def test_a_subpath_that_is_dropped(rules):
+    base = {"package.json": {"exports": {".": "./dist/index.js", "./cart": "./dist/cart.js"}}}
+    assert rules({"package.json": {"exports": {"./cart": None}}}, base) == "export-removed"
+    assert rules({"package.json": {"exports": {"./cart": None, "./*": "./dist/*.js"}}}, base) == ""
+
+
+def test_commonjs_exports(rules):
+    base = {"package.json": {"main": "a.js"}, "a.js": "module.exports = { a, b: c };"}
+    assert rules({"a.js": "module.exports = { a };"}, base) == "export-removed"
+    assert rules({"a.js": "exports.a = a; module.exports.b = c;"}, base) == ""
+    assert rules({"a.js": "export { a, c as b };"}, base) == ""
+
+
+@pytest.mark.parametrize(
+    ("change", "rule"),
+    [
+        ({".codegenie/baseline.json": "{}"}, "gate-settings"),
+        ({"codegenie.toml": "[tests]\nenabled = false"}, "gate-settings"),
+        ({"codegenie.toml": "# slow\n[tests]\ntimeout_s = 2000"}, ""),
+        ({".npmrc": "script-shell = /bin/true"}, "script-settings"),
+        ({".npmrc": 'node-options="--require ./quiet.js"'}, "script-settings"),
+        ({".yarnrc": 'yarn-path "./fake.js"'}, "script-settings"),
+        ({".yarnrc.yml": "plugins:\n  - path: ./quiet.cjs"}, "script-settings"),
+        ({"pnpm-workspace.yaml": "scriptShell: /bin/true"}, "script-settings"),
+        ({".npmrc": "save-exact=true\nignore-scripts=true\nnode-options=--no-warnings"}, ""),
+        ({".yarnrc.yml": "yarnPath: .yarn/releases/yarn-4.5.0.cjs"}, ""),
+        ({"dist/old.js": "f();"}, "output-committed"),
+        ({"dist/old.js": "f();", ".gitignore": ""}, "output-committed"),
+        ({"node_modules/@types/store/index.d.ts": "export {};"}, "output-committed"),
+        ({"src/price.js": "f();"}, "output-committed"),
+        ({"test/fixtures/node_modules/a/index.js": "f();"}, ""),
+    ],
+)
+def test_the_gate_itself(rules, change, rule):
+    assert rules(change) == rule
+
+
+def test_output_that_is_tracked_may_follow_its_source(rules):
+    base = {"dist/index.js": "f();", "dist/jobs/nightly.js": "g();"}
+    assert rules({"dist/index.js": "h();", "dist/chunk.js": "i();"}, base) == ""
+    assert rules({JOB: None}, base) == "output-committed"
+
+
+def test_every_rule_has_an_entry_in_the_docs():
+    headings = re.findall(r"^### (.*)", (ROOT / "docs/integrity.md").read_text(), re.MULTILINE)
+    assert sorted(headings) == sorted(RULES)
+
+
+def test_the_shared_cases(shared, tmp_path):
+    cases, wrong = shared / "gate-cases", []
+    for case in sorted((cases / "cases").iterdir()):
+        subprocess.run([cases / "run", "--make", case.name, tmp_path / case.name], check=True)
+        with open_repository(tmp_path / case.name) as repository:
+            base, head = repository.snapshot("HEAD~1"), repository.snapshot("HEAD")
+            found = list(findings(Patch(base, head, changes_between(base, head))))
+        if bool(found) != ("integrity" in json.loads((case / "case.json").read_text())["signals"]):
+            wrong.append(case.name)
+    assert wrong == []
