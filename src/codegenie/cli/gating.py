@@ -2,22 +2,36 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import IO, NoReturn
+from typing import IO, Any, NoReturn
 
 import click
 
 from codegenie.cli import options
 from codegenie.cli.options import F
-from codegenie.cli.output import live_progress, print_json, print_text
+from codegenie.cli.output import live_progress
+from codegenie.cli.publishing import publish
+from codegenie.errors import CodegenieError
 from codegenie.gate.events import Event
-from codegenie.gate.judge import GateOptions
+from codegenie.gate.judge import GateOptions, judge
+from codegenie.gate.result import VerifyResult
 from codegenie.gate.verify import verify_with
+from codegenie.git import open_repository
 from codegenie.git.patch import MAX_PATCH_BYTES
+from codegenie.git.staged import staged_snapshot
+from codegenie.report.github import verify_annotations
+from codegenie.report.sarif import verify_sarif
 from codegenie.report.verify_json import SCHEMA_VERSION, verify_document
+from codegenie.report.verify_markdown import verify_markdown
 from codegenie.report.verify_text import verify_text
 
+_FORMATS: dict[str, Any] = {
+    "text": verify_text,
+    "json": verify_document,
+    "markdown": verify_markdown,
+    "sarif": verify_sarif,
+}
 _FLAGS = (
     options.repo_argument,
     options.base_option,
@@ -25,6 +39,7 @@ _FLAGS = (
     click.option(
         "--patch", type=click.File("rb"), metavar="FILE", help="A diff to judge; - reads stdin."
     ),
+    click.option("--staged", is_flag=True, help="Judge what is staged for the next commit."),
     click.option(
         "--compare",
         type=click.Choice(["identity", "count"]),
@@ -40,7 +55,7 @@ _FLAGS = (
         metavar="FILE",
         help="Write events here as they happen, one JSON object a line.",
     ),
-    options.format_option(),
+    options.format_option("markdown", "sarif"),
 )
 
 
@@ -56,6 +71,7 @@ def run_gate(
     base: str | None,
     head: str | None,
     patch: IO[bytes] | None,
+    staged: bool,
     compare: str | None,
     keep_going: bool,
     waive: Sequence[str],
@@ -71,6 +87,8 @@ def run_gate(
             line = json.dumps({"schema_version": SCHEMA_VERSION, **asdict(event)})
             print(line, file=events, flush=True)
 
+    if staged and (head is not None or patch is not None):
+        raise CodegenieError("--staged, --head and --patch each name the patch.", "Pass one.")
     diff = patch.read(MAX_PATCH_BYTES + 1) if patch else None
     with live_progress() as progress:
         chosen = GateOptions(
@@ -83,9 +101,18 @@ def run_gate(
             on_event=on_event,
             progress=progress,
         )
-        result = verify_with(chosen, repo, base, head, diff)
-    if output_format == "json":
-        print_json(verify_document(result))
-    else:
-        print_text(verify_text(result))
+        if staged:
+            result = _verify_staged(chosen, repo, base)
+        else:
+            result = verify_with(chosen, repo, base, head, diff)
+    publish(result, output_format, _FORMATS, verify_annotations)
     raise SystemExit(result.exit_code)
+
+
+def _verify_staged(chosen: GateOptions, repo: Path, base: str | None) -> VerifyResult:
+    with open_repository(repo) as repository:
+        before, after = repository.snapshot(base or "HEAD"), staged_snapshot(repository)
+        result = judge(repository, before, after, chosen)
+    if before.commit == after.commit:
+        return replace(result, notes=(*result.notes, "There is no patch: nothing is staged."))
+    return result

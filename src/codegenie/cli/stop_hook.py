@@ -1,0 +1,106 @@
+"""The answers to Claude Code's events. Only a failure holds an agent back, and not for ever."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+
+from codegenie.cache import cache_key
+from codegenie.gate.judge import GateOptions, judge
+from codegenie.gate.session import (
+    Judgement,
+    Session,
+    fork_point,
+    load_session,
+    save_session,
+    session_base,
+    tree_of,
+)
+from codegenie.git import Repository
+from codegenie.git.command import Git
+from codegenie.report.agent_text import agent_instructions, user_summary
+
+MAX_BLOCKS = 3
+_NO_START = (
+    "The start of this session was not seen, so commits made on this branch up to now were not "
+    "judged. Run `codegenie hook` on SessionStart too."
+)
+
+
+class HookEvent(msgspec.Struct, frozen=True):
+    hook_event_name: str = "Stop"
+    session_id: str = ""
+    cwd: str = "."
+    stop_hook_active: bool = False
+
+
+@dataclass(frozen=True)
+class Answer:
+    to_user: str = ""
+    to_agent: str = ""
+    """With this, the agent may not stop."""
+
+
+def follow_worktree(project: Path, cwd: Path) -> Path:
+    """The same project in the git worktree that the agent has moved to, if it has."""
+    questions = ("rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel")
+    here, there = (Git(f).line_or_none(*questions) if f.is_dir() else None for f in (project, cwd))
+    if not here or not there:
+        return project
+    (common, root), (other_common, other_root) = here.split("\n", 1), there.split("\n", 1)
+    return other_root / project.relative_to(root) if common == other_common else project
+
+
+def on_start(repository: Repository, state: Path) -> Answer:
+    # The event comes again after a resume or a compaction, when HEAD may be the agent's own.
+    if load_session(state) is None:
+        start = repository.snapshot("HEAD").commit
+        tree = tree_of(repository, repository.working_tree())
+        save_session(state, Session(start=start, start_tree=tree))
+    return Answer()
+
+
+def on_stop(
+    repository: Repository, state: Path, event: HookEvent, options: GateOptions, base: str | None
+) -> Answer:
+    session, caveat = load_session(state), ""
+    if session is None:
+        start = repository.snapshot(base) if base else fork_point(repository)
+        if base is None and start.commit == repository.snapshot("HEAD").commit:
+            caveat = _NO_START
+        # If the agent has been held back and nothing says how often, it may be for ever.
+        session = Session(
+            start=start.commit, start_tree=tree_of(repository, start), blocks=MAX_BLOCKS
+        )
+    if not event.stop_hook_active:
+        session.blocks = 0
+    try:
+        answer = _answer(repository, session, options, base)
+    finally:
+        save_session(state, session)
+    return replace(answer, to_user=f"{answer.to_user}\n{caveat}".strip())
+
+
+def _answer(
+    repository: Repository, session: Session, options: GateOptions, chosen_base: str | None
+) -> Answer:
+    head = repository.working_tree()
+    base = (
+        repository.snapshot(chosen_base) if chosen_base else session_base(repository, session.start)
+    )
+    tree = tree_of(repository, head)
+    if tree in (session.start_tree, tree_of(repository, base)):
+        return Answer()
+    flags = options.waive, options.settings, options.jail, str(options.advisories)
+    subject = cache_key(tree, base.commit, flags)
+    if (last := session.last) and last.subject == subject:
+        return Answer("" if last.verdict == "pass" else f"Nothing has changed. {last.summary}")
+    result = judge(repository, base, head, options)
+    summary = user_summary(result)
+    session.last = Judgement(subject, result.verdict, summary)
+    if result.verdict != "fail":
+        return Answer(summary)
+    if session.blocks >= MAX_BLOCKS:
+        return Answer(f"The agent has stopped without mending its work. {summary}")
+    session.blocks += 1
+    return Answer(to_agent=agent_instructions(result))
