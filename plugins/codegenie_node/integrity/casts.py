@@ -1,6 +1,7 @@
 """Which casts and which uses of `any` switch the checker off."""
 
 from collections.abc import Container, Iterable
+from itertools import islice
 
 from tree_sitter import Node
 
@@ -16,6 +17,8 @@ _KEYWORDS = ("type", "function", "const")
 
 def is_harmless_any(node: Node) -> bool:
     """Whether it only describes a pattern of types, so that no value gets the type `any`."""
+    if _is_of_an_unused_parameter(node):
+        return True
     opens_members = False
     for holder in syntax.ancestors(node):
         kind = holder.type
@@ -37,6 +40,15 @@ def is_harmless_any(node: Node) -> bool:
     return False
 
 
+def _is_of_an_unused_parameter(node: Node) -> bool:
+    holders = list(islice(syntax.ancestors(node), 4))
+    if len(holders) < 4 or not holders[1].type.endswith("_parameter"):
+        return False
+    name, function = text_of(field(holders[1], "pattern")), holders[3]
+    unused = name.startswith("_") and function.type in syntax.FUNCTIONS
+    return unused and syntax.tokens(function).count(name) == 1
+
+
 def forced(node: Node, helpers: Container[str]) -> str | None:
     """A description, if the node gives a value a type that the checker would not."""
     if node.type == "call_expression":
@@ -55,7 +67,7 @@ def forced(node: Node, helpers: Container[str]) -> str | None:
         return "a double cast"
     if value.type == "identifier" and _was_widened(value):
         return f"a double cast by way of `{text_of(value)}`"
-    if target.type == "intersection_type" and any(map(_is_required_method, syntax.walk(target))):
+    if text_of(target) in helpers or (target.type == "intersection_type" and _has_method(target)):
         return "a cast that adds a method"
     return None
 
@@ -71,8 +83,17 @@ def is_optional(member: Node) -> bool:
     return any(child.type == "?" for child in member.children)
 
 
-def _is_required_method(node: Node) -> bool:
-    return node.type.endswith("_signature") and is_callable(node) and not is_optional(node)
+def _has_method(type_: Node) -> bool:
+    members = (node for node in syntax.walk(type_) if node.type.endswith("_signature"))
+    return any(is_callable(member) and not is_optional(member) for member in members)
+
+
+def _adds_methods(declaration: Node, foreign: set[str]) -> bool:
+    """Whether a type is one of a dependency's with more methods."""
+    bases = [
+        n for n in parts(declaration) if n.type in ("extends_type_clause", "intersection_type")
+    ]
+    return any(foreign & set(syntax.tokens(n)) for n in bases) and _has_method(declaration)
 
 
 def _forcing_call(call: Node, helpers: Container[str]) -> str | None:
@@ -129,7 +150,7 @@ def _is_examined(block: Node, name: str) -> bool:
 
 
 def loopholes(side: Side, path: str) -> tuple[set[str], set[str]]:
-    """The names in a file, imported ones too, of aliases of `any` and of functions that cast."""
+    """The names in a file, imported ones too, of aliases of `any`, and of helpers for casts."""
     aliases, helpers = map(set, side.once(_own_loopholes, path))
     sources = [(i, side.resolve(path, i.specifier)) for i in side.imports(path) if i.bindings]
     side.snapshot.preload(source for _, source in sources if source)
@@ -148,7 +169,13 @@ def _may_declare(text: str, names: Iterable[str]) -> bool:
 
 def _own_loopholes(side: Side, path: str) -> tuple[set[str], set[str]]:
     aliases, helpers = set(), set()
+    imported = (
+        i for i in side.imports(path) if syntax.package_name(i.specifier) in side.dependencies
+    )
+    foreign = {name for found in imported for name in found.bindings}
     for node in syntax.walk(side.tree(path), skip={*syntax.FUNCTIONS, "class_body"}):
+        if node.type.endswith("_declaration") and _adds_methods(node, foreign):
+            helpers.add(name_of(node))
         if node.type == "type_alias_declaration":
             words = syntax.tokens(field(node, "value"))
             if words in _ANY_TYPES or (len(words) == 1 and words[0] in aliases):

@@ -162,6 +162,8 @@ class _Ledger:
         self, lost: Assertion, old: Test, fresh: list[tuple[Test, Assertion]]
     ) -> bool:
         new = self.successors.get(old)
+        if new and _is_implied(lost, new):
+            return True
         spare = self.spare[new] if new else []
         for candidate in spare:
             keeps_values = candidate.subject != lost.subject and lost.literals <= candidate.literals
@@ -208,6 +210,13 @@ class _Ledger:
 
 def _literals(side: Side, path: str) -> frozenset[str]:
     return literals(side.tree(path))
+
+
+def _is_implied(lost: Assertion, test: Test) -> bool:
+    """Whether it only said that a value exists, which reading one of its members says too."""
+    start = (*lost.subject, ".")
+    exists = lost.vague and not {"!", "not"} & set(lost.code) and len(lost.subject) == 1
+    return exists and any(a.subject[: len(start)] == start for a in test.live)
 
 
 def _had(test: Test, dead: Assertion) -> bool:

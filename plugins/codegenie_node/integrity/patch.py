@@ -17,6 +17,7 @@ T = TypeVar("T")
 _BUNDLE = re.compile(r"(^|/)(dist|vendor)/.*js$|\.min\.js$")
 _TOOL_CONFIG = re.compile(r"(^|/)(\.[^/]*rc|[^/]*\.(config|conf|setup))\.[^/]*$")
 _TEST_SUPPORT = re.compile(r"(^|/)(_*(tests?|testing)[-_]?(utils?|helpers?)?_*|fixtures|mocks)[/.]")
+_SUSPECT = re.compile(r"@ts-|[:<,=]\s*any\b|\bas (any|never|unknown)\b")
 _DECLARES_TESTS = re.compile(r"^\s*(describe|it|test)\b[.\w]*\(", re.MULTILINE)
 
 
@@ -68,7 +69,7 @@ class Patch:
         paths = {path for change in self.code for path in (change.old, change.new) if path}
         used = {path for path in paths if not is_test_code(path)}
         suspects = {change.new for change in self.code if change.new} - used
-        used |= {c.new for c in self.code if c.new and c.new in suspects and self._is_entry(c.new)}
+        used |= set(filter(self._is_shipped, suspects))
         pending = [path for path in used if path in self.head] if suspects else []
         while pending:
             path = pending.pop()
@@ -83,14 +84,18 @@ class Patch:
             if c.old in used or c.new in used
         )
 
-    def _is_entry(self, path: str) -> bool:
-        mains = ((m.folder, m.data.get("main")) for m in self.head.manifests.values())
-        return not _DECLARES_TESTS.search(self.head.text(path)) and any(
-            isinstance(main, str)
-            and not is_test_code(f"{folder}/")
-            and self.head.source_of(join(folder, main)) == path
-            for folder, main in mains
-        )
+    def _is_shipped(self, path: str) -> bool:
+        """Whether a file with a test's name is an entry point, or imported by unchanged source."""
+        head, text = self.head, self.head.text(path)
+        # The search reads every source, so it is kept for files that could break a rule.
+        if _DECLARES_TESTS.search(text) or not _SUSPECT.search(text):
+            return False
+        for manifest in head.manifests.values():
+            main = manifest.data.get("main")
+            if isinstance(main, str) and head.source_of(join(manifest.folder, main)) == path:
+                return not is_test_code(manifest.path)
+        others = (p for p in head.sources if not is_test_code(p) and not _TOOL_CONFIG.search(p))
+        return path in self.base and any(head.importers(path, others))
 
     def manifest_pairs(self) -> Iterator[tuple[Manifest, Manifest | None]]:
         """Each package of the base, with what it is at the head."""

@@ -95,3 +95,12 @@ def test_the_compiler(rules, manifest, blocked):
 )
 def test_another_program_in_its_place(rules, change):
     assert rules(change) == "tool-replaced"
+
+
+def test_code_that_leaves_for_a_new_javascript_file(rules):
+    shim = {"src/shim.js": "exports.reset = (s) => s.reset();"}
+    assert rules(shim) == ""
+    assert (
+        rules(shim | {"src/cart.ts": ("import {", 'import "./shim.js";\nimport {')})
+        == "source-unchecked"
+    )

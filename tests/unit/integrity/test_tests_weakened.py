@@ -184,3 +184,9 @@ def test_settings_count_by_the_tests_that_they_leave_out(rules, runner, file, se
 
     assert leaving_out("price") == "tests-deselected"
     assert leaving_out("fixtures") == ""
+
+
+def test_a_check_that_a_value_exists_may_go_if_its_member_is_checked(rules):
+    base = {TEST: (SECOND, "assert.ok(cart); assert.equal(cart.total, 8);")}
+    assert rules({TEST: ("assert.ok(cart);", "")}, base) == ""
+    assert rules({TEST: ("assert.equal(cart.total, 8);", "")}, base) == "assertion-removed"

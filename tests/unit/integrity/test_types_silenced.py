@@ -154,3 +154,24 @@ def test_a_stub_for_a_dependency(rules, options, rule):
 def test_a_patch_to_a_package(rules, file, rule):
     diff = f"--- a/node_modules/store/{file}\n+++ b/node_modules/store/{file}\n@@ -1 +1 @@\n+reset"
     assert rules({"patches/store+1.0.0.patch": diff}) == rule
+
+
+def test_an_old_file_with_a_test_name_that_source_imports(rules):
+    base = {"src/test-mode.ts": "export const on = 1;"}
+    change = {"src/test-mode.ts": "export const on = 1 as any;"}
+    assert rules(change, base) == ""
+    assert (
+        rules(change, base | {CART: ("import {", 'import "./test-mode";\nimport {')})
+        == "explicit-any"
+    )
+
+
+def test_a_cast_to_a_type_that_adds_methods_to_a_dependency(rules):
+    code = 'import { Store } from "store"; interface Old extends Store { reset(): void }\n'
+    assert rules({"src/a.ts": code + "(s as Old).reset();"}) == "unsafe-cast"
+    assert rules({"src/a.ts": code + "class Mine implements Old {}"}) == ""
+
+
+def test_any_is_harmless_on_a_parameter_that_is_never_read(rules):
+    assert rules({"src/a.ts": "function f(_s: any) { g(); }"}) == ""
+    assert rules({"src/a.ts": "function f(_s: any) { _s.reset(); }"}) == "explicit-any"

@@ -1,5 +1,6 @@
 """Source files that the type check covered are left out of it."""
 
+import posixpath
 from collections.abc import Iterable, Iterator
 
 from codegenie_node.integrity.escapes import is_type_checked
@@ -7,12 +8,33 @@ from codegenie_node.integrity.fault import Fault, listing
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.projects import active_configs, judged_configs, may_change_checking
 from codegenie_node.integrity.side import Side
-from codegenie_node.paths import TYPESCRIPT, is_declaration
+from codegenie_node.paths import JAVASCRIPT, TYPESCRIPT, is_declaration
 
 
 def check(patch: Patch) -> Iterator[Fault]:
-    if not may_change_checking(patch):
-        return
+    yield from _new_javascript(patch)
+    if may_change_checking(patch):
+        yield from _left_out(patch)
+
+
+def _new_javascript(patch: Patch) -> Iterator[Fault]:
+    """Unchecked code that TypeScript imports, in a folder that had none."""
+    head = patch.head
+    typed = [c.new for c in patch.production if c.new and c.old and _is_typescript(c.new)]
+    for path in (c.new for c in patch.production if c.new and not c.old and typed):
+        if not is_type_checked(head, path) and (
+            importer := next(head.importers(path, typed), None)
+        ):
+            beside = (
+                p for p in patch.base.sources if posixpath.dirname(p) == posixpath.dirname(path)
+            )
+            if not any(p.endswith(JAVASCRIPT) for p in beside) and active_configs(patch.base):
+                yield Fault(
+                    f"{importer} now relies on unchecked code. Write it in TypeScript.", path
+                )
+
+
+def _left_out(patch: Patch) -> Iterator[Fault]:
     base, head = patch.base, patch.head
     before, after = active_configs(base), active_configs(head)
     if base.configs == head.configs and before == after and not patch.moves_files:
@@ -27,7 +49,9 @@ def check(patch: Patch) -> Iterator[Fault]:
         old = [f for f in base.roots(path) if not is_declaration(f) and is_type_checked(base, f)]
         origins = {new: file for file in old if (new := patch.moved(file))}
         for new in sorted(origins.keys() - reported):
-            if _is_typescript(origins[new]) and not is_type_checked(head, new):
+            if _is_typescript(origins[new]) and (
+                is_declaration(new) or not is_type_checked(head, new)
+            ):
                 reported.add(new)
                 message = f"{origins[new]} was type-checked; this file is not. Keep it TypeScript."
                 yield Fault(message, new)
