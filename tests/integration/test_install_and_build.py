@@ -118,7 +118,8 @@ def test_install_scripts_run_offline(repo):
 
 def test_a_build_that_only_the_patch_breaks_fails(repo):
     repo.commit(javascript_project(build="node index.js"))
-    build = signal(gate(repo.write({"index.js": "throw Error('no good')"})), "build")
+    repo.write({"index.js": "throw Error('no good')"})
+    build = signal(gate(repo, only=["build"]), "build")
     assert (build.status, "no good" in build.findings[0].message) == ("failed", True)
 
 

@@ -1,0 +1,28 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from codegenie_node import npmrc
+
+
+def test_comments_quotes_lists_and_sections_are_read_as_npm_does():
+    text = '; c\r\n# c\r\n a = "x;y" \r\nb=1 ; c\r\nca[]=1\r\nca[]=2\r\nflag\r\n[s]\r\nz=1'
+    expected = {"a": ["x;y"], "b": ["1"], "ca[]": ["1", "2"], "flag": ["true"]}
+    assert npmrc.parse_npmrc(text) == expected
+
+
+@given(
+    st.dictionaries(st.text("ab:/@", min_size=1), st.text("ab=;#/", min_size=1).map(lambda v: [v]))
+)
+def test_what_is_written_reads_back(entries):
+    assert npmrc.parse_npmrc(npmrc.format_npmrc(entries)) == entries
+
+
+def test_the_patch_has_no_say_in_where_credentials_go(repo, monkeypatch):
+    monkeypatch.setenv("SECRET", "s3cret")
+    trusted = "@a:registry=https://a.example.invalid/\n//a.example.invalid/:_authToken=${SECRET}\n"
+    patched = "registry=https://b.example.invalid/${SECRET}\nlegacy-peer-deps=true\ngit=./x\n"
+    with repo.snapshots({".npmrc": trusted}, {".npmrc": patched}) as (base, head):
+        connection = npmrc.connection({}, base, repo.path)
+        assert sorted(connection) == ["//a.example.invalid/:_authToken", "@a:registry"]
+        assert npmrc.secrets(connection) == ["s3cret"]
+        assert npmrc.for_scripts(base, head, ".npmrc") == {"legacy-peer-deps": ["true"]}
