@@ -27,7 +27,8 @@ from codegenie_yarn.entries import LOCKFILE
 from codegenie_yarn.manager import Yarn
 from codegenie_yarn.release import is_classic
 
-# Berry reads a file of this name in every folder above the project, and in the home folder.
+# Berry reads a file of this name in every folder above the project. In the home folder, some
+# releases keep to the usual name.
 _BERRY_FILE = ".codegenie-yarnrc.yml"
 _NEVER_READ = (settings.CLASSIC, settings.BERRY, _BERRY_FILE, ".env.yarn", ".pnp.cjs", ".pnp.js")
 _FILE_KEYS = ("caFilePath", "httpsCaFilePath", "httpsCertFilePath", "httpsKeyFilePath")
@@ -56,7 +57,7 @@ def install(download: Download) -> Completed:
 
 def run(download: Download, *args: str) -> Completed:
     """Run a command that installs or resolves. It rewrites the skeleton's settings first."""
-    _refuse_code_of_the_patch(download)
+    refuse_new_code(download.tools.base, download.snapshot)
     # A local dependency or a patch file can bring any file of the repository into the skeleton.
     for name in _NEVER_READ:
         for stray in list(download.root.rglob(name)):
@@ -68,7 +69,7 @@ def run(download: Download, *args: str) -> Completed:
 def _run_classic(download: Download, args: tuple[str, ...]) -> Completed:
     layout = settings.layout(settings.committed(download.snapshot, settings.CLASSIC))
     entries = connection.classic(download.tools)
-    # Its own default would win over the registry in `.npmrc` for addresses in the lockfile.
+    # Yarn's own default can win over the registry in `.npmrc`.
     own = {key: values[0] for key, values in entries.items() if key == "registry"}
     (download.project / settings.CLASSIC).write_bytes(settings.render(layout, settings.CLASSIC))
     store = download_store("yarn")
@@ -99,7 +100,7 @@ def _run_berry(download: Download, args: tuple[str, ...]) -> Completed:
     return run_with_home(
         replace(download, toolchain=toolchain),
         args,
-        {_BERRY_FILE: json.dumps(own).encode()},
+        dict.fromkeys((_BERRY_FILE, settings.BERRY), json.dumps(own).encode()),
         store=store,
         env={
             "YARN_RC_FILENAME": _BERRY_FILE,
@@ -113,12 +114,12 @@ def _run_berry(download: Download, args: tuple[str, ...]) -> Completed:
     )
 
 
-def _refuse_code_of_the_patch(download: Download) -> None:
+def refuse_new_code(base: Snapshot | None, snapshot: Snapshot) -> None:
     """Yarn runs a git dependency's scripts while it fetches, and has no switch against that."""
-    new = _built_while_fetched(download.snapshot)
-    if new and download.tools.base and MANIFEST in download.tools.base:
+    new = _built_while_fetched(snapshot)
+    if new and base and MANIFEST in base:
         with suppress(CodegenieError):
-            new -= {s for s in _built_while_fetched(download.tools.base) if s[:5] != "exec:"}
+            new -= {s for s in _built_while_fetched(base) if s[:5] != "exec:"}
     if new:
         summary = f"Yarn would run the code of {one_line(min(new), 120)} with the network"
         raise StepFailed("unsafe_download", summary, patch_may_be_at_fault=False)
