@@ -91,9 +91,10 @@ def usage() -> dict[str, int]:
 
 
 def clear() -> None:
-    """Delete every entry and scratch folder that no run is using."""
-    for folder in (*cache_dir().glob(f"{_ENTRIES}/*/*"), *cache_dir().glob(f"{_SCRATCH}/*")):
-        _remove_if_unused(folder)
+    """Delete the downloaded advisories, and every entry and scratch folder that is not in use."""
+    for pattern in (f"{_ENTRIES}/*/*", f"{_SCRATCH}/*", "advisories", "downloads"):
+        for folder in list(cache_dir().glob(pattern)):
+            _remove_if_unused(folder)
 
 
 def _make(folder: Path) -> Path:

@@ -19,7 +19,8 @@ plugin = Plugin(scope="vulnerability-remediation--*--*")
 @register_signal_kind("no_todo")
 def no_todo(context):
     paths = [c.new for c in context.changes if c.new and "TODO" in context.head.text(c.new)]
-    return TrustSignal(not paths, findings=[Finding("todo", "\\x1b[2JLeft over.", p) for p in paths])
+    findings = [Finding("todo", "\\x1b[2JLeft over.", path) for path in paths]
+    return TrustSignal(not paths, findings=findings)
 """
 
 
@@ -46,8 +47,14 @@ def test_a_patch_on_stdin_gives_json_and_events(repo, tmp_path):
     assert (done.returncode, report["passed"], report["verdict"]) == (0, True, "pass")
     assert (report["schema_version"], report["base"], report["head"]) == (1, base, "patch")
     assert [signal["kind"] for signal in report["signals"]] == [
-        "lockfile_policy", "cve_delta", "integrity", "install", "typecheck.typescript", "build", "tests",
-    ]  # fmt: skip
+        "lockfile_policy",
+        "cve_delta",
+        "integrity",
+        "install",
+        "typecheck.typescript",
+        "build",
+        "tests",
+    ]
     lines = [json.loads(line) for line in events.read_text().splitlines()]
     assert (lines[0]["event"], lines[-1]["event"]) == ("signal_started", "gate_finished")
 

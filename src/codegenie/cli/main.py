@@ -15,6 +15,7 @@ from codegenie.cli import commands
 from codegenie.errors import CodegenieError
 from codegenie.exec import stop_all
 from codegenie.gate.plugins import installed_plugins
+from codegenie.report.github import log_safe
 from codegenie.text import printable
 
 COULD_NOT_RUN = 2
@@ -64,7 +65,7 @@ class _Terminated(BaseException):
 
 
 def _give_up(message: str) -> NoReturn:
-    click.echo(f"error: {printable(message)}", err=True)
+    click.echo(log_safe(f"error: {printable(message)}"), err=True)
     sys.exit(COULD_NOT_RUN)
 
 

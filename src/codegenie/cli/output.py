@@ -10,24 +10,25 @@ from typing import Any
 import click
 
 from codegenie.gate.events import Progress
+from codegenie.report.github import log_safe, log_safe_json
 from codegenie.text import one_line
 
 
 def print_text(text: str) -> None:
     """Print text made with `click.style`. Colour is dropped in a pipe and under NO_COLOR."""
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    click.echo(text, color=False if plain else None)
+    click.echo(log_safe(text), color=False if plain else None)
 
 
 def print_json(document: Mapping[str, Any]) -> None:
-    click.echo(json.dumps(document, indent=2, default=str))
+    click.echo(log_safe_json(json.dumps(document, indent=2, default=str)))
 
 
 @contextmanager
 def live_progress() -> Iterator[Progress]:
     """A spinner in a terminal; elsewhere, a line for each step."""
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
-        yield lambda step: click.echo(f"… {one_line(step)}", err=True)
+        yield lambda step: click.echo(log_safe(f"… {one_line(step)}"), err=True)
         return
     from rich.console import Console
     from rich.progress import Progress as Display
