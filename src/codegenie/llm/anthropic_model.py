@@ -1,0 +1,85 @@
+"""Anthropic's Messages API."""
+
+from typing import Any
+
+import anthropic
+from anthropic.types import Message
+
+from codegenie.llm.endpoint import (
+    Endpoint,
+    complains_of,
+    counted_reply,
+    sendable,
+    system_with_schema,
+)
+from codegenie.llm.model import Failure, Reply, Request, T
+
+_INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_FAILURES: dict[str | None, Failure] = {
+    "refusal": "refused",
+    "max_tokens": "cut_off",
+    "model_context_window_exceeded": "cut_off",
+    "pause_turn": "cut_off",
+    "schema_enforcement_failed": "malformed",
+}
+
+
+class AnthropicModel:
+    def __init__(self, endpoint: Endpoint, key: str) -> None:
+        self.name = endpoint.name
+        self._endpoint = endpoint
+        self._structured = True
+        self._client = anthropic.Anthropic(
+            api_key=key,
+            base_url=endpoint.base_url,
+            timeout=anthropic.Timeout(endpoint.timeout_s, connect=10),
+            max_retries=endpoint.retries,
+            open_telemetry=False,
+            # A redirect would take the key and the prompt to a host that nobody chose.
+            http_client=anthropic.DefaultHttpxClient(follow_redirects=False),
+        )
+
+    def ask(self, request: Request[T]) -> Reply[T]:
+        try:
+            message = self._send(request)
+            text = "".join(block.text for block in message.content if block.type == "text")
+            failure = _FAILURES.get(message.stop_reason)
+        except (AttributeError, TypeError, ValueError):  # the SDK does not check what it is sent
+            raise self._endpoint.not_a_reply() from None
+        read = (getattr(message.usage, name, None) for name in _INPUT_COUNTS)
+        total = sum(count for count in read if isinstance(count, int))
+        written = getattr(message.usage, "output_tokens", None)
+        return counted_reply(request, text, failure, total, written)
+
+    def _send(self, request: Request[Any]) -> Message:
+        while True:
+            try:
+                return self._create(request)
+            except anthropic.APIStatusError as error:
+                words = r"output.(config|format)|structured output"
+                if not (self._structured and complains_of(error.status_code, error.body, words)):
+                    raise self._endpoint.status_error(error.status_code, error.body) from None
+                self._structured = False
+            except anthropic.APITimeoutError:
+                raise self._endpoint.error("timeout") from None
+            except anthropic.APIConnectionError as error:
+                raise self._endpoint.error("unreachable", str(error.__cause__ or "")) from None
+            except anthropic.AnthropicError as error:
+                raise self._endpoint.error("server", str(error)) from None
+
+    def _create(self, request: Request[Any]) -> Message:
+        schema = anthropic.transform_schema(request.schema)
+        messages: list[Any] = [
+            {"role": m.role, "content": sendable(m.text)} for m in request.messages
+        ]
+        return self._client.messages.create(
+            model=self._endpoint.model,
+            max_tokens=request.max_output_tokens,
+            system=sendable(request.system) if self._structured else system_with_schema(request),
+            messages=messages,
+            output_config=(
+                {"format": {"type": "json_schema", "schema": schema}}
+                if self._structured
+                else anthropic.omit
+            ),
+        )

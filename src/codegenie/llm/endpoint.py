@@ -1,0 +1,99 @@
+"""What the providers share: where a model is, and how its answers and errors are worded."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from codegenie.llm.keys import KEY_VARIABLES, without_keys
+from codegenie.llm.model import ErrorReason, Failure, ModelError, Reply, Request, T, make_reply
+from codegenie.text import one_line
+
+_TOO_LONG = re.compile(
+    r"context[ _](length|window|size|limit)|(prompt|input)[ _](is[ _])?too[ _]long", re.IGNORECASE
+)
+_BY_STATUS: dict[int, ErrorReason] = {
+    401: "auth",
+    403: "auth",
+    408: "timeout",
+    413: "context_length",
+    429: "rate_limit",
+    504: "timeout",
+}
+_WORDING: dict[ErrorReason, tuple[str, str]] = {
+    "auth": ("refused the key", "Check {variable}."),
+    "rate_limit": ("is over its rate limit or quota", "Try again later, or raise the limit."),
+    "timeout": ("did not answer in time", "Try again, or choose a faster model."),
+    "context_length": ("can't take so long a prompt", "Choose a model with a larger context."),
+    "unreachable": ("can't be reached", "Check the base URL, and that the server is running."),
+    "server": ("failed", "Check the base URL, or try again later."),
+    "rejected": ("rejected the request", "Check the model's name, the base URL and the account."),
+}
+_CHARACTERS_A_TOKEN = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Endpoint:
+    provider: str
+    model: str
+    base_url: str
+    timeout_s: float
+    retries: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.provider}:{self.model}"
+
+    def error(self, reason: ErrorReason, detail: str = "") -> ModelError:
+        what, remedy = _WORDING[reason]
+        said = f": {one_line(without_keys(detail))}" if detail else "."
+        return ModelError(
+            f"{self.name} at {urlsplit(self.base_url).netloc} {what}{said}",
+            remedy.format(variable=KEY_VARIABLES[self.provider]),
+            reason,
+        )
+
+    def status_error(self, status: int, body: object) -> ModelError:
+        reason = _BY_STATUS.get(status, "server" if status >= 500 else "rejected")
+        if status not in _BY_STATUS and _TOO_LONG.search(str(body)):
+            reason = "context_length"
+        inner = body.get("error", body) if isinstance(body, dict) else body
+        message = inner.get("message", inner) if isinstance(inner, dict) else inner
+        return self.error(reason, f"HTTP {status}, {message or 'no explanation'}")
+
+    def not_a_reply(self) -> ModelError:
+        return self.error("server", "its answer is not in this provider's format")
+
+
+def complains_of(status: int, body: object, words: str) -> bool:
+    """Whether the server turned down a parameter. Some report that as their own failure."""
+    said = str(body)
+    named = re.search(words, said, re.IGNORECASE) and not _TOO_LONG.search(said)
+    return status in (400, 422, 500, 501) and bool(named)
+
+
+def sendable(text: str) -> str:
+    """Without keys, and without the lone surrogates that UTF-8 can't carry."""
+    return without_keys(text).encode(errors="replace").decode()
+
+
+def system_with_schema(request: Request[Any]) -> str:
+    return (
+        f"{sendable(request.system)}\n\n"
+        f"Reply with one JSON object and nothing else. Its schema:\n{json.dumps(request.schema)}"
+    )
+
+
+def counted_reply(
+    request: Request[T], text: str, failure: Failure | None, read: object, written: object
+) -> Reply[T]:
+    """Counts that a server leaves out are estimated, so that a cap on tokens still holds."""
+    prompt = request.system + "".join(message.text for message in request.messages)
+    return make_reply(request, sendable(text), failure, _count(read, prompt), _count(written, text))
+
+
+def _count(reported: object, text: str) -> int:
+    if isinstance(reported, int) and reported > 0:
+        return reported
+    return -(-len(text) // _CHARACTERS_A_TOKEN)

@@ -1,0 +1,27 @@
+"""API keys: read from the environment, and blanked out of all that is shown or saved."""
+
+import os
+
+from codegenie.llm.model import ModelError
+
+KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
+# Local servers are given words such as "ollama", which would also be blanked out of code.
+_SHORTEST_SECRET = 8
+
+
+def read_key(provider: str) -> str:
+    """Empty if it is not set."""
+    variable = KEY_VARIABLES[provider]
+    key = os.environ.get(variable, "").strip()
+    # The HTTP library would refuse such a header with an error that quotes it.
+    if not (key.isascii() and key.isprintable()):
+        raise ModelError(f"{variable} holds characters that no key has.", "Set it again.", "auth")
+    return key
+
+
+def without_keys(text: str) -> str:
+    for variable in KEY_VARIABLES.values():
+        key = os.environ.get(variable, "").strip()
+        if len(key) >= _SHORTEST_SECRET:
+            text = text.replace(key, "[redacted]")
+    return text

@@ -1,0 +1,97 @@
+"""OpenAI's Chat Completions API, which many other servers speak too."""
+
+from typing import Any
+
+import openai
+from openai.types.chat import ChatCompletion
+
+from codegenie.llm.endpoint import (
+    Endpoint,
+    complains_of,
+    counted_reply,
+    sendable,
+    system_with_schema,
+)
+from codegenie.llm.model import Failure, Reply, Request, T
+
+_FAILURES: dict[str, Failure] = {"length": "cut_off", "content_filter": "refused"}
+_ABOUT_FORMAT = r"response.format|json.(schema|object|mode)|structured output|grammar"
+
+
+class OpenAIModel:
+    """It gives up each parameter that the server rejects, and remembers that."""
+
+    def __init__(self, endpoint: Endpoint, key: str) -> None:
+        self.name = endpoint.name
+        self._endpoint = endpoint
+        self._formats = ["json_schema", "json_object"]
+        self._limit = "max_completion_tokens"
+        self._client = openai.OpenAI(
+            api_key=key,
+            base_url=endpoint.base_url,
+            timeout=openai.Timeout(endpoint.timeout_s, connect=10),
+            max_retries=endpoint.retries,
+            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+        )
+
+    def ask(self, request: Request[T]) -> Reply[T]:
+        try:
+            completion = self._send(request)
+            choice = completion.choices[0]
+            refusal = choice.message.refusal
+            text = _text(refusal or choice.message.content or "")
+            failure = "refused" if refusal else _FAILURES.get(choice.finish_reason)
+        except (AttributeError, LookupError, TypeError, ValueError):
+            raise self._endpoint.not_a_reply() from None  # the SDK does not check what it is sent
+        read = getattr(completion.usage, "prompt_tokens", None)
+        written = getattr(completion.usage, "completion_tokens", None)
+        return counted_reply(request, text, failure, read, written)
+
+    def _send(self, request: Request[Any]) -> ChatCompletion:
+        while True:
+            try:
+                completion: ChatCompletion = self._client.chat.completions.create(
+                    **self._parameters(request)
+                )
+                return completion
+            except openai.APIStatusError as error:
+                if not self._step_down(error.status_code, error.body):
+                    raise self._endpoint.status_error(error.status_code, error.body) from None
+            except openai.APITimeoutError:
+                raise self._endpoint.error("timeout") from None
+            except openai.APIConnectionError as error:
+                raise self._endpoint.error("unreachable", str(error.__cause__ or "")) from None
+            except openai.OpenAIError as error:
+                raise self._endpoint.error("server", str(error)) from None
+
+    def _step_down(self, status: int, body: object) -> bool:
+        if self._limit != "max_tokens" and complains_of(status, body, self._limit):
+            self._limit = "max_tokens"
+        elif self._formats and complains_of(status, body, _ABOUT_FORMAT):
+            del self._formats[0]
+        else:
+            return False
+        return True
+
+    def _parameters(self, request: Request[Any]) -> dict[str, Any]:
+        # Local servers enforce a schema, if at all, without showing it to the model.
+        messages = [{"role": "system", "content": system_with_schema(request)}]
+        messages += [{"role": m.role, "content": sendable(m.text)} for m in request.messages]
+        parameters: dict[str, Any] = {
+            "model": self._endpoint.model,
+            "messages": messages,
+            self._limit: request.max_output_tokens,
+        }
+        if self._formats:
+            wanted: dict[str, Any] = {"type": self._formats[0]}
+            if wanted["type"] == "json_schema":
+                wanted["json_schema"] = {"name": "reply", "strict": True, "schema": request.schema}
+            parameters["response_format"] = wanted
+        return parameters
+
+
+def _text(content: str | list[dict[str, str]]) -> str:
+    """Some servers send a list of parts, with the model's reasoning among them."""
+    if isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content if part["type"] == "text")
