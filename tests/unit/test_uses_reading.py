@@ -1,0 +1,70 @@
+"""The two readers behind `codegenie uses`: of imports, and of a SCIP index."""
+
+from contextlib import suppress
+from io import BytesIO
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from codegenie_node.uses.imported import imported_uses
+from codegenie_node.uses.scip import BadIndex, Document, Reference, parse_symbol, read_documents
+from codegenie_node.uses.target import Target
+
+TARGET = Target("p", frozenset({"p"}))
+
+
+@pytest.mark.parametrize(
+    ("code", "symbols"),
+    [
+        ("import {a as b} from 'p'; b(); c.b()", ["a", "p", "a"]),
+        ("import * as p from 'p/x'; p.a(); let t: p.T; f(p)", ["p/x", "a", "T", "p/x"]),
+        ("import p from 'p'; p(); p?.a; f({p})", ["p", "default", "a", "default"]),
+        ("import p = require('p'); p.a", ["p", "a"]),
+        ("const {a, b: c} = require('p'); c()", ["a", "b", "p", "b"]),
+        ("require('p').a()", ["p", "a"]),
+        ("const p = await import('p'); p.a", ["p", "a"]),
+        ("export {a as b} from 'p'; export * from 'p'", ["a", "p", "p"]),
+        ("jest.mock('p'); log('p')", ["p"]),
+        ("import {a} from 'p'; (a => a)(); function f({a}) { a }; { let a; a }", ["a", "p"]),
+        ("function f() { const p = require('p'); p.a }; p.b", ["p", "a"]),
+        ("import a from 'pp'; import b from './p' // import c from 'p'", []),
+    ],
+)
+def test_imports_show(code, symbols):
+    found = imported_uses("a.ts", code, TARGET).symbols
+    assert [found[position] for position in sorted(found)] == symbols
+
+
+def test_columns_count_as_the_compilers_do():
+    assert imported_uses("a.js", "'😀é'; require('p')", TARGET).symbols == {(0, 15): "p"}
+
+
+@pytest.mark.parametrize(
+    ("descriptors", "names"),
+    [
+        ("lib/`a.d.ts`/", ()),
+        ("`v1.2`/`a.d.ts`/Client#send().", ("Client", "send")),
+        ("`a.d.ts`/Client#`<constructor>`().", ("Client", "constructor")),
+        ("`a.d.ts`/Client#`<get>size`().", ("Client", "size")),
+        ("`a.d.ts`/f().(options)typeLiteral3:`'a b'`.", ("f", "options", "a b")),
+        ("`a.d.ts`/`'p'`/f().", ("f",)),
+    ],
+)
+def test_a_symbol_is_named_without_its_file(descriptors, names):
+    symbol = parse_symbol(f"scip-typescript npm @s/p 1.0.0 {descriptors}")
+    assert (symbol.package, symbol.names) == ("@s/p", names)
+
+
+def test_an_index_is_read_and_a_cut_off_one_refused():
+    occurrence = b"\x0a\x04\xac\x02\x04\x07" + b"\x12\x01s"
+    index = b"\x0a\x00" + b"\x12\x11" + b"\x0a\x04a.ts" + b"\x12\x09" + occurrence
+    assert list(read_documents(BytesIO(index))) == [Document("a.ts", [Reference((300, 4), 7, "s")])]
+    with pytest.raises(BadIndex, match="cut off"):
+        list(read_documents(BytesIO(index[:-1])))
+
+
+@given(st.binary(max_size=40))
+def test_any_bytes_are_a_document_or_a_bad_index(data):
+    with suppress(BadIndex):
+        assert len(list(read_documents(BytesIO(bytes([0x12, len(data)]) + data)))) == 1
