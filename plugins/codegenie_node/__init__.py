@@ -2,6 +2,7 @@
 
 from codegenie import Plugin
 from codegenie_node import adapters as adapters
+from codegenie_node.doctor import NodeDoctor
 from codegenie_node.inventory import NodeInventory
 from codegenie_node.settings import TABLES
 
@@ -11,6 +12,7 @@ plugin = Plugin(
     commands={
         "typecheck": "codegenie_node.commands.typecheck:command",
         "baseline": "codegenie_node.commands.baseline:command",
+        "uses": "codegenie_node.commands.uses:command",
     },
-    provides=[NodeInventory()],
+    provides=[NodeInventory(), NodeDoctor()],
 )

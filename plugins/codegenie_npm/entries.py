@@ -31,7 +31,6 @@ class Entry(msgspec.Struct, rename="camel"):
     in_bundle: bool = False
     has_shrinkwrap: bool = False
     extraneous: bool = False
-    peer: bool = False
     dependencies: Ranges = None
     dev_dependencies: Ranges = None
     optional_dependencies: Ranges = None
@@ -112,8 +111,7 @@ def _flatten(tree: dict[str, _OldEntry], parent: str) -> Iterator[tuple[str, Ent
             integrity=old.integrity,
             link=spec.kind == "file",
             in_bundle=old.bundled,
-            extraneous=old.extraneous,
-            peer=old.peer,
+            extraneous=old.extraneous or old.peer,  # version 1 does not say whose peer it is
             bundle_dependencies=[n for n, e in (old.dependencies or {}).items() if e.bundled],
             dependencies=requires,
             # npm 5 wrote the version that it had chosen at the time, not the range.

@@ -95,17 +95,25 @@ class _Check:
 
     def strays(self) -> Iterator[Finding]:
         """`npm ci` installs these, although nothing depends on them."""
-        packages, entries = self.lockfile.packages, self.lockfile.entries
-        recorded = (e.target for edges in self.lockfile.importers.values() for e in edges)
-        explained = self.reached.union(
-            recorded,
-            (edge.target for package in packages.values() for edge in package.dependencies),
-            (key for key, p in packages.items() if p.resolved in self.lockfile.importers),
-        )
+        packages, importers = self.lockfile.packages, self.lockfile.importers
+        explained = {edge.target for edges in importers.values() for edge in edges if edge.target}
         for key, package in packages.items():
-            excused = package.bundled or entries[key].extraneous or entries[key].peer
-            if key not in explained and not excused and not self._shrinkwrapped(key):
+            excused = package.bundled or self.lockfile.entries[key].extraneous
+            if excused or package.resolved in importers or self._shrinkwrapped(key):
+                explained.add(key)
+        self._reach(explained)
+        needed = {edge.target for package in packages.values() for edge in package.dependencies}
+        for key in sorted(packages, key=needed.__contains__):  # the top of each stray tree first
+            if key not in self.reached:
+                self._reach([key])
                 yield self._at(key, f"Nothing depends on {key}, but the lockfile has it.")
+
+    def _reach(self, keys: Iterable[str]) -> None:
+        pending = list(keys)
+        for key in pending:
+            if key not in self.reached:
+                self.reached.add(key)
+                pending += (edge.target for edge in self._edges(key) if edge.target)
 
     def _edges(self, key: str) -> tuple[Edge, ...]:
         if key in self.manifests:

@@ -9,6 +9,7 @@ ENTRY_RULES = {
     "lockfile-hash-changed": "hash_changed",
     "lockfile-foreign-host": "foreign_host",
     "lockfile-wrong-tarball": "wrong_tarball",
+    "lockfile-injected-dependency": "injected",
     "dependency-not-from-registry": "not_from_registry",
     "dependency-out-of-tree": "out_of_tree",
 }

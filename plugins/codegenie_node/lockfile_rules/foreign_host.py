@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 
+from codegenie_node.lockfile import LockedPackage
 from codegenie_node.lockfile_rules.comparison import Comparison, Fault
 from codegenie_node.lockfile_rules.registries import host_of
 
 
 def check(change: Comparison) -> Iterator[Fault]:
+    by_host: dict[str, list[LockedPackage]] = {}
     for package in change.new_packages:
         url = package.resolved
         if package.source == "registry" and url and not change.trusted.serve(url):
-            host = host_of(url) or "an address that is no URL"
-            yield change.fault(package, f"comes from {host}, which is no registry of the base's")
+            by_host.setdefault(host_of(url) or "an address that is no URL", []).append(package)
+    for host, (first, *others) in by_host.items():
+        verb = f"and {len(others)} more come" if others else "comes"
+        yield change.fault(first, f"{verb} from {host}, which is no registry of the base's")

@@ -14,7 +14,7 @@ from codegenie.git.snapshot import MAX_FILE_BYTES, Snapshot
 class FolderSnapshot(Snapshot):
     """It needs no repository and no commit, so it can't be compared or checked out.
 
-    `paths` leaves out hidden folders and those named in `skip`. A file that git ignores is
+    `paths` leaves out the folders named in `skip`. A file that git ignores is
     included; one behind a link that leads out of the repository, or the plain folder, is not.
     """
 
@@ -22,7 +22,7 @@ class FolderSnapshot(Snapshot):
         self._folder = Path(project).resolve()
         if not self._folder.is_dir():
             raise CodegenieError(f"{project} is not a folder.", "Pass the project's folder.")
-        self._skip = frozenset(skip)
+        self._skip = {".git", *skip}
         self._root = _repository_root(self._folder) or self._folder
         self._prefix = "".join(f"{part}/" for part in self._folder.relative_to(self._root).parts)
         self.label = "working tree"
@@ -31,7 +31,7 @@ class FolderSnapshot(Snapshot):
     def paths(self) -> tuple[str, ...]:
         found: list[str] = []
         for parent, folders, names in os.walk(self._folder):
-            folders[:] = [f for f in folders if not f.startswith(".") and f not in self._skip]
+            folders[:] = [f for f in folders if f not in self._skip]
             prefix = "" if parent == str(self._folder) else os.path.relpath(parent, self._folder)
             found += (os.path.join(prefix, name) for name in names)
         return tuple(sorted(found))
