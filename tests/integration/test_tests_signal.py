@@ -128,10 +128,11 @@ def test_a_step_behind_an_old_failure_is_run_and_judged(judge, before, after, st
 
 
 def test_a_coverage_threshold_is_not_hidden_by_an_old_failure(judge, with_runner):
-    config = {"coverageThreshold": {"global": {"functions": 100}}}
+    config = {"coverageThreshold": {"global": {"functions": 100}}, "globalTeardown": "./end.js"}
     base = with_runner("jest", "jest --coverage") | {"jest.config.json": config}
     base["a.test.js"] = suite("jest", old=FAIL, fine='require("./lib").f()')
     base["lib.js"] = "exports.f = () => 1;\n"
+    base["end.js"] = "module.exports = () => {};"  # Jest then resets its exit hooks
     signal = judge(base, {"lib.js": "exports.f = () => 1;\nexports.g = () => 2;\n"})
     assert (signal.status, rules(signal)) == ("failed", ["tests-failed"])
     assert "coverage threshold" in signal.summary

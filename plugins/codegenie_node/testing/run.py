@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from codegenie.exec import Completed
+from codegenie.text import printable
 from codegenie_node.scripts import Script, scripts_for
 from codegenie_node.settings import TestsSettings
 from codegenie_node.testing.commands import is_lone_runner, runs_nothing
@@ -24,7 +25,9 @@ _COMPLAINTS = {
         r"coverage threshold for \w+ .{0,30}not met"
         r"|[Cc]overage .{0,80}does not meet .{0,300}threshold"
     ),
-    "fails in its teardown": re.compile(r"Got error running globalTeardown|error during close"),
+    "fails in its teardown": re.compile(
+        r"Got error running globalTeardown|error during close|⎯ Startup Error "
+    ),
     "throws after a test has ended": re.compile(r"generated asynchronous activity after"),
 }
 
@@ -72,7 +75,7 @@ class Step:
             return None if self.done.ok else how_it_ended(self.done)
         if not self.results.complete:
             return "stopped before all its tests had run"
-        output = self.done.output
+        output = printable(self.done.output)
         if complaint := next((k for k, text in _COMPLAINTS.items() if text.search(output)), None):
             return complaint
         if self.kept_going and not self.done.ok:

@@ -31,13 +31,19 @@ function leave() {
 function exitWithZero() {
   let crashed = false;
   process.on("uncaughtExceptionMonitor", () => (crashed = true));
-  const { emit, reallyExit } = process;
-  process.emit = function (type) {
+  keepWrapped("emit", (emit) => function (type) {
     const result = emit.apply(this, arguments);
     if (type === "exit" && !crashed) process.exitCode = 0;
     return result;
-  };
-  process.reallyExit = (code) => reallyExit.call(process, crashed ? code : 0);
+  });
+  keepWrapped("reallyExit", (exit) => (code) => exit.call(process, crashed ? code : 0));
+}
+
+// The package signal-exit puts back the methods that it saw when it was loaded.
+function keepWrapped(name, wrap) {
+  let method = wrap(process[name]);
+  const set = (other) => (method = wrap(other));
+  Object.defineProperty(process, name, { configurable: true, get: () => method, set });
 }
 
 const text = (value, limit) => Buffer.from(String(value || "").slice(0, limit)).toString();
