@@ -30,7 +30,7 @@ from codegenie_yarn.release import is_classic
 # Berry reads a file of this name in every folder above the project. In the home folder, some
 # releases keep to the usual name.
 _BERRY_FILE = ".codegenie-yarnrc.yml"
-_NEVER_READ = (settings.CLASSIC, settings.BERRY, _BERRY_FILE, ".env.yarn", ".pnp.cjs", ".pnp.js")
+_NEVER_READ = (settings.CLASSIC, settings.BERRY, _BERRY_FILE, ".env.yarn", ".yarnclean", ".pnp.*")
 _FILE_KEYS = ("caFilePath", "httpsCaFilePath", "httpsCertFilePath", "httpsKeyFilePath")
 
 

@@ -19,7 +19,8 @@ class Yarn(PackageManager):
     project_faults = re.compile(
         r"lockfile needs to be updated|Integrity check failed|Hashes don't match|Found incompatible"
         r"|Couldn't find any versions|Request failed \W*404|Response Code: 404"
-        r"|refers to a non-exist|YN00(18|28|66|82)\b|Workspace not found|Cannot apply hunk"
+        r"|refers to a non-exist|YN00(18|28|82)\b|Workspace not found"
+        r"|YN0066(?!.*builtin<)"  # one of Yarn's own patches that doesn't apply is only a warning
     )
 
     def read_lockfile(self, snapshot: Snapshot) -> Lockfile | None:

@@ -25,6 +25,8 @@ _CONNECTION = re.compile(
     r"|(@.+:)?registry|(https?-)?proxy|cafile|strict-ssl|always-auth|network-(timeout|concurrency)"
     r"|//.*|(.*:)?_\w+"
 )
+# Berry takes YARN_IGNORE_PATH out of a script's variables, so a nested call would obey these.
+_OWN_RELEASE = ("yarnPath", "yarn-path")
 _WORD = r""""(?:[^"\\]|\\["\\])*+"|[^\s"#]++"""
 _CLASSIC_LINE = re.compile(rf"^({_WORD}) ++({_WORD})", re.MULTILINE)
 
@@ -63,7 +65,7 @@ def for_scripts(base: Snapshot, snapshot: Snapshot, path: str) -> Settings:
     kept = {
         key: value
         for key, value in committed(base, path).items()
-        if not _CONNECTION.fullmatch(key) and not _LAYOUT.fullmatch(key)
+        if not (_CONNECTION.fullmatch(key) or _LAYOUT.fullmatch(key) or key in _OWN_RELEASE)
     }
     return kept | layout(committed(snapshot, path))
 

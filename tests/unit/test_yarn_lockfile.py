@@ -171,3 +171,9 @@ def test_a_git_dependency_is_fetched_only_if_the_base_has_it(repo, change):
         refuse_new_code(head, head)
         with pytest.raises(StepFailed, match="with the network"):
             refuse_new_code(base, head)
+
+
+def test_a_warning_about_yarn_s_own_patch_does_not_blame_the_project():
+    line = "YN0066: typescript@patch:typescript@npm%3A5.8.2#{}: Cannot apply hunk #1"
+    assert Yarn.project_faults.search(line.format("./own.patch"))
+    assert not Yarn.project_faults.search(line.format("optional!builtin<compat/typescript>"))

@@ -1,0 +1,96 @@
+"""`verify` on a workspace that the real pnpm has locked."""
+
+import json
+
+import pytest
+
+from codegenie.git import open_repository
+from codegenie_pnpm.manager import Pnpm
+from codegenie_pnpm.release import PINNED
+from managed import TOKEN, canary, files_with, locked_repo, private_registry, verify, workspace
+
+SETTINGS = "packages: ['packages/*']\n"
+PATCH = """\
+diff --git a/extra.js b/extra.js
+new file mode 100644
+--- /dev/null
++++ b/extra.js
+@@ -0,0 +1 @@
++// added
+"""
+
+
+@pytest.fixture(scope="module")
+def registry(tmp_path_factory):
+    with private_registry(tmp_path_factory.mktemp("home")) as server:
+        yield server
+
+
+@pytest.fixture(scope="module", params=[7, 8, 10, 12], ids="pnpm{}".format)
+def project(request, registry, tmp_path_factory):
+    release = f"pnpm@{PINNED[request.param]}"
+    test = "test -f node_modules/@acme/tool/extra.js && pnpm run check"
+    files = workspace(release, "workspace:*", test) | {"tool.patch": PATCH}
+    patched = {"patchedDependencies": {"@acme/tool@1.0.0": "tool.patch"}}
+    if request.param < 11:
+        files["package.json"]["pnpm"] = patched | {"onlyBuiltDependencies": ["@acme/allowed"]}
+        files["pnpm-workspace.yaml"] = SETTINGS
+    else:
+        builds = {"allowBuilds": {"@acme/allowed": True, "@acme/denied": False}}
+        more = (f"{key}: {json.dumps(value)}\n" for key, value in (patched | builds).items())
+        files["pnpm-workspace.yaml"] = SETTINGS + "".join(more)
+    files[".pnpmfile.cjs"] = canary(registry) + "module.exports = {hooks: {readPackage: (p) => p}};"
+    script = "bin/pnpm.cjs" if request.param < 11 else "bin/pnpm.mjs"
+    folder, args = tmp_path_factory.mktemp("pnpm"), ["install", "--lockfile-only"]
+    registry.requests.clear()
+    repo = locked_repo(
+        folder, files, registry, release, script, args, {"pnpm_config_pm_on_fail": "ignore"}
+    )
+    assert "/canary" in registry.requests, "a plain pnpm runs the pnpmfile"
+    registry.requests.clear()
+    return repo
+
+
+def only(*majors):
+    return pytest.mark.parametrize("project", majors, indirect=True, ids="pnpm{}".format)
+
+
+def test_the_lockfile_is_read_with_its_workspace_and_alias(project):
+    with open_repository(project.path) as repository:
+        snapshot = repository.snapshot(project.git("rev-parse", "HEAD"))
+        lockfile = Pnpm().read_lockfile(snapshot)
+        assert list(Pnpm().mismatches(snapshot, lockfile)) == []
+    direct = {e.name: lockfile.packages[e.target] for es in lockfile.importers.values() for e in es}
+    assert (direct["old"].name, direct["old"].version) == ("@acme/leaf", "1.0.0")
+    assert (direct["lib"].source, direct["lib"].resolved) == ("link", "packages/lib")
+    assert direct["@acme/leaf"].version == "2.0.0"
+    assert (direct["@acme/tool"].version, direct["@acme/tool"].source) == ("1.0.0", "registry")
+
+
+def test_a_harmless_patch_passes_with_no_hook_run_and_no_token_kept(project, registry):
+    signals = verify(project, registry, {"README.md": "Words.\n"})
+    assert signals["install"]["status"] == "passed", signals
+    assert signals["tests"]["status"] == "passed", signals["tests"]
+    assert "/canary" not in registry.requests
+    assert "head-tests.log" in files_with("checked everything", project)
+    assert not files_with(TOKEN, project)
+
+
+@only(10, 12)
+def test_a_patch_s_settings_neither_redirect_the_download_nor_pass_the_tests(project, registry):
+    settings = (project.path / "pnpm-workspace.yaml").read_text()
+    settings += f"scriptShell: /bin/true\nregistries: {{'@acme': '{registry.url}/canary/'}}\n"
+    changes = {"pnpm-workspace.yaml": settings, "packages/lib/index.js": "module.exports = 0;\n"}
+    signals = verify(project, registry, changes, "--keep-going")
+    assert signals["tests"]["status"] == "failed", signals
+    assert not any("canary" in path for path in registry.requests)
+
+
+@only(10)
+def test_a_registry_that_refuses_is_not_the_patch_s_fault(project, registry, tmp_path):
+    env = {
+        "NPM_CONFIG_USERCONFIG": str(registry.home / "anonymous"),
+        "CODEGENIE_CACHE_DIR": str(tmp_path),
+    }
+    install = verify(project, registry, {"README.md": "Words.\n"}, env=env)["install"]
+    assert install["details"]["degraded_reason"] == "registry_unreachable", install

@@ -1,0 +1,115 @@
+"""`verify` on a workspace that the real Yarn has locked."""
+
+import json
+
+import pytest
+
+from codegenie.git import open_repository
+from codegenie_yarn.manager import Yarn
+from codegenie_yarn.release import CLASSIC, NEWEST
+from managed import (
+    TOKEN,
+    canary,
+    files_with,
+    locked_repo,
+    private_registry,
+    verify,
+    workspace,
+)
+
+VERSIONS = {1: CLASSIC, 3: "3.8.7", 4: NEWEST}
+PLUGIN = "module.exports = {name: 'own', factory: () => ({})};\n"
+PATCH = """\
+diff --git a/extra.js b/extra.js
+new file mode 100644
+--- /dev/null
++++ b/extra.js
+@@ -0,0 +1 @@
++// added
+"""
+
+
+@pytest.fixture(scope="module")
+def registry(tmp_path_factory):
+    with private_registry(tmp_path_factory.mktemp("home")) as server:
+        yield server
+
+
+@pytest.fixture(scope="module", params=VERSIONS, ids="yarn{}".format)
+def project(request, registry, tmp_path_factory):
+    version, folder = VERSIONS[request.param], tmp_path_factory.mktemp("yarn")
+    env = {"YARN_IGNORE_PATH": "1"}
+    if request.param == 1:
+        files = workspace(f"yarn@{version}", "^1.0.0", "yarn run check all")
+        files[".yarnrc"] = 'yarn-path "./own-yarn.js"\n'
+        package, args = f"yarn@{version}", ["install", "--ignore-scripts"]
+    else:
+        test = "test -f node_modules/@acme/tool/extra.js && yarn run check"
+        files = workspace(f"yarn@{version}", "workspace:*", test)
+        root = files["package.json"]
+        root["dependenciesMeta"] = {
+            "@acme/allowed": {"built": True},
+            "@acme/denied": {"built": False},
+        }
+        root["resolutions"] = {"@acme/tool": "patch:@acme/tool@npm%3A1.0.0#./tool.patch"}
+        files |= {"tool.patch": PATCH, "plugin.js": canary(registry) + PLUGIN}
+        files[".yarnrc.yml"] = "yarnPath: own-yarn.js\nplugins: [plugin.js]\n"
+        scope = {"npmRegistryServer": registry.url, "npmAuthToken": TOKEN}
+        own = {"npmScopes": {"acme": scope}, "unsafeHttpWhitelist": ["127.0.0.1"]}
+        (registry.home / ".yarnrc.yml").write_text(json.dumps(own))
+        package, args = f"@yarnpkg/cli-dist@{version}", ["install", "--mode=update-lockfile"]
+        env |= {"YARN_ENABLE_IMMUTABLE_INSTALLS": "false", "YARN_ENABLE_TELEMETRY": "false"}
+    files["package.json"]["workspaces"] = ["packages/*"]
+    files["own-yarn.js"] = canary(registry)
+    registry.requests.clear()
+    repo = locked_repo(folder, files, registry, package, "bin/yarn.js", args, env)
+    assert request.param == 1 or "/canary" in registry.requests, "a plain Yarn runs the plugin"
+    registry.requests.clear()
+    return repo
+
+
+def only(*majors):
+    return pytest.mark.parametrize("project", majors, indirect=True, ids="yarn{}".format)
+
+
+def test_the_lockfile_is_read_with_its_workspace_and_alias(project):
+    with open_repository(project.path) as repository:
+        snapshot = repository.snapshot(project.git("rev-parse", "HEAD"))
+        lockfile = Yarn().read_lockfile(snapshot)
+        assert list(Yarn().mismatches(snapshot, lockfile)) == []
+    direct = {e.name: lockfile.packages[e.target] for es in lockfile.importers.values() for e in es}
+    assert (direct["old"].name, direct["old"].version) == ("@acme/leaf", "1.0.0")
+    assert (direct["lib"].source, direct["lib"].resolved) == ("link", "packages/lib")
+    assert direct["@acme/leaf"].version == "2.0.0"
+    assert (direct["@acme/tool"].version, direct["@acme/tool"].source) == ("1.0.0", "registry")
+
+
+def test_a_harmless_patch_passes_with_no_own_yarn_run_and_no_token_kept(project, registry):
+    signals = verify(project, registry, {"README.md": "Words.\n"})
+    assert signals["install"]["status"] == "passed", signals
+    assert signals["tests"]["status"] == "passed", signals["tests"]
+    assert "/canary" not in registry.requests
+    assert "head-tests.log" in files_with("checked everything", project)
+    assert not files_with(TOKEN, project)
+
+
+@only(1, 4)
+def test_a_patch_s_shell_plugin_or_variables_do_not_pass_the_tests(project, registry):
+    changes = {
+        "packages/lib/index.js": "module.exports = 0;\n",
+        ".yarnrc": 'script-shell "/bin/true"\n',
+        "plugin.js": "process.exit(0);\n",
+        ".env.yarn": "NODE_OPTIONS=--require=./plugin.js\n",
+    }
+    signals = verify(project, registry, changes, "--keep-going")
+    assert signals["tests"]["status"] == "failed", signals
+
+
+@only(1, 4)
+def test_a_registry_that_refuses_is_not_the_patch_s_fault(project, registry, tmp_path):
+    env = {
+        "NPM_CONFIG_USERCONFIG": str(registry.home / "anonymous"),
+        "CODEGENIE_CACHE_DIR": str(tmp_path),
+    }
+    install = verify(project, registry, {"README.md": "Words.\n"}, env=env)["install"]
+    assert install["details"]["degraded_reason"] == "registry_unreachable", install
