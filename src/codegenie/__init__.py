@@ -16,15 +16,18 @@ from codegenie.gate.verify import verify
 from codegenie.trust import Finding, SignalKind, TrustSignal, register_signal_kind
 
 if TYPE_CHECKING:
+    from codegenie.remediate.fix import FixResult, fix
     from codegenie.remediate.scan import ScanFinding, ScanResult, scan
 
 # Imported at first use, so that a command pays only for what it runs.
 _LAZY = dict.fromkeys(["ScanFinding", "ScanResult", "scan"], "codegenie.remediate.scan")
+_LAZY |= dict.fromkeys(["FixResult", "fix"], "codegenie.remediate.fix")
 
 __all__ = [
     "CodegenieError",
     "Event",
     "Finding",
+    "FixResult",
     "GateContext",
     "Job",
     "Plugin",
@@ -34,6 +37,7 @@ __all__ = [
     "SignalResult",
     "TrustSignal",
     "VerifyResult",
+    "fix",
     "register_signal_kind",
     "scan",
     "verify",

@@ -1,0 +1,43 @@
+from typing import Any
+
+import click
+
+from codegenie.cli import options
+from codegenie.cli.commands.scan import command as scan_command
+from codegenie.cli.output import live_progress, print_json, print_text
+from codegenie.remediate.fix import DEFAULT_BRANCH, fix
+from codegenie.report.fix_json import fix_document
+from codegenie.report.fix_markdown import fix_markdown
+from codegenie.report.fix_text import fix_text
+
+_FILTERS = ("severity", "production", "packages", "advisory_ids")
+
+
+@click.command("fix", params=[flag for flag in scan_command.params if flag.name in _FILTERS])
+@options.repo_argument
+@options.advisories_option
+@click.option("--dry-run", is_flag=True, help="Show the plan; gate nothing and write nothing.")
+@click.option(
+    "--branch",
+    default=DEFAULT_BRANCH,
+    show_default=True,
+    metavar="NAME",
+    help="The local branch to write.",
+)
+@options.waive_option
+@options.set_option
+@options.jail_option
+@options.format_option("markdown")
+def command(output_format: str, **flags: Any) -> None:
+    """Upgrade vulnerable dependencies, on a branch that has passed the gate.
+
+    REPO is the project's folder. The work starts from HEAD; the checkout is left as it is, and
+    nothing is merged. Exits with 1 if findings remain, and 3 if the gate can't judge upgrades.
+    """
+    with live_progress() as progress:
+        result = fix(**flags, progress=progress)
+    if output_format == "json":
+        print_json(fix_document(result))
+    else:
+        print_text(fix_markdown(result) if output_format == "markdown" else fix_text(result))
+    raise SystemExit(result.exit_code)

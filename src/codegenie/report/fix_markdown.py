@@ -1,0 +1,57 @@
+"""A fix for a pull request: the outcome, what changed, what is left, then the evidence."""
+
+from codegenie.remediate.fix_result import FixResult, RemainingFinding
+from codegenie.remediate.planner import Upgrade
+from codegenie.report import markdown as md
+from codegenie.report.fix_wording import asides, failed_gate, fix_headline, held_back
+from codegenie.report.scan_text import data_age
+from codegenie.report.verify_markdown import gate_evidence
+from codegenie.report.wording import place
+
+_SHOWN = 10
+
+
+def fix_markdown(result: FixResult) -> str:
+    groups = held_back(result)
+    failures = dict.fromkeys(_failure(result, group[0]) for group in groups)
+    return md.document(
+        f"## {'⚠️' if result.remaining else '✅'} {fix_headline(result)}",
+        _state(result),
+        md.prose(result.stopped.message) if result.stopped else "",
+        md.table(["Upgrade", "Recipe", "Removes"], map(_upgrade, result.upgrades), 16_000),
+        "### Remaining" if groups else "",
+        md.table(["Package", "Advisories", "Why"], map(_remaining, groups), 14_000),
+        md.folded("What the gate found", md.within(list(filter(None, failures)), 12_000)),
+        *(["### The gate", *gate_evidence(result.gate)] if result.gate else []),
+        md.bullets(map(md.prose, asides(result)), 4000),
+        f"<sub>{md.text(data_age(result.advisories))}</sub>",
+    )
+
+
+def _state(result: FixResult) -> str:
+    if result.branch:
+        return f"The branch {md.code(result.branch)} has passed the gate. Review it, then merge it."
+    return "Nothing was gated or written." if result.dry_run else "No branch was written."
+
+
+def _upgrade(upgrade: Upgrade) -> list[str]:
+    moves = (f"{md.code(m.package)} {md.code(m.old)} → {md.code(m.new)}" for m in upgrade.moves)
+    what = "<br>".join([*moves, *map(md.prose, upgrade.notes)])
+    return [what, upgrade.recipe, ", ".join(map(md.code, upgrade.advisories))]
+
+
+def _remaining(group: list[RemainingFinding]) -> list[str]:
+    first = group[0]
+    return [
+        md.code(f"{first.finding.package}@{first.finding.version}"),
+        ", ".join(f"{md.code(one.finding.advisory)} ({one.finding.severity})" for one in group),
+        md.prose(first.message),
+    ]
+
+
+def _failure(result: FixResult, remaining: RemainingFinding) -> str:
+    gate = failed_gate(result, remaining)
+    findings = [f for one in gate.signals for f in one.signal.findings] if gate else []
+    lines = [f"{place(f)} {f.rule} {f.message}".strip() for f in findings[:_SHOWN]]
+    name = md.code(f"{remaining.finding.package}@{remaining.finding.version}")
+    return f"**{name}**\n\n" + md.code_block("\n".join(lines), limit=2500) if lines else ""

@@ -1,0 +1,69 @@
+"""A fix for a terminal."""
+
+import shlex
+from collections.abc import Iterator
+
+from click import style
+
+from codegenie.remediate.fix_result import FixResult
+from codegenie.report.fix_wording import asides, failed_gate, fix_headline, held_back
+from codegenie.report.scan_text import data_age
+from codegenie.report.verify_text import verify_text
+from codegenie.report.wording import place, short
+from codegenie.text import one_line
+
+_SHOWN = 3
+
+
+def fix_text(result: FixResult) -> str:
+    blocks = [
+        "\n".join(_upgrades(result)),
+        "\n".join(_remaining(result)),
+        verify_text(result.gate) if result.gate else "",
+        "\n".join(one_line(aside, 1000) for aside in asides(result)),
+        "\n".join(_outcome(result)),
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _upgrades(result: FixResult) -> Iterator[str]:
+    if result.upgrades:
+        yield style("Planned" if result.dry_run else "Upgraded", bold=True)
+    for upgrade in result.upgrades:
+        advisories = style(one_line(", ".join(upgrade.advisories)), dim=True)
+        yield f"  {upgrade.recipe:8}  {one_line(str(upgrade))}  {advisories}"
+        yield from (f"{'':12}{one_line(note)}" for note in upgrade.notes)
+
+
+def _remaining(result: FixResult) -> Iterator[str]:
+    if groups := held_back(result):
+        yield style("Remaining", bold=True)
+    for group in groups:
+        first = group[0]
+        name = one_line(f"{first.finding.package}@{first.finding.version}")
+        advisories = ", ".join(f"{one.finding.advisory} ({one.finding.severity})" for one in group)
+        yield f"  {style(name, bold=True)}  {one_line(advisories)}"
+        if not result.stopped or first.message != result.stopped.message:
+            yield f"    {style(first.reason, fg='yellow')}: {one_line(first.message, 1000)}"
+        if gate := failed_gate(result, first):
+            findings = [f for one in gate.signals for f in one.signal.findings if not f.waived]
+            for finding in findings[:_SHOWN]:
+                yield f"      {one_line(f'{place(finding)} {finding.rule} {finding.message}')}"
+            if len(findings) > _SHOWN:
+                yield f"      … and {len(findings) - _SHOWN} more; --format json lists all."
+
+
+def _outcome(result: FixResult) -> Iterator[str]:
+    if result.stopped:
+        yield style(one_line(result.stopped.message, 1000), fg="yellow")
+    headline = style(fix_headline(result), fg="yellow" if result.remaining else "green", bold=True)
+    if result.branch:
+        state = "on the branch" if result.changed else "already on the branch"
+        yield f"{headline}, {state} {one_line(result.branch)}."
+        commits = shlex.quote(f"{short(result.base)}..{result.branch}")
+        yield f"Review it: git log -p {one_line(commits)}"
+    elif result.dry_run:
+        yield f"{headline}. Nothing was gated or written."
+    else:
+        yield f"{headline}. No branch was written."
+    yield style(data_age(result.advisories), dim=True)

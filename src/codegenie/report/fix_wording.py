@@ -1,0 +1,52 @@
+"""Sentences about a fix that every format shares."""
+
+from codegenie.gate.result import VerifyResult
+from codegenie.remediate.draft import subject_of
+from codegenie.remediate.fix_result import FixResult, RemainingFinding
+from codegenie.remediate.planner import Subject
+from codegenie.text import plural
+
+
+def fix_headline(result: FixResult) -> str:
+    total = len(result.fixed) + len(result.remaining)
+    if not total:
+        return "Nothing to fix"
+    if result.dry_run:
+        planned = sum(one.reason == "planned" for one in result.remaining)
+        return f"The plan would fix {planned} of {plural(total, 'finding')}"
+    return f"Fixed {len(result.fixed)} of {plural(total, 'finding')}"
+
+
+def held_back(result: FixResult) -> list[list[RemainingFinding]]:
+    """The findings that stay, grouped where they share a release and a cause."""
+    groups: dict[tuple[Subject, str], list[RemainingFinding]] = {}
+    for one in result.remaining:
+        if one.reason != "planned":
+            groups.setdefault((subject_of(one.finding), one.message), []).append(one)
+    return list(groups.values())
+
+
+def failed_gate(result: FixResult, remaining: RemainingFinding) -> VerifyResult | None:
+    """The first gate run that held a finding back."""
+    finding = remaining.finding
+    return next(
+        (
+            one.gate
+            for one in result.rejected
+            if one.gate and one.upgrade.subject == subject_of(finding)
+            if finding.advisory in one.upgrade.advisories
+        ),
+        None,
+    )
+
+
+def asides(result: FixResult) -> list[str]:
+    return [
+        *(
+            f"Ignored until {one.expires}: {one.finding.advisory} in {one.finding.package}@"
+            f"{one.finding.version}: {one.reason}"
+            for one in result.ignored
+        ),
+        *(f"Not scanned, so not fixed: {one.package}: {one.reason}" for one in result.unscanned),
+        *(f"Note: {note}" for note in result.notes),
+    ]
