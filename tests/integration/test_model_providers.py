@@ -236,6 +236,12 @@ def test_the_key_reaches_no_error_log_prompt_or_cassette(provider, tmp_path, cap
     assert not [text for text in shown if KEY in text]
 
 
+def test_a_short_key_is_left_in_code_but_not_in_errors(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "edits")
+    assert ask("openai", openai_completion(GOOD))[0].text == GOOD
+    assert "edits" not in str(failure_of("openai", (401, openai_error("Bad key edits"))))
+
+
 def test_a_mangled_key_is_refused_without_being_shown(provider, monkeypatch):
     monkeypatch.setenv(f"{provider.upper()}_API_KEY", f"{KEY}\nmore")
     error = failure_of(provider, {})

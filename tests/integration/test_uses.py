@@ -3,6 +3,7 @@
 import io
 import json
 import subprocess
+import sys
 import tarfile
 
 import pytest
@@ -55,6 +56,7 @@ SOURCES = {
         "}\r\n"
         "const other = {send() {}}; other.send()\r\n"
     ),
+    "src/deep.ts": "import * as deep from 'mail/dist'\ndeep.connect()\n",
     "src/web.ts": "import web from 'web'\nconst app = web()\napp.listen()\n",
     "test/old.js": "const mail = require('mail')\n'😀', mail.connect().close()\nmail.removed()\n",
     "test/plain.js": "const {make} = require('plain')\nconst pad = make()\npad.left()\n",
@@ -121,6 +123,8 @@ def test_re_exports_methods_workspaces_and_javascript_are_followed_and_no_file_i
         "src/barrel.ts:1 Client",
         "src/barrel.ts:1 connect",
         "src/barrel.ts:1 mail",
+        "src/deep.ts:1 mail/dist",
+        "src/deep.ts:2 connect",
         "test/old.js:1 mail",
         "test/old.js:2 Client.close",
         "test/old.js:2 connect",
@@ -154,7 +158,13 @@ def test_an_indexer_that_is_stopped_gives_way_to_imports(tree, monkeypatch):
     found = find_uses(tree, "mail")
     assert found.method == "imports"
     assert "timed out" in found.reason
-    assert {use.symbol for use in found.uses} == {"mail", "connect", "Client", "removed"}
+    assert {use.symbol for use in found.uses} == {
+        "mail",
+        "mail/dist",
+        "connect",
+        "Client",
+        "removed",
+    }
     assert not list(tree.checkout.root.rglob(".codegenie-*"))
 
 
@@ -180,6 +190,15 @@ def test_the_text_says_when_only_imports_were_read(repo):
     assert done.returncode == 0, done.stderr
     assert "run\n  a.js:1  require('p').run('')\n" in done.stdout
     assert "2 uses of p in 1 file, from imports alone: p is not installed" in done.stdout
+
+
+def test_without_a_jail_imports_are_still_read(repo):
+    repo.commit({"package.json": {}, "a.js": "require('p')\n"})
+    foreign = "bubblewrap" if sys.platform == "darwin" else "sandbox-exec"
+    done = codegenie("uses", "p", repo.path, "--jail", foreign, "--format", "json")
+    document = json.loads(done.stdout)
+    assert (document["method"], len(document["uses"])) == ("imports", 1)
+    assert foreign in document["reason"]
 
 
 @pytest.mark.parametrize("name", ["uuid@9", "uuid/v4", "../x", ""])

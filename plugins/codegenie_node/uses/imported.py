@@ -30,7 +30,7 @@ _LOADERS = frozenset(
 class Imported:
     symbols: dict[Position, str] = field(default_factory=dict)
     qualifiers: set[Position] = field(default_factory=set)
-    """Names that only lead to a member, as `core` in `core.info`."""
+    """Names that are no use in themselves, as `core` in `core.info` and in `* as core`."""
 
 
 def imported_uses(path: str, text: str, target: Target) -> Imported:
@@ -47,6 +47,9 @@ def imported_uses(path: str, text: str, target: Target) -> Imported:
     for node, symbol in (*_mocks(root, target), *(u for i in imports for u in _in_import(i))):
         found.symbols[position(node)] = symbol
     for item in imports:
+        bound = syntax.find(_declarator(item) or item.node, ("identifier",))
+        whole = (node for node in bound if item.bindings.get(syntax.text_of(node)) == "*")
+        found.qualifiers.update(map(position, whole))
         for node, export in _references(root, item):
             if export in ("*", "default") and (member := _member(node)):
                 found.qualifiers.add(position(node))

@@ -47,7 +47,7 @@ class Endpoint:
 
     def error(self, reason: ErrorReason, detail: str = "") -> ModelError:
         what, remedy = _WORDING[reason]
-        said = f": {one_line(without_keys(detail))}" if detail else "."
+        said = f": {one_line(without_keys(detail, shortest=4))}" if detail else "."
         return ModelError(
             f"{self.name} at {urlsplit(self.base_url).netloc} {what}{said}",
             remedy.format(variable=KEY_VARIABLES[self.provider]),

@@ -5,8 +5,8 @@ import os
 from codegenie.llm.model import ModelError
 
 KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
-# Local servers are given words such as "ollama", which would also be blanked out of code.
-_SHORTEST_SECRET = 8
+# Local servers are given words such as "anything", which would also be blanked out of code.
+_SHORTEST_SECRET = 16
 
 
 def read_key(provider: str) -> str:
@@ -19,9 +19,9 @@ def read_key(provider: str) -> str:
     return key
 
 
-def without_keys(text: str) -> str:
+def without_keys(text: str, shortest: int = _SHORTEST_SECRET) -> str:
     for variable in KEY_VARIABLES.values():
         key = os.environ.get(variable, "").strip()
-        if len(key) >= _SHORTEST_SECRET:
+        if len(key) >= shortest:
             text = text.replace(key, "[redacted]")
     return text
