@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from codegenie_node.upgrade.settings import FixSettings
+
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 
 
@@ -51,4 +53,5 @@ TABLES: dict[str, type] = {
     "typecheck": TypecheckSettings,
     "build": BuildSettings,
     "tests": TestsSettings,
+    "fix": FixSettings,
 }

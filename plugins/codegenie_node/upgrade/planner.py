@@ -1,0 +1,186 @@
+"""The planner for Node projects."""
+
+import tempfile
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from itertools import groupby
+from pathlib import Path
+
+from codegenie.advisories.store import AdvisoryStore
+from codegenie.errors import CodegenieError
+from codegenie.gate.context import GateContext
+from codegenie.git import Repository, Snapshot
+from codegenie.remediate.planner import Obstacle, Plan, Planner, Refused, Upgrade
+from codegenie.remediate.scan import ScanFinding
+from codegenie.trust import Finding
+from codegenie_node.download import Download, skeleton_files, write_skeleton
+from codegenie_node.manager import manager_of
+from codegenie_node.toolchain import StepFailed
+from codegenie_node.tree import trees
+from codegenie_node.upgrade.checks import refuse_side_effects
+from codegenie_node.upgrade.editor import LockEditor, Relock
+from codegenie_node.upgrade.graph import Graph
+from codegenie_node.upgrade.options import Options
+from codegenie_node.upgrade.picker import Picker
+from codegenie_node.upgrade.policy import Policy
+from codegenie_node.upgrade.ranges import widen, with_range
+from codegenie_node.upgrade.registry import Registry
+from codegenie_node.upgrade.remedies import Remedies
+from codegenie_node.upgrade.settings import FixSettings
+from codegenie_node.upgrade.steps import Pin, Remedy, Setting
+from codegenie_node.upgrade.suspects import mentions
+from codegenie_node.upgrade.text_edits import set_in_json, set_in_yaml
+
+_DAY_S = 86_400
+
+
+class NodePlanner(Planner):
+    outside_reasons = ("registry_unreachable", "no_tool", "timeout", "crashed", "flaky")
+
+    def __init__(
+        self, repository: Repository, context: GateContext, store: AdvisoryStore, editor: LockEditor
+    ) -> None:
+        self._repository, self._store, self._editor = repository, store, editor
+        self._settings = context.settings[FixSettings]
+        self._tools = context.shared(trees).base.tools
+        self._registry = Registry(self._tools)
+        self._graph = lru_cache(maxsize=4)(lambda one: Graph(one, editor, self._registry))
+        self._footprints: dict[Upgrade, set[str]] = {}
+
+    @property
+    def environment(self) -> str:
+        node = self._tools.node
+        return f"node {node.version} {node.platform}, npm {node.npm_version}"
+
+    @cached_property
+    def _policy(self) -> Policy:
+        return Policy(
+            registry=self._registry,
+            store=self._store,
+            cutoff=time.time() - self._settings.min_release_age_days * _DAY_S,
+            node=self._tools.node.version,
+        )
+
+    def plan(
+        self, snapshot: Snapshot, findings: Sequence[ScanFinding], rejected: Collection[Upgrade]
+    ) -> Plan:
+        graph = self._graph(snapshot)
+        remedies = Remedies(graph, self._policy, self._settings.recipes)
+        groups = groupby(findings, lambda finding: (finding.package, finding.version))
+        every = [Options(remedies, list(group)) for _, group in groups]
+        self._registry.fetch(name for one in every for name in (one.name, *self._parents(one)))
+        upgrades: list[Upgrade] = []
+        obstacles: dict[ScanFinding, Obstacle] = {}
+        moving: set[str] = set()
+        touched: set[str] = set()
+        for options in every:
+            upgrade = next((one for one in options if one not in rejected), None)
+            if upgrade is None:
+                obstacles |= {finding: options.obstacle(finding) for finding in options.findings}
+                continue
+            pins = _remedy(upgrade).pins
+            moves = {pin.use.target for pin in pins}
+            touches = moves | {pin.use.owner for pin in pins if not pin.use.direct}
+            if moving.isdisjoint(touches) and touched.isdisjoint(moves):
+                upgrades.append(upgrade)
+                moving |= moves
+                touched |= touches
+        return Plan(upgrades, obstacles)
+
+    def apply(self, snapshot: Snapshot, upgrades: Sequence[Upgrade]) -> Mapping[str, bytes]:
+        graph = self._graph(snapshot)
+        pins = self._pickers(graph, upgrades)
+        self._registry.fetch(
+            need.package
+            for pin, picker in pins.items()
+            for need in picker.needs(pin.release)
+            if not picker.locked(need)
+        )
+        for upgrade in upgrades:
+            own = _remedy(upgrade).pins
+            self._footprints[upgrade] = names = {upgrade.package, *(p.release.name for p in own)}
+            for pin in own:
+                with suppress(Refused):  # a lockfile's layout may not need the same
+                    names |= {one.name for one in pins[pin].closure([pin.release]).values()}
+        files: dict[str, bytes] = {}
+        for setting in (one for pin in pins for one in self._settings_for(graph, pin)):
+            write = set_in_json if setting.path.endswith(".json") else set_in_yaml
+            old = files.get(setting.path) or snapshot.read(setting.path)
+            files[setting.path] = write(old, setting.keys, setting.spec)
+        edited = self._edit(snapshot, files)
+        job = Relock(
+            graph=graph,
+            edited=edited,
+            pins=pins,
+            skeleton=lambda changes: self._skeleton(self._edit(edited, changes)),
+        )
+        try:
+            files[graph.lockfile.path] = self._editor.relock(job)
+        except StepFailed as failure:
+            raise CodegenieError(f"{failure.summary}.", failure.output) from None
+        after = Graph(self._edit(snapshot, files), self._editor, self._registry)
+        refuse_side_effects(graph, after, self._policy)
+        return files
+
+    def suspects(
+        self, snapshot: Snapshot, upgrades: Sequence[Upgrade], findings: Sequence[Finding]
+    ) -> Sequence[Upgrade]:
+        for names in mentions(snapshot, findings):
+            if found := [one for one in upgrades if names & self._footprints.get(one, set())]:
+                return found
+        return []
+
+    def _parents(self, options: Options) -> set[str]:
+        return set() if self._editor.records_ranges else options.graph.owners(options.keys)
+
+    def _pickers(self, graph: Graph, upgrades: Sequence[Upgrade]) -> dict[Pin, Picker]:
+        pickers = {}
+        for upgrade in upgrades:
+            remedy = _remedy(upgrade)
+            between = {
+                (name, version)
+                for name, good in remedy.limits.items()
+                for version in graph.versions(name) - {release.version for release in good}
+            }
+            leaving = {one.subject for one in upgrades} | between
+            for pin in remedy.pins:
+                pickers[pin] = Picker(
+                    graph=graph,
+                    policy=self._policy,
+                    root=pin.release,
+                    nodes=self._policy.nodes(graph, pin.use.target),
+                    leaving=leaving,
+                    limits=remedy.limits,
+                    apart=remedy.apart,
+                )
+        return pickers
+
+    def _settings_for(self, graph: Graph, pin: Pin) -> Iterator[Setting]:
+        wanted, version = graph.wanted(pin.use), pin.release.version
+        if pin.override:
+            yield self._editor.override(graph, pin.use, with_range(wanted.spec, f"^{version}"))
+        for setting in wanted.settings:
+            if (spec := widen(setting.spec, version)) != setting.spec:
+                yield Setting(setting.path, setting.keys, spec)
+
+    def _edit(self, snapshot: Snapshot, files: Mapping[str, bytes]) -> Snapshot:
+        return self._repository.edit(snapshot, files, "Draft") if files else snapshot
+
+    def _skeleton(self, snapshot: Snapshot) -> Download:
+        manager = manager_of(snapshot)
+        root = Path(tempfile.mkdtemp(dir=self._tools.scratch, prefix="skeleton-"))
+        return Download(
+            snapshot=snapshot,
+            root=root,
+            project=write_skeleton(snapshot, skeleton_files(snapshot, manager), root),
+            toolchain=manager.toolchain(snapshot, self._tools),
+            tools=self._tools,
+        )
+
+
+def _remedy(upgrade: Upgrade) -> Remedy:
+    remedy = upgrade.steps[0]
+    assert isinstance(remedy, Remedy)
+    return remedy

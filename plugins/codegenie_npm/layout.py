@@ -1,0 +1,231 @@
+"""Placing releases in a `node_modules` tree, so that as few other entries move as can be."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from codegenie.remediate.planner import Refused
+from codegenie_node.semver import satisfies
+from codegenie_node.upgrade.picker import Need, Picker
+from codegenie_node.upgrade.ranges import is_newer, range_of
+from codegenie_node.upgrade.registry import Release
+from codegenie_node.upgrade.steps import Pin
+
+Entries = dict[str, dict[str, Any]]
+"""`packages` of a lockfile."""
+_SECTIONS = ("peerDependencies", "dependencies", "optionalDependencies", "devDependencies")
+_MAX_DEPTH = 30
+
+
+def slot(owner: str, name: str) -> str:
+    return f"{owner}/node_modules/{name}".removeprefix("/")
+
+
+def wants(entry: Mapping[str, Any]) -> dict[str, tuple[str, str]]:
+    """The section and the range of each dependency."""
+    tables = ((section, entry.get(section)) for section in _SECTIONS)
+    return {n: (s, table[n]) for s, table in tables if isinstance(table, dict) for n in table}
+
+
+def resolve(entries: Entries, owner: str, name: str) -> str | None:
+    """The entry that Node would load."""
+    while (key := slot(owner, name)) not in entries:
+        if not owner:
+            return None
+        owner = owner.rpartition("/")[0]
+    return key
+
+
+def reachable(entries: Entries, roots: Iterable[str], skip: Iterable[str] = ()) -> set[str]:
+    """`skip` names the kinds of edge not to follow: dev, optional or peer."""
+    skipped = set(skip)
+    found = set(roots)
+    pending = list(found)
+    for key in pending:
+        entry = entries[key]
+        targets = [entry.get("resolved")] if entry.get("link") else []
+        for name, (section, _) in wants(entry).items():
+            kinds = {section.removesuffix("Dependencies")}
+            meta = entry.get("peerDependenciesMeta") if "peer" in kinds else None
+            if isinstance(meta, dict) and (meta.get(name) or {}).get("optional"):
+                kinds.add("optional")
+            if not kinds & skipped:
+                targets.append(resolve(entries, key, name))
+        for target in targets:
+            if target is not None and target in entries and target not in found:
+                found.add(target)
+                pending.append(target)
+    return found
+
+
+def entry_for(name: str, release: Release) -> dict[str, Any]:
+    fields = {k: v for k, v in release.fields.items() if k != "bundledDependencies"}
+    required = {k: v for k, v in release.dependencies.items() if k not in release.optional}
+    entry = fields | {
+        "name": None if name == release.name else release.name,
+        "version": release.version,
+        "integrity": release.integrity,
+        "dependencies": required,
+        "bundleDependencies": release.bundled,
+    }
+    return {key: value for key, value in entry.items() if value}
+
+
+class Layout:
+    def __init__(self, entries: Entries, importers: Iterable[str]) -> None:
+        self.entries = dict(entries)
+        self._original = entries
+        self._importers = list(importers)
+        self._pinned: dict[tuple[str, str], Release] = {}
+        self._releases: dict[int, Release] = {}
+        self._made: list[dict[str, Any]] = []  # keeps each id in `_releases` taken
+
+    def release_at(self, key: str) -> Release | None:
+        """None for an entry that the old lockfile had, there or elsewhere."""
+        return self._releases.get(id(self.entries[key]))
+
+    def apply(self, pins: Mapping[Pin, Picker]) -> None:
+        self._pinned = {(pin.use.owner, pin.use.edge.name): pin.release for pin in pins}
+        level = []
+        for pin in sorted(pins, key=lambda pin: pin.use.owner.count("node_modules/")):
+            follows = pin.use.edge.kind == "peer" and any(
+                other.use.target == pin.use.target and other.use.edge.kind != "peer"
+                for other in pins
+            )
+            if not follows and pin.use.owner in self.entries:
+                key = self._place(pin.use.owner, pin.use.edge.name, pin.release, share=True)
+                level += [(key, pins[pin])] if key else []
+        self._pinned = {}
+        while level:
+            level = list(self._next_level(level))
+        self.prune()
+        for key in sorted(self.entries.keys() - self._original.keys(), key=len):
+            self._hoist(key)
+        self.prune()
+
+    def prune(self) -> None:
+        """Drop what lost its last dependent. What never had one is not ours to drop."""
+        before, now = (reachable(one, self._importers) for one in (self._original, self.entries))
+        strays = {
+            key
+            for key in self._original.keys() - before
+            if key in self.entries
+            if (parent := key.rpartition("/node_modules/")[0]) not in before or parent in now
+        }
+        kept = reachable(self.entries, [*self._importers, *strays])
+        self.entries = {key: entry for key, entry in self.entries.items() if key in kept}
+
+    def _next_level(self, level: list[tuple[str, Picker]]) -> Iterator[tuple[str, Picker]]:
+        needs = [
+            (key, release, picker, need)
+            for key, picker in level
+            if key in self.entries and (release := self.release_at(key))
+            for need in picker.needs(release)
+        ]
+        missing = (
+            need.package for key, _, picker, need in needs if not self._met(key, need, picker)
+        )
+        level[0][1].policy.registry.fetch(missing)
+        for key, release, picker, need in needs:
+            current = key in self.entries and self.release_at(key) is release
+            chosen = current and not self._met(key, need, picker) and picker.pick(need)
+            if chosen and (placed := self._place(key, need.name, chosen, share=not picker.apart)):
+                yield placed, picker
+
+    def _met(self, owner: str, need: Need, picker: Picker) -> bool:
+        key = resolve(self.entries, owner, need.name)
+        entry = (
+            self.entries.get(self.entries[key].get("resolved", ""), self.entries[key])
+            if key
+            else {}
+        )
+        return bool(entry) and picker.accepts(
+            need, entry.get("name", need.name), entry.get("version", "")
+        )
+
+    def _place(self, owner: str, name: str, release: Release, *, share: bool) -> str | None:
+        """Where the release went; None if `owner` had it already."""
+        found = resolve(self.entries, owner, name)
+        if found and self._identity(found) == (release.name, release.version):
+            return None
+        dependents = self._dependents(name)
+        key = slot(owner, name) if found else slot("", name)
+        if found and not self.entries[found].get("link"):
+            others = [one for one in dependents if dependents[one] == found and one != owner]
+            old_name, old_version = self._identity(found)
+            upgrade = share and old_name == release.name and is_newer(release.version, old_version)
+            if not others or (upgrade and all(self._takes(one, name, release) for one in others)):
+                key = found
+        if key.count("node_modules/") > _MAX_DEPTH:
+            raise Refused("unresolvable", f"{release} and its dependencies would nest for ever")
+        before = dict(self.entries)
+        self._put(key, name, release)
+        for other, had in dependents.items():
+            moved = had and other in self.entries and resolve(self.entries, other, name) == key
+            settled = (other, name) in self._pinned or other in (owner, key)
+            peer = moved and wants(self.entries[other]).get(name, ("",))[0] == "peerDependencies"
+            if had and moved and not settled and not peer:
+                newer = is_newer(release.version, before[had].get("version", ""))
+                if not (newer and self._takes(other, name, release)):
+                    self.entries |= _moved(before, had, slot(other, name))
+        return key
+
+    def _put(self, key: str, name: str, release: Release) -> None:
+        inside = f"{key}/node_modules/"
+        for bundled in [
+            k for k, e in self.entries.items() if k.startswith(inside) and e.get("inBundle")
+        ]:
+            del self.entries[bundled]
+        self.entries[key] = entry = entry_for(name, release)
+        self._releases[id(entry)] = release
+        self._made.append(entry)
+
+    def _takes(self, owner: str, name: str, release: Release) -> bool:
+        if (owner, name) in self._pinned:
+            return self._pinned[owner, name] is release
+        return satisfies(release.version, range_of(wants(self.entries[owner])[name][1]))
+
+    def _dependents(self, name: str) -> dict[str, str | None]:
+        """Who asks for `name`, and the entry that each gets."""
+        return {
+            key: resolve(self.entries, key, name)
+            for key, entry in self.entries.items()
+            if any(name in (entry.get(section) or ()) for section in _SECTIONS)
+        }
+
+    def _identity(self, key: str) -> tuple[str, str]:
+        entry = self.entries[key]
+        return entry.get("name") or key.rpartition("node_modules/")[2], entry.get("version", "")
+
+    def _hoist(self, key: str) -> None:
+        """Move a new entry as far up as leaves every dependent with the version that it has."""
+        parent, _, name = key.rpartition("/node_modules/")
+        if key not in self.entries or not parent:
+            return
+        ancestors = [owner for owner in self.entries if not owner or parent.startswith(f"{owner}/")]
+        subtree = list(_moved(self.entries, key, key))
+        edges = [(owner, name) for owner in self._dependents(name) if owner not in subtree]
+        edges += [(owner, one) for owner in subtree for one in wants(self.entries[owner])]
+        before, expected = self.entries, self._versions(edges)
+        for target in (slot(owner, name) for owner in sorted(ancestors, key=len)):
+            rest = {k: entry for k, entry in before.items() if k not in subtree}
+            if target in before:
+                self.entries, check = rest, [edge for edge in edges if edge[0] not in subtree]
+            else:
+                self.entries = rest | _moved(before, key, target)
+                check = [(target + o[len(key) :] if o in subtree else o, n) for o, n in edges]
+            if self._versions(check) == expected[: len(check)]:
+                return
+            self.entries = before
+
+    def _versions(self, edges: list[tuple[str, str]]) -> list[tuple[str, str] | None]:
+        keys = (resolve(self.entries, owner, name) for owner, name in edges)
+        return [self._identity(key) if key else None for key in keys]
+
+
+def _moved(entries: Entries, source: str, target: str) -> Entries:
+    """The entry at `source` and all below it, at `target`."""
+    return {
+        target + key[len(source) :]: entry
+        for key, entry in entries.items()
+        if key == source or key.startswith(f"{source}/node_modules/")
+    }

@@ -1,0 +1,162 @@
+"""Writing a plan into package-lock.json.
+
+npm can't be told to move one copy to one version, and it rewrites entries that have no part in the
+change. So the entries are placed here; npm then completes them, and shows that they would survive
+its next install; and only they are carried into the original text.
+"""
+
+import json
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+from codegenie.git import Snapshot
+from codegenie.remediate.planner import Refused
+from codegenie_node.lockfile import Lockfile
+from codegenie_node.manifest import MANIFEST, SECTIONS, manifests, read_manifest
+from codegenie_node.spec import split_name
+from codegenie_node.upgrade.addresses import Addresses
+from codegenie_node.upgrade.editor import LockEditor, Relock
+from codegenie_node.upgrade.graph import Graph
+from codegenie_node.upgrade.steps import Forced, Setting, Use
+from codegenie_node.upgrade.text_edits import rewrite_json
+from codegenie_npm.layout import Entries, Layout, resolve, wants
+from codegenie_npm.lockfile import NpmLockfile, enclosing
+from codegenie_npm.rewrite import flags, rewritten, with_flags
+
+_RESOLVE = ("install", "--package-lock-only", "--ignore-scripts", "--lockfile-version=3")
+
+
+class NpmEditor(LockEditor):
+    shares_copies = True
+
+    def __init__(self) -> None:
+        self._base_has_conflict: bool | None = None
+
+    def forced(self, snapshot: Snapshot) -> Iterator[Forced]:
+        return _rules(read_manifest(snapshot).data.get("overrides"), ("overrides",), None)
+
+    def sealed(self, lockfile: Lockfile, key: str) -> bool:
+        assert isinstance(lockfile, NpmLockfile)
+        shrinkwrapped = any(entry.has_shrinkwrap for entry in enclosing(key, lockfile.entries))
+        return shrinkwrapped or super().sealed(lockfile, key)
+
+    def override(self, graph: Graph, use: Use, spec: str) -> Setting:
+        parent = graph.packages[use.owner]
+        asking = graph.uses[use.owner]
+        key = asking[0].edge.name if asking else parent.name
+        existing = graph.manifests[""].data.get("overrides")
+        # npm obeys only the first key that matches a package.
+        if len(graph.versions(parent.name)) > 1 and key not in (existing or ()):
+            # It refuses any range for a direct dependency but the manifest's own.
+            direct = (one.edge.spec for one in asking if one.direct and not one.owner)
+            key = f"{key}@{next(direct, parent.version)}"
+        return Setting(MANIFEST, ("overrides", key, use.edge.name), spec)
+
+    def relock(self, job: Relock) -> bytes:
+        graph, path = job.graph, job.graph.lockfile.path
+        data = json.loads(graph.snapshot.text(path))
+        old = data.get("packages") or _from_version_1(graph.lockfile)
+        importers = list(graph.lockfile.importers)
+        layout = Layout(old | _importer_entries(job, old), importers)
+        layout.apply(job.pins)
+        placed = {key: release for key in layout.entries if (release := layout.release_at(key))}
+        theirs = self._resolve(job, layout.entries)
+        for pin in job.pins:
+            key = resolve(theirs, pin.use.owner, pin.use.edge.name)
+            ours = resolve(layout.entries, pin.use.owner, pin.use.edge.name)
+            if key and ours and theirs[key].get("version") != layout.entries[ours].get("version"):
+                raise Refused("unresolvable", f"npm's next install would undo {pin.release}")
+        layout.entries |= _completed(layout.entries, theirs, list(placed))
+        layout.prune()
+        addresses = Addresses(graph)
+        before, after = flags(old, importers), flags(layout.entries, importers)
+        new = {}
+        for key, entry in layout.entries.items():
+            if entry is not old.get(key) and "node_modules/" in key:
+                entry = _addressed(
+                    key, entry, graph, addresses, key in placed or entry is theirs.get(key)
+                )
+                entry = with_flags(entry, after.get(key, ()))
+            elif key in after and key in before and after[key] != before[key]:
+                entry = with_flags(entry, after[key])
+            new[key] = entry
+        return rewrite_json(graph.snapshot.read(path), rewritten(data, old, new))
+
+    def _resolve(self, job: Relock, entries: Entries) -> Entries:
+        """What a plain install would make of these entries."""
+        path = job.graph.lockfile.path
+        draft = json.dumps({"lockfileVersion": 3, "requires": True, "packages": entries})
+        download = job.skeleton({path: draft.encode()})
+        cutoff = datetime.fromtimestamp(next(iter(job.pins.values())).policy.cutoff, UTC)
+        argv = [*_RESOLVE, f"--before={cutoff.isoformat()}"]
+        done = download.run(*argv, *(["--force"] if self._base_has_conflict else []))
+        if "code ERESOLVE" in done.output and self._base_has_conflict is None:
+            untouched = {m.path: job.graph.snapshot.read(m.path) for m in manifests(job.edited)}
+            self._base_has_conflict = "code ERESOLVE" in job.skeleton(untouched).run(*argv).output
+            done = download.run(*argv, "--force") if self._base_has_conflict else done
+        job.check(done)
+        found: Entries = json.loads((download.project / path).read_bytes())["packages"]
+        return found
+
+
+def _rules(table: object, keys: tuple[str, ...], parent: str | None) -> Iterator[Forced]:
+    for key, value in table.items() if isinstance(table, dict) else ():
+        name, selector = split_name(key)
+        spec = value.get(".") if isinstance(value, dict) else value
+        if key != "." and isinstance(spec, str):
+            yield Forced(name, Setting(MANIFEST, (*keys, key), spec), parent, selector)
+        yield from _rules(value, (*keys, key), name)
+
+
+def _from_version_1(lockfile: Lockfile) -> Entries:
+    assert isinstance(lockfile, NpmLockfile)
+    return {
+        key: {
+            k: v for k, v in msgspec.to_builtins(entry).items() if v and k != "acceptDependencies"
+        }
+        for key, entry in lockfile.entries.items()
+    }
+
+
+def _importer_entries(job: Relock, old: Entries) -> Entries:
+    """With the ranges that the plan changed, and no other difference from the manifests."""
+    found: Entries = {}
+    for manifest in manifests(job.edited):
+        before = job.graph.manifests[manifest.folder]
+        for section in SECTIONS if manifest.folder in old else ():
+            for name, spec in manifest.strings(section).items() - before.strings(section).items():
+                entry = found.setdefault(manifest.folder, dict(old[manifest.folder]))
+                if name in entry.get(section, ()):
+                    entry[section] = entry[section] | {name: spec}
+    return found
+
+
+def _completed(ours: Entries, theirs: Entries, placed: list[str]) -> Entries:
+    """npm's wording of the new entries, and what it added for them: peers and bundled packages."""
+    same = [key for key in placed if theirs.get(key, {}).get("version") == ours[key]["version"]]
+    # Before version 11, npm leaves `libc` out.
+    found = {key: {k: v for k, v in ours[key].items() if k == "libc"} | theirs[key] for key in same}
+    for owner in same:
+        for name in wants(theirs[owner]):
+            key = resolve(theirs, owner, name)
+            if key and key not in ours and key not in found:
+                found[key] = theirs[key]
+                same.append(key)
+    return found
+
+
+def _addressed(
+    key: str, entry: dict[str, Any], graph: Graph, addresses: Addresses, fresh: bool
+) -> dict[str, Any]:
+    if not fresh or entry.get("inBundle") or entry.get("link"):
+        return entry
+    name = entry.get("name") or key.rpartition("node_modules/")[2]
+    release = graph.registry.release(name, entry.get("version", ""))
+    if release is None:
+        return entry
+    rest = {field: value for field, value in entry.items() if field != "resolved"}
+    url = addresses.of(release)
+    return rest | {"resolved": url} if url else rest
