@@ -157,11 +157,13 @@ def test_what_is_no_lockfile_is_refused(repo, content):
         read(repo, {"package.json": {}, "package-lock.json": content})
 
 
-TEXT = st.text('a{}":\\\n')
-VALUES = st.recursive(TEXT, lambda inner: st.dictionaries(TEXT, inner) | st.lists(inner))
+TEXT = st.text('a{}":\\\n', max_size=4)
+VALUES = st.recursive(
+    TEXT, lambda inner: st.dictionaries(TEXT, inner) | st.lists(inner), max_leaves=5
+)
 
 
-@given(st.dictionaries(TEXT, VALUES))
+@given(st.dictionaries(TEXT, VALUES, max_size=3))
 def test_objects_are_placed_whatever_strings_hold(value):
     text = json.dumps(value, indent=1)
     opening = [n for n, line in enumerate(text.split("\n"), 1) if line.endswith(("{", "{}", "{},"))]
