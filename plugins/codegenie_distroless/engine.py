@@ -37,8 +37,9 @@ class Engine(ABC):
         """The image's name, and how the build ended. The image is deleted when the run ends."""
         image = f"localhost/{_unique()}"
         self.cleanup.callback(self._call, "rmi", "--force", image)
-        flags = ["--force-rm", "--tag", image, "--file", str(context / dockerfile)]
+        flags = ["--tag", image, "--file", str(context / dockerfile)]
         flags += [f"--build-arg={name}={value}" for name, value in arguments.items()]
+        flags += [] if self.name == "buildah" else ["--force-rm"]  # it does so unasked
         # Without it, docker's container driver keeps the image to itself.
         flags += ["--load"] if self.name == "docker" and self._call("buildx", "version").ok else []
         return image, self._call("build", *flags, str(context), timeout_s=self.timeout_s)

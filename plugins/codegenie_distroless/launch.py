@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from codegenie.text import one_line
 from codegenie_distroless.dockerfile import exec_form
-from codegenie_distroless.package import lockfile_of, npm_entries, package_at
+from codegenie_distroless.package import is_plug_and_play, lockfile_of, npm_entries, package_at
 from codegenie_distroless.refusal import Refusal
 from codegenie_distroless.shell import ASSIGNMENT, Command, commands
 from codegenie_distroless.stages import Dockerfile, resolve
@@ -130,9 +130,15 @@ class Unwrapper:
         if package is None:
             raise self._refusal(
                 f"No COPY puts a package.json of this project in {launch.workdir}, so the "
-                f"{name} script is unknown. REPO must be the build's context."
+                f"{name} script is unknown. Start node itself, or check that REPO is the "
+                "build's context."
             )
         scripts, launch = package.manifest.scripts, replace(launch, workdir=package.folder)
+        if manager == "yarn" and is_plug_and_play(self.dockerfile, package):
+            raise self._refusal(
+                "Yarn's Plug'n'Play finds packages only when yarn starts node. "
+                "Set `nodeLinker: node-modules` in .yarnrc.yml."
+            )
         for hook in (f"pre{name}", f"post{name}"):
             if scripts.get(hook):
                 raise self._refusal(
@@ -157,7 +163,11 @@ class Unwrapper:
             bins = entry.get("bin")
             if path.rfind("node_modules/") == 0 and isinstance(bins, dict) and name in bins:
                 found = f"{path}/{bins[name]}"
-        if not found and name in package.manifest.dependencies:
+        # @react-router/serve provides react-router-serve, and fastify-cli provides fastify.
+        likely = {
+            re.sub(r"^@|-cli$", "", d).replace("/", "-") for d in package.manifest.dependencies
+        }
+        if not found and name in likely:
             if name in _KNOWN_BINS:
                 found = f"node_modules/{_KNOWN_BINS[name]}"
             elif not (lockfile or "").endswith(".yaml"):  # pnpm's are shell scripts, not links

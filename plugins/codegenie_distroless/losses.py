@@ -31,6 +31,9 @@ _SYSTEM_PATH = re.compile(
     r"(?!apt|apk|keyrings|node_modules|passwd|group|sudoers|.*\.sh$|.*(tini|dumb-init|pnpm|yarn))"
 )
 _STARTS_PROGRAMS = re.compile(r"(node:)?child_process|execa|shelljs|zx|cross-spawn")
+_DRIVES_A_PROGRAM = re.compile(
+    r"(puppeteer|playwright)(-core)?|fluent-ffmpeg|gm|imagemagick|simple-git|python-shell|node-pty"
+)
 _START = re.compile(
     r"(?<![\w.])exec\b(?=\s*[()])|\b(child_?[pP]rocess|cp|shell)(['\"]\))?\.exec\b"
     r"|\b(execSync|execFile|execFileSync|spawn|spawnSync|execa\w*)\s*[()`](?!\s*process\.execPath)"
@@ -46,7 +49,9 @@ def losses(dockerfile: Dockerfile, launch: Launch, sources: Mapping[str, str]) -
         for number, line in enumerate(text.split("\n"), 1):
             if line.lstrip().startswith(("//", "*", "/*")):
                 continue
-            if starts and _START.search(line):
+            if (starts and _START.search(line)) or any(
+                map(_DRIVES_A_PROGRAM.fullmatch, imports(line))
+            ):
                 message = "This starts another program, and the new image has only node."
                 found.append(Finding("child-process", message, path, number))
             if by_manager and (variable := re.search(r"\bnpm_(package|lifecycle)_\w+", line)):

@@ -39,7 +39,7 @@ def leave_musl(dockerfile: Dockerfile) -> tuple[dict[Instruction, str], list[str
         return {}, []
     edits = {}
     for stage in stages:
-        edits[stage.root.start] = _debian_from(dockerfile, stage.root, native)
+        edits |= _debian_from(dockerfile, stage.root, stages, native)
         for step in stage.steps("RUN"):
             if any(command.program in _ALPINE_ONLY for command in step.commands):
                 edits[step.instruction] = _debian_run(step, native)
@@ -76,13 +76,25 @@ def _native(dockerfile: Dockerfile, manifest: Manifest) -> Iterator[str]:
         yield from filter(_NATIVE.fullmatch, keys)
 
 
-def _debian_from(dockerfile: Dockerfile, root: Stage, native: str) -> str:
+def _debian_from(
+    dockerfile: Dockerfile, root: Stage, moving: list[Stage], native: str
+) -> dict[Instruction, str]:
     if official_tag(root.image) is None:
         raise _refusal(root.start.line, native, f"{root.image} has no Debian twin that is known")
     written = root.start.text.split()[0]
-    image = (written if "alpine" in written else root.image).partition("@")[0]
-    slim = re.sub(r"alpine([\d.]|\$\{\w+\}|\$\w+)*", "slim", image)
-    return dockerfile.written(root.start).replace(written, slim, 1)
+    staying = {s.root for s in dockerfile.stages} - {s.root for s in moving}
+    for argument in dockerfile.preamble:
+        for name, value in argument.pairs({}).items():
+            reads = re.compile(rf"\$\{{?{re.escape(name)}\b").search
+            shared = any(reads(other.start.text) for other in staying)
+            if value and "alpine" in value and reads(written) and "@" not in written and not shared:
+                return {argument: dockerfile.written(argument).replace(value, _slim(value))}
+    image = written if "alpine" in written else root.image
+    return {root.start: dockerfile.written(root.start).replace(written, _slim(image), 1)}
+
+
+def _slim(image: str) -> str:
+    return re.sub(r"alpine([\d.]|\$\{\w+\}|\$\w+)*", "slim", image.partition("@")[0])
 
 
 def _debian_run(step: Step, native: str) -> str:

@@ -9,6 +9,7 @@ from codegenie.files import parse_json_object
 from codegenie.git import Snapshot
 from codegenie_distroless.stages import Dockerfile, resolve
 from codegenie_node.manifest import Manifest, read_manifest
+from codegenie_node.yaml_file import parse_yaml_mapping
 
 _LOCKFILES = ("npm-shrinkwrap.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock")
 
@@ -43,3 +44,15 @@ def npm_entries(snapshot: Snapshot, lockfile: str | None) -> dict[str, Mapping[s
     packages = parse_json_object(snapshot.text(lockfile), lockfile).get("packages")
     items = packages.items() if isinstance(packages, dict) else ()
     return {path: entry for path, entry in items if path and isinstance(entry, dict)}
+
+
+def is_plug_and_play(dockerfile: Dockerfile, package: Package) -> bool:
+    snapshot = dockerfile.snapshot
+    lockfile = lockfile_of(snapshot, package.manifest) or ""
+    if not lockfile.endswith("yarn.lock") or "\n__metadata:" not in "\n" + snapshot.text(lockfile):
+        return False
+    settings = lockfile.removesuffix("yarn.lock") + ".yarnrc.yml"
+    linker = settings in snapshot and parse_yaml_mapping(snapshot.text(settings), settings).get(
+        "nodeLinker"
+    )
+    return (dockerfile.final.variables.get("YARN_NODE_LINKER") or linker or "pnp") == "pnp"

@@ -5,12 +5,12 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping
 
+from codegenie.gate.state import STATE_FOLDER
 from codegenie_distroless.launch import MANAGERS, Launch
 from codegenie_distroless.losses import written_by
 from codegenie_distroless.package import Package, package_at
 from codegenie_distroless.refusal import Refusal
 from codegenie_distroless.shell import Command
-from codegenie_distroless.sources import imports
 from codegenie_distroless.stages import Dockerfile, Step, is_within, resolve
 
 _SYSTEM_FOLDER = re.compile(r"/(etc|var|root|(usr/)?(local/)?(s?bin|lib|share)|usr(/local)?)?")
@@ -93,9 +93,9 @@ def pruning(
     ]
     if not dev or any(_leaves_dev_out(*pair) for pair in since):
         return [], []
-    names = [*launch.arguments, *(name for text in sources.values() for name in imports(text))]
+    mentions = _mentions(launch, sources)
     for name in sorted(dev):
-        if any(is_within(used.removeprefix("node_modules/"), name) for used in names):
+        if re.search(rf"""["'`=](\S*node_modules/(\.bin/)?)?{re.escape(name)}["'`/]""", mentions):
             return [], [f"Development dependencies stay, because the service may load {name}."]
     plain = all(
         command.program == "npm" and len(command.operands) == 1 and step.workdir == package.folder
@@ -113,7 +113,8 @@ def _leaves_dev_out(step: Step, command: Command) -> bool:
     if "--include=dev" in words or "=false" in words or command.program not in MANAGERS:
         return False
     production = "NODE_ENV=production" in words or step.variables.get("NODE_ENV") == "production"
-    return bool(_WITHOUT_DEV.search(words)) or (production and _installs(command))
+    settles = _installs(command) or command.operands == ["prune"]
+    return bool(_WITHOUT_DEV.search(words)) or (production and settles)
 
 
 def clearing(dockerfile: Dockerfile, launch: Launch, sources: Mapping[str, str]) -> list[str]:
@@ -121,7 +122,7 @@ def clearing(dockerfile: Dockerfile, launch: Launch, sources: Mapping[str, str])
     package = package_at(dockerfile, launch.workdir)
     if package is None:
         return []
-    mentions = "\n".join([*sources.values(), *(f"'{word}'" for word in launch.arguments)])
+    mentions = _mentions(launch, sources)
     doomed = []
     for name, files in _top_level(dockerfile, package).items():
         compiled = name == "src" and all(file.endswith((".ts", ".tsx")) for file in files)
@@ -130,10 +131,14 @@ def clearing(dockerfile: Dockerfile, launch: Launch, sources: Mapping[str, str])
         if name == ".npmrc" or ((compiled or _NEVER_RUNS.fullmatch(name)) and not mentioned):
             doomed.append(name)
     if dockerfile.path in doomed and not re.search(r"\.git\b", mentions):
-        doomed.append(".git")  # it comes along when the whole context does
+        doomed += [".git", STATE_FOLDER]  # these come along when the whole context does
     folder = posixpath.relpath(package.folder, dockerfile.final.workdir)
-    paths = [posixpath.normpath(f"{folder}/{name}") for name in sorted(doomed)]
+    paths = [posixpath.normpath(f"{folder}/{name}") for name in sorted(set(doomed))]
     return [shlex.join(["rm", "-rf", *paths])] if paths else []
+
+
+def _mentions(launch: Launch, sources: Mapping[str, str]) -> str:
+    return "\n".join([*sources.values(), *(f"'{word}'" for word in launch.arguments)])
 
 
 def _top_level(dockerfile: Dockerfile, package: Package) -> dict[str, list[str]]:

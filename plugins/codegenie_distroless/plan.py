@@ -42,8 +42,8 @@ def make_plan(
     with noting_refusal():
         _refuse_other_purposes(dockerfile)
         runtime = choose_runtime(dockerfile, vendor, reference)
-    if plan.refusals and plan.refusals[0].rule != "node-version":
-        return plan  # it is not a Node service's stage, so further reasons would mislead
+    if plan.refusals and (plan.refusals[0].rule != "node-version" or "$" in final.root.image):
+        return plan  # it may not be a Node service's stage, so further reasons could mislead
     with noting_refusal():
         edits, musl_notes = leave_musl(dockerfile)
     with noting_refusal():
@@ -60,6 +60,7 @@ def make_plan(
         paths = None if _only_copies(dockerfile) else copied_paths(dockerfile, assumed)
     if plan.refusals or not runtime or not launch:
         return plan
+    sources[dockerfile.path] = health or ""  # what the health check names must stay, too
     prune, prune_notes = pruning(dockerfile, launch, sources)
     recipe = Recipe(
         runtime=runtime,

@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 
 from codegenie_distroless.dockerfile import DIRECTIVE, VARIABLE, Instruction
 from codegenie_distroless.images import OWNER, Runtime
@@ -75,9 +76,9 @@ def _swap_base(dockerfile: Dockerfile, recipe: Recipe, edits: dict[Instruction, 
 def _add_stage(dockerfile: Dockerfile, recipe: Recipe, edits: dict[Instruction, str]) -> list[str]:
     final = dockerfile.final
     # The new stage takes the old one's name, so that `--target` still gives the last image.
-    name = f"{final.name}-build" if final.name else "build"
-    while dockerfile.stage(name):
-        name += "-files"
+    names = [f"{final.name}-build"] if final.name else ["build", "assemble"]
+    numbered = (f"{names[0]}-{number}" for number in count(2))
+    name = next(name for name in chain(names, numbered) if not dockerfile.stage(name))
     start = edits.get(final.start, dockerfile.written(final.start))
     edits[final.start] = re.sub(r"(?i)\s+AS\s+\S+\s*$", "", start).rstrip() + f" AS {name}"
     volumes = [step.absolute(path) for step in final.steps("VOLUME") for path in step.words]

@@ -78,6 +78,7 @@ class Dockerfile:
         self.lines = text.split("\n")
         self.arguments: dict[str, str] = {}
         """The ARGs above the first FROM."""
+        self.preamble: list[Instruction] = []
         self.stages: list[Stage] = []
         self._build_args = build_args
         self._sources: dict[tuple[Stage, str], str | None] = {}
@@ -132,6 +133,7 @@ class Dockerfile:
             self._begin(instruction)
             return
         if not self.stages:
+            self.preamble.append(instruction)
             self._declare(instruction, self.arguments)
             return
         stage = self.stages[-1]
@@ -146,7 +148,8 @@ class Dockerfile:
     def _declare(self, instruction: Instruction, variables: dict[str, str]) -> None:
         for name, value in instruction.pairs(variables).items():
             if instruction.keyword == "ARG":
-                value = self._build_args.get(name, value or self.arguments.get(name))
+                default = self.arguments.get(name) if value is None else value
+                value = self._build_args.get(name, default)
             if value is not None:
                 variables[name] = value
 
