@@ -1,14 +1,13 @@
 """Printing a result in the chosen format and, under GitHub Actions, showing it there too."""
 
-import json
 import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 import click
 
-from codegenie.cli.output import print_text
-from codegenie.report.github import Annotation, commands, in_actions, log_safe, log_safe_json
+from codegenie.cli.output import print_json, print_text
+from codegenie.report.github import Annotation, commands, in_actions
 
 T = TypeVar("T")
 
@@ -22,9 +21,9 @@ def publish(
     """`formats` must have "markdown", which is also the job summary."""
     report = formats[output_format](result)
     if isinstance(report, str):
-        print_text(log_safe(report))
+        print_text(report)
     else:
-        click.echo(log_safe_json(json.dumps(report, indent=2, default=str)))
+        print_json(report)
     if not in_actions():
         return
     for command in commands(annotate(result)):

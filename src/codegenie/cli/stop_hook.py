@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from codegenie.cache import cache_key
+from codegenie.errors import CodegenieError
 from codegenie.gate.judge import GateOptions, judge
 from codegenie.gate.session import (
     Judgement,
@@ -16,9 +17,12 @@ from codegenie.gate.session import (
     session_base,
     tree_of,
 )
-from codegenie.git import Repository
+from codegenie.git import Repository, Snapshot
 from codegenie.git.command import Git
+from codegenie.git.diff import refuse_unsafe_changes
 from codegenie.report.agent_text import agent_instructions, user_summary
+from codegenie.text import one_line
+from codegenie.trust import Verdict
 
 MAX_BLOCKS = 3
 _NO_START = (
@@ -94,13 +98,25 @@ def _answer(
     flags = options.waive, options.settings, options.jail, str(options.advisories)
     subject = cache_key(tree, base.commit, flags)
     if (last := session.last) and last.subject == subject:
-        return Answer("" if last.verdict == "pass" else f"Nothing has changed. {last.summary}")
-    result = judge(repository, base, head, options)
-    summary = user_summary(result)
-    session.last = Judgement(subject, result.verdict, summary)
-    if result.verdict != "fail":
+        return Answer("" if last.verdict == "pass" else f"As at the last check, {last.summary}")
+    verdict, summary, instructions = _judge(repository, base, head, options)
+    session.last = Judgement(subject, verdict, summary)
+    if verdict != "fail":
         return Answer(summary)
     if session.blocks >= MAX_BLOCKS:
         return Answer(f"The agent has stopped without mending its work. {summary}")
     session.blocks += 1
-    return Answer(to_agent=agent_instructions(result))
+    return Answer(to_agent=instructions)
+
+
+def _judge(
+    repository: Repository, base: Snapshot, head: Snapshot, options: GateOptions
+) -> tuple[Verdict, str, str]:
+    """The verdict, and what to say to the user and to the agent."""
+    try:
+        refuse_unsafe_changes(base, head)
+    except CodegenieError as error:  # unlike other errors, this one is the patch's doing
+        refusal = one_line(str(error), 1000)
+        return "fail", f"FAIL: {refusal}", f"codegenie refuses your changes. {refusal}"
+    result = judge(repository, base, head, options)
+    return result.verdict, user_summary(result), agent_instructions(result)

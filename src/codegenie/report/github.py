@@ -18,8 +18,10 @@ MAX_ANNOTATIONS = 10
 """GitHub shows this many of each level for a step."""
 # The runner takes `::name::` at a line's start, after any space, and `##[name]` anywhere in it.
 # It compares by culture, which skips invisible characters, so the break is a visible space.
-_UNSEEN = r"(?:[^\x20-\x7e\n]|\x1b\[[0-9;]*m)*"
-_COMMAND = re.compile(rf"^(?:[^\x21-\x7e\n])*:(?={_UNSEEN}:)|#{_UNSEEN}#(?={_UNSEEN}\[)", re.M)
+_UNSEEN = r"(?:\x1b\[[0-9;]*m|[^\x20-\x7e\n])"
+_COMMAND = re.compile(
+    rf"^(?: |{_UNSEEN})*+:(?={_UNSEEN}*+:)|#{_UNSEEN}*+#(?={_UNSEEN}*+\[)", re.MULTILINE
+)
 
 
 @dataclass(frozen=True)

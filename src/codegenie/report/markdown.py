@@ -14,7 +14,7 @@ MAX_BYTES = 60_000
 _MARKUP = re.compile(r"[\\`*_~\[\]<>&#!|$]|:(?=//)|(?<=www)\.|^[-+=/]|(?<=\d)[.)](?= |$)", re.I)
 _SPELLED = {"|": "&#124;", "$": "<span>$</span>"}
 # GitHub finds mentions, references and emoji in the rendered text, where no escape is left.
-_REFERENCE = re.compile(r"@(?=\S)|#(?=\d)|\bGH-(?=\d)|:(?=[\w+-]+:)", re.I)
+_REFERENCE = re.compile(r"@(?=\S)|#(?=\d)|GH-(?=\d)|:(?=[\w+-]+:)", re.I)
 _BREAK = "\u200b"
 
 

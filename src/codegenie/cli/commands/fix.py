@@ -4,11 +4,9 @@ import click
 
 from codegenie.cli import options
 from codegenie.cli.commands.scan import command as scan_command
-from codegenie.cli.output import live_progress, print_json, print_text
+from codegenie.cli.output import live_progress
+from codegenie.cli.proposing import destination_for, publish_fix
 from codegenie.remediate.fix import DEFAULT_BRANCH, fix
-from codegenie.report.fix_json import fix_document
-from codegenie.report.fix_markdown import fix_markdown
-from codegenie.report.fix_text import fix_text
 
 _FILTERS = ("severity", "production", "packages", "advisory_ids")
 
@@ -24,20 +22,19 @@ _FILTERS = ("severity", "production", "packages", "advisory_ids")
     metavar="NAME",
     help="The local branch to write.",
 )
+@click.option("--pr", is_flag=True, help="Push the branch, and open or update its pull request.")
 @options.waive_option
 @options.set_option
 @options.jail_option
 @options.format_option("markdown")
-def command(output_format: str, **flags: Any) -> None:
+def command(output_format: str, pr: bool, **flags: Any) -> None:
     """Upgrade vulnerable dependencies, on a branch that has passed the gate.
 
     REPO is the project's folder. The work starts from HEAD; the checkout is left as it is, and
     nothing is merged. Exits with 1 if findings remain, and 3 if the gate can't judge upgrades.
     """
+    destination = destination_for(flags["repo"], flags["branch"], flags["dry_run"]) if pr else None
     with live_progress() as progress:
         result = fix(**flags, progress=progress)
-    if output_format == "json":
-        print_json(fix_document(result))
-    else:
-        print_text(fix_markdown(result) if output_format == "markdown" else fix_text(result))
+    publish_fix(result, output_format, destination)
     raise SystemExit(result.exit_code)

@@ -4,10 +4,21 @@ import click
 
 from codegenie.advisories.advisory import SEVERITIES
 from codegenie.cli import options
-from codegenie.cli.output import live_progress, print_json, print_text
+from codegenie.cli.output import live_progress
+from codegenie.cli.publishing import publish
 from codegenie.remediate.scan import scan
+from codegenie.report.github import scan_annotations
+from codegenie.report.sarif import scan_sarif
 from codegenie.report.scan_json import scan_document
+from codegenie.report.scan_markdown import scan_markdown
 from codegenie.report.scan_text import scan_text
+
+_FORMATS: dict[str, Any] = {
+    "text": scan_text,
+    "json": scan_document,
+    "markdown": scan_markdown,
+    "sarif": scan_sarif,
+}
 
 
 @click.command("scan")
@@ -26,7 +37,7 @@ from codegenie.report.scan_text import scan_text
     help="Only this advisory, by its id or an alias such as a CVE. Repeatable.",
 )
 @options.set_option
-@options.format_option()
+@options.format_option("markdown", "sarif")
 def command(output_format: str, **flags: Any) -> None:
     """List the known vulnerabilities of the locked dependencies.
 
@@ -35,8 +46,5 @@ def command(output_format: str, **flags: Any) -> None:
     """
     with live_progress() as progress:
         result = scan(**flags, progress=progress)
-    if output_format == "json":
-        print_json(scan_document(result))
-    else:
-        print_text(scan_text(result))
+    publish(result, output_format, _FORMATS, scan_annotations)
     raise SystemExit(result.exit_code)

@@ -1,0 +1,92 @@
+name: codegenie
+description: Prove that a patch is fit to merge, or upgrade vulnerable npm dependencies.
+branding:
+  icon: shield
+  color: green
+
+inputs:
+  command:
+    description: verify, typecheck, scan or fix.
+    default: verify
+  path:
+    description: The project's folder.
+    default: .
+  base:
+    description: The trusted revision, for verify and typecheck. By default the event tells it.
+    default: ""
+  args:
+    description: More flags, split at white space. Quotes have no meaning.
+    default: ""
+  output:
+    description: A file for the report, in place of the log.
+    default: ""
+  token:
+    description: Fetches the base, and lets fix open a pull request.
+    default: ${{ github.token }}
+  cache:
+    description: Whether to keep installs and advisories between runs.
+    default: "true"
+
+outputs:
+  base:
+    description: The commit that the patch was judged against.
+    value: ${{ steps.base.outputs.base }}
+  exit-code:
+    description: 0 pass, 1 fail or findings remain, 2 could not run, 3 inconclusive.
+    value: ${{ steps.run.outputs.exit-code }}
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.13"
+        update-environment: false
+
+    - id: install
+      name: Install codegenie
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/scripts/action/install"'
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+
+    - id: jail
+      name: Allow the jail
+      if: inputs.command != 'scan'
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/scripts/action/allow-jail"'
+
+    - if: inputs.cache == 'true'
+      uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/codegenie-cache
+        key: codegenie-${{ runner.os }}-${{ runner.arch }}-${{ inputs.command }}-${{ inputs.path }}-${{ hashFiles(format('{0}/*lock*', inputs.path)) }}
+        restore-keys: codegenie-${{ runner.os }}-${{ runner.arch }}-${{ inputs.command }}-${{ inputs.path }}-
+
+    - id: base
+      name: Find the base
+      if: inputs.command == 'verify' || inputs.command == 'typecheck'
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/scripts/action/find-base"'
+      env:
+        PROJECT: ${{ inputs.path }}
+        CHOSEN_BASE: ${{ inputs.base }}
+        PULL_REQUEST_HEAD: ${{ github.event.pull_request.head.sha }}
+        TARGET: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+        BEFORE_PUSH: ${{ github.event.before }}
+        TOKEN: ${{ inputs.token }}
+
+    - id: run
+      name: Run codegenie
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/scripts/action/run"'
+      env:
+        COMMAND: ${{ inputs.command }}
+        PROJECT: ${{ inputs.path }}
+        BASE: ${{ steps.base.outputs.base }}
+        ARGS: ${{ inputs.args }}
+        OUTPUT: ${{ inputs.output }}
+        GITHUB_TOKEN: ${{ inputs.command == 'fix' && inputs.token || '' }}
+        CODEGENIE_CACHE_DIR: ${{ runner.temp }}/codegenie-cache

@@ -1,0 +1,31 @@
+# Save as .github/workflows/code-scanning.yml. Replace OWNER and REF with where you keep codegenie.
+name: Scan dependencies
+
+on:
+  schedule:
+    - cron: "43 4 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+  security-events: write
+
+jobs:
+  scan:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - id: scan
+        uses: OWNER/codegenie@REF
+        with:
+          command: scan
+          args: --format sarif
+          output: codegenie.sarif
+      - if: always() && (steps.scan.outputs.exit-code == '0' || steps.scan.outputs.exit-code == '1')
+        uses: github/codeql-action/upload-sarif@v4
+        with:
+          sarif_file: codegenie.sarif
+          category: codegenie-scan
