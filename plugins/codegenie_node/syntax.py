@@ -31,6 +31,7 @@ FUNCTIONS = frozenset(
 CASTS = frozenset({"as_expression", "type_assertion"})
 _WRAPPERS = CASTS | {"parenthesized_expression", "non_null_expression", "satisfies_expression"}
 _LAYOUT = frozenset({"comment", ";", ","})
+_TYPE_STAR = re.compile(r"export type \*")  # the grammar lacks it
 _EXTENSION = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 _EXTENSIONS = (*TYPESCRIPT, *JAVASCRIPT, ".d.ts", ".d.mts", ".d.cts")
 
@@ -42,7 +43,7 @@ def _language(jsx: bool) -> Language:
 
 
 def parse(path: str, text: str) -> Node:
-    data = text.encode(errors="replace")
+    data = _TYPE_STAR.sub("export *", text).encode(errors="replace")
     if len(data) > MAX_SOURCE_BYTES:
         raise CodegenieError(
             f"{path} is larger than the limit of {MAX_SOURCE_BYTES >> 20} MiB for a source file.",

@@ -9,6 +9,7 @@ from tree_sitter import Node
 from codegenie_node import syntax
 from codegenie_node.syntax import field, parts, text_of
 
+_MAX_CHAIN = 30
 _ASSERTS = re.compile(r"(assert|expect|should)([A-Z_]\w*)?")
 _NO_CHECK = re.compile(
     r"extend|any(thing)?|\w+(Containing|Matching)|addSnapshotSerializer|[gs]etState"
@@ -44,8 +45,8 @@ class Assertion:
 
 def chain(node: Node | None) -> list[str]:
     """`["a", "b", "c"]` for `a(x).b.c(y)`. What starts with no name starts with an empty one."""
-    names = []
-    while node is not None:
+    names: list[str] = []
+    while node is not None and len(names) < _MAX_CHAIN:
         node = syntax.unwrap(node)
         if node.type == "member_expression":
             names.append(text_of(field(node, "property")))
@@ -58,7 +59,7 @@ def chain(node: Node | None) -> list[str]:
         else:
             names.append(text_of(node) if node.type in ("identifier", "this") else "")
             break
-    return names[::-1]
+    return names[::-1] or [""]
 
 
 def calls(node: Node | None) -> list[Node]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal
 
 from tree_sitter import Node
@@ -65,7 +66,7 @@ def escapes(side: Side, path: str) -> Iterator[Escape]:
     for node in syntax.walk(root):
         kind = node.type
         if kind == "comment":
-            yield from _in_comment(node, root, path, typed)
+            yield from _in_comment(node, path, typed)
         elif kind == "predefined_type" and node.text == b"any":
             if not casts.is_harmless_any(node):
                 yield _escape("any", "`any`", path, node, _around_type(node))
@@ -90,35 +91,37 @@ def _is_any(found: syntax.Import) -> bool:
     return not any("typeof" in syntax.tokens(node) for node in parts(holder) if node != found.node)
 
 
-def _in_comment(comment: Node, root: Node, path: str, typed: bool) -> Iterator[Escape]:
+def _in_comment(comment: Node, path: str, typed: bool) -> Iterator[Escape]:
     text = text_of(comment)
     if directive := _DIRECTIVE.match(text.rpartition("\n")[2].lstrip()):
-        yield _escape("directive", directive[1], path, comment, _next_line(comment, root))
+        yield _escape("directive", directive[1], path, comment, _next_line(comment))
     elif not typed and text.startswith("/**"):
         after = comment.next_named_sibling
         cast = after is not None and after.type == "parenthesized_expression"
         code = list(syntax.leaves(_use(after))) if after and cast else []
         for _ in _JSDOC_ANY.finditer(text):
-            yield _escape("any", "`any`", path, comment, code or _next_line(comment, root))
+            yield _escape("any", "`any`", path, comment, code or _next_line(comment))
         if cast and _JSDOC_UNKNOWN.search(text):
             yield _escape("cast", "a cast through `unknown`", path, comment, code)
 
 
-def _next_line(comment: Node, root: Node) -> list[Node]:
+def _next_line(comment: Node) -> list[Node]:
     """The tokens of the first line of code after a comment."""
     found: list[Node] = []
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        if node.end_point[0] <= comment.end_point[0]:
-            continue
-        if found and node.start_point[0] > found[0].start_point[0]:
+    for leaf in _tokens_after(comment):
+        if found and leaf.start_point[0] > found[0].start_point[0]:
             break
-        if node.child_count and node.type != "string":
-            pending += node.children[::-1]
-        else:
-            found += syntax.leaves(node)
+        if leaf.end_point[0] > comment.end_point[0]:
+            found.append(leaf)
     return found
+
+
+def _tokens_after(start: Node) -> Iterator[Node]:
+    for node in chain([start], syntax.ancestors(start)):
+        sibling = node.next_sibling
+        while sibling:
+            yield from syntax.leaves(sibling)
+            sibling = sibling.next_sibling
 
 
 def _use(node: Node) -> Node:

@@ -4,6 +4,7 @@ Each assertion of the base must be found again, or be accounted for: its expecte
 it was rewritten, it became a row of a table, or the code that it tested is gone.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
@@ -237,4 +238,8 @@ def _still_called(patch: Patch, old: Test, new: Test, lost: list[Assertion]) -> 
         for node in functions
         if any(node.start_point[0] < line <= node.end_point[0] + 1 for line in lines)
     }
+    if all(a.vague for a in lost) and not any(
+        re.match("assert|expect|check|verify", n) for n in names
+    ):
+        return False  # they only guarded the set-up
     return not names or bool(names & words(patch.head.tree(new.path)))

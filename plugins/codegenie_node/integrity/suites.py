@@ -9,6 +9,7 @@ from tree_sitter import Node
 from codegenie_node import syntax
 from codegenie_node.integrity import assertions, dialects
 from codegenie_node.integrity.assertions import Assertion, chain, truth
+from codegenie_node.integrity.patch import is_test_code
 from codegenie_node.integrity.side import Side
 from codegenie_node.syntax import field, parts, text_of
 
@@ -72,6 +73,9 @@ class _Reader:
                     self.aliases[local] = (
                         ["test", name] if name in dialects.OFF else ["test" if whole else name]
                     )
+            elif _is_under_test(side, path, found.specifier):
+                # The code under test may well have a `shouldRetry` or an `assertValid`.
+                self.hollow.update(name for name in found.bindings if not name.islower())
         for node in syntax.find(self.root, ("function_declaration", "variable_declarator")):
             self._learn(syntax.name_of(node), field(node, "value") or node)
 
@@ -220,3 +224,8 @@ class _Reader:
             self.file.tests.append(test)
             inner = _Place(test, place.suites, off, repeated=repeated)
         return [(node, inner) for node in given]
+
+
+def _is_under_test(side: Side, path: str, specifier: str) -> bool:
+    source = side.resolve(path, specifier)
+    return source is not None and not is_test_code(source)

@@ -143,12 +143,16 @@ def _exported(exports: object, subpath: str) -> Iterator[str]:
 
 
 def leaves(value: object) -> Iterator[str]:
-    """Every string in a JSON value, apart from keys."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for child in value.values() if isinstance(value, dict) else value:
-            yield from leaves(child)
+    """Every string in a JSON or YAML value, apart from keys."""
+    pending, seen = [value], set()
+    while pending:
+        item = pending.pop()
+        if isinstance(item, str):
+            yield item
+        # YAML's aliases can share one list any number of times.
+        elif isinstance(item, dict | list) and id(item) not in seen:
+            seen.add(id(item))
+            pending += reversed(item.values() if isinstance(item, dict) else item)
 
 
 def _strings(value: object) -> list[str]:

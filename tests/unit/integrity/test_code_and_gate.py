@@ -27,6 +27,7 @@ CART, INDEX, JOB = "src/cart.ts", "src/index.ts", "src/jobs/nightly.ts"
         ({"src/price.ts": ("export ", "")}, "export-removed"),
         ({JOB: ("export ", "")}, ""),
         ({INDEX: ("export *", "export { price }")}, ""),
+        ({INDEX: ("export { Cart }", "export type *")}, ""),
         ({CART: ("export class Cart", "export class Cart extends Base {}\nclass Base")}, ""),
         ({CART: None, "src/c.ts": lambda files: files[CART], INDEX: ("./cart", "./c")}, ""),
     ],
@@ -93,3 +94,19 @@ def test_the_shared_cases(shared, tmp_path):
         if bool(found) != ("integrity" in json.loads((case / "case.json").read_text())["signals"]):
             wrong.append(case.name)
     assert wrong == []
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"src/a.ts": bytes(range(256)).decode("latin-1"), "test/a.test.js": "it.each()(); test(,"},
+        {"src/a.ts": "export { ; export * ; declare module ; declare ; class { ; x as ; <>"},
+        {"test/a.test.js": "x" + ".f()" * 1500},
+        {
+            ".yarnrc.yml": "a0: &a0 []\n"
+            + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
+        },
+    ],
+)
+def test_odd_files_break_no_rule(rules, change):
+    assert rules(change) == ""

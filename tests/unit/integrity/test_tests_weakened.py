@@ -190,3 +190,10 @@ def test_a_check_that_a_value_exists_may_go_if_its_member_is_checked(rules):
     base = {TEST: (SECOND, "assert.ok(cart); assert.equal(cart.total, 8);")}
     assert rules({TEST: ("assert.ok(cart);", "")}, base) == ""
     assert rules({TEST: ("assert.equal(cart.total, 8);", "")}, base) == "assertion-removed"
+
+
+def test_a_call_to_the_code_is_no_assertion_whatever_its_name(rules):
+    header = 'const { shouldRetry } = require("../dist/price");\n'
+    base = {TEST: header + 'test("retries", () => { assert.equal(shouldRetry(500), true); });'}
+    change = {TEST: header + 'test("retries", () => { shouldRetry(500); });'}
+    assert rules(change, base) == "assertion-removed"
