@@ -63,7 +63,6 @@ BAD = {
     "lockfile-unreadable": [
         {"package-lock.json": "<<<<<<< ours"},
         {"package-lock.json": {"packages": {"node_modules/a": {"version": 1}}}},
-        {"package.json": "{"},
         {"package.json": None},
         {".yarnrc.yml": "a: ["},
     ],
@@ -199,6 +198,30 @@ def test_npms_default_registry_is_trusted_behind_a_mirror(repo, monkeypatch, tmp
     default = subprocess.check_output(ask, cwd=tmp_path, text=True).strip()
     monkeypatch.setenv("npm_config_registry", ELSEWHERE)
     assert policy(repo, b(resolved=f"{default}b/-/b-1.0.0.tgz")).passed
+
+
+def test_yarns_default_registry_is_trusted_in_a_yarn_project(repo, tmp_path):
+    ask = [
+        "npm",
+        "exec",
+        "--yes",
+        "--",
+        "yarn@1.22.22",
+        "--no-default-rc",
+        "config",
+        "get",
+        "registry",
+    ]
+    default = subprocess.check_output(ask, cwd=tmp_path, text=True).strip().rstrip("/")
+    base = {"package.json": {"name": "app"}, "yarn.lock": "# yarn lockfile v1\n"}
+
+    def adding(host):
+        entry = f'version "1.0.0"\n  resolved "{host}/a/-/a-1.0.0.tgz"\n  integrity {digest("a")}'
+        manifest = {"name": "app", "dependencies": {"a": "1.0.0"}}
+        return base, {"package.json": manifest, "yarn.lock": f"a@1.0.0:\n  {entry}\n"}
+
+    assert policy(repo, adding(default)).passed
+    assert not policy(repo, adding(ELSEWHERE)).passed
 
 
 def test_a_finding_has_a_place_and_no_password(repo):

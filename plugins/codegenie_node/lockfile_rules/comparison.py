@@ -1,5 +1,6 @@
 """What a rule is given, and what it gives back."""
 
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codegenie.errors import CodegenieError
+from codegenie.exec import Job
 from codegenie.git import Snapshot
 from codegenie_node.lockfile import LockedPackage, Lockfile
 from codegenie_node.lockfile_rules.hashes import Hashes, parse_hashes
@@ -17,6 +19,7 @@ from codegenie_node.lockfile_rules.registries import (
 )
 from codegenie_node.manager import PackageManager, manager_of
 from codegenie_node.manifest import MANIFEST, Manifest, manifests
+from codegenie_node.toolchain import StepFailed, Tools
 
 
 class Fault(NamedTuple):
@@ -39,9 +42,8 @@ class Side:
     def read(cls, snapshot: Snapshot, manager: PackageManager | None = None) -> "Side":
         if MANIFEST not in snapshot:
             return cls(snapshot)
-        found: tuple[Manifest, ...] = ()
+        found = manifests(snapshot)  # a broken manifest is bad input, not a finding
         try:
-            found = manifests(snapshot)
             manager = manager or manager_of(snapshot)
             for path in SETTINGS_FILES:
                 configured_registries(snapshot, path)
@@ -62,11 +64,27 @@ class Side:
 class Comparison:
     base: Side
     head: Side
-    scratch: Path
+    tools: Tools
 
     @cached_property
     def trusted(self) -> TrustedHosts:
-        return TrustedHosts(self.base.snapshot, self.base.packages, self.scratch)
+        return TrustedHosts(self.base.snapshot, self.base.packages, self.tools, self._own_default)
+
+    def _own_default(self) -> str | None:
+        """Yarn 1 writes its own default host into lockfiles."""
+        if self.head.manager is None:
+            return None
+        try:
+            toolchain = self.head.manager.toolchain(self.head.snapshot, self.tools)
+        except StepFailed:
+            return None
+        job = Job(
+            argv=[*toolchain.manager, "config", "get", "registry"],
+            root=Path(tempfile.mkdtemp(dir=self.tools.scratch)),
+            env=toolchain.environment,
+            readable=toolchain.readable,
+        )
+        return self.tools.jail.run(job).stdout.decode(errors="replace").strip()
 
     @cached_property
     def new_packages(self) -> list[LockedPackage]:

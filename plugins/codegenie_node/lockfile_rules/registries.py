@@ -2,10 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
-from pathlib import Path
+from functools import cache, cached_property
 from urllib.parse import urlsplit
 
 from codegenie.errors import CodegenieError
@@ -14,7 +13,7 @@ from codegenie.git import Snapshot
 from codegenie_node import npmrc
 from codegenie_node.lockfile import LockedPackage
 from codegenie_node.manifest import PNPM_WORKSPACE
-from codegenie_node.node import find_node
+from codegenie_node.toolchain import Tools
 from codegenie_node.yaml_file import parse_yaml_mapping
 
 SETTINGS_FILES = (npmrc.NPMRC, ".yarnrc", ".yarnrc.yml", PNPM_WORKSPACE)
@@ -47,8 +46,15 @@ def configured_registries(snapshot: Snapshot, path: str) -> dict[str, str]:
 class TrustedHosts:
     """Those of the base, and the user's own. npm is asked only about a host that the base lacks."""
 
-    def __init__(self, base: Snapshot, packages: Iterable[LockedPackage], scratch: Path) -> None:
-        self._scratch = scratch
+    def __init__(
+        self,
+        base: Snapshot,
+        packages: Iterable[LockedPackage],
+        tools: Tools,
+        managers_default: Callable[[], str | None],
+    ) -> None:
+        self._tools = tools
+        self._managers_default = cache(managers_default)
         self._configured: list[tuple[str, str]] = []
         for path in SETTINGS_FILES:
             with suppress(CodegenieError):
@@ -58,24 +64,25 @@ class TrustedHosts:
 
     def serve(self, url: str) -> bool:
         host = host_of(url)
-        return host is not None and (
-            host in self._of_base or host in self._of_user or host == self._default
-        )
+        if host is None or host in self._of_base or host in self._of_user:
+            return host is not None
+        if any(key in ("registry", "npmRegistryServer") for key, _ in self._configured):
+            return False
+        return host == self._default or host == host_of(self._managers_default() or "")
 
     @cached_property
     def _of_user(self) -> set[str | None]:
-        own = npmrc.users_own(find_node(self._scratch).prefix)
+        own = self._tools.own_settings
         return set(map(host_of, _in_npmrc(npmrc.connection(own, None, None)).values()))
 
     @cached_property
     def _default(self) -> str | None:
         """npm's own default, which in a lockfile stands for whatever mirror the user has."""
-        if any(key in ("registry", "npmRegistryServer") for key, _ in self._configured):
-            return None
+        scratch = self._tools.scratch
         env = {k: v for k, v in os.environ.items() if not k.lower().startswith("npm_config_")}
-        nowhere = [f"--{name}={self._scratch / name}" for name in ("userconfig", "globalconfig")]
-        flags = [*nowhere, f"--prefix={self._scratch}", "--no-update-notifier", "--logs-max=0"]
-        done = run(["npm", "config", "get", "registry", *flags], cwd=self._scratch, env=env)
+        nowhere = [f"--{name}={scratch / name}" for name in ("userconfig", "globalconfig")]
+        flags = [*nowhere, f"--prefix={scratch}", "--no-update-notifier", "--logs-max=0"]
+        done = run(["npm", "config", "get", "registry", *flags], cwd=scratch, env=env)
         return host_of(done.stdout.decode(errors="replace").strip())
 
 

@@ -1,4 +1,4 @@
-"""The patch leaves a manifest or the lockfile that can't be read."""
+"""The patch leaves a lockfile or a settings file that can't be read."""
 
 from collections.abc import Iterator
 

@@ -46,10 +46,14 @@ def load_settings(base: Snapshot, overrides: Iterable[str] = ()) -> Settings:
     for loaded in installed_plugins():
         known |= loaded.plugin.settings
     raw = _read(base)
-    _convert(raw, known, f"{SETTINGS_FILE} at the base")
+    _convert(raw, known, _origin(base))
     for override in overrides:
         _override(raw, override, known)
     return Settings(_convert(raw, known, "--set"), dict(_flatten(raw)))
+
+
+def _origin(base: Snapshot) -> str:
+    return f"{SETTINGS_FILE} (in {base.label[:12]})"
 
 
 def _read(base: Snapshot) -> dict[str, Any]:
@@ -61,7 +65,7 @@ def _read(base: Snapshot) -> dict[str, Any]:
         raw = tomllib.loads(base.text(SETTINGS_FILE))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise CodegenieError(
-            f"{SETTINGS_FILE} at the base is not valid TOML: {error}.", "Mend it, and commit that."
+            f"{_origin(base)} is not valid TOML: {error}.", "Mend it, and commit that."
         ) from None
     if raw.pop("schema_version", SCHEMA_VERSION) != SCHEMA_VERSION:
         raise CodegenieError(
