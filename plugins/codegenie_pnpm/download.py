@@ -57,6 +57,7 @@ def run(download: Download, *args: str) -> Completed:
         prefix = "pnpm"
         options |= {
             "trust_lockfile": "true",
+            "prefer_symlinked_executables": "true",  # a link shows what a bin leads to
             "enable_global_virtual_store": "false",
             "fetch_retry_mintimeout": "1000",
             "fetch_retry_maxtimeout": "5000",
