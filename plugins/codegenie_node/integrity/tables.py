@@ -32,13 +32,18 @@ def lost_rows(patch: Patch) -> Iterator[Fault]:
                 continue
             known = Counter(row for f in after for row in _values(patch.head, f.rest.path))
             known.subtract(row for f in before for row in _values(patch.base, f.rest.path))
-            for row in syntax.parts(table):
+            edited = {_first(r) for r in syntax.parts(successor) if syntax.tokens(r) not in rows}
+            for row in (row for row in syntax.parts(table) if _first(row) not in edited):
                 moved = all(known[value] >= 0 for value in literals(row))
                 gone = (literals(row) | words(row)) & patch.once(vanished)
                 if syntax.tokens(row) in rows - kept and not moved and not gone:
                     line = syntax.line_of(row)
                     message = f"This table lost a case (line {line} at the base). Put it back."
                     yield Fault(message, new, syntax.line_of(successor))
+
+
+def _first(row: Node) -> tuple[str, ...]:
+    return syntax.tokens(next(iter(syntax.parts(row)), row))
 
 
 def _rows(table: Node) -> Counter[tuple[str, ...]]:
