@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from codegenie.remediate.planner import Refused
-from codegenie_node.semver import satisfies
+from codegenie_node.manager import manager_of
+from codegenie_node.semver import satisfies, version_key
 from codegenie_node.upgrade.graph import Graph
 from codegenie_node.upgrade.policy import Policy
-from codegenie_node.upgrade.ranges import range_of
+from codegenie_node.upgrade.ranges import is_newer, range_of
 
 
 def refuse_side_effects(before: Graph, after: Graph, policy: Policy) -> None:
@@ -22,6 +23,16 @@ def refuse_side_effects(before: Graph, after: Graph, policy: Policy) -> None:
         known = policy.advisories(package.name, package.version)  # the core judges these
         if release and (objection := policy.objection(release, known, ())):
             raise Refused(objection.reason, objection.message)
+    earlier = dict(sorted(_choices(before), key=lambda item: version_key(item[1]), reverse=True))
+    for (owner, name), version in _choices(after):
+        if is_newer(earlier.get((owner, name), version), version):
+            raise Refused("unresolvable", f"it would downgrade {name} to {version} for {owner}")
+    manager = manager_of(after.snapshot)
+    had, has = (list(manager.mismatches(one.snapshot, one.lockfile)) for one in (before, after))
+    if len(has) > len(had):
+        said = {finding.message for finding in had}
+        new = next((one.message for one in has if one.message not in said), has[0].message)
+        raise Refused("unresolvable", f"the lockfile would be out of date: {new}")
     old = dict(_peer_conflicts(before))
     for pair, message in _peer_conflicts(after):
         if pair not in old:
@@ -35,3 +46,12 @@ def _peer_conflicts(graph: Graph) -> Iterator[tuple[tuple[str, str], str]]:
             if peer and not satisfies(peer.version, range_of(edge.spec)):
                 message = f"{package.name}@{package.version} needs the peer {edge.name}@{edge.spec}"
                 yield (package.name, edge.name), f"{message}, and would get {peer.version}"
+
+
+def _choices(graph: Graph) -> Iterator[tuple[tuple[str, str], str]]:
+    """The version that each dependent gets of each of its dependencies."""
+    for key, package in graph.packages.items():
+        for use in graph.uses[key] if package.source == "registry" else ():
+            owner = None if use.direct else graph.packages[use.owner]
+            label = f"{owner.name}@{owner.version}" if owner else use.owner or "the project"
+            yield (label, use.edge.name), package.version

@@ -1,7 +1,7 @@
 """The seam by which a package manager's plugin writes a plan into its lockfile."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,7 @@ from codegenie_node.upgrade.steps import Forced, Pin, Setting, Use
 
 if TYPE_CHECKING:
     from codegenie_node.upgrade.graph import Graph
-    from codegenie_node.upgrade.picker import Picker
+    from codegenie_node.upgrade.picker import Need, Picker
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +30,19 @@ class Relock:
     """Each with what chooses the versions that its release needs."""
     skeleton: Callable[[Mapping[str, bytes]], Download]
     """A new skeleton of `edited`, with these files changed."""
+
+    def new_spec(self, pin: Pin) -> str:
+        """The range that decides the pin's version in `edited`."""
+        return pin.spec(self.graph.wanted(pin.use).spec)
+
+    def needs(self) -> Iterator[tuple["Need", str, "Picker"]]:
+        """All that the new releases need, at any depth, each with the version chosen for it."""
+        for pin, picker in self.pins.items():
+            picks = picker.closure([pin.release], [other.release for other in self.pins])
+            for release in dict.fromkeys([pin.release, *picks.values()]):
+                for need in picker.needs(release):
+                    if version := picks[need].version if need in picks else picker.locked(need):
+                        yield need, version, picker
 
     def check(self, done: Completed) -> None:
         """Raise unless the package manager succeeded."""

@@ -105,7 +105,9 @@ class Picker:
         assert obstacle is not None
         raise Refused(obstacle.reason, f"{need.parent} needs {name}, and {obstacle.message}")
 
-    def closure(self, releases: Iterable[Release]) -> dict[Need, Release]:
+    def closure(
+        self, releases: Iterable[Release], coming: Collection[Release] = ()
+    ) -> dict[Need, Release]:
         """All that `releases` need, at any depth, and that the lockfile lacks."""
         picks: dict[Need, Release] = {}
         level = list(releases)
@@ -115,7 +117,9 @@ class Picker:
             self.policy.registry.fetch(need.package for need in missing)
             level = []
             for need in missing:
-                chosen = (one for one in seen if self.accepts(need, one.name, one.version))
+                chosen = (
+                    one for one in (*seen, *coming) if self.accepts(need, one.name, one.version)
+                )
                 newest = max(chosen, key=lambda one: version_key(one.version), default=None)
                 if release := newest or self.pick(need):
                     picks[need] = release

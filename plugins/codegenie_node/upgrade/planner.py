@@ -25,13 +25,12 @@ from codegenie_node.upgrade.graph import Graph
 from codegenie_node.upgrade.options import Options
 from codegenie_node.upgrade.picker import Picker
 from codegenie_node.upgrade.policy import Policy
-from codegenie_node.upgrade.ranges import widen, with_range
 from codegenie_node.upgrade.registry import Registry
 from codegenie_node.upgrade.remedies import Remedies
 from codegenie_node.upgrade.settings import FixSettings
 from codegenie_node.upgrade.steps import Pin, Remedy, Setting
 from codegenie_node.upgrade.suspects import mentions
-from codegenie_node.upgrade.text_edits import set_in_json, set_in_yaml
+from codegenie_node.upgrade.text_edits import with_settings
 
 _DAY_S = 86_400
 
@@ -104,11 +103,7 @@ class NodePlanner(Planner):
             for pin in own:
                 with suppress(Refused):  # a lockfile's layout may not need the same
                     names |= {one.name for one in pins[pin].closure([pin.release]).values()}
-        files: dict[str, bytes] = {}
-        for setting in (one for pin in pins for one in self._settings_for(graph, pin)):
-            write = set_in_json if setting.path.endswith(".json") else set_in_yaml
-            old = files.get(setting.path) or snapshot.read(setting.path)
-            files[setting.path] = write(old, setting.keys, setting.spec)
+        files = with_settings(snapshot, (s for pin in pins for s in self._settings_for(graph, pin)))
         edited = self._edit(snapshot, files)
         job = Relock(
             graph=graph,
@@ -158,11 +153,11 @@ class NodePlanner(Planner):
         return pickers
 
     def _settings_for(self, graph: Graph, pin: Pin) -> Iterator[Setting]:
-        wanted, version = graph.wanted(pin.use), pin.release.version
+        wanted = graph.wanted(pin.use)
         if pin.override:
-            yield self._editor.override(graph, pin.use, with_range(wanted.spec, f"^{version}"))
+            yield self._editor.override(graph, pin.use, pin.spec(wanted.spec))
         for setting in wanted.settings:
-            if (spec := widen(setting.spec, version)) != setting.spec:
+            if (spec := pin.spec(setting.spec)) != setting.spec:
                 yield Setting(setting.path, setting.keys, spec)
 
     def _edit(self, snapshot: Snapshot, files: Mapping[str, bytes]) -> Snapshot:

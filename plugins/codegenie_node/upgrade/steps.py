@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from codegenie.remediate.planner import RECIPES, Recipe
 from codegenie_node.lockfile import Edge
 from codegenie_node.semver import version_key
+from codegenie_node.upgrade.ranges import widen, with_range
 from codegenie_node.upgrade.registry import Release
 
 
@@ -49,6 +50,10 @@ class Pin:
     use: Use
     release: Release
     override: bool = False
+
+    def spec(self, old: str) -> str:
+        version = self.release.version
+        return with_range(old, f"^{version}") if self.override else widen(old, version)
 
 
 @dataclass(frozen=True)

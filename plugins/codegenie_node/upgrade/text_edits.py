@@ -2,16 +2,29 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
+from codegenie.git import Snapshot
+from codegenie_node.upgrade.steps import Setting
+
 _BOM = "\ufeff"
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"\s*")
 _COLON = re.compile(r"\s*:\s*")
+
+
+def with_settings(snapshot: Snapshot, settings: Iterable[Setting]) -> dict[str, bytes]:
+    """The files that change."""
+    files: dict[str, bytes] = {}
+    for one in settings:
+        old = files.get(one.path) or (snapshot.read(one.path) if one.path in snapshot else b"")
+        write = set_in_json if one.path.endswith(".json") else set_in_yaml
+        files[one.path] = write(old, one.keys, one.spec)
+    return files
 
 
 def as_original(original: bytes, text: str) -> bytes:

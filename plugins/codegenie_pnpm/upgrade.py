@@ -1,0 +1,100 @@
+"""Writing a plan into pnpm-lock.yaml.
+
+pnpm resolves once under overrides that name each version exactly, and once more without them, when
+it keeps what is locked.
+"""
+
+import re
+from collections.abc import Iterator
+
+from codegenie.git import Snapshot
+from codegenie.remediate.planner import Refused
+from codegenie_node.manifest import MANIFEST, PNPM_WORKSPACE, read_manifest
+from codegenie_node.upgrade.editor import LockEditor, Relock
+from codegenie_node.upgrade.graph import Graph
+from codegenie_node.upgrade.ranges import with_range
+from codegenie_node.upgrade.steps import Forced, Setting, Use
+from codegenie_node.upgrade.text_edits import as_original, with_settings
+from codegenie_pnpm import settings
+from codegenie_pnpm.document import LOCKFILE
+from codegenie_pnpm.download import run
+from codegenie_pnpm.release import choose_version, major
+from codegenie_pnpm.sync import _overridden
+
+_BLOCK = re.compile(r"^  \S.*:\n(?:    .*\n)+", re.MULTILINE)
+# What pnpm copies from the registry's metadata, which differs by mirror and by day.
+_METADATA = re.compile(r"^    (resolution|deprecated|libc|engines):.*\n(      .*\n)*", re.MULTILINE)
+
+
+class PnpmEditor(LockEditor):
+    records_ranges = False
+
+    def forced(self, snapshot: Snapshot) -> Iterator[Forced]:
+        tables = {
+            (PNPM_WORKSPACE, "overrides"): settings.workspace_file(snapshot),
+            (MANIFEST, "pnpm", "overrides"): settings.in_manifest(snapshot),
+            (MANIFEST, "resolutions"): read_manifest(snapshot).data,
+        }
+        for (path, *keys), holder in tables.items():
+            for key, spec in settings.table(holder, keys[-1]).items():
+                name, selector, parent = _overridden(key)
+                setting = Setting(path, (*keys, key), str(spec))
+                if setting.spec.startswith("catalog:"):
+                    setting = self.catalog(snapshot, name, setting.spec[8:]) or setting
+                yield Forced(name, setting, parent or None, selector)
+
+    def catalog(self, snapshot: Snapshot, name: str, catalog: str) -> Setting | None:
+        default = [("catalog",)] if catalog in ("", "default") else []
+        for keys in (*default, ("catalogs", catalog or "default")):
+            table = settings.workspace_file(snapshot)
+            for key in keys:
+                table = settings.table(table, key)
+            if name in table:
+                return Setting(PNPM_WORKSPACE, (*keys, name), str(table[name]))
+        return None
+
+    def override(self, graph: Graph, use: Use, spec: str) -> Setting:
+        parent = graph.packages[use.owner]
+        version = f"@{parent.version}" if len(graph.versions(parent.name)) > 1 else ""
+        return _override(graph.snapshot, f"{parent.name}{version}>{use.edge.name}", spec)
+
+    def relock(self, job: Relock) -> bytes:
+        original = job.edited.text(LOCKFILE)
+        if "\npnpmfileChecksum:" in original:
+            message = "only the hooks in the project's pnpmfile can resolve it, and they are code"
+            raise Refused("unresolvable", message)
+        tools, separator, text = original.rpartition("\n---\n")
+        for files in (with_settings(job.edited, _exact(job)), {}):
+            download = job.skeleton({**files, LOCKFILE: text.encode()})
+            flags = ("--lockfile-only", "--no-frozen-lockfile", "--prefer-offline")
+            done = run(download, "install", *flags)
+            if "NO_MATCHING_VERSION" in done.output:  # its copy of the metadata may be stale
+                done = run(download, "install", *flags[:-1])
+            job.check(done)
+            text = (download.project / LOCKFILE).read_text(encoding="utf-8")
+        old = {_METADATA.sub("", block): block for block in _BLOCK.findall(original)}
+        text = _BLOCK.sub(lambda block: old.get(_METADATA.sub("", block[0]), block[0]), text)
+        return as_original(job.edited.read(LOCKFILE), tools + separator + text)
+
+
+def _exact(job: Relock) -> Iterator[Setting]:
+    graph = job.graph
+    for pin in job.pins:
+        use, version = pin.use, pin.release.version
+        if use.direct:
+            for one in graph.wanted(use).settings:
+                yield Setting(one.path, one.keys, with_range(one.spec, version))
+        elif use.edge.kind != "peer" or all(u.edge.kind == "peer" for u in graph.uses[use.target]):
+            parent = graph.packages[use.owner]
+            key = f"{parent.name}@{parent.version}>{use.edge.name}"
+            yield _override(job.edited, key, with_range(use.edge.spec, version))
+    for need, version, _ in job.needs():
+        yield _override(job.edited, f"{need.parent}>{need.name}", with_range(need.spec, version))
+
+
+def _override(snapshot: Snapshot, key: str, spec: str) -> Setting:
+    """In the place where the project has its overrides, or where its pnpm looks for them."""
+    in_workspace = "overrides" in settings.workspace_file(snapshot)
+    if in_workspace or major(choose_version(snapshot, "0.0.0")) > 10:
+        return Setting(PNPM_WORKSPACE, ("overrides", key), spec)
+    return Setting(MANIFEST, ("pnpm", "overrides", key), spec)

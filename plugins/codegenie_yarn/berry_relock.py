@@ -1,0 +1,48 @@
+"""Editing a lockfile of Yarn 2 or later. Only Yarn can work out an entry's checksum."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from codegenie_node.manifest import MANIFEST
+from codegenie_node.spec import split_name
+from codegenie_node.upgrade.editor import Relock
+from codegenie_node.upgrade.registry import Release
+from codegenie_node.upgrade.steps import Setting
+from codegenie_node.upgrade.text_edits import with_settings
+from codegenie_node.yaml_file import parse_yaml_mapping
+from codegenie_yarn.download import run
+from codegenie_yarn.entries import LOCKFILE
+from codegenie_yarn.lockfile import YarnLockfile
+
+
+def relock(job: Relock, lockfile: YarnLockfile, assigned: Mapping[str, Release]) -> str:
+    """Yarn locks each release under a throw-away name, and is then handed those entries."""
+    aliases = (
+        Setting(MANIFEST, ("devDependencies", f"codegenie-{number}"), f"npm:{release}")
+        for number, release in enumerate(sorted(set(map(str, assigned.values()))))
+    )
+    fetched = _install(job, with_settings(job.edited, aliases))
+    records = {
+        record["resolution"].partition("::")[0]: record
+        for record in parse_yaml_mapping(fetched, LOCKFILE).values()
+        if "resolution" in record
+    }
+    moved = {pin.release.name for pin in job.pins}
+    draft: dict[str, Any] = {}
+    for key, record in parse_yaml_mapping(job.edited.text(LOCKFILE), LOCKFILE).items():
+        name, reference = split_name(record.get("resolution", ""))
+        # Yarn's own patch of a package names its old version, and is made again.
+        if not (name in moved and "builtin<" in reference):
+            draft |= dict.fromkeys(re.split(" *, *", key), record)
+    for descriptor, release in assigned.items():
+        draft[descriptor] = records[f"{release.name}@npm:{release.version}"]
+    return _install(job, {LOCKFILE: json.dumps(draft, indent=2).encode()})
+
+
+def _install(job: Relock, files: Mapping[str, bytes]) -> str:
+    download = job.skeleton(files)
+    old = download.toolchain.manager_version.startswith("2.")
+    job.check(run(download, "install", "--skip-builds" if old else "--mode=update-lockfile"))
+    return (download.project / LOCKFILE).read_text(encoding="utf-8")

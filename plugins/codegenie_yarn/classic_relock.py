@@ -1,0 +1,112 @@
+"""Editing a lockfile of Yarn 1, which has no command that only resolves."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from codegenie.git import Snapshot
+from codegenie_node.manifest import manifests
+from codegenie_node.upgrade.addresses import Addresses
+from codegenie_node.upgrade.editor import Relock
+from codegenie_node.upgrade.registry import Release
+from codegenie_yarn.entries import LOCKFILE
+from codegenie_yarn.lockfile import YarnLockfile, declared
+from codegenie_yarn.sync import _resolutions
+
+_NEEDS_QUOTES = re.compile(r'^(true|false|[^a-zA-Z])|[:\s\\",\[\]]')
+
+
+@dataclass
+class _Block:
+    descriptors: list[str]
+    needs: Mapping[str, str]
+    body: str
+    head: str = ""
+    """As the file has it, until its descriptors change."""
+
+
+def relock(job: Relock, lockfile: YarnLockfile, assigned: Mapping[str, Release]) -> str:
+    lines = job.edited.text(LOCKFILE).split("\n")
+    starts = [(entry.line or 1) - 1 for entry, _ in lockfile.entries]
+    blocks, by_release = [], {}
+    for (entry, package), start, end in zip(
+        lockfile.entries, starts, [*starts[1:], None], strict=True
+    ):
+        needs = entry.dependencies | entry.optional_dependencies
+        body = "\n".join(lines[start + 1 : end]).rstrip("\n")
+        blocks.append(_Block(list(entry.descriptors), needs, body, lines[start]))
+        if package.source == "registry":
+            by_release[_name(entry.descriptors[0]), package.name, package.version] = blocks[-1]
+    used_before = _in_use(job.graph.snapshot, blocks)
+    for block in blocks:
+        _drop(block, assigned)
+    addresses = Addresses(job.graph)
+    hashed = any(entry.integrity for entry, _ in lockfile.entries)
+    for descriptor, release in assigned.items():
+        key = _name(descriptor), release.name, release.version
+        if key not in by_release:
+            full = job.graph.registry.release(release.name, release.version) or release
+            by_release[key] = _Block([], full.needs, _body(full, addresses.of(full), hashed))
+            blocks.append(by_release[key])
+        by_release[key].descriptors.append(descriptor)
+        by_release[key].head = ""
+    unused = used_before.union(assigned) - _in_use(job.edited, blocks)
+    for block in blocks:
+        _drop(block, unused)
+    kept = [block for block in blocks if block.head]
+    for block in (block for block in blocks if block.descriptors and not block.head):
+        block.descriptors.sort()
+        later = (n for n, other in enumerate(kept) if other.descriptors[0] > block.descriptors[0])
+        kept.insert(next(later, len(kept)), block)
+    texts = (f"{b.head or ', '.join(map(_word, b.descriptors)) + ':'}\n{b.body}\n" for b in kept)
+    return "".join(f"{line}\n" for line in lines[: starts[0]]) + "\n".join(texts)
+
+
+def _name(descriptor: str) -> str:
+    return descriptor[0] + descriptor[1:].partition("@")[0]
+
+
+def _drop(block: _Block, descriptors: Iterable[str]) -> None:
+    if gone := set(block.descriptors).intersection(descriptors):
+        block.descriptors = [one for one in block.descriptors if one not in gone]
+        block.head = ""
+
+
+def _in_use(snapshot: Snapshot, blocks: list[_Block]) -> set[str]:
+    own = manifests(snapshot)
+    table = {descriptor: block for block in blocks for descriptor in block.descriptors}
+    pending = [f"{n}@{spec}" for m in own for n, (spec, _) in declared(m, berry=False).items()]
+    pending += (f"{name}@{spec}" for _, name, spec in _resolutions(own[0]))
+    # Yarn rewrites these paths, so a manifest's wording would not find them.
+    pending += (one for one in table if re.search("@(file|link):", one))
+    found = set()
+    for descriptor in pending:
+        if descriptor not in found:
+            found.add(descriptor)
+            needs = table[descriptor].needs if descriptor in table else {}
+            pending += (f"{name}@{spec}" for name, spec in needs.items())
+    return found
+
+
+def _body(release: Release, url: str | None, hashed: bool) -> str:
+    def lines() -> Iterator[str]:
+        yield f"version {_word(release.version)}"
+        if url:
+            yield f"resolved {_word(f'{url}#{release.sha1}' if release.sha1 else url)}"
+        if release.integrity and (hashed or not release.sha1):
+            yield f"integrity {_word(release.integrity)}"
+        required = {n: s for n, s in release.dependencies.items() if n not in release.optional}
+        for title, table in (
+            ("dependencies", required),
+            ("optionalDependencies", release.optional),
+        ):
+            if table:
+                yield f"{title}:"
+                yield from (f"  {_word(name)} {_word(table[name])}" for name in sorted(table))
+
+    return "\n".join(f"  {line}" for line in lines())
+
+
+def _word(text: str) -> str:
+    return json.dumps(text) if not text or _NEEDS_QUOTES.search(text) else text

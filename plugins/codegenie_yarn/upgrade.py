@@ -1,0 +1,79 @@
+"""Writing a plan into yarn.lock, which maps each `name@range` to a release."""
+
+import re
+from collections.abc import Iterator
+
+from codegenie.git import Snapshot
+from codegenie_node.manifest import MANIFEST, read_manifest
+from codegenie_node.spec import split_name
+from codegenie_node.upgrade.editor import LockEditor, Relock
+from codegenie_node.upgrade.graph import Graph
+from codegenie_node.upgrade.registry import Release
+from codegenie_node.upgrade.steps import Forced, Setting, Use
+from codegenie_node.upgrade.text_edits import as_original
+from codegenie_yarn import berry_relock, classic_relock, settings
+from codegenie_yarn.berry import bare
+from codegenie_yarn.entries import LOCKFILE
+from codegenie_yarn.lockfile import YarnLockfile
+
+_SEGMENT = re.compile(r"(?:@[^/]+/)?[^/]+")
+
+
+class YarnEditor(LockEditor):
+    records_peers = False
+
+    def forced(self, snapshot: Snapshot) -> Iterator[Forced]:
+        for key, spec in read_manifest(snapshot).strings("resolutions").items():
+            *parents, last = [part for part in _SEGMENT.findall(key) if part != "**"] or [key]
+            name, selector = split_name(last)
+            parent = split_name(parents[-1])[0] if parents else None
+            yield Forced(name, Setting(MANIFEST, ("resolutions", key), spec), parent, selector)
+
+    def catalog(self, snapshot: Snapshot, name: str, catalog: str) -> Setting | None:
+        keys = ("catalogs", catalog) if catalog else ("catalog",)
+        spec = settings.table(settings.committed(snapshot), *keys).get(name)
+        return Setting(settings.BERRY, (*keys, name), str(spec)) if spec else None
+
+    def override(self, graph: Graph, use: Use, spec: str) -> Setting:
+        assert isinstance(graph.lockfile, YarnLockfile)
+        parent = graph.packages[use.owner]
+        scope = parent.name if graph.lockfile.berry else f"**/{parent.name}"
+        if graph.lockfile.berry and len(graph.versions(parent.name)) > 1:
+            scope += f"@npm:{parent.version}"
+        return Setting(MANIFEST, ("resolutions", f"{scope}/{use.edge.name}"), spec)
+
+    def relock(self, job: Relock) -> bytes:
+        lockfile = job.graph.lockfile
+        assert isinstance(lockfile, YarnLockfile)
+        writer = berry_relock if lockfile.berry else classic_relock
+        text = writer.relock(job, lockfile, _assignments(job, lockfile))
+        return as_original(job.edited.read(LOCKFILE), text)
+
+
+def _assignments(job: Relock, lockfile: YarnLockfile) -> dict[str, Release]:
+    """The descriptors that are new, or that get another release."""
+
+    def descriptors(name: str, declared: str, effective: str) -> list[str]:
+        # Berry puts a resolution in a descriptor's place; Yarn 1 lists it beside the descriptor.
+        if lockfile.berry:
+            return [f"{name}@npm:{bare(effective)}"]
+        return [f"{name}@{effective}", f"{name}@{declared}"]
+
+    assigned: dict[str, Release] = {}
+    for pin in job.pins:
+        edge = pin.use.edge
+        declared = pin.spec(edge.spec) if pin.use.direct else edge.spec
+        assigned |= dict.fromkeys(descriptors(edge.name, declared, job.new_spec(pin)), pin.release)
+    locked = {d: package for entry, package in lockfile.entries for d in entry.descriptors}
+    for need, version, picker in job.needs():
+        wanted = descriptors(need.name, need.parent.needs[need.name], need.spec)
+        have = assigned.get(wanted[0]) or locked.get(wanted[0])
+        if have and picker.accepts(need, have.name, have.version):
+            version = have.version
+            wanted = [one for one in wanted if one not in locked]
+        for descriptor in wanted:
+            # A release that the lockfile has needs no lookup: its entry stays as it is.
+            known = version in job.graph.versions(need.package)
+            release = None if known else job.graph.registry.release(need.package, version)
+            assigned.setdefault(descriptor, release or Release(need.package, version))
+    return assigned
