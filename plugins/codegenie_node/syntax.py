@@ -149,7 +149,7 @@ def imports(root: Node) -> Iterator[Import]:
     for node in find(root, ("import_statement", "export_statement", "call_expression")):
         if node.type == "call_expression":
             callee = field(node, "function")
-            name = text_of(callee) if callee and not callee.child_count else ""
+            name = text_of(callee) if callee and callee.type in ("identifier", "import") else ""
             if name in ("require", "import") and (
                 specifier := string_value(next(iter(arguments(node)), None))
             ):

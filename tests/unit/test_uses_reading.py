@@ -23,11 +23,7 @@ TARGET = Target("p", frozenset({"p"}))
         ("import p = require('p'); p.a", ["p", "a"]),
         ("const {a, b: c} = require('p'); c()", ["a", "b", "p", "b"]),
         ("require('p').a()", ["p", "a"]),
-        pytest.param(
-            "const p = await import('p'); p.a",
-            ["p", "a"],
-            marks=pytest.mark.xfail(reason="syntax.imports misses import()"),
-        ),
+        ("const p = await import('p'); p.a", ["p", "a"]),
         ("export {a as b} from 'p'; export * from 'p'", ["a", "p", "p"]),
         ("jest.mock('p'); log('p')", ["p"]),
         ("import {a} from 'p'; (a => a)(); function f({a}) { a }; { let a; a }", ["a", "p"]),
