@@ -37,7 +37,7 @@ def leave_musl(dockerfile: Dockerfile) -> tuple[dict[Instruction, str], list[str
         if any(m.dependencies and not lockfile_of(dockerfile.snapshot, m) for m in manifests):
             return {}, ["With no lockfile, a native module that Alpine builds could go unseen."]
         return {}, []
-    edits = {}
+    edits: dict[Instruction, str] = {}
     for stage in stages:
         edits |= _debian_from(dockerfile, stage.root, stages, native)
         for step in stage.steps("RUN"):

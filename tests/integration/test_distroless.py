@@ -105,11 +105,13 @@ def engine(tmp_path_factory):
         if sys.platform != "linux" or not shutil.which(program):
             pytest.skip(f"{program} is not installed")
     engine = Engine(tmp_path_factory.mktemp("engine"))
-    tried = subprocess.run(
-        ["buildah", "from", "scratch"], env=os.environ | engine.env, capture_output=True
-    )
-    if tried.returncode:
-        pytest.skip(f"buildah can't work here: {tried.stderr.decode()}")
+    # An ordinary user needs a range in /etc/subuid before a file can belong to user 65532.
+    (engine.folder / "owned").touch()
+    trial = ["buildah", "unshare", "chown", "65532:65532", engine.folder / "owned"]
+    for argv in (trial, ["buildah", "from", "scratch"]):
+        tried = subprocess.run(argv, env=os.environ | engine.env, capture_output=True, text=True)
+        if tried.returncode:
+            pytest.skip(f"buildah can't work here: {tried.stderr}")
     tools = {"node": "/usr/local/bin/node", "sh": "/bin/sh", "rm": "/bin/rm"}
     engine.stand_in(BUILDER.format(major=engine.major), tools)
     config = ("--user", "65532", "--workingdir", "/home/nonroot")
