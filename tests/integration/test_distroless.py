@@ -108,7 +108,7 @@ def engine(tmp_path_factory):
     # An ordinary user needs a range in /etc/subuid before a file can belong to user 65532.
     (engine.folder / "owned").touch()
     trial = ["buildah", "unshare", "chown", "65532:65532", engine.folder / "owned"]
-    for argv in (trial, ["buildah", "from", "scratch"]):
+    for argv in (["buildah", "from", "scratch"], *([trial] if os.geteuid() else [])):
         tried = subprocess.run(argv, env=os.environ | engine.env, capture_output=True, text=True)
         if tried.returncode:
             pytest.skip(f"buildah can't work here: {tried.stderr}")
