@@ -3,6 +3,7 @@
 from codegenie import Plugin
 from codegenie_node import adapters as adapters
 from codegenie_node.doctor import NodeDoctor
+from codegenie_node.evidence import NodeEvidence
 from codegenie_node.inventory import NodeInventory
 from codegenie_node.settings import TABLES
 
@@ -14,5 +15,5 @@ plugin = Plugin(
         "baseline": "codegenie_node.commands.baseline:command",
         "uses": "codegenie_node.commands.uses:command",
     },
-    provides=[NodeInventory(), NodeDoctor()],
+    provides=[NodeInventory(), NodeDoctor(), NodeEvidence()],
 )

@@ -1,0 +1,36 @@
+"""The part of a changelog that lies between two versions."""
+
+import re
+
+_NAME = re.compile(
+    r"(change[-_]?log|changes|history|release[-_]?notes|releases|news|migrat\w+|upgrad\w+)"
+    r"(\.(md|markdown|txt|rst))?",
+    re.IGNORECASE,
+)
+_RELEASE = re.compile(
+    r"^(?:#{1,4} [^\n\d]{0,40}|\[?v?)(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9}))?(?![\d.]*[a-z])",
+    re.MULTILINE,
+)
+_BREAKING = re.compile("breaking", re.IGNORECASE)
+
+
+def is_changelog(name: str) -> bool:
+    return _NAME.fullmatch(name) is not None
+
+
+def notes_between(text: str, old: str, new: str) -> str:
+    """Major releases first, since the end may be cut. With no such heading, all of `text`."""
+    low, high = _numbers(old), _numbers(new)
+    headings = list(_RELEASE.finditer(text))
+    ends = [*(heading.start() for heading in headings[1:]), len(text)]
+    releases = [
+        (version, text[heading.start() : end].strip())
+        for heading, end in zip(headings, ends, strict=False)
+        if low < (version := tuple(int(part or 0) for part in heading.groups())) <= high
+    ]
+    releases.sort(key=lambda one: (one[0][1:] != (0, 0), not _BREAKING.search(one[1])))
+    return "\n\n".join(notes for _, notes in releases) or text.strip()
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d{1,9}", version)[:3]))

@@ -1,0 +1,93 @@
+"""Telling a project's own source from the files that build it and judge it."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from codegenie.git import Snapshot
+from codegenie_node import syntax
+from codegenie_node.integrity.patch import is_test_code
+from codegenie_node.integrity.selection import is_run, runs
+from codegenie_node.integrity.side import Side, is_installed, is_within, join
+from codegenie_node.integrity.steps import RUNNERS, Step, steps
+from codegenie_node.paths import is_declaration
+
+_SOURCE = (*syntax.SOURCE, ".vue", ".svelte", ".astro")
+_SETTINGS = re.compile(
+    r"(^|/)(\.|(gulpfile|gruntfile|jakefile)\.)|[.-](conf|config|workspace|preset)(\.\w+)?\.\w+$"
+)
+_ALWAYS_SETTINGS = re.compile(r"(^|/)(\.|(jest|vitest|vite|karma|babel|webpack|rollup)[.-])")
+_OUTPUT = re.compile(r"(^|/)dist/|\.min\.\w+$")
+_GATE_SCRIPTS = ("install", "postinstall", "preinstall", "prepare", "build", "test")
+_INTERPRETERS = ("node", "node:test", "tsx", "ts-node", "babel-node", "zx", "jiti")
+_TEST_LIBRARIES = RUNNERS | {"@jest/globals", "chai", "@playwright/test"}
+_NOT_LOADED = re.compile("^_$|cover|include|exclude|ignore|mapper|alias|watch")
+
+
+class Protection:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._side = Side(snapshot)
+
+    def __call__(self, path: str) -> str | None:
+        lower = path.lower()  # a file system may not tell the cases apart
+        if is_installed(lower):
+            return "part of a dependency"
+        if is_test_code(path) or is_test_code(lower):
+            return "a test"
+        if not path.endswith(_SOURCE):
+            return "not source code"
+        if is_declaration(lower):
+            return "a file of type declarations"
+        # Under src, a name such as app.config.ts is the application's own code.
+        if (_ALWAYS_SETTINGS if "/src/" in f"/{lower}" else _SETTINGS).search(lower):
+            return "a tool's settings"
+        if _OUTPUT.search(lower) or self._is_output(path):
+            return "a build's output"
+        if is_run(self._side, path) or self._imports_a_runner(path):
+            return "a test"
+        if syntax.without_extension(path) in self._tooling or self._is_started(path):
+            return "run by the install, the build or the tests"
+        return None
+
+    def _is_output(self, path: str) -> bool:
+        return any(
+            is_within(path, output) and not is_within(source, output)
+            for output, source in self._side.outputs
+        )
+
+    def _imports_a_runner(self, path: str) -> bool:
+        readable = path in self._side and path.endswith(syntax.SOURCE)
+        found = self._side.imports(path) if readable else []
+        return any(one.specifier in _TEST_LIBRARIES for one in found)
+
+    @cached_property
+    def _tooling(self) -> set[str]:
+        """Without extensions, so that a new a.js can't take the place of a.ts."""
+        named = set(self._named_by_scripts())
+        named = {path for path in named if "/" in path or path.endswith(_SOURCE)}
+        named |= {source for path in named if (source := self._side.source_of(path))}
+        return set(map(syntax.without_extension, named))
+
+    @cached_property
+    def _steps(self) -> list[tuple[str, Step]]:
+        return [
+            (manifest.folder, step)
+            for manifest in self._side.manifests.values()
+            for name in _GATE_SCRIPTS
+            for step in steps(self._side, manifest, name)
+        ]
+
+    def _is_started(self, path: str) -> bool:
+        name = syntax.without_extension(posixpath.basename(path))
+        named = any(step.program == name for _, step in self._steps)
+        return named and self._side.text(path).startswith("#!")
+
+    def _named_by_scripts(self) -> Iterator[str]:
+        for folder, step in self._steps:
+            if step.program in _INTERPRETERS:
+                yield from (join(folder, word.rpartition("=")[2]) for word in step.args)
+        for run in self._side.once(runs, "test"):
+            for setting in run.settings if run.step.runs_tests else ():
+                if not _NOT_LOADED.search(setting.key):
+                    yield join(run.manifest.folder, setting.value.replace("<rootDir>", "."))

@@ -1,0 +1,41 @@
+"""The flags that turn a model on. None has an environment variable or a setting."""
+
+import click
+
+from codegenie.cli.options import F
+from codegenie.remediate.repair.options import CONTEXT_TOKENS, MAX_TOKENS
+
+_LIVE = [
+    click.option(
+        "--model",
+        metavar="NAME",
+        help="Send source code to anthropic:MODEL or openai:MODEL, to repair breaking upgrades.",
+    ),
+    click.option("--base-url", metavar="URL", help="The model's server, such as a local one."),
+    click.option(
+        "--max-tokens",
+        default=MAX_TOKENS,
+        show_default=True,
+        metavar="N",
+        help="Stop asking the model at this many tokens, in and out.",
+    ),
+    click.option(
+        "--context-tokens",
+        default=CONTEXT_TOKENS,
+        show_default=True,
+        metavar="N",
+        help="Fit each prompt and its reply into this many tokens.",
+    ),
+]
+cassette_option = click.option(
+    "--cassette", type=click.Path(), metavar="FILE", help="Replay a model's recorded replies."
+)
+record_option = click.option(
+    "--record", type=click.Path(), metavar="FILE", help="Save the model's replies as a cassette."
+)
+
+
+def live_options(function: F) -> F:
+    for flag in reversed(_LIVE):
+        function = flag(function)
+    return function

@@ -1,0 +1,55 @@
+"""What came of asking a model."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from codegenie.gate.result import VerifyResult
+from codegenie.remediate.planner import Obstacle, Upgrade
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempt:
+    number: int
+    outcome: str
+    """A stable snake_case word: `passed`, or why not."""
+    message: str
+    summary: str = ""
+    """The model's own words, which count for nothing."""
+    files: tuple[str, ...] = ()
+    """Those that it changed, from the project's folder."""
+    gate: VerifyResult | None = None
+    """None if it never got as far as the gate."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class HandOver:
+    """The upgrade and the best attempt's edits, for a person to finish."""
+
+    attempt: Attempt
+    patch: Path
+    applies_to: str
+    """A commit: the base, or one on the branch."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Repair:
+    upgrade: Upgrade
+    model: str
+    attempts: tuple[Attempt, ...]
+    stopped: Obstacle | None
+    """None if the last attempt passed."""
+    hand_over: HandOver | None = None
+
+    @property
+    def repaired(self) -> bool:
+        return self.stopped is None
+
+    @property
+    def input_tokens(self) -> int:
+        return sum(attempt.input_tokens for attempt in self.attempts)
+
+    @property
+    def output_tokens(self) -> int:
+        return sum(attempt.output_tokens for attempt in self.attempts)

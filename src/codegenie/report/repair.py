@@ -1,0 +1,114 @@
+"""A model's repairs, in each format. The JSON is a contract: fields may be added, never changed."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from click import style
+
+from codegenie.remediate.repair.result import Attempt, HandOver, Repair
+from codegenie.report import markdown as md
+from codegenie.report.verify_json import verify_document
+from codegenie.report.wording import place, short
+from codegenie.text import one_line, plural
+
+_SHOWN = 5
+
+
+def attempt_document(attempt: Attempt) -> dict[str, Any]:
+    return {
+        "number": attempt.number,
+        "outcome": attempt.outcome,
+        "message": attempt.message,
+        "summary": attempt.summary,
+        "files": list(attempt.files),
+        "input_tokens": attempt.input_tokens,
+        "output_tokens": attempt.output_tokens,
+        "gate": attempt.gate and verify_document(attempt.gate),
+    }
+
+
+def repair_document(repair: Repair) -> dict[str, Any]:
+    over = repair.hand_over
+    return {
+        "package": repair.upgrade.package,
+        "version": repair.upgrade.version,
+        "model": repair.model,
+        "repaired": repair.repaired,
+        "stopped": repair.stopped and asdict(repair.stopped),
+        "attempts": [attempt_document(attempt) for attempt in repair.attempts],
+        "input_tokens": repair.input_tokens,
+        "output_tokens": repair.output_tokens,
+        "hand_over": over
+        and {"attempt": over.attempt.number, "patch": str(over.patch), "base": over.applies_to},
+    }
+
+
+def tokens(attempts: Sequence[Attempt]) -> str:
+    sent = sum(attempt.input_tokens for attempt in attempts)
+    return f"{sent:,} tokens in, {sum(attempt.output_tokens for attempt in attempts):,} out"
+
+
+def repairs_text(repairs: Sequence[Repair]) -> str:
+    return "\n".join(_lines(repairs)) if repairs else ""
+
+
+def repairs_markdown(repairs: Sequence[Repair]) -> str:
+    if not repairs:
+        return ""
+    heading = f"### Model repairs\n\nBy {md.code(repairs[0].model)}: {_total(repairs)}."
+    return md.within([heading, *map(_markdown, repairs)], 10_000)
+
+
+def _lines(repairs: Sequence[Repair]) -> Iterator[str]:
+    yield f"{style('Model repairs', bold=True)}  {repairs[0].model}: {_total(repairs)}"
+    for repair in repairs:
+        colour = "green" if repair.repaired else "yellow"
+        yield f"  {one_line(str(repair.upgrade))}: {style(_state(repair), fg=colour)}"
+        for attempt in repair.attempts:
+            yield f"    {attempt.number}. {attempt.outcome}: {one_line(attempt.message)}"
+            if attempt.outcome == "gave_up" and attempt.summary:
+                yield f"       The model says: {attempt.summary}"
+        if over := repair.hand_over:
+            yield f"    {_best(over)}"
+            yield from (f"      {line}" for line in _faults(over.attempt))
+            command = f"git apply {shlex.quote(str(over.patch))}"
+            yield f"    To go on from it, at {short(over.applies_to)}: {one_line(command, 2000)}"
+
+
+def _markdown(repair: Repair) -> str:
+    rows = (
+        [str(one.number), md.prose(one.message), ", ".join(map(md.code, one.files[:10]))]
+        for one in repair.attempts
+    )
+    blocks = [
+        f"{md.code(str(repair.upgrade))}: {md.prose(_state(repair))}",
+        md.table(["Attempt", "Result", "Files"], rows),
+    ]
+    if over := repair.hand_over:
+        faults = "\n".join(_faults(over.attempt))
+        where = f"It is kept as {md.code(over.patch.name)}, a patch on {short(over.applies_to)}."
+        blocks += [f"{_best(over)} {where}", faults and md.code_block(faults, limit=2000)]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _total(repairs: Sequence[Repair]) -> str:
+    attempts = [attempt for repair in repairs for attempt in repair.attempts]
+    return f"{plural(len(attempts), 'attempt')}, {tokens(attempts)}"
+
+
+def _state(repair: Repair) -> str:
+    if repair.stopped:
+        return f"left to a person. {one_line(repair.stopped.message, 1000)}"
+    return "repaired. Review the model's edits: the gate knows only what the checks cover."
+
+
+def _best(over: HandOver) -> str:
+    return f"Attempt {over.attempt.number} got furthest, and is not fit to merge."
+
+
+def _faults(attempt: Attempt) -> list[str]:
+    signals = [one.signal for one in attempt.gate.signals] if attempt.gate else []
+    findings = [f for one in signals if one.passed is False for f in one.findings if not f.waived]
+    return [one_line(f"{place(f)} {f.rule} {f.message}") for f in findings[:_SHOWN]]
