@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from codegenie.errors import CodegenieError
-from codegenie.exec import Completed, Job, run
+from codegenie.exec import Completed, Job
 from codegenie.gate.context import GateContext
 from codegenie.gate.settings import JailSettings
 from codegenie.git import Snapshot
-from codegenie.text import tail
 from codegenie_node import npmrc
 from codegenie_node.checkout import Checkout
+from codegenie_node.copies import copy_dependencies, keep_spare
 from codegenie_node.download import Pristine, download_pristine
 from codegenie_node.manager import PackageManager, manager_of
 from codegenie_node.manifest import MANIFEST, manifests
@@ -187,10 +186,10 @@ class Tree:
         if not settings.enabled:
             return
         self.context.progress(f"Installing the {self.side}'s dependencies")
-        for folder in {*pristine.folders, *(m.folder for m in manifests(self.snapshot))}:
-            target = self.checkout.clear(posixpath.join(folder, "node_modules"))
-            if folder in pristine.folders:
-                _copy(pristine.project / folder / "node_modules", target)
+        for manifest in manifests(self.snapshot):
+            self.checkout.clear(posixpath.join(manifest.folder, "node_modules"))
+        copy_dependencies(pristine, self.checkout)
+        self.context.cleanup.push(self._keep_spare)
         self.manager.relocate(self, pristine.origin)
         if settings.command is not None:
             self.run_scripts([Script("", None, settings.command)], settings, "install")
@@ -207,6 +206,17 @@ class Tree:
                 self.checkout.restore()
                 self._guard_settings(self.checkout)
             self.run_scripts(install_scripts(self.snapshot), settings, "install")
+
+    def _keep_spare(self, error: type[BaseException] | None, *_: object) -> None:
+        """Only a copy that has met no script, and no compiler but the base's, is fit for reuse."""
+        base = self.context.shared(trees).base._pristine
+        if (
+            not error
+            and self._first_script is None
+            and base == self.pristine
+            and not self.manager.relocates
+        ):
+            keep_spare(self.pristine, self.checkout)
 
     def _build(self) -> None:
         self.install()
@@ -267,13 +277,3 @@ def _is_judged(path: str) -> bool:
         return True
     judges = is_test_path(path) or is_declaration(path) or _SETTINGS_FILE.search(path)
     return bool(judges) and not _OUTPUT_FOLDER.search(path)
-
-
-def _copy(source: Path, target: Path) -> None:
-    # A copy, never hard links: a test that writes to node_modules must not reach the cache.
-    done = run(["cp", "-a", "--", str(source), str(target)])
-    if not done.ok:
-        raise CodegenieError(
-            f"Can't copy the dependencies:\n{tail(done.output, 3)}",
-            "Free some disk space, for example with `codegenie cache clear`.",
-        )

@@ -83,6 +83,25 @@ def store_bytes(group: str, key: str, data: bytes) -> None:
         write_atomically(entry / _SIZE, str(len(data)).encode())
 
 
+def give_folder(group: str, key: str, folder: Path) -> None:
+    """Move `folder`, from a scratch folder, into the cache for one `take_folder`."""
+    entry = cache_dir() / _ENTRIES / group / key
+    if not entry.exists():
+        (folder / _SIZE).write_text(str(_measure(folder)))
+        with suppress(OSError):  # a concurrent run was first
+            folder.rename(_make(entry.parent) / key)
+        _evict_oldest()
+
+
+def take_folder(group: str, key: str, target: Path) -> bool:
+    """Move an entry out of the cache, to `target`. Of concurrent runs, only one gets it."""
+    try:
+        (cache_dir() / _ENTRIES / group / key).rename(target)
+    except OSError:
+        return False
+    return True
+
+
 def usage() -> dict[str, int]:
     """Bytes held, by group."""
     root = cache_dir()

@@ -6,12 +6,18 @@ import os
 import shutil
 import stat
 import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from codegenie.errors import CodegenieError
 
 MAX_NESTING = 200
+_FEW_FILES = 100
+_DELETERS = 16
 
 
 def decode(data: bytes) -> str:
@@ -75,6 +81,7 @@ def remove(path: Path) -> None:
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return
+    _remove_in_parallel(path)
     shutil.rmtree(path, ignore_errors=True)
     if not path.exists():
         return
@@ -84,3 +91,29 @@ def remove(path: Path) -> None:
             if not child.is_symlink():
                 child.chmod(0o700)
     shutil.rmtree(path, ignore_errors=True)
+
+
+def _remove_in_parallel(root: Path) -> None:
+    """Where a disk discards freed blocks, each deletion waits for it. This overlaps the waits."""
+    levels: list[list[str]] = [[str(root)]]
+    files: list[str] = []
+    while levels[-1]:
+        levels.append([])
+        for folder in levels[-2]:
+            with suppress(OSError), os.scandir(folder) as entries:
+                for entry in entries:
+                    (levels[-1] if entry.is_dir(follow_symlinks=False) else files).append(
+                        entry.path
+                    )
+    if len(files) < _FEW_FILES:
+        return
+
+    def delete(how: Callable[[str], None], paths: list[str]) -> None:
+        for path in paths:
+            with suppress(OSError):
+                how(path)
+
+    with ThreadPoolExecutor(_DELETERS) as pool:
+        for how, paths in [(os.unlink, files), *((os.rmdir, level) for level in reversed(levels))]:
+            batches = [paths[start : start + 16] for start in range(0, len(paths), 16)]
+            list(pool.map(partial(delete, how), batches))
