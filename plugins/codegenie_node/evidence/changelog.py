@@ -11,6 +11,7 @@ _RELEASE = re.compile(
     r"^(?:#{1,4} [^\n\d]{0,40}|\[?v?)(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9}))?(?![\d.]*[a-z])",
     re.MULTILINE,
 )
+_LINK = re.compile(r"(?<=\])\(https?://[^\s()]{1,500}\)")
 _BREAKING = re.compile("breaking", re.IGNORECASE)
 
 
@@ -18,9 +19,14 @@ def is_changelog(name: str) -> bool:
     return _NAME.fullmatch(name) is not None
 
 
+def without_links(text: str) -> str:
+    """A model can't follow them, and they are half of a generated changelog."""
+    return _LINK.sub("", text)
+
+
 def notes_between(text: str, old: str, new: str) -> str:
     """Major releases first, since the end may be cut. With no such heading, all of `text`."""
-    low, high = _numbers(old), _numbers(new)
+    text, low, high = without_links(text), _numbers(old), _numbers(new)
     headings = list(_RELEASE.finditer(text))
     ends = [*(heading.start() for heading in headings[1:]), len(text)]
     releases = [

@@ -11,7 +11,7 @@ from codegenie.gate.context import GateContext
 from codegenie.remediate.planner import Move
 from codegenie.remediate.repair.evidence import Evidence, UseSite
 from codegenie_node.download import Pristine
-from codegenie_node.evidence.changelog import is_changelog, notes_between
+from codegenie_node.evidence.changelog import is_changelog, notes_between, without_links
 from codegenie_node.evidence.declarations import declaration_diff, entry_points
 from codegenie_node.manifest import MANIFEST, manifests
 from codegenie_node.paths import is_declaration
@@ -21,6 +21,7 @@ from codegenie_node.uses import find_uses
 from codegenie_node.uses.target import target_of
 
 MAX_PACKAGES = 4
+_MAX_README = 20_000
 _MAX_FILE_BYTES = 2 * 1024 * 1024
 _MAX_PACKAGE_BYTES = 16 * 1024 * 1024
 
@@ -49,6 +50,7 @@ def _evidence(sides: Trees, move: Move) -> Evidence:
         uses=[UseSite(use.path, use.line, use.symbol) for use in uses],
         declarations=declaration_diff(old.interface(), new.interface(), symbols),
         changelog=new.notes(move),
+        readme=new.readme(),
     )
 
 
@@ -72,12 +74,16 @@ class _Installed:
         return {MANIFEST: entry_points(self._manifest(self._folder)), **files}
 
     def notes(self, move: Move) -> str:
-        files = sorted(self._folder.iterdir()) if self._folder else []
-        logs = (self._read(file) for file in files if is_changelog(file.name))
-        if notes := "\n\n".join(filter(None, (notes_between(t, move.old, move.new) for t in logs))):
-            return notes
-        readme = next((self._read(f) for f in files if f.stem.lower() == "readme"), "")
-        return readme and f"The package ships no changelog. Its README follows.\n\n{readme}"
+        logs = (self._read(file) for file in self._files() if is_changelog(file.name))
+        return "\n\n".join(notes_between(text, move.old, move.new) for text in logs)
+
+    def readme(self) -> str:
+        """Many packages ship no changelog, or explain a migration only here."""
+        texts = (self._read(file) for file in self._files() if file.stem.lower() == "readme")
+        return without_links(next(texts, ""))[:_MAX_README]
+
+    def _files(self) -> list[Path]:
+        return sorted(self._folder.iterdir()) if self._folder else []
 
     def _copies(self) -> Iterator[Path]:
         for pattern in ("{}", ".pnpm/*/node_modules/{}", "*/node_modules/{}"):

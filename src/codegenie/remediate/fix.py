@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from codegenie.advisories.settings import ScanSettings
 from codegenie.advisories.store import open_advisories
@@ -23,9 +24,14 @@ from codegenie.remediate.fix_result import RemainingFinding
 from codegenie.remediate.inventory import reader_for
 from codegenie.remediate.loop import Loop, Repairer, Stopped
 from codegenie.remediate.planner import Obstacle, Upgrade
+from codegenie.remediate.repair.options import CONTEXT_TOKENS, MAX_TOKENS, Limits, choose_model
+from codegenie.remediate.repair.result import Repair, credited
 from codegenie.remediate.resume import Record, earlier_work, load_record, store_record
 from codegenie.remediate.scan import ScanFilter, ScanFinding, scan_snapshot
 from codegenie.remediate.upgrader import Upgrader
+
+if TYPE_CHECKING:
+    from codegenie.llm import Model
 
 DEFAULT_BRANCH = "codegenie/fix"
 _UNCOMMITTED = "The checkout has uncommitted changes. `fix` starts from HEAD, without them."
@@ -39,6 +45,8 @@ class FixOptions:
     only: ScanFilter
     branch: str = DEFAULT_BRANCH
     dry_run: bool = False
+    model: "Model | None" = None
+    limits: Limits = field(default_factory=Limits)
 
 
 def fix(
@@ -54,6 +62,12 @@ def fix(
     waive: Sequence[str] = (),
     jail: str | None = None,
     settings: Sequence[str] = (),
+    model: str | None = None,
+    base_url: str | None = None,
+    cassette: str | os.PathLike[str] | None = None,
+    record: str | os.PathLike[str] | None = None,
+    max_tokens: int = MAX_TOKENS,
+    context_tokens: int = CONTEXT_TOKENS,
     progress: Progress = ignore,
 ) -> FixResult:
     """Upgrade HEAD's vulnerable dependencies. The arguments are the flags of `codegenie fix`.
@@ -70,6 +84,8 @@ def fix(
         ),
         branch=branch,
         dry_run=dry_run,
+        limits=Limits(max_tokens, context_tokens),
+        model=choose_model(model, base_url, cassette, None if dry_run else record),
     )
     return fix_with(options, repo)
 
@@ -93,7 +109,15 @@ def fix_with(
                 result = _dry_run(loop)
             else:
                 earlier = earlier_work(repository, base, options.branch)
-                result = _run(loop, context, options, earlier, repairer)
+                repairs: list[Repair] = []
+                if options.model:
+                    from codegenie.remediate.repair.attempts import ModelRepairer
+
+                    repairer = ModelRepairer(
+                        repository=repository, gate=gate, model=options.model, limits=options.limits
+                    )
+                    repairs = repairer.repairs
+                result = _run(loop, context, options, earlier, repairer, repairs)
         return replace(result, notes=(*notes, *result.notes))
 
 
@@ -140,6 +164,7 @@ def _run(
     options: FixOptions,
     earlier: Snapshot | None,
     repairer: Repairer | None,
+    repairs: Sequence[Repair],
 ) -> FixResult:
     def conditions(head: Snapshot) -> str:
         scans = map(loop.drafter.scan, (loop.base, head))
@@ -157,11 +182,12 @@ def _run(
         loop.run(repairer)
     except Stopped as stop:
         stopped = stop
+    loop.kept = [credited(upgrade, repairs) for upgrade in loop.kept]
     if loop.gate:
         rejections = list(loop.drafter.rejections.values())
         record = Record(conditions(loop.current), loop.kept, loop.gate, rejections)
         store_record(loop.base, loop.current, record)
-    result = _result(loop, stopped.obstacle if stopped else None)
+    result = replace(_result(loop, stopped.obstacle if stopped else None), repairs=tuple(repairs))
     if loop.gate is None:
         return replace(result, gate=stopped.gate if stopped else None)
     changed = earlier is None or earlier.commit != loop.current.commit

@@ -6,6 +6,7 @@ from codegenie.advisories.store import AdvisoryData
 from codegenie.gate.result import VerifyResult
 from codegenie.remediate.inventory import Unscanned
 from codegenie.remediate.planner import Obstacle, Upgrade
+from codegenie.remediate.repair.result import Repair
 from codegenie.remediate.scan import IgnoredFinding, ScanFinding
 
 
@@ -49,6 +50,8 @@ class FixResult:
     unscanned: tuple[Unscanned, ...]
     advisories: AdvisoryData
     notes: tuple[str, ...]
+    repairs: tuple[Repair, ...] = ()
+    """Each upgrade that this run took to a model."""
 
     @property
     def exit_code(self) -> int:

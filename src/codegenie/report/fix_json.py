@@ -5,6 +5,7 @@ from typing import Any
 
 from codegenie.remediate.fix_result import FixResult
 from codegenie.remediate.planner import Upgrade
+from codegenie.report.repair import repair_document
 from codegenie.report.scan_json import advisories_document, finding_document
 from codegenie.report.verify_json import verify_document
 
@@ -35,6 +36,7 @@ def fix_document(result: FixResult) -> dict[str, Any]:
             }
             for one in result.rejected
         ],
+        "repairs": [repair_document(repair) for repair in result.repairs],
         "gate": result.gate and verify_document(result.gate),
         "ignored": [
             finding_document(one.finding) | {"reason": one.reason, "expires": str(one.expires)}

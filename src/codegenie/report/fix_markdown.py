@@ -4,6 +4,7 @@ from codegenie.remediate.fix_result import FixResult, RemainingFinding
 from codegenie.remediate.planner import Upgrade
 from codegenie.report import markdown as md
 from codegenie.report.fix_wording import asides, failed_gate, fix_headline, held_back
+from codegenie.report.repair import repairs_markdown
 from codegenie.report.scan_text import data_age
 from codegenie.report.verify_markdown import gate_evidence
 from codegenie.report.wording import place
@@ -22,6 +23,7 @@ def fix_markdown(result: FixResult) -> str:
         "### Remaining" if groups else "",
         md.table(["Package", "Advisories", "Why"], map(_remaining, groups), 14_000),
         md.folded("What the gate found", md.within(list(filter(None, failures)), 12_000)),
+        repairs_markdown(result.repairs),
         *(["### The gate", *gate_evidence(result.gate)] if result.gate else []),
         md.bullets(map(md.prose, asides(result)), 4000),
         f"<sub>{md.text(data_age(result.advisories))}</sub>",

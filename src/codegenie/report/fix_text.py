@@ -7,6 +7,7 @@ from click import style
 
 from codegenie.remediate.fix_result import FixResult
 from codegenie.report.fix_wording import asides, failed_gate, fix_headline, held_back
+from codegenie.report.repair import repairs_text
 from codegenie.report.scan_text import data_age
 from codegenie.report.verify_text import verify_text
 from codegenie.report.wording import place, short
@@ -19,6 +20,7 @@ def fix_text(result: FixResult) -> str:
     blocks = [
         "\n".join(_upgrades(result)),
         "\n".join(_remaining(result)),
+        repairs_text(result.repairs),
         verify_text(result.gate) if result.gate else "",
         "\n".join(one_line(aside, 1000) for aside in asides(result)),
         "\n".join(_outcome(result)),

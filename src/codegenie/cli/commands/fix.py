@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from codegenie.cli import options
+from codegenie.cli import model_options, options
 from codegenie.cli.commands.scan import command as scan_command
 from codegenie.cli.output import live_progress
 from codegenie.cli.proposing import destination_for, publish_fix
@@ -23,6 +23,9 @@ _FILTERS = ("severity", "production", "packages", "advisory_ids")
     help="The local branch to write.",
 )
 @click.option("--pr", is_flag=True, help="Push the branch, and open or update its pull request.")
+@model_options.live_options
+@model_options.cassette_option
+@model_options.record_option
 @options.waive_option
 @options.set_option
 @options.jail_option

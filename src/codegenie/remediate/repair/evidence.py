@@ -28,6 +28,7 @@ class Evidence:
     declarations: str = ""
     """How the package's interface differs."""
     changelog: str = ""
+    readme: str = ""
 
 
 class EvidenceSource(ABC):

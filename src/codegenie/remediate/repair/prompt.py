@@ -92,6 +92,7 @@ class Briefing:
             yield _Block(f"uses of {name}", listed, 1)
             yield _Block(f"declarations of {name}, old against new", one.declarations, 3)
             yield _Block(f"changelog of {name}", one.changelog, 2)
+            yield _Block(f"README of {name}", one.readme, 1)
 
     def _files(self, later: Sequence[VerifyResult]) -> list[_Block]:
         """Source that the gate names, then source that uses the package, then failing tests."""

@@ -1,6 +1,7 @@
 """What came of asking a model."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from codegenie.gate.result import VerifyResult
@@ -53,3 +54,13 @@ class Repair:
     @property
     def output_tokens(self) -> int:
         return sum(attempt.output_tokens for attempt in self.attempts)
+
+
+def credited(upgrade: Upgrade, repairs: Sequence[Repair]) -> Upgrade:
+    """A note outlasts the run, so a later report of the same branch still names the model."""
+    for repair in repairs:
+        if repair.repaired and repair.upgrade == upgrade:
+            files = ", ".join(repair.attempts[-1].files)
+            note = f"A model, {repair.model}, edited {files}."
+            return replace(upgrade, notes=(*upgrade.notes, note))
+    return upgrade
