@@ -1,4 +1,4 @@
-"""Shows the gate on the example project: a bad patch rejected, and its repair passed."""
+"""Shows codegenie on the examples: a bad patch rejected, its repair passed, a scan and a fix."""
 
 import os
 import shutil
@@ -64,10 +64,22 @@ def show_verify(scratch: Path) -> None:
     codegenie(project, "verify", "--patch", good, expect=0)
 
 
+def show_fix(scratch: Path) -> None:
+    project = repository("notes", scratch)
+    advisories = ("--advisories", "../advisories")
+    say("Another project has three vulnerable releases among its dependencies.")
+    codegenie(project, "scan", *advisories, expect=1)
+    say(
+        "Two can be upgraded safely. The fix for marked breaks the code, so the gate holds it back."
+    )
+    codegenie(project, "fix", *advisories, expect=1)
+
+
 def main() -> None:
     choose_jail()
     with tempfile.TemporaryDirectory(prefix="codegenie-demo-") as scratch:
         show_verify(Path(scratch))
+        show_fix(Path(scratch))
 
 
 if __name__ == "__main__":

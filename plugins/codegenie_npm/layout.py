@@ -63,6 +63,7 @@ def entry_for(name: str, release: Release) -> dict[str, Any]:
     entry = fields | {
         "name": None if name == release.name else release.name,
         "version": release.version,
+        "resolved": release.tarball,
         "integrity": release.integrity,
         "dependencies": required,
         "bundleDependencies": release.bundled,
@@ -83,7 +84,8 @@ class Layout:
         """None for an entry that the old lockfile had, there or elsewhere."""
         return self._releases.get(id(self.entries[key]))
 
-    def apply(self, pins: Mapping[Pin, Picker]) -> None:
+    def apply(self, pins: Mapping[Pin, Picker], settled: Iterable[str]) -> None:
+        """Entries at the `settled` keys stay there, even where they could move up."""
         self._pinned = {(pin.use.owner, pin.use.edge.name): pin.release for pin in pins}
         level = []
         for pin in sorted(pins, key=lambda pin: pin.use.owner.count("node_modules/")):
@@ -98,7 +100,7 @@ class Layout:
         while level:
             level = list(self._next_level(level))
         self.prune()
-        for key in sorted(self.entries.keys() - self._original.keys(), key=len):
+        for key in sorted(self.entries.keys() - settled, key=len):
             self._hoist(key)
         self.prune()
 
@@ -119,6 +121,7 @@ class Layout:
             (key, release, picker, need)
             for key, picker in level
             if key in self.entries and (release := self.release_at(key))
+            if not self.entries[key].get("hasShrinkwrap")  # npm reads that from its archive
             for need in picker.needs(release)
         ]
         missing = (
@@ -199,7 +202,7 @@ class Layout:
     def _hoist(self, key: str) -> None:
         """Move a new entry as far up as leaves every dependent with the version that it has."""
         parent, _, name = key.rpartition("/node_modules/")
-        if key not in self.entries or not parent:
+        if key not in self.entries or not parent or self.entries[key].get("inBundle"):
             return
         ancestors = [owner for owner in self.entries if not owner or parent.startswith(f"{owner}/")]
         subtree = list(_moved(self.entries, key, key))

@@ -33,8 +33,10 @@ def with_flags(entry: Mapping[str, Any], wanted: Collection[str]) -> dict[str, A
     return dict(sorted(merged.items(), key=_field_order))
 
 
-def rewritten(data: dict[str, Any], old: Entries, new: Entries) -> dict[str, Any]:
-    """`data` is the whole file, and `old` its entries."""
+def rewritten(
+    data: dict[str, Any], old: Entries, new: Entries, forced: Mapping[tuple[str, str], str]
+) -> dict[str, Any]:
+    """`data` is the whole file. `forced` has the overrides' new ranges, by dependent and name."""
     result = dict(data)
     if "packages" in data:
         result["packages"] = _in_order(old, new)
@@ -44,20 +46,32 @@ def rewritten(data: dict[str, Any], old: Entries, new: Entries) -> dict[str, Any
         changed = [key for key in old.keys() | new.keys() if key and old.get(key) != new.get(key)]
         for key in sorted(changed, key=len):
             _update_legacy(result, key, new.get(key), links)
+        for (owner, name), spec in forced.items() if "packages" in data else ():
+            node = _legacy_node(result, _legacy_path(owner, links)) or {}
+            if name in node.get("requires", ()):
+                node["requires"][name] = spec
     return result
+
+
+def _legacy_path(key: str, links: Mapping[str, str]) -> list[str]:
+    """The way to an entry through the nested `dependencies` that npm 6 reads."""
+    folder, *names = f"/{key}".split("/node_modules/")
+    return [*f"/{links.get(folder[1:], '')}".split("/node_modules/")[1:], *names]
+
+
+def _legacy_node(root: dict[str, Any], names: list[str]) -> dict[str, Any] | None:
+    node: dict[str, Any] | None = root
+    for name in names:
+        node = node and node.get("dependencies", {}).get(name)
+    return node
 
 
 def _update_legacy(
     root: dict[str, Any], key: str, entry: dict[str, Any] | None, links: Mapping[str, str]
 ) -> None:
-    """The nested `dependencies` that npm 6 reads."""
-    folder, *names = f"/{key}".split("/node_modules/")
-    if folder:
-        names = [*f"/{links.get(folder[1:], '')}".split("/node_modules/")[1:], *names]
-    node: dict[str, Any] | None = root if names else None
-    for name in names[:-1]:
-        node = node and node.get("dependencies", {}).get(name)
-    if node is None:
+    names = _legacy_path(key, links)
+    node = _legacy_node(root, names[:-1])
+    if node is None or not names:
         return
     table, name = node.get("dependencies", {}), names[-1]
     if entry is None:

@@ -34,6 +34,7 @@ class NpmEditor(LockEditor):
 
     def __init__(self) -> None:
         self._base_has_conflict: bool | None = None
+        self._first_keys: set[str] = set()
 
     def forced(self, snapshot: Snapshot) -> Iterator[Forced]:
         return _rules(read_manifest(snapshot).data.get("overrides"), ("overrides",), None)
@@ -61,7 +62,8 @@ class NpmEditor(LockEditor):
         old = data.get("packages") or _from_version_1(graph.lockfile)
         importers = list(graph.lockfile.importers)
         layout = Layout(old | _importer_entries(job, old), importers)
-        layout.apply(job.pins)
+        self._first_keys = self._first_keys or set(old)
+        layout.apply(job.pins, self._first_keys)
         placed = {key: release for key in layout.entries if (release := layout.release_at(key))}
         theirs = self._resolve(job, layout.entries)
         for pin in job.pins:
@@ -83,7 +85,12 @@ class NpmEditor(LockEditor):
             elif key in after and key in before and after[key] != before[key]:
                 entry = with_flags(entry, after[key])
             new[key] = entry
-        return rewrite_json(graph.snapshot.read(path), rewritten(data, old, new))
+        forced = {
+            (pin.use.owner, pin.use.edge.name): job.new_spec(pin)
+            for pin in job.pins
+            if pin.override or graph.wanted(pin.use).forced
+        }
+        return rewrite_json(graph.snapshot.read(path), rewritten(data, old, new, forced))
 
     def _resolve(self, job: Relock, entries: Entries) -> Entries:
         """What a plain install would make of these entries."""

@@ -38,11 +38,13 @@ def relock(job: Relock, lockfile: YarnLockfile, assigned: Mapping[str, Release])
             draft |= dict.fromkeys(re.split(" *, *", key), record)
     for descriptor, release in assigned.items():
         draft[descriptor] = records[f"{release.name}@npm:{release.version}"]
-    return _install(job, {LOCKFILE: json.dumps(draft, indent=2).encode()})
+    return _install(job, {}, draft)
 
 
-def _install(job: Relock, files: Mapping[str, bytes]) -> str:
+def _install(job: Relock, files: Mapping[str, bytes], draft: dict[str, Any] | None = None) -> str:
     download = job.skeleton(files)
+    if draft:
+        (download.project / LOCKFILE).write_text(json.dumps(draft, indent=2))
     old = download.toolchain.manager_version.startswith("2.")
     job.check(run(download, "install", "--skip-builds" if old else "--mode=update-lockfile"))
     return (download.project / LOCKFILE).read_text(encoding="utf-8")

@@ -13,6 +13,7 @@ from codegenie.text import one_line, tail
 from codegenie_node.download import Download
 from codegenie_node.lockfile import Lockfile
 from codegenie_node.manager import manager_of
+from codegenie_node.upgrade.registry import Release
 from codegenie_node.upgrade.steps import Forced, Pin, Setting, Use
 
 if TYPE_CHECKING:
@@ -28,6 +29,8 @@ class Relock:
     """With the new ranges and overrides, and the old lockfile."""
     pins: Mapping[Pin, "Picker"]
     """Each with what chooses the versions that its release needs."""
+    picks: Mapping["Picker", Mapping["Need", Release]]
+    """What each would add to the lockfile."""
     skeleton: Callable[[Mapping[str, bytes]], Download]
     """A new skeleton of `edited`, with these files changed."""
 
@@ -38,7 +41,7 @@ class Relock:
     def needs(self) -> Iterator[tuple["Need", str, "Picker"]]:
         """All that the new releases need, at any depth, each with the version chosen for it."""
         for pin, picker in self.pins.items():
-            picks = picker.closure([pin.release], [other.release for other in self.pins])
+            picks = self.picks[picker]
             for release in dict.fromkeys([pin.release, *picks.values()]):
                 for need in picker.needs(release):
                     if version := picks[need].version if need in picks else picker.locked(need):

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from codegenie.remediate.planner import Move, Obstacle, Refused, Upgrade
 from codegenie.remediate.scan import ScanFinding
 from codegenie_node.upgrade.companions import with_companions
+from codegenie_node.upgrade.picker import closures, pickers_for
 from codegenie_node.upgrade.ranges import line_of
 from codegenie_node.upgrade.registry import Release
 from codegenie_node.upgrade.remedies import Remedies
 from codegenie_node.upgrade.steps import Remedy
 
+_MAX_DETOURS = 8
 _ADVICE = {
     "too_new": "Run again later, or lower fix.min_release_age_days.",
     "engines": "Move to a newer Node first.",
@@ -48,7 +50,7 @@ class Options:
             good = {key: [r for r in successors[key] if left[r] <= rest] for key in self.keys}
             if self._backport_is_coming(wanted - rest):
                 good = {key: list(filter(self._in_line, good[key])) for key in good}
-            for remedy in self.remedies.for_copies(good) if all(good.values()) else ():
+            for remedy in self._helpful(good, wanted - rest) if all(good.values()) else ():
                 try:
                     yield self._upgrade(with_companions(remedy, self.remedies), wanted - rest)
                 except Refused as refusal:
@@ -86,6 +88,28 @@ class Options:
             message = f"No recipe in fix.recipes can give {fix} to {owners}. Upgrade it by hand."
             return Obstacle("out_of_range", message)
         return Obstacle("unused", "Nothing depends on it. Write the lockfile again to drop it.")
+
+    def _helpful(self, good: dict[str, list[Release]], goal: frozenset[str]) -> Iterator[Remedy]:
+        """A parent's new release may only reach this or another vulnerability by a new way."""
+        for _ in range(_MAX_DETOURS):
+            for remedy in self.remedies.for_copies(good):
+                if remedy.limits and not self._helps(remedy, goal):
+                    self.remedies.rule_out(remedy)
+                    break
+                yield remedy
+            else:
+                return
+        yield from (one for one in self.remedies.for_copies(good) if not one.limits)
+
+    def _helps(self, remedy: Remedy, goal: frozenset[str]) -> bool:
+        pickers = pickers_for(remedy, self.graph, self.policy, ())
+        try:
+            picks = closures(pickers.values(), self.policy.registry)
+        except Refused:
+            return False
+        staying = self.policy.advisories(self.name, self.version) - goal
+        brought = (release for own in picks.values() for release in own.values())
+        return all(self.policy.advisories(one.name, one.version) <= staying for one in brought)
 
     def _held(self) -> Obstacle | None:
         graph = self.graph

@@ -1,7 +1,8 @@
 """Choosing versions for what a new release needs."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from codegenie.remediate.planner import Refused
 from codegenie_node.semver import satisfies, version_key
@@ -9,7 +10,8 @@ from codegenie_node.spec import parse_spec
 from codegenie_node.upgrade.graph import Graph
 from codegenie_node.upgrade.policy import Policy, runs_on
 from codegenie_node.upgrade.ranges import range_of
-from codegenie_node.upgrade.registry import Release
+from codegenie_node.upgrade.registry import Registry, Release
+from codegenie_node.upgrade.steps import Pin, Remedy
 
 _SAME_RELEASE_S = 3600
 
@@ -105,31 +107,54 @@ class Picker:
         assert obstacle is not None
         raise Refused(obstacle.reason, f"{need.parent} needs {name}, and {obstacle.message}")
 
-    def closure(
-        self, releases: Iterable[Release], coming: Collection[Release] = ()
-    ) -> dict[Need, Release]:
-        """All that `releases` need, at any depth, and that the lockfile lacks."""
-        picks: dict[Need, Release] = {}
-        level = list(releases)
-        seen = set(level)
+    def walk(self, picks: dict[Need, Release], coming: Collection[Release]) -> Iterator[list[str]]:
+        """Fill in `picks` for `root`. Before each level, yields the packages to look up."""
+        level, seen = [self.root], {self.root}
         while level:
             missing = [need for one in level for need in self.needs(one) if not self.locked(need)]
-            self.policy.registry.fetch(need.package for need in missing)
+            yield [need.package for need in missing]
             level = []
             for need in missing:
-                chosen = (
+                ready = (
                     one for one in (*seen, *coming) if self.accepts(need, one.name, one.version)
                 )
-                newest = max(chosen, key=lambda one: version_key(one.version), default=None)
+                newest = max(ready, key=lambda one: version_key(one.version), default=None)
                 if release := newest or self.pick(need):
                     picks[need] = release
                     level += [] if release in seen else [release]
                     seen.add(release)
-        return picks
 
     def _best(self, allowed: list[Release]) -> Release:
-        current = [release for release in allowed if not release.deprecated] or allowed
+        least = min(map(self.policy.drawbacks, allowed))
+        current = [release for release in allowed if self.policy.drawbacks(release) == least]
         moment = self.root.published or 0
         # Packages that are released together reach the registry minutes apart.
         then = [r for r in current if (r.published or 0) <= moment + _SAME_RELEASE_S]
         return then[-1] if then else current[0]
+
+
+def pickers_for(
+    remedy: Remedy, graph: Graph, policy: Policy, leaving: Collection[tuple[str, str]]
+) -> dict[Pin, Picker]:
+    return {
+        pin: Picker(
+            graph=graph,
+            policy=policy,
+            root=pin.release,
+            nodes=policy.nodes(graph, pin.use.target),
+            leaving={*leaving, *remedy.replaces},
+            limits=remedy.limits,
+            apart=remedy.apart,
+        )
+        for pin in remedy.pins
+    }
+
+
+def closures(pickers: Collection[Picker], registry: Registry) -> dict[Picker, dict[Need, Release]]:
+    """All that each root needs, at any depth, and that the lockfile lacks."""
+    picks: dict[Picker, dict[Need, Release]] = {picker: {} for picker in pickers}
+    coming = {picker.root for picker in pickers}
+    # In step, so that one lookup serves a level of them all.
+    for level in zip_longest(*(one.walk(picks[one], coming) for one in pickers), fillvalue=()):
+        registry.fetch(name for names in level for name in names)
+    return picks

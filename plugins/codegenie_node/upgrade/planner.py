@@ -3,7 +3,6 @@
 import tempfile
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -12,7 +11,7 @@ from codegenie.advisories.store import AdvisoryStore
 from codegenie.errors import CodegenieError
 from codegenie.gate.context import GateContext
 from codegenie.git import Repository, Snapshot
-from codegenie.remediate.planner import Obstacle, Plan, Planner, Refused, Upgrade
+from codegenie.remediate.planner import Obstacle, Plan, Planner, Upgrade
 from codegenie.remediate.scan import ScanFinding
 from codegenie.trust import Finding
 from codegenie_node.download import Download, skeleton_files, write_skeleton
@@ -23,7 +22,7 @@ from codegenie_node.upgrade.checks import refuse_side_effects
 from codegenie_node.upgrade.editor import LockEditor, Relock
 from codegenie_node.upgrade.graph import Graph
 from codegenie_node.upgrade.options import Options
-from codegenie_node.upgrade.picker import Picker
+from codegenie_node.upgrade.picker import closures, pickers_for
 from codegenie_node.upgrade.policy import Policy
 from codegenie_node.upgrade.registry import Registry
 from codegenie_node.upgrade.remedies import Remedies
@@ -66,9 +65,11 @@ class NodePlanner(Planner):
         self, snapshot: Snapshot, findings: Sequence[ScanFinding], rejected: Collection[Upgrade]
     ) -> Plan:
         graph = self._graph(snapshot)
-        remedies = Remedies(graph, self._policy, self._settings.recipes)
         groups = groupby(findings, lambda finding: (finding.package, finding.version))
-        every = [Options(remedies, list(group)) for _, group in groups]
+        every = [
+            Options(Remedies(graph, self._policy, self._settings.recipes), list(group))
+            for _, group in groups
+        ]
         self._registry.fetch(name for one in every for name in (one.name, *self._parents(one)))
         upgrades: list[Upgrade] = []
         obstacles: dict[ScanFinding, Obstacle] = {}
@@ -90,25 +91,25 @@ class NodePlanner(Planner):
 
     def apply(self, snapshot: Snapshot, upgrades: Sequence[Upgrade]) -> Mapping[str, bytes]:
         graph = self._graph(snapshot)
-        pins = self._pickers(graph, upgrades)
-        self._registry.fetch(
-            need.package
-            for pin, picker in pins.items()
-            for need in picker.needs(pin.release)
-            if not picker.locked(need)
-        )
+        leaving = {upgrade.subject for upgrade in upgrades}
+        pins = {
+            pin: picker
+            for upgrade in upgrades
+            for pin, picker in pickers_for(_remedy(upgrade), graph, self._policy, leaving).items()
+        }
         for upgrade in upgrades:
-            own = _remedy(upgrade).pins
-            self._footprints[upgrade] = names = {upgrade.package, *(p.release.name for p in own)}
-            for pin in own:
-                with suppress(Refused):  # a lockfile's layout may not need the same
-                    names |= {one.name for one in pins[pin].closure([pin.release]).values()}
+            self._footprints[upgrade] = {upgrade.package, *(m.package for m in upgrade.moves)}
+        picks = closures(pins.values(), self._registry)
+        for upgrade in upgrades:
+            brought = (one for pin in _remedy(upgrade).pins for one in picks[pins[pin]].values())
+            self._footprints[upgrade].update(release.name for release in brought)
         files = with_settings(snapshot, (s for pin in pins for s in self._settings_for(graph, pin)))
         edited = self._edit(snapshot, files)
         job = Relock(
             graph=graph,
             edited=edited,
             pins=pins,
+            picks=picks,
             skeleton=lambda changes: self._skeleton(self._edit(edited, changes)),
         )
         try:
@@ -129,28 +130,6 @@ class NodePlanner(Planner):
 
     def _parents(self, options: Options) -> set[str]:
         return set() if self._editor.records_ranges else options.graph.owners(options.keys)
-
-    def _pickers(self, graph: Graph, upgrades: Sequence[Upgrade]) -> dict[Pin, Picker]:
-        pickers = {}
-        for upgrade in upgrades:
-            remedy = _remedy(upgrade)
-            between = {
-                (name, version)
-                for name, good in remedy.limits.items()
-                for version in graph.versions(name) - {release.version for release in good}
-            }
-            leaving = {one.subject for one in upgrades} | between
-            for pin in remedy.pins:
-                pickers[pin] = Picker(
-                    graph=graph,
-                    policy=self._policy,
-                    root=pin.release,
-                    nodes=self._policy.nodes(graph, pin.use.target),
-                    leaving=leaving,
-                    limits=remedy.limits,
-                    apart=remedy.apart,
-                )
-        return pickers
 
     def _settings_for(self, graph: Graph, pin: Pin) -> Iterator[Setting]:
         wanted = graph.wanted(pin.use)

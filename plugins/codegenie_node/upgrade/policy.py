@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from codegenie.advisories.store import AdvisoryStore
 from codegenie.remediate.planner import Obstacle
-from codegenie_node.semver import is_range, satisfies, version_key
+from codegenie_node.semver import is_range, is_version, satisfies, version_key
 from codegenie_node.upgrade.graph import Graph
 from codegenie_node.upgrade.ranges import is_newer
 from codegenie_node.upgrade.registry import Registry, Release
@@ -22,6 +22,11 @@ class Policy:
 
     def advisories(self, name: str, version: str) -> set[str]:
         return {advisory.id for advisory in self.store.affecting(name, version)}
+
+    def drawbacks(self, release: Release) -> tuple[bool, bool]:
+        """A sort key: whether it is deprecated, and whether it pins a vulnerable release."""
+        pinned = ((name, spec) for name, spec in release.needs.items() if is_version(spec))
+        return release.deprecated, any(self.advisories(*one) for one in pinned)
 
     def newer(self, name: str, version: str) -> list[Release]:
         """Prereleases count only on the way to the release that `version` leads up to."""

@@ -6,7 +6,7 @@ from functools import reduce
 from operator import or_
 
 from codegenie.remediate.planner import Recipe
-from codegenie_node.semver import satisfies
+from codegenie_node.semver import satisfies, version_key
 from codegenie_node.upgrade.graph import Graph
 from codegenie_node.upgrade.policy import Policy
 from codegenie_node.upgrade.ranges import line_of, range_of
@@ -23,6 +23,17 @@ class Remedies:
     policy: Policy
     recipes: Collection[str]
     _moves: dict[object, Remedy | None] = field(default_factory=dict, init=False)
+    _useless: set[Release] = field(default_factory=set, init=False)
+
+    def rule_out(self, remedy: Remedy) -> None:
+        """Its parents turned out not to help, and their closest kin are unlikely to."""
+        digits = 1 if remedy.recipe == "major" else 2
+        for pin in (pin for pin in remedy.pins if pin.release.name not in remedy.limits):
+            version = version_key(pin.release.version)
+            kin = version[: digits + (version[0] == 0)]
+            releases = self.policy.registry.releases(pin.release.name)
+            self._useless |= {r for r in releases if version_key(r.version)[: len(kin)] == kin}
+        self._moves.clear()
 
     def for_copies(self, good: dict[str, list[Release]]) -> Iterator[Remedy]:
         """Each moves every use of these copies to one of the copy's `good` releases."""
@@ -84,7 +95,7 @@ class Remedies:
         # A parent that calls `require` would break, perhaps where no test looks.
         loadable = [r for r in good if not r.esm_only or (before and before.esm_only)]
         if not own and loadable and use.edge.kind != "peer":
-            yield Remedy("override", (Pin(use, _first(loadable, old.version), override=True),))
+            yield Remedy("override", (Pin(use, self._first(loadable, old.version), override=True),))
         if near is None or near.recipe == "major":
             yield from filter(None, ["major" in self.recipes and self._by_parent(use, good, _FAR)])
 
@@ -100,14 +111,14 @@ class Remedies:
         yield from self._variants("override" if wanted.forced else "direct", use, same_line)
         later = [release for release in outside if release not in same_line]
         if later:
-            yield Remedy("major", (Pin(use, _first(later, old)),))
+            yield Remedy("major", (Pin(use, self._first(later, old)),))
 
     def _variants(self, recipe: Recipe, use: Use, good: Sequence[Release]) -> Iterator[Remedy]:
         """The smallest step; the same with its own dependencies; the newest of that line."""
         if not good:
             return
         old = self.graph.packages[use.target]
-        first = _first(good, old.version)
+        first = self._first(good, old.version)
         yield Remedy(recipe, (Pin(use, first),))
         if self.graph.editor.shares_copies and any(
             not satisfies(self.graph.packages[edge.target].version, range_of(spec))
@@ -132,16 +143,21 @@ class Remedies:
             spec = (parent.peers | parent.needs).get(name)
             if spec is not None and spec not in ranges:
                 ranges[spec] = any(satisfies(r.version, range_of(spec)) for r in reversed(good))
-            return ranges[spec] and name not in parent.bundled
+            return ranges[spec] and name not in parent.bundled and parent not in self._useless
 
         parents = list(filter(frees, self.policy.successors(self.graph, use.owner)))
         remedy = self.move(use.owner, parents, depth - 1)
         if remedy is None:
             return None
         recipe: Recipe = "major" if remedy.recipe == "major" else "parent"
-        return replace(remedy, recipe=recipe, limits={**remedy.limits, good[0].name: tuple(good)})
+        old = self.graph.packages[use.target]
+        own = Remedy(recipe, (), {old.name: tuple(good)}, frozenset([(old.name, old.version)]))
+        return replace(remedy | own, recipe=recipe)
 
-
-def _first(good: Sequence[Release], old: str) -> Release:
-    """A backport beats a later line, even a deprecated one."""
-    return min(good, key=lambda r: (line_of(r.version) != line_of(old), r.deprecated))
+    def _first(self, good: Sequence[Release], old: str) -> Release:
+        """A backport beats a later line, whatever its drawbacks."""
+        backports = [release for release in good if line_of(release.version) == line_of(old)]
+        lowest = [
+            r for r in good if line_of(r.version) == line_of(good[0].version) and not r.deprecated
+        ]
+        return min(backports or lowest or good, key=self.policy.drawbacks)

@@ -62,6 +62,8 @@ class Remedy:
     pins: tuple[Pin, ...] = ()
     limits: Mapping[str, tuple[Release, ...]] = field(default_factory=dict)
     """The releases that will do, for packages between the pins and the vulnerable one."""
+    replaces: frozenset[tuple[str, str]] = frozenset()
+    """The releases that those packages have now."""
     apart: bool = False
     """What the new releases need gets copies of its own, so other dependents keep theirs."""
 
@@ -71,5 +73,6 @@ class Remedy:
             max(self.recipe, other.recipe, key=RECIPES.index),
             tuple({pin.use: pin for pin in pins}.values()),
             {**self.limits, **other.limits},
+            self.replaces | other.replaces,
             self.apart or other.apart,
         )

@@ -128,6 +128,7 @@ def set_in_yaml(original: bytes, keys: Sequence[str], value: str) -> bytes:
         margin = " " * node.value[0][0].start_mark.column if node else ""
         lines = (f"\n{margin}{'  ' * depth}{_scalar(key)}:" for depth, key in enumerate(rest))
         new = f"{''.join(lines)} {_scalar(value)}"
+        new = new if text else new.lstrip() + "\n"
     else:
         start, end = node.start_mark.index, node.end_mark.index
         quote = getattr(node, "style", None)

@@ -51,7 +51,6 @@ class Drafter:
 
     def draft(self, start: Snapshot, subjects: Collection[Subject] | None = None) -> Draft | None:
         """The next upgrade that applies cleanly for each subject. None if none has one."""
-        subjects = subjects or set(map(subject_of, self.findings(start)))
         snapshot = start
         files: dict[str, bytes] = {}
         applied: list[Upgrade] = []
@@ -61,7 +60,6 @@ class Drafter:
                 snapshot, changed, done = step
                 files |= changed
                 applied += done
-                subjects = set(subjects) - {upgrade.subject for upgrade in done}
         return self._commit(start, files, applied) if applied else None
 
     def _apply_some(
@@ -90,7 +88,12 @@ class Drafter:
         if new := next((one for one in left if (one.package, one.advisory) not in known), None):
             message = f"it brings in {new.package}@{new.version}, which has {new.advisory}"
             raise Refused("adds_vulnerability", message)
-        stuck = {subject_of(finding) for finding in left}
+        old = set(map(subject_of, self.scan(before).findings))
+        for one in (finding for finding in left if subject_of(finding) not in old):
+            own = [upgrade for upgrade in batch if upgrade.package == one.package]
+            if own and all(one.advisory in upgrade.advisories for upgrade in own):
+                raise Refused("unresolvable", f"{one.package}@{one.version} has {one.advisory} too")
+        stuck = set(map(subject_of, left))
         if done := [upgrade for upgrade in batch if upgrade.subject not in stuck]:
             return done
         raise Refused("unresolvable", f"a copy of {'@'.join(batch[0].subject)} stays in the tree")

@@ -67,41 +67,42 @@ class Loop:
                 self._repair(first, repairer)
 
     def judge(self, snapshot: Snapshot) -> VerifyResult:
-        if snapshot.commit not in self._verdicts:
+        if known := self._known(snapshot):
+            return known
+        result = self.run_gate(snapshot)
+        if self._is_outside(result):  # a blip, such as a dropped connection, may be over
             result = self.run_gate(snapshot)
-            # A blip, such as a dropped connection, deserves a second chance.
-            self._verdicts[snapshot.commit] = (
-                self.run_gate(snapshot) if self._is_outside(result) else result
-            )
-        return self._verdicts[snapshot.commit]
+        self._verdicts[snapshot.commit if result.passed else self._tree(snapshot)] = result
+        return result
 
-    def _settle(self, draft: Draft, known: VerifyResult | None = None) -> bool:
-        """Whether the whole draft was kept. `known` is the failure of these very files."""
-        gate = known or self._gate(draft)
+    def _known(self, snapshot: Snapshot) -> VerifyResult | None:
+        """A pass holds for one commit, and a failure for any with the same files."""
+        return self._verdicts.get(snapshot.commit) or self._verdicts.get(self._tree(snapshot))
+
+    def _settle(self, draft: Draft) -> None:
+        gate = self._gate(draft)
         if gate.passed:
             self._keep(draft.snapshot, draft.upgrades)
-            return True
-        if len(draft.upgrades) == 1:
+        elif len(draft.upgrades) == 1:
             upgrade = draft.upgrades[0]
-            obstacle = Obstacle("gate_failed", f"the gate said no at {why_not_passed(gate)}")
+            obstacle = Obstacle("gate_failed", f"the gate rejected it at {why_not_passed(gate)}")
             self.drafter.rejections[upgrade] = Rejection(upgrade, obstacle, gate)
-            return False
-        for subjects in self._split(draft, gate):
-            if part := self.drafter.draft(self.current, subjects):
-                # If all before it was kept, the last part adds up to what has just failed.
-                same = self._tree(part.snapshot) == self._tree(draft.snapshot)
-                self._settle(part, gate if same else None)
-        return False
+        else:
+            # If the first part is kept, the second adds up to what has just failed, at no cost.
+            for subjects in self._split(draft, gate):
+                if part := self.drafter.draft(self.current, subjects):
+                    self._settle(part)
 
     def _gate(self, draft: Draft) -> VerifyResult:
-        self.drafter.progress(f"Gating {describe(draft.upgrades)}")
+        if not self._known(draft.snapshot):
+            self.drafter.progress(f"Gating {describe(draft.upgrades)}")
         gate = self.judge(draft.snapshot)
         if self._is_outside(gate):
             message = f"The gate could not judge the upgrades: {why_not_passed(gate)}"
             raise Stopped(Obstacle("inconclusive", message), gate)
         # A draft that passes shows that the base is fit, so only a failure pays for this run.
         if not gate.passed and self.gate is None:
-            if self.base.commit not in self._verdicts:
+            if not self._known(self.base):
                 self.drafter.progress("Checking that the base can pass the gate")
             if not (own := self.judge(self.base)).passed:
                 message = f"The base itself can't pass the gate: {why_not_passed(own)}"
