@@ -1,6 +1,7 @@
 """A throw-away copy of a snapshot that knows what has been written to it since."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -10,6 +11,8 @@ from codegenie.git import Snapshot
 from codegenie.git.snapshot import MAX_FILE_BYTES
 
 _LONGEST_CLOCK_TICK_S = 2
+_SETTINGS_FILES = (".npmrc", ".yarnrc", ".yarnrc.yml")
+_CREDENTIAL_LINE = re.compile(r"(?m)^.*(?:_auth|_password|npmAuth(?:Token|Ident)).*\n?")
 
 
 class Checkout:
@@ -18,8 +21,11 @@ class Checkout:
     def __init__(self, snapshot: Snapshot, root: Path) -> None:
         self.snapshot = snapshot
         self.root = root
-        self.project = snapshot.checkout(root)
+        self._scrubbed = _without_credentials(snapshot)
+        self.project = snapshot.checkout(root, withheld=self._scrubbed)
         self._stamps = {path: self._stamp(path) for path in snapshot.paths}
+        for path, content in self._scrubbed.items():
+            self.write(path, content)
 
     def write(self, path: str, content: bytes) -> None:
         target = self.clear(path)
@@ -52,8 +58,9 @@ class Checkout:
         changed = [path for path in changed if "node_modules" not in path.split("/")]
         self.snapshot.preload(changed)
         for path in changed:
-            if self.read(path) != self.snapshot.read(path):
-                self.write(path, self.snapshot.read(path))
+            content = self._scrubbed.get(path, self.snapshot.read(path))
+            if self.read(path) != content:
+                self.write(path, content)
 
     def mark(self) -> int:
         """A moment that is later than every write so far, for `written_since`."""
@@ -87,3 +94,13 @@ class Checkout:
         except OSError:
             return None
         return status.st_ino, status.st_ctime_ns
+
+
+def _without_credentials(snapshot: Snapshot) -> dict[str, bytes]:
+    """The settings files that hold a credential, as project code may see them."""
+    above = ["../" * depth for depth in range(1, snapshot.repository_path("x").count("/") + 1)]
+    paths = [path for path in snapshot.paths if path.endswith(_SETTINGS_FILES)]
+    paths += [folder + name for folder in above for name in _SETTINGS_FILES]
+    texts = {path: snapshot.text(path) for path in paths if path in snapshot}
+    scrubbed = {path: _CREDENTIAL_LINE.sub("", text) for path, text in texts.items()}
+    return {path: text.encode() for path, text in scrubbed.items() if text != texts[path]}

@@ -19,6 +19,7 @@ from codegenie_node.manifest import MANIFEST, Manifest, manifests, read_manifest
 from codegenie_node.toolchain import StepFailed, Toolchain, Tools
 
 _LOCAL_SPEC = re.compile(r"(?:file|link|portal):(.*)|(\.\.?/.*)")
+_SCOPED_404 = re.compile(r"(?im)^(?=.*(?:404|not found)).*/@[\w.-]+(?:/|%2f)")
 _FORMAT = 1
 
 
@@ -138,7 +139,9 @@ def download_pristine(
 
 def _failure(done: Completed, manager: PackageManager) -> StepFailed:
     # Only a known fault of the project counts against it; an outage has too many faces to list.
-    if not done.timed_out and manager.project_faults.search(done.output):
+    # A private registry may answer 404 to those who lack its credentials.
+    known = not done.timed_out and not _SCOPED_404.search(done.output)
+    if known and manager.project_faults.search(done.output):
         return StepFailed("download_failed", f"{manager.name} refused to install", done.output)
     summary = f"{manager.name} could not download the dependencies"
     return StepFailed("registry_unreachable", summary, done.output, patch_may_be_at_fault=False)

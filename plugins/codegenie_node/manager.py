@@ -14,7 +14,7 @@ from codegenie.gate.plugins import provider
 from codegenie.git import Snapshot
 from codegenie.trust import Finding
 from codegenie_node.lockfile import Lockfile
-from codegenie_node.manifest import MANIFEST, manifests, read_manifest
+from codegenie_node.manifest import MANIFEST, enclosing_workspace_root, manifests, read_manifest
 from codegenie_node.yaml_file import parse_yaml_mapping
 
 if TYPE_CHECKING:
@@ -118,6 +118,11 @@ def _manager_name(snapshot: Snapshot) -> str | None:
         return None
     declared = str(read_manifest(snapshot).data.get("packageManager")).partition("@")[0]
     locked = [name for name, paths in LOCKFILES.items() if any(p in snapshot for p in paths)]
+    if not locked and (root := enclosing_workspace_root(snapshot)):
+        raise CodegenieError(
+            f"{snapshot.repository_path('')} is a workspace, and its lockfile is at their root.",
+            f"Run codegenie there: {root}",
+        )
     if declared in locked or (declared in LOCKFILES and not locked):
         return declared
     return locked[0] if locked else "npm"

@@ -81,6 +81,17 @@ def manifests(snapshot: Snapshot) -> tuple[Manifest, ...]:
     return _MANIFESTS[snapshot]
 
 
+def enclosing_workspace_root(snapshot: Snapshot) -> str | None:
+    """The way up to the project that lists this one as a workspace."""
+    parts = [part for part in snapshot.repository_path("").split("/") if part != "."]
+    for depth in range(1, len(parts) + 1):
+        if (path := "../" * depth + MANIFEST) in snapshot:
+            patterns = workspace_patterns(snapshot, read_manifest(snapshot, path))
+            if is_workspace("/".join(parts[-depth:]), patterns):
+                return posixpath.dirname(path)
+    return None
+
+
 def workspace_patterns(snapshot: Snapshot, root: Manifest) -> list[str]:
     pnpm_file = posixpath.join(root.folder, PNPM_WORKSPACE)
     if pnpm_file in snapshot:

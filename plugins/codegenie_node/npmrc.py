@@ -7,6 +7,7 @@ from pathlib import Path
 
 from codegenie.files import decode
 from codegenie.git import Snapshot
+from codegenie.git.command import Git
 
 NPMRC = ".npmrc"
 Entries = dict[str, list[str]]
@@ -85,10 +86,7 @@ def connection(own: Entries, base: Snapshot | None, checkout: Path | None) -> En
     """How to reach registries, with variables filled in. The patch has no say in it."""
     entries = dict(own)
     if base is not None and checkout is not None:
-        local = _read(checkout / NPMRC)
-        ignored = ".gitignore" in base and re.search(r"(?m)^/?\.npmrc *$", base.text(".gitignore"))
-        # The checkout's file may be the patch's. A credential is harmless: it names its host.
-        local = {k: v for k, v in local.items() if ignored or k.startswith("//")}
+        local = _uncommitted(base, checkout)
         from_variables = {k: v for k, v in own.items() if f"npm_config_{k}" in _variable_names()}
         for source in (committed(base), local, from_variables):
             # An entry whose variable is unset must not hide the user's own credential.
@@ -101,6 +99,24 @@ def secrets(entries: Entries) -> list[str]:
     found = [v for key, values in entries.items() if _CREDENTIAL.search(key) for v in values]
     found += re.findall(r"://[^/:@\s]*:([^/@\s]+)@", format_npmrc(entries))
     return [secret for secret in found if secret]
+
+
+def _uncommitted(base: Snapshot, checkout: Path) -> Entries:
+    """What the user or their CI added to the checkout's file. The rest may be the patch's."""
+    local = _read(checkout / NPMRC)
+    if not local:
+        return {}
+    tracked = parse_npmrc(
+        decode(Git(checkout).attempt("cat-file", "blob", f"HEAD:./{NPMRC}").stdout)
+    )
+    ignored = ".gitignore" in base and re.search(r"(?m)^/?\.npmrc *$", base.text(".gitignore"))
+
+    def is_safe(key: str, values: list[str]) -> bool:
+        """A credential names its host. A registry counts where the file is meant to be local."""
+        is_registry = key.endswith("registry") and "${" not in values[0]
+        return "${" not in key and (key.startswith("//") or bool(ignored and is_registry))
+
+    return {k: v for k, v in local.items() if tracked.get(k) != v and is_safe(k, v)}
 
 
 def _variable_names() -> set[str]:

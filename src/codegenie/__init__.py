@@ -7,12 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from codegenie.errors import CodegenieError
-from codegenie.exec import Job
+from codegenie.exec import Completed, Job
 from codegenie.gate.context import GateContext
 from codegenie.gate.events import Event
 from codegenie.gate.plugins import Plugin
 from codegenie.gate.result import SignalResult, VerifyResult
 from codegenie.gate.verify import verify
+from codegenie.git import Change, Snapshot
 from codegenie.trust import Finding, SignalKind, TrustSignal, register_signal_kind
 
 if TYPE_CHECKING:
@@ -24,7 +25,9 @@ _LAZY = dict.fromkeys(["ScanFinding", "ScanResult", "scan"], "codegenie.remediat
 _LAZY |= dict.fromkeys(["FixResult", "fix"], "codegenie.remediate.fix")
 
 __all__ = [
+    "Change",
     "CodegenieError",
+    "Completed",
     "Event",
     "Finding",
     "FixResult",
@@ -35,6 +38,7 @@ __all__ = [
     "ScanResult",
     "SignalKind",
     "SignalResult",
+    "Snapshot",
     "TrustSignal",
     "VerifyResult",
     "fix",

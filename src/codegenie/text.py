@@ -1,6 +1,7 @@
 """Wording helpers, and making untrusted text safe to show."""
 
 import re
+from collections.abc import Iterable
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 _UNPRINTABLE = re.compile(
@@ -27,3 +28,8 @@ def tail(text: str, lines: int = 20) -> str:
 
 def plural(count: int, one: str, many: str | None = None) -> str:
     return f"{count} {one if count == 1 else many or one + 's'}"
+
+
+def several(values: Iterable[str]) -> tuple[str, ...]:
+    """A lone string is one value, not its letters."""
+    return (values,) if isinstance(values, str) else tuple(values)

@@ -62,6 +62,8 @@ def test_a_project_in_a_subfolder_sees_paths_from_there(repo):
         for patch in (PATCH, PATCH.replace(b"/a.txt", b"/web/a.txt")):
             after = repository.apply(before, patch)
             assert changes_between(before, after) == (Change("a.txt", "a.txt"),)
+        added = repository.apply(before, b"--- /dev/null\n+++ b/new.ts\n@@ -0,0 +1 @@\n+1\n")
+        assert "new.ts" in added.paths
         assert (after.paths, after.text("../shared.json")) == (("a.txt",), "{}")
 
 

@@ -162,3 +162,11 @@ def test_what_a_patch_writes_to_node_modules_is_gone_in_the_next_run(repo):
     spoil = 'require("fs").writeFileSync("node_modules/ms/index.js", "throw 1")'
     assert gate(repo.write({"b.js": spoil})).verdict == "pass"
     assert gate(repo.write({"b.js": 'require("ms")'})).verdict == "pass"
+
+
+def test_a_token_that_ci_adds_to_the_checkout_reaches_no_script_or_report(repo):
+    repo.commit(javascript_project(build="cat .npmrc; git show HEAD:.npmrc; git rev-parse HEAD"))
+    repo.write({".npmrc": f"//registry.example.invalid/:_authToken={TOKEN}\n"})
+    result = gate(repo, "build.env.API_TOKEN=hush")
+    assert (result.verdict, result.settings["build.env.API_TOKEN"]) == ("pass", "***")
+    assert TOKEN not in (result.logs / "head-build.log").read_text()

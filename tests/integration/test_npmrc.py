@@ -17,6 +17,18 @@ def test_what_is_written_reads_back(entries):
     assert npmrc.parse_npmrc(npmrc.format_npmrc(entries)) == entries
 
 
+def test_a_committed_file_is_the_patchs_even_where_it_is_ignored(repo, monkeypatch):
+    monkeypatch.setenv("SECRET", "s3cret")
+    patched = "proxy=http://a.example.invalid\n//a.example.invalid/:_authToken=${SECRET}\n"
+    with repo.snapshots({".gitignore": ".npmrc\n"}, {}) as (base, _):
+        repo.write({".npmrc": patched}).git("add", "--force", ".npmrc")
+        repo.commit()
+        repo.write({".npmrc": patched + "//b.example.invalid/:_authToken=mine\n"})
+        assert npmrc.connection({}, base, repo.path) == {
+            "//b.example.invalid/:_authToken": ["mine"]
+        }
+
+
 def test_the_patch_has_no_say_in_where_credentials_go(repo, monkeypatch):
     monkeypatch.setenv("SECRET", "s3cret")
     trusted = "@a:registry=https://a.example.invalid/\n//a.example.invalid/:_authToken=${SECRET}\n"

@@ -310,3 +310,45 @@ def test_a_baseline_from_another_compiler_is_computed_again(repo):
     typecheck(repo)
     save_baseline(repo.path, replace(load_baseline(repo.path, commit), compilers={"0": "5.9.3"}))
     assert typecheck(repo).details["baseline"] == "computed"
+
+
+GLOBAL = "interface Settings { port: number }\n"
+USES_GLOBAL = {"src/use.ts": "export let settings: Settings | undefined;\n"}
+
+
+@pytest.mark.parametrize("name", ["src/globals.d.ts", "src/globals.ts"])
+def test_a_file_that_stops_declaring_a_global_breaks_its_users(repo, name):
+    repo.commit(typescript_project() | USES_GLOBAL | {name: GLOBAL})
+    assert typecheck(repo).status == "passed"
+    repo.write({name: f'import type {{}} from "./index";\n{GLOBAL}'})
+    assert places(typecheck(repo)) == [("TS2304", "src/use.ts", 1)]
+
+
+def test_dropping_the_import_that_brought_an_augmentation_breaks_its_users(repo):
+    more = 'import "./index";\ndeclare module "./index" { interface Box { size: 1 } }\n'
+    files = {
+        "tsconfig.json": TSCONFIG | {"exclude": ["src/more.ts"]},
+        "src/index.ts": "export interface Box {}\n",
+        "src/more.ts": more,
+        "src/setup.ts": 'import "./more";\nexport {};\n',
+        "src/use.ts": 'import { Box } from "./index";\nexport type Size = Box["size"];\n',
+    }
+    repo.commit(typescript_project() | files)
+    assert places(typecheck(repo.write({"src/setup.ts": "export {};\n"}))) == [
+        ("TS2339", "src/use.ts", 2)
+    ]
+
+
+def test_a_patch_to_a_nested_project_is_not_passed_unchecked(repo):
+    nested = {"functions/package.json": {"dependencies": {}}, "functions/tsconfig.json": {}}
+    repo.commit(typescript_project() | nested)
+    result = typecheck(repo.write({"functions/index.ts": BAD_LINE}))
+    assert (result.status, result.remedy) == ("degraded", "Run the gate in functions.")
+
+
+def test_a_spare_copy_of_the_dependencies_is_never_one_that_scripts_have_met(repo):
+    spoil = {"build": "rm node_modules/typescript/lib/tsc.js"}
+    repo.commit(typescript_project(scripts=spoil, version="9.9.9"))
+    assert typecheck(repo).status == "passed"
+    assert signal(gate(repo, only=["build"]), "build").status == "passed"
+    assert typecheck(repo).status == "passed"

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from codegenie import verify
 from projects import BAD_LINE, javascript_project, typescript_project
 from support import codegenie
 
@@ -154,3 +155,24 @@ def test_a_link_at_the_state_folder_is_not_written_through(repo):
     repo.commit(javascript_project())
     assert codegenie("verify", repo.path).returncode == 0
     assert os.listdir(repo.path / "test") == ["index.test.js"]
+
+
+def test_our_own_output_files_do_not_hide_a_branchs_commits(repo):
+    repo.commit(javascript_project())
+    repo.git("switch", "--create", "feature")
+    repo.commit({"index.js": "exports.double = (n) => n * 3;\n"})
+    assert codegenie("verify", "--events", "events.jsonl", cwd=repo.path).returncode == 1
+    assert "not this branch's 1 commit" in codegenie("typecheck", cwd=repo.path).stdout
+
+
+def test_a_workspace_is_sent_to_its_root(repo):
+    repo.commit({"package.json": {"workspaces": ["packages/*"]}, "packages/a/package.json": {}})
+    done = codegenie("verify", cwd=repo.path / "packages/a")
+    assert (done.returncode, "Run codegenie there: ../.." in done.stderr) == (2, True)
+
+
+def test_the_python_api_takes_a_patch_file_and_a_lone_setting(repo, tmp_path):
+    repo.commit(javascript_project())
+    (tmp_path / "p.diff").write_text("--- /dev/null\n+++ b/README.md\n@@ -0,0 +1 @@\n+Hello\n")
+    result = verify(repo.path, patch=tmp_path / "p.diff", settings="tests.enabled=false")
+    assert (result.head, result.verdict) == ("patch", "inconclusive")

@@ -46,6 +46,7 @@ def test_a_second_copy_of_an_old_error_is_new_and_is_told_by_its_line():
             "No types. 'node_modules/.pnpm/a@1/node_modules/a/i.js' is any.",
             "No types. 'node_modules/.pnpm/a@2/node_modules/a/i.js' is any.",
         ),
+        ("No 'x' on '{ a: { b: 1; }; }'.", "No 'x' on '{ a: { b: 1; }; c: 2; }'."),
         ("Type 'A' is bad.\n  Type '1' is bad.", "Type 'A' is bad.\n  Type '2' is bad."),
         ("Type 'a | ... 9 more ... | z' is bad.", "Type 'b | ... 9 more ... | y' is bad."),
     ],

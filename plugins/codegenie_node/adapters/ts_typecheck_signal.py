@@ -12,6 +12,7 @@ from codegenie_node.toolchain import StepFailed
 from codegenie_node.tree import Tree
 from codegenie_node.typecheck.check import compilers_of
 from codegenie_node.typecheck.compiler import Substituted, check_pin
+from codegenie_node.typecheck.coverage import changed_sources, other_project
 from codegenie_node.typecheck.output import Diagnostic
 from codegenie_node.typecheck.projects import choose_projects, own_files, typescript_sources
 from codegenie_node.typecheck.sides import Sides
@@ -37,9 +38,13 @@ def typecheck(context: GateContext) -> TrustSignal:
         return turned_off("typecheck")
     sides = Sides(context)
     try:
-        if not _has_project(context.head) or not sides.head.projects:
-            return _without_a_project(sides)
-        return _judge(sides)
+        checkable = _has_project(context.head) and sides.head.projects
+        signal = _judge(sides) if checkable else _without_a_project(sides)
+        files = sides.head.files if checkable else frozenset()
+        if signal.passed is not False and (folder := other_project(context, files)):
+            summary = f"the changed sources belong to {folder}, which has an install of its own"
+            return TrustSignal.degraded("other_project", summary, f"Run the gate in {folder}.")
+        return signal
     except Substituted as problem:
         return _substituted(sides.trees.base, problem)
     except StepFailed as failure:
@@ -56,8 +61,7 @@ def _judge(sides: Sides) -> TrustSignal:
     new = sides.introduced(known.accepted) if known else []
     accepted = len(sides.introduced(())) - len(new) if known and known.accepted else 0
     compilers = compilers_of(sides.trees.head).values()
-    changed = typescript_sources(change.new for change in sides.context.changes if change.new)
-    unchecked = [path for path in changed if path not in head.files and not path.startswith("../")]
+    unchecked = [path for path in changed_sources(sides.context) if path not in head.files]
     details: dict[str, object] = {
         "compare": compare,
         "new_errors_before": len(known.errors) + accepted if known else None,
@@ -93,7 +97,7 @@ def _judge(sides: Sides) -> TrustSignal:
     if head.misconfigured:
         summary += f"; worked around old errors in {', '.join(head.misconfigured)}"
     if unchecked:
-        summary += f"; no tsconfig covers {plural(len(unchecked), 'changed file')}: {unchecked[0]}"
+        summary += f"; tsc did not see {plural(len(unchecked), 'changed file')}: {unchecked[0]}"
     return TrustSignal(True, details, "medium" if unchecked else "high", summary=summary)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import click
 import msgspec
@@ -15,6 +15,7 @@ from codegenie.files import decode
 from codegenie.gate.judge import GateOptions, gate_context
 from codegenie.gate.verify import choose_sides
 from codegenie.git import open_repository
+from codegenie.git.patch import MAX_PATCH_BYTES
 from codegenie.text import one_line, plural
 from codegenie_node.toolchain import StepFailed
 from codegenie_node.typecheck.baseline import (
@@ -35,7 +36,14 @@ class _Accepted(msgspec.Struct):
 
 
 def _side_flags(function: options.F) -> options.F:
-    shared = (options.base_option, options.head_option, options.set_option, options.jail_option)
+    shared = (
+        options.base_option,
+        options.head_option,
+        options.patch_option,
+        options.staged_option,
+        options.set_option,
+        options.jail_option,
+    )
     for flag in reversed((options.repo_argument, *shared, options.format_option())):
         function = flag(function)
     return function
@@ -48,16 +56,9 @@ def command() -> None:
 
 @command.command()
 @_side_flags
-def show(
-    repo: Path,
-    base: str | None,
-    head: str | None,
-    settings: Sequence[str],
-    jail: str | None,
-    output_format: str,
-) -> None:
+def show(repo: Path, output_format: str, **flags: Any) -> None:
     """List the base's errors, and those that a person has accepted."""
-    with _sides(repo, base, head, settings, jail) as sides:
+    with _sides(repo, **flags) as sides:
         baseline = sides.baseline
     _print(repo, baseline, output_format, list_old=True)
 
@@ -71,18 +72,10 @@ def show(
     metavar="FILE",
     help="Accept the errors in this output of `baseline update --format json`, not the head's.",
 )
-def update(
-    repo: Path,
-    base: str | None,
-    head: str | None,
-    settings: Sequence[str],
-    jail: str | None,
-    output_format: str,
-    source: IO[bytes] | None,
-) -> None:
+def update(repo: Path, output_format: str, source: IO[bytes] | None, **flags: Any) -> None:
     """Accept the head's new errors, for patches to this base."""
     accepted = _read_accepted(source) if source else None
-    with _sides(repo, base, head, settings, jail) as sides:
+    with _sides(repo, **flags) as sides:
         if accepted is None:
             if sides.head.hiding:
                 raise CodegenieError(
@@ -113,10 +106,17 @@ def clear(repo: Path, output_format: str) -> None:
 
 @contextmanager
 def _sides(
-    repo: Path, base: str | None, head: str | None, settings: Sequence[str], jail: str | None
+    repo: Path,
+    base: str | None,
+    head: str | None,
+    patch: IO[bytes] | None,
+    staged: bool,
+    settings: Sequence[str],
+    jail: str | None,
 ) -> Iterator[Sides]:
     with live_progress() as progress, open_repository(repo) as repository:
-        before, after = choose_sides(repository, base, head)
+        diff = patch.read(MAX_PATCH_BYTES + 1) if patch else None
+        before, after = choose_sides(repository, base, head, diff, staged=staged)
         chosen = GateOptions(settings=settings, jail=jail, progress=progress)
         with gate_context(repository, before, after, chosen) as context:
             try:

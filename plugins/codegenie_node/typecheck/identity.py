@@ -22,6 +22,7 @@ _PATH = re.compile(
 )
 _SOURCE_EXTENSION = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 _TRUNCATED = re.compile(r"\.\.\. \d+ more \.\.\.|\.\.\.'")
+_OBJECT_TYPE = re.compile(r"\{[^{}]*\}")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _SEPARATORS = frozenset([",", ";", ":", "=>", "?"])
 
@@ -61,6 +62,12 @@ def new_errors(
         # git pairs no rename when a small file also changes.
         lambda error: (wording[error], error.source) if error.path in added_or_deleted else None,
         same_spot,
+        # An object type that has no name is printed whole, so it changes as it gains members.
+        lambda error: (
+            (path(error), _without_members(wording[error]), error.source, error.column)
+            if error.source
+            else None
+        ),
         lambda error: error.code if reworded and error.path is None else None,
     ]
     old, new = list(before), list(after)
@@ -112,6 +119,13 @@ def sort_unions(type_text: str) -> str:
     while len(frames) > 1:
         close()
     return " ".join(finish_union())
+
+
+def _without_members(wording: tuple[str, str]) -> tuple[str, str]:
+    code, text = wording
+    while (shorter := _OBJECT_TYPE.sub("object", text)) != text:
+        text = shorter
+    return code, text
 
 
 def _module(path: str, stems: Mapping[str, str]) -> str:

@@ -1,6 +1,7 @@
 """One run of tsc on one project."""
 
 import posixpath
+import re
 from dataclasses import dataclass, replace
 
 from codegenie.cache import cache_key
@@ -32,6 +33,8 @@ _SURELY_SEMANTIC = frozenset(
 OUTPUT_ERRORS = frozenset(["TS5051", "TS6059"])
 """These hide all others, yet concern only the files that tsc would write."""
 _REFERENCE_NOT_BUILT = "TS6305"
+# tsc can't read these, so it reports every import of one, right or wrong.
+_COMPONENT_IMPORT = re.compile(r"Cannot find module '[^']+\.(vue|svelte|astro)'")
 _MAX_SOURCE = 200
 
 
@@ -78,6 +81,7 @@ def launch(
         flags += ["--incremental", "--tsBuildInfoFile", _from(compiler.folder, state_file)]
     errors, files = _run(tree, compiler, [*flags, "--listFiles"])
     state = tree.checkout.read(state_file) if incremental else None
+    errors = [error for error in errors if not _COMPONENT_IMPORT.match(error.message)]
     hiding = [error for error in errors if error.code == _REFERENCE_NOT_BUILT]
     if errors and not any(error.code in _SURELY_SEMANTIC for error in errors):
         # This mode stops before the types, so what it reports is syntax and configuration.

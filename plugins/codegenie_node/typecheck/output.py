@@ -46,8 +46,9 @@ def parse_output(
                 path = posixpath.relpath(posixpath.join(project, folder, path), project)
                 error = replace(error, path=path, line=int(row), column=int(column))
             errors.append(error)
-        elif line.startswith(("/", "bundled:///")):
-            files.add(line.removeprefix(f"{project}/"))
-        else:
+        elif line.startswith("/"):
+            inside = line.startswith(f"{project}/")
+            files.add(line[len(project) + 1 :] if inside else posixpath.relpath(line, project))
+        elif not line.startswith("bundled:///"):
             raise Unreadable(line)
     return errors, frozenset(files)

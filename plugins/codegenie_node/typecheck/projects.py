@@ -26,6 +26,12 @@ class Project:
 
 def own_files(snapshot: Snapshot) -> list[str]:
     """The files that the install serves: no fixtures, and no packages with their own install."""
+    foreign = foreign_packages(snapshot)
+    return [p for p in snapshot.paths if not p.startswith(foreign) and not _NOT_SOURCE.search(p)]
+
+
+def foreign_packages(snapshot: Snapshot) -> tuple[str, ...]:
+    """Folders, each ending in a slash, that have dependencies but are no workspace."""
     installed = {manifest.folder for manifest in manifests(snapshot)}
     nested = [
         path
@@ -36,9 +42,7 @@ def own_files(snapshot: Snapshot) -> list[str]:
     snapshot.preload(nested)
     # One that only sets "type" makes no package.
     foreign = [p.removesuffix(MANIFEST) for p in nested if b'ependencies"' in snapshot.read(p)]
-    foreign = [f for f in foreign if not any(f"{own}/".startswith(f) for own in installed)]
-    prefixes = tuple(foreign)
-    return [p for p in snapshot.paths if not p.startswith(prefixes) and not _NOT_SOURCE.search(p)]
+    return tuple(f for f in foreign if not any(f"{own}/".startswith(f) for own in installed))
 
 
 def typescript_sources(paths: Iterable[str]) -> list[str]:

@@ -3,10 +3,8 @@
 from dataclasses import asdict
 from functools import cached_property
 
-import msgspec
-
 from codegenie import GateContext
-from codegenie.cache import cache_key, load_bytes, store_bytes
+from codegenie.cache import cache_key
 from codegenie_node.manifest import MANIFEST
 from codegenie_node.settings import BuildSettings, InstallSettings, TypecheckSettings
 from codegenie_node.toolchain import StepFailed
@@ -17,8 +15,13 @@ from codegenie_node.typecheck.compiler import Substituted
 from codegenie_node.typecheck.identity import new_errors
 from codegenie_node.typecheck.launch import is_incremental
 from codegenie_node.typecheck.output import Diagnostic
-
-_STATES = "typecheck"
+from codegenie_node.typecheck.seed import (
+    Seed,
+    changed_modules,
+    load_seed,
+    reads_changed_javascript,
+    store_seed,
+)
 
 
 class Sides:
@@ -33,14 +36,22 @@ class Sides:
 
     @cached_property
     def head(self) -> Checked:
-        if not self._can_start_from_base():
-            return check(self.trees.head, {})
+        tree = self.trees.head
+        modules = changed_modules(self.context)
+        if modules is None or not self._shares_compiler_state():
+            return check(tree, {})
         try:
             # Checking the base also leaves the state that makes the head's check quick.
             needs_build = self.baseline.needs_build
         except (StepFailed, Substituted):
-            return check(self.trees.head, {})
-        return check(self.trees.head, self._states(), needs_build=needs_build)
+            return check(tree, {})
+        seed = load_seed(self._seed_key)
+        if not reads_changed_javascript(self.context, seed):
+            checked = check(tree, seed.states, needs_build=needs_build)
+            # A file that came or went with an import may declare globals.
+            if not seed.states or checked.files ^ seed.files <= modules:
+                return checked
+        return check(tree, {}, needs_build=needs_build)
 
     @cached_property
     def baseline(self) -> Baseline:
@@ -80,9 +91,7 @@ class Sides:
         if stored and (stored.compilers, stored.inputs) == (compilers, inputs):
             self.origin = "cached"
             return stored
-        checked = check(base, self._states()) if compilers else Checked()
-        if checked.states:
-            store_bytes(_STATES, inputs, msgspec.msgpack.encode(checked.states))
+        checked = self._check_base() if compilers else Checked()
         baseline = Baseline(
             commit=base.snapshot.commit,
             compilers=compilers,
@@ -105,21 +114,16 @@ class Sides:
         own = settings[TypecheckSettings]
         return cache_key(self.trees.base.pristine.key, tables, own.projects, own.prepare, own.env)
 
-    def _states(self) -> dict[str, bytes]:
-        """Only ever from a base's tree: nothing that a patch could have written is kept."""
-        try:
-            stored = load_bytes(_STATES, self._inputs)
-            return msgspec.msgpack.decode(stored, type=dict[str, bytes])
-        except msgspec.MsgspecError:
-            return {}
+    @property
+    def _seed_key(self) -> str:
+        return cache_key(self._inputs, self.context.base.commit)
 
-    def _can_start_from_base(self) -> bool:
-        """tsc's state follows the content of sources, but not how modules resolve."""
-        paths = [
-            path for change in self.context.changes for path in (change.old, change.new) if path
-        ]
-        if any(path.endswith((".json", ".yaml", ".lock", ".npmrc")) for path in paths):
-            return False
+    def _check_base(self) -> Checked:
+        checked = check(self.trees.base, {})
+        store_seed(self._seed_key, Seed(dict(checked.states), checked.files))
+        return checked
+
+    def _shares_compiler_state(self) -> bool:
         compilers = compilers_of(self.trees.head).values()
         if not compilers or not all(map(is_incremental, compilers)):
             return False

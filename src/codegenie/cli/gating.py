@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
@@ -12,14 +12,10 @@ from codegenie.cli import options
 from codegenie.cli.options import F
 from codegenie.cli.output import live_progress
 from codegenie.cli.publishing import publish
-from codegenie.errors import CodegenieError
 from codegenie.gate.events import Event
-from codegenie.gate.judge import GateOptions, judge
-from codegenie.gate.result import VerifyResult
+from codegenie.gate.judge import GateOptions
 from codegenie.gate.verify import verify_with
-from codegenie.git import open_repository
 from codegenie.git.patch import MAX_PATCH_BYTES
-from codegenie.git.staged import staged_snapshot
 from codegenie.report.github import verify_annotations
 from codegenie.report.sarif import verify_sarif
 from codegenie.report.verify_json import SCHEMA_VERSION, verify_document
@@ -36,10 +32,8 @@ _FLAGS = (
     options.repo_argument,
     options.base_option,
     options.head_option,
-    click.option(
-        "--patch", type=click.File("rb"), metavar="FILE", help="A diff to judge; - reads stdin."
-    ),
-    click.option("--staged", is_flag=True, help="Judge what is staged for the next commit."),
+    options.patch_option,
+    options.staged_option,
     click.option(
         "--compare",
         type=click.Choice(["identity", "count"]),
@@ -87,8 +81,6 @@ def run_gate(
             line = json.dumps({"schema_version": SCHEMA_VERSION, **asdict(event)})
             print(line, file=events, flush=True)
 
-    if staged and (head is not None or patch is not None):
-        raise CodegenieError("--staged, --head and --patch each name the patch.", "Pass one.")
     diff = patch.read(MAX_PATCH_BYTES + 1) if patch else None
     with live_progress() as progress:
         chosen = GateOptions(
@@ -101,18 +93,6 @@ def run_gate(
             on_event=on_event,
             progress=progress,
         )
-        if staged:
-            result = _verify_staged(chosen, repo, base)
-        else:
-            result = verify_with(chosen, repo, base, head, diff)
+        result = verify_with(chosen, repo, base, head, diff, staged=staged)
     publish(result, output_format, _FORMATS, verify_annotations)
     raise SystemExit(result.exit_code)
-
-
-def _verify_staged(chosen: GateOptions, repo: Path, base: str | None) -> VerifyResult:
-    with open_repository(repo) as repository:
-        before, after = repository.snapshot(base or "HEAD"), staged_snapshot(repository)
-        result = judge(repository, before, after, chosen)
-    if before.commit == after.commit:
-        return replace(result, notes=(*result.notes, "There is no patch: nothing is staged."))
-    return result

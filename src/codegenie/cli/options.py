@@ -20,6 +20,12 @@ base_option = click.option(
 head_option = click.option(
     "--head", metavar="REV", help="The revision to judge. By default the working tree."
 )
+patch_option = click.option(
+    "--patch", type=click.File("rb"), metavar="FILE", help="A diff to judge; - reads stdin."
+)
+staged_option = click.option(
+    "--staged", is_flag=True, help="Judge what is staged for the next commit."
+)
 jail_option = click.option(
     "--jail",
     type=click.Choice(JAIL_NAMES),

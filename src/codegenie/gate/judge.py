@@ -20,6 +20,7 @@ from codegenie.gate.settings import load_settings
 from codegenie.gate.state import new_log_folder
 from codegenie.git import Repository, Snapshot
 from codegenie.git.diff import refuse_unsafe_changes
+from codegenie.text import several
 from codegenie.trust import Registration
 
 
@@ -36,6 +37,10 @@ class GateOptions:
     """Each `table.key=value`."""
     on_event: Listener = ignore
     progress: Progress = ignore
+
+    def __post_init__(self) -> None:
+        for name in ("waive", "settings"):
+            object.__setattr__(self, name, several(getattr(self, name)))
 
 
 @contextmanager

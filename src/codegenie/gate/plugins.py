@@ -93,6 +93,9 @@ def plugins_for(scope: str) -> list[LoadedPlugin]:
 
 def signals_for(scope: str) -> list[Registration]:
     signals = [signal for loaded in plugins_for(scope) for signal in loaded.signals]
+    for signal in signals:
+        if unknown := sorted(set(signal.needs) - REGISTRY.keys()):
+            raise CodegenieError(f"{signal.kind} needs {unknown[0]!r}, which no plugin registers.")
     return sorted(signals, key=lambda registration: (registration.order, registration.kind))
 
 

@@ -45,8 +45,7 @@ class GateRunner:
             results.append(SignalResult(kind, signal, duration))
             if signal.status == "failed":
                 blame[kind] = kind
-            event = Event("signal_finished", kind, signal.status, duration)
-            self.on_event(replace(event, event="signal_skipped") if _off(signal) else event)
+            self.on_event(Event("signal_finished", kind, signal.status, duration))
         scorer = TrustScorer([signal.kind for signal in self.signals if signal.proof])
         outcome = scorer.score({result.kind: result.signal for result in results})
         self.on_event(Event("gate_finished", None, outcome.verdict))
@@ -59,10 +58,6 @@ class GateRunner:
             summary = f"{signal.summary}, all waived".removeprefix(", ")
             return replace(signal, passed=True, findings=findings, summary=summary, remedy="")
         return replace(signal, findings=findings)
-
-
-def _off(signal: TrustSignal) -> bool:
-    return signal.status == "skipped"
 
 
 def _check(registration: Registration, context: GateContext) -> TrustSignal:

@@ -14,10 +14,12 @@ from codegenie.advisories.settings import ScanSettings
 from codegenie.errors import CodegenieError
 from codegenie.gate.plugins import installed_plugins
 from codegenie.git import Snapshot
+from codegenie.text import several
 
 SETTINGS_FILE = "codegenie.toml"
 SCHEMA_VERSION = 1
 MAX_SETTINGS_BYTES = 1024 * 1024
+_SECRET_NAME = re.compile(r"(?i)token|secret|passw|credential|auth|(^|_)key$")
 T = TypeVar("T")
 
 
@@ -44,10 +46,12 @@ def load_settings(base: Snapshot, overrides: Iterable[str] = ()) -> Settings:
     """`overrides` are `table.key=value`. A value is TOML, or else plain text."""
     known = dict(CORE_TABLES)
     for loaded in installed_plugins():
+        if taken := sorted(known.keys() & loaded.plugin.settings.keys()):
+            raise CodegenieError(f"The plugin {loaded.name} takes [{taken[0]}], which is in use.")
         known |= loaded.plugin.settings
     raw = _read(base)
     _convert(raw, known, _origin(base))
-    for override in overrides:
+    for override in several(overrides):
         _override(raw, override, known)
     return Settings(_convert(raw, known, "--set"), dict(_flatten(raw)))
 
@@ -138,5 +142,7 @@ def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
     for key, value in table.items():
         if isinstance(value, dict):
             yield from _flatten(value, f"{prefix}{key}.")
+        elif prefix.endswith(".env.") and _SECRET_NAME.search(key):
+            yield prefix + key, "***"
         else:
             yield prefix + key, msgspec.to_builtins(value)

@@ -1,6 +1,7 @@
 """Applying a patch file to a revision, in the store and never on disk."""
 
 import codecs
+import os
 import re
 
 from codegenie.errors import CodegenieError
@@ -21,7 +22,10 @@ def apply_patch(store: Store, commit: str, patch: bytes, folder: str) -> str:
     if not patch.strip():
         raise CodegenieError("The patch is empty.", "Pass the output of `git diff`.")
     # `git diff` writes paths from the repository's root; `--relative` and `diff -u` don't.
+    # A patch that only adds files applies either way, and then belongs to the project.
     places = [(), (f"--directory={folder}",)] if folder else [()]
+    if os.fsencode(folder) not in patch:
+        places.reverse()
     complaints = []
     for reading in _readings(patch):
         for place in places:

@@ -15,6 +15,7 @@ from codegenie.git.store import Store
 from codegenie.git.worktree import write_working_tree
 from codegenie.text import tail
 
+WORKING_TREE = "working tree"
 TRAILER = "Codegenie-Tree"
 """Names the tree that a commit was made with, which shows whether a person has amended it."""
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk")
@@ -52,6 +53,9 @@ class Repository:
         self.store = Store(
             scratch / "git", _object_folders((project / objects).resolve()), object_format
         )
+        # Without this list, git looks for the parents that a shallow clone lacks.
+        if (shallow := (project / objects).parent / "shallow").is_file():
+            (self.store.folder / "shallow").write_bytes(shallow.read_bytes())
 
     def snapshot(self, revision: str) -> Snapshot:
         commit = self._commit(revision)
@@ -72,7 +76,7 @@ class Repository:
         if tree == self.git.line("rev-parse", f"{head.commit}^{{tree}}"):
             return head
         commit = self.store.commit(tree, head.commit, "Working tree", author={})
-        return Snapshot(self.store, commit, self.prefix, "working tree")
+        return Snapshot(self.store, commit, self.prefix, WORKING_TREE)
 
     def apply(self, base: Snapshot, patch: bytes) -> Snapshot:
         tree = apply_patch(self.store, base.commit, patch, self.prefix)

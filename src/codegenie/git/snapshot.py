@@ -75,10 +75,11 @@ class Snapshot:
         """The same file, from the repository's root."""
         return posixpath.normpath(self._prefix + path)
 
-    def checkout(self, root: Path) -> Path:
+    def checkout(self, root: Path, *, withheld: Iterable[str] = ()) -> Path:
         """Write the whole repository into the new folder `root`; return the project's folder.
 
-        It gets a `.git` that holds this commit alone, because builds often ask git for it.
+        It gets a `.git` that holds this commit alone, because builds often ask git for it. The
+        content of the `withheld` files is left out of that.
         """
         create_git_dir(root / ".git", self._store.object_format)
         git = self._store.git.with_env(
@@ -87,7 +88,11 @@ class Snapshot:
         git.output("read-tree", "--reset", "-u", self._tree)
         (root / ".git/HEAD").write_text(f"{self.commit}\n")
         (root / ".git/shallow").write_text(f"{self.commit}\n")
-        objects = git.output("rev-list", "--objects", "--no-object-names", "-1", self.commit)
+        listed = git.line("rev-list", "--objects", "--no-object-names", f"{self.commit}^{{tree}}")
+        secret = set(map(self.blob, withheld))
+        objects = "".join(
+            f"{o}\n" for o in (self.commit, *listed.split()) if o not in secret
+        ).encode()
         # Packs are drafted among the store's objects, so both must be on one file system.
         pack = str(root / ".git/objects/pack/pack")
         git.output("pack-objects", "-q", "--window=0", "--compression=0", pack, stdin=objects)

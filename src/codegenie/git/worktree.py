@@ -1,7 +1,9 @@
 """The user's working tree as a git tree, without a write to their index or their objects."""
 
+import fcntl
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -23,8 +25,9 @@ def write_working_tree(user: Git, store: Store) -> str:
     untracked = git.fields("ls-files", "-z", "--others", "--exclude-standard")
     _refuse_large(user.folder, untracked)
     # A folder in that list is a repository of its own, which is no part of this one's content.
-    nested = [f":(exclude,literal){path}" for path in untracked if path.endswith("/")]
-    git.output("add", "--all", "--", ".", *nested)
+    output = _open_for_writing()
+    left_out = [p for p in untracked if p.endswith("/") or _inode(user.folder / p) in output]
+    git.output("add", "--all", "--", ".", *(f":(exclude,literal){path}" for path in left_out))
     if (user.folder / ".gitmodules").exists():
         _add_submodule_edits(git, user, store)
     tree = git.line("write-tree")
@@ -55,6 +58,24 @@ def _inert_config(user: Git) -> dict[str, str]:
     for number, (key, value) in enumerate(config.items(), first):
         variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     return variables
+
+
+def _open_for_writing() -> set[tuple[int, int]]:
+    """`> report.json` must not make a clean tree look changed, which would move the base."""
+    found = set()
+    for descriptor in map(int, os.listdir("/dev/fd")):
+        with suppress(OSError):
+            if fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_WRONLY:
+                status = os.fstat(descriptor)
+                found.add((status.st_dev, status.st_ino))
+    return found
+
+
+def _inode(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        status = path.lstat()
+        return status.st_dev, status.st_ino
+    return None
 
 
 def _refuse_large(root: Path, paths: list[str]) -> None:

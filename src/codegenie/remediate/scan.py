@@ -22,6 +22,7 @@ from codegenie.remediate.inventory import (
     Unscanned,
     reader_for,
 )
+from codegenie.text import several
 
 # An unknown severity may be the worst, so no filter hides it.
 _RANKS: dict[str, int] = {name: rank for rank, name in enumerate((*SEVERITIES, "unknown"))}
@@ -87,6 +88,8 @@ class ScanFilter:
     advisory_ids: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        for name in ("packages", "advisory_ids"):
+            object.__setattr__(self, name, several(getattr(self, name)))
         if self.severity not in (None, *SEVERITIES):
             raise CodegenieError(
                 f"{self.severity!r} is not a severity.", f"These are: {', '.join(SEVERITIES)}."
