@@ -1,0 +1,93 @@
+"""Generates tiny repositories with one vulnerable dependency, and runs `fleet` over them.
+
+python benchmarks/fleet.py scan --repositories 1000 [--temporal]
+python benchmarks/fleet.py fix --repositories 20
+
+`fix` runs on two Temporal workers, and kills one. Both need npm; Temporal needs `temporal`.
+"""
+
+import json
+import os
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import click
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from fleets import branches, started, temporal_server, vulnerable_copies, wait_for, write_list
+from upgrades import BRANCH, new_world
+
+
+@click.group()
+def main():
+    pass
+
+
+@contextmanager
+def generated(count):
+    with tempfile.TemporaryDirectory() as name, new_world(Path(name)) as world:
+        os.environ.update(CODEGENIE_CACHE_DIR=f"{name}/cache", XDG_STATE_HOME=f"{name}/state")
+        repositories = vulnerable_copies(world, count)
+        flags = [write_list(world.folder, *repositories), "--advisories", world.advisories]
+        yield world.folder, repositories, [*flags, "--format", "json"]
+
+
+def two_workers(stack, folder, jobs):
+    server = ["--temporal", stack.enter_context(temporal_server(folder))]
+    logs = [folder / f"worker-{number}.log" for number in (1, 2)]
+    workers = [stack.enter_context(started(log, "worker", *server, "--jobs", jobs)) for log in logs]
+    wait_for(lambda: all("Working on" in log.read_text() for log in logs))
+    return server, workers, logs
+
+
+def finish(process, log, began, repositories):
+    """Its report's entries, which are one for each repository, in order."""
+    _, _, usage = os.wait4(process.pid, 0)
+    seconds, cpu = time.monotonic() - began, usage.ru_utime + usage.ru_stime
+    print(f"{len(repositories)} repositories in {seconds:.1f} s")
+    print(f"The command and its children: {cpu:.1f} CPU s, peak {usage.ru_maxrss >> 10} MB")
+    entries = json.loads(Path(f"{log}.out").read_text())["repositories"]
+    assert [entry["repository"] for entry in entries] == list(map(str, repositories))
+    return entries
+
+
+@main.command()
+@click.option("--repositories", "count", default=1000)
+@click.option("--temporal", is_flag=True)
+def scan(count, temporal):
+    with generated(count) as (folder, repositories, flags), ExitStack() as stack:
+        server = two_workers(stack, folder, jobs=4)[0] if temporal else []
+        began, log = time.monotonic(), folder / "run.log"
+        process = stack.enter_context(started(log, "scan", *flags, *server))
+        entries = finish(process, log, began, repositories)
+        assert all(len(entry["result"]["findings"]) == 1 for entry in entries)
+
+
+@main.command()
+@click.option("--repositories", "count", default=20)
+def fix(count):
+    with generated(count) as (folder, repositories, flags), ExitStack() as stack:
+        server, workers, logs = two_workers(stack, folder, jobs=1)
+        began, log = time.monotonic(), folder / "run.log"
+        process = stack.enter_context(started(log, "fix", *flags, *server))
+
+        def second_task():
+            tasks = [line for line in logs[0].read_text().splitlines() if "… fix " in line]
+            return tasks[1:] and Path(tasks[1].removeprefix("… fix "))
+
+        victim = wait_for(second_task)
+        wait_for(lambda: any(victim.glob(".codegenie/logs/*/*")))
+        workers[0].kill()
+        entries = finish(process, log, began, repositories)
+        print(f"Killed in {victim.name}. Attempted again: {logs[1].read_text().count('attempt 2')}")
+        assert [entry["exit_code"] for entry in entries] == [0] * count
+        assert all(branches(one) == [BRANCH, "main"] for one in repositories)
+        print("Each has one result and one branch.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,219 @@
+import os
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+from click.core import ParameterSource
+
+from codegenie.advisories.settings import ScanSettings
+from codegenie.cache import scratch_folder
+from codegenie.cli import options
+from codegenie.cli.commands.scan import command as scan_command
+from codegenie.cli.options import F
+from codegenie.cli.output import live_progress
+from codegenie.cli.publishing import publish
+from codegenie.errors import CodegenieError
+from codegenie.fleet.journal import Journal
+from codegenie.fleet.listing import read_list, separate_branches
+from codegenie.fleet.local import default_jobs, run_locally
+from codegenie.fleet.plan import Plan
+from codegenie.gate.events import Progress
+from codegenie.gate.settings import load_settings
+from codegenie.git.command import Git
+from codegenie.git.folder import FolderSnapshot
+from codegenie.remediate.fix import DEFAULT_BRANCH
+from codegenie.report.fleet_json import fleet_json
+from codegenie.report.fleet_markdown import fleet_markdown
+from codegenie.report.fleet_summary import FleetSummary, summarise
+from codegenie.report.fleet_text import fleet_text
+from codegenie.report.github import log_safe, log_safe_json
+from codegenie.text import one_line, plural
+
+_FILTERS = [
+    flag
+    for flag in scan_command.params
+    if flag.name in ("severity", "production", "packages", "advisory_ids")
+]
+_jobs_option = click.option(
+    "--jobs",
+    type=click.IntRange(1, 128),
+    default=default_jobs,
+    metavar="N",
+    help="How many repositories at a time. By default one for each core, from 2 to 8.",
+)
+_queue_option = click.option(
+    "--task-queue", default="codegenie", show_default=True, metavar="NAME", help="On Temporal."
+)
+
+
+def _run_flags(timeout_s: int) -> Callable[[F], F]:
+    flags = (
+        click.argument("source", metavar="LIST"),
+        options.advisories_option,
+        options.set_option,
+        _jobs_option,
+        click.option(
+            "--timeout",
+            "timeout_s",
+            type=click.IntRange(1, 7 * 24 * 3600),
+            default=timeout_s,
+            metavar="SECONDS",
+            help=f"For each repository. By default {timeout_s}.",
+        ),
+        click.option("--restart", is_flag=True, help="Start again instead of resuming."),
+        click.option("--temporal", metavar="ADDRESS", help="Run on this server's workers."),
+        _queue_option,
+        options.format_option("markdown"),
+    )
+
+    def decorate(function: F) -> F:
+        for flag in reversed(flags):
+            function = flag(function)
+        return function
+
+    return decorate
+
+
+@click.group("fleet")
+def command() -> None:
+    """Scan or fix many repositories.
+
+    LIST is a file with one folder or git URL a line, or - for stdin. The exit code is 2 if some
+    repository could not run, else 3 if one is inconclusive, else 1 if findings remain.
+    """
+
+
+@command.command("scan", params=list(_FILTERS))
+@_run_flags(timeout_s=900)
+def scan(**flags: Any) -> None:
+    """Show which repositories in LIST have which advisories."""
+    _run(action="scan", **flags)
+
+
+@command.command("fix", params=list(_FILTERS))
+@click.option("--dry-run", is_flag=True, help="Show the plans; gate nothing and write nothing.")
+@click.option(
+    "--branch", default=DEFAULT_BRANCH, show_default=True, metavar="NAME", help="What to write."
+)
+@click.option("--push", is_flag=True, help="Push each branch to origin.")
+@click.option("--pr", is_flag=True, help="Push each branch, and open or update its pull request.")
+@options.waive_option
+@options.jail_option
+@_run_flags(timeout_s=7200)
+def fix(**flags: Any) -> None:
+    """Give each repository in LIST a branch of upgrades that has passed the gate.
+
+    A URL's branch is written in a clone that codegenie keeps, and the report says where. Nothing
+    is pushed without --push or --pr.
+    """
+    if flags["dry_run"] and (flags["push"] or flags["pr"]):
+        raise CodegenieError("--dry-run writes no branch to push.", "Pass one of them.")
+    if not Git(Path("/")).attempt("check-ref-format", "--branch", flags["branch"]).ok:
+        raise CodegenieError(f"{flags['branch']!r} is not a valid branch name.")
+    _run(action="fix", **flags)
+
+
+@command.command("worker")
+@click.option("--temporal", "address", required=True, metavar="ADDRESS", help="As HOST:PORT.")
+@_queue_option
+@_jobs_option
+@options.advisories_option
+@options.jail_option
+def worker(advisories: Path | None, **flags: Any) -> None:
+    """Do the work of runs with --temporal, until stopped.
+
+    --advisories takes the place of the data that a run names.
+    """
+    from codegenie.fleet.temporal.worker import serve
+
+    serve(**flags, advisories=_absolute(advisories), say=_say)
+
+
+def _run(
+    *,
+    source: str,
+    advisories: Path | None,
+    jobs: int,
+    restart: bool,
+    temporal: str | None,
+    task_queue: str,
+    output_format: str,
+    **flags: Any,
+) -> NoReturn:
+    _refuse_misplaced_flags(temporal is not None)
+    with scratch_folder() as empty:  # a bad --set is one error, not one for each repository
+        settings = load_settings(FolderSnapshot(empty), flags["settings"])[ScanSettings]
+    plan = Plan(
+        **(flags if temporal is None else flags | {"jail": None}),
+        advisories=_absolute(advisories),
+        refresh_hours=min(settings.refresh_hours, sys.float_info.max),
+    )
+    listing = read_list(source)
+    if listing.repeats:
+        _say(f"Left out {plural(listing.repeats, 'line')} naming a repository again")
+    if plan.action == "fix":
+        separate_branches(listing)
+    with ExitStack() as stack:
+        with live_progress() as progress:
+            common: dict[str, Any] = {"restart": restart, "say": _say, "count": _seldom(progress)}
+            if temporal is None:
+                run = run_locally(plan, listing, jobs=jobs, **common)
+            else:
+                from codegenie.fleet.temporal.client import run_on_temporal
+
+                run = run_on_temporal(
+                    plan, listing, address=temporal, task_queue=task_queue, **common
+                )
+            journal = stack.enter_context(run)
+        summary = summarise(plan.action, journal)
+        formats: dict[str, Callable[[FleetSummary], str]] = {
+            "text": fleet_text,
+            "markdown": fleet_markdown,
+            "json": lambda _: _stream_json(summary, journal),
+        }
+        publish(summary, output_format, formats)
+    raise SystemExit(summary.exit_code)
+
+
+def _absolute(path: Path | None) -> str | None:
+    return None if path is None else os.path.abspath(path)
+
+
+def _refuse_misplaced_flags(on_temporal: bool) -> None:
+    context = click.get_current_context()
+    for name in ("jobs", "jail") if on_temporal else ("task_queue",):
+        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+            if on_temporal:
+                raise CodegenieError(
+                    f"With --temporal, --{name} is each worker's choice.",
+                    "Pass it to `codegenie fleet worker`.",
+                )
+            raise CodegenieError("--task-queue needs --temporal.")
+
+
+def _stream_json(summary: FleetSummary, journal: Journal) -> str:
+    """Prints the document, which leaves nothing to print but the end of its last line."""
+    for piece in fleet_json(summary, journal):
+        sys.stdout.write(log_safe_json(piece))
+    return ""
+
+
+def _say(message: str) -> None:
+    print(log_safe(f"… {one_line(message)}"), file=sys.stderr, flush=True)
+
+
+def _seldom(progress: Progress) -> Progress:
+    """A log gets a line every few seconds, not one for each repository."""
+    pause, due = 0 if sys.stderr.isatty() else 5, 0.0
+
+    def report(step: str) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + pause
+            progress(step)
+
+    return report

@@ -1,0 +1,1 @@
+"""`scan` and `fix` over many repositories, on this machine or on Temporal."""

@@ -1,0 +1,191 @@
+"""The list of repositories, as people type it."""
+
+import os
+import re
+import sys
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from codegenie.cache import cache_key
+from codegenie.errors import CodegenieError
+from codegenie.files import decode
+from codegenie.text import one_line, printable
+
+MAX_LIST_BYTES = 16 * 1024 * 1024
+MAX_REPOSITORIES = 100_000
+MAX_LINE = 4096
+PROTOCOLS = ("https", "http", "ssh", "git", "file")
+
+_QUOTED = re.compile(r"""(["'])(.*?)\1\s*(?:#.*)?""")
+_HOST = r"(?P<host>\w[\w.-]*|\[[0-9A-Fa-f:.]+\])"
+_URL = re.compile(
+    rf"(?P<scheme>\w+)://(?:(?P<login>[^/?#]*)@)?{_HOST}(?P<port>:\d+)?(?P<path>/[^@?#]+)"
+)
+_SCP = re.compile(rf"(?:(?P<user>\w[\w.+-]*)@)?{_HOST}:(?P<path>[^-:@?#][^@?#]*)")
+_FORMS = (
+    "Write it as https://host/path, ssh://host/path or user@host:path, without ?query or #branch. "
+    "In a password or a path, write / as %2F, # as %23, ? as %3F and @ as %40."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """One repository. It holds no credentials, so it may be stored and sent."""
+
+    name: str
+    """As the list has it."""
+    location: str = ""
+    """An absolute path or a URL."""
+    identity: str = ""
+    """The same for all spellings of one repository."""
+    branch_suffix: str = ""
+
+    @property
+    def is_url(self) -> bool:
+        return not self.location.startswith("/")
+
+
+@dataclass
+class Listing:
+    targets: list[Target] = field(default_factory=list)
+    refused: dict[int, CodegenieError] = field(default_factory=dict)
+    """By position in `targets`, the lines that name no repository."""
+    logins: dict[int, str] = field(default_factory=dict, repr=False)
+    """By position, the `user:password` that was taken out of a URL."""
+    repeats: int = 0
+
+
+def read_list(source: str) -> Listing:
+    """`source` is a file, or `-` for stdin."""
+    try:
+        if source == "-":
+            data = sys.stdin.buffer.read(MAX_LIST_BYTES + 1)
+        else:
+            with open(source, "rb") as file:
+                data = file.read(MAX_LIST_BYTES + 1)
+    except OSError as error:
+        raise CodegenieError(
+            f"Can't read the list {_shown(source)}: {error.strerror}.",
+            "Pass a file with one folder or git URL a line, or - for stdin.",
+        ) from None
+    if len(data) > MAX_LIST_BYTES:
+        raise CodegenieError(f"The list is larger than the limit of {MAX_LIST_BYTES >> 20} MiB.")
+    # A pipe, such as <(ls), has no folder of its own.
+    in_a_folder = source != "-" and os.path.isfile(source) and not source.startswith("/dev/")
+    return parse_list(decode(data), Path(source).absolute().parent if in_a_folder else Path.cwd())
+
+
+def parse_list(text: str, folder: Path) -> Listing:
+    """Relative paths start from `folder`."""
+    if "\0" in text:
+        raise CodegenieError("The list is not a text file.", "Save it as UTF-8.")
+    listing, seen = Listing(), set()
+    for entry in filter(None, map(_entry, re.split("[\r\n]", text))):
+        position = len(listing.targets)
+        try:
+            target, login = _target(entry, folder)
+        except CodegenieError as error:
+            target, login = Target(_shown(entry)), ""
+            listing.refused[position] = error
+        if target.identity and target.identity in seen:
+            listing.repeats += 1
+            continue
+        if position == MAX_REPOSITORIES:
+            raise CodegenieError(
+                f"The list has more than {MAX_REPOSITORIES:,} repositories.", "Split it."
+            )
+        seen.add(target.identity)
+        listing.targets.append(target)
+        if login:
+            listing.logins[position] = login
+    if not listing.targets:
+        raise CodegenieError("The list names no repository.", "Write one folder or git URL a line.")
+    return listing
+
+
+def separate_branches(listing: Listing) -> None:
+    """Give projects that share a git repository a branch each, or one would replace another's."""
+    sharing = defaultdict(list)
+    for position, target in enumerate(listing.targets):
+        if not target.is_url and (git_dir := _git_dir(Path(target.location))):
+            sharing[git_dir].append(position)
+    for positions in (group for group in sharing.values() if len(group) > 1):
+        top = os.path.commonpath([listing.targets[one].location for one in positions])
+        for position in positions:
+            target = listing.targets[position]
+            if (path := os.path.relpath(target.location, top)) != ".":
+                listing.targets[position] = replace(target, branch_suffix=f"-{slug(path, path)}")
+
+
+def slug(path: str, identity: str) -> str:
+    """A name for a branch or a folder: the end of `path`, made unique by `identity`."""
+    words = re.findall(r"[A-Za-z0-9]+", path.removesuffix(".git"))
+    return f"{'-'.join(words)[-40:].lstrip('-')}-{cache_key(identity)[:10]}".lstrip("-")
+
+
+def _entry(line: str) -> str:
+    line = line.strip().strip("\ufeff")  # joined files have a byte order mark each
+    quoted = _QUOTED.fullmatch(line) if len(line) <= MAX_LINE else None
+    return (quoted[2] if quoted else re.split(r"(?:^|\s)#", line, maxsplit=1)[0]).strip()
+
+
+def _target(entry: str, folder: Path) -> tuple[Target, str]:
+    if len(entry) > MAX_LINE or printable(entry) != entry:
+        raise CodegenieError(
+            f"The line has over {MAX_LINE} characters, or one that can't be printed or decoded.",
+            "Mend it, and save the list as UTF-8.",
+        )
+    path = os.path.join(folder, os.path.expanduser(entry))
+    if "://" in entry or (re.match(r"[^/]{2,}:", entry) and not os.path.isdir(path)):
+        return _remote(entry)
+    real = os.path.realpath(path)
+    is_bare = all(os.path.exists(f"{real}/{name}") for name in ("HEAD", "objects", "refs"))
+    location = Path(real).as_uri() if is_bare else real
+    return Target(entry, location, location), ""
+
+
+def _remote(entry: str) -> tuple[Target, str]:
+    """Only what these patterns match reaches git, so no option or `ext::` command does."""
+    url = entry.removeprefix("git+").rstrip("/") if "://" in entry else entry.rstrip("/")
+    if url.startswith("file:///"):
+        return Target(entry, url, url), ""
+    if "://" not in url and (scp := _SCP.fullmatch(url)):
+        return Target(entry, url, _identity(scp["user"], scp["host"], scp["path"])), ""
+    found = _URL.fullmatch(url)
+    scheme = found["scheme"].lower() if found else ""
+    if not found or scheme not in PROTOCOLS[:-1] or (found["login"] or "").startswith("-"):
+        raise CodegenieError("This is not a folder or a git URL that codegenie takes.", _FORMS)
+    login, host = found["login"] or "", found["host"] + (found["port"] or "")
+    # Over HTTP a user name alone is often a token. For ssh it is part of the address.
+    user = login.partition(":")[0] if scheme == "ssh" else ""
+    location = f"{scheme}://{user}{'@' if user else ''}{host}{found['path']}"
+    name = entry if login == user else location
+    target = Target(name, location, _identity(user, host, found["path"]))
+    return target, login.replace("@", "%40") if scheme.startswith("http") else ""
+
+
+def _identity(user: str | None, host: str, path: str) -> str:
+    owner = "" if user in (None, "", "git") else f"{user}@"
+    return f"{owner}{host.lower()}/{path.strip('/').removesuffix('.git')}"
+
+
+def _shown(entry: str) -> str:
+    """A line that could not be read, without all that may be a password or a token."""
+    start, at, rest = entry.rpartition("@")
+    if at and ":" in start:
+        entry = f"{scheme[0] if (scheme := re.match(r'[a-z+]+://', start)) else ''}***@{rest}"
+    return one_line(re.sub(r"\?.*", "?***", entry))
+
+
+def _git_dir(project: Path) -> str | None:
+    """The folder that holds the branches, which linked work trees share."""
+    entries = (folder / ".git" for folder in (project, *project.parents))
+    entry = next((one for one in entries if os.path.exists(one)), None)
+    if entry is None or not os.path.isfile(entry):
+        return os.path.realpath(entry) if entry else None
+    try:
+        own = entry.parent / entry.read_text().removeprefix("gitdir:").strip()
+        return os.path.realpath(own / (own / "commondir").read_text().strip())
+    except (OSError, ValueError):
+        return str(entry)

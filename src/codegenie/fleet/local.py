@@ -1,0 +1,72 @@
+"""A run on this machine."""
+
+import os
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from codegenie.advisories.local import local_index
+from codegenie.errors import CodegenieError
+from codegenie.fleet.journal import Journal, open_journal, run_key
+from codegenie.fleet.listing import Listing
+from codegenie.fleet.plan import Plan, Task, ecosystems
+from codegenie.fleet.process import Cancelled, WorkerProcess
+from codegenie.gate.events import Progress
+
+
+def default_jobs() -> int:
+    return max(2, min(os.cpu_count() or 2, 8))
+
+
+@contextmanager
+def run_locally(
+    plan: Plan, listing: Listing, *, jobs: int, restart: bool, say: Progress, count: Progress
+) -> Iterator[Journal]:
+    """Gives the finished run. `count` is told of each repository, and `say` of the rest."""
+    with ExitStack() as stack:
+        indexes = []
+        for ecosystem in ecosystems():  # here, so that no worker process builds or downloads it
+            stack.enter_context(plan.advisory_store(ecosystem, say))
+            if plan.advisories:
+                index = local_index(Path(plan.advisories), ecosystem, say)
+                indexes.append(stack.enter_context(index).name)
+        key = run_key(plan, listing, indexes)
+        journal = stack.enter_context(open_journal(key, listing, count, restart=restart))
+        if journal.resumed:
+            say(
+                f"Resuming an interrupted run, with {journal.resumed:,} done; --restart redoes them"
+            )
+        _work_through(journal, key, plan, listing, jobs)
+        journal.finish()
+        yield journal
+
+
+def _work_through(journal: Journal, key: str, plan: Plan, listing: Listing, jobs: int) -> None:
+    waiting = journal.missing()[::-1]
+    lock, cancel = threading.Lock(), threading.Event()
+
+    def take() -> int | None:
+        with lock:
+            return waiting.pop() if waiting and not cancel.is_set() else None
+
+    def work() -> None:
+        with closing(WorkerProcess()) as process:
+            for position in iter(take, None):
+                task = Task(key, plan, listing.targets[position])
+                outcome = process.perform(task, cancel, listing.logins.get(position, ""))
+                with lock:
+                    journal.add(position, outcome)
+
+    with ThreadPoolExecutor(jobs) as threads:
+        try:
+            for thread in as_completed([threads.submit(work) for _ in range(jobs)]):
+                thread.result()
+        except Cancelled:
+            raise CodegenieError(
+                "A worker process could not be started, or was stopped.",
+                "Run this again, perhaps with fewer --jobs. It goes on from here.",
+            ) from None
+        finally:
+            cancel.set()

@@ -1,0 +1,78 @@
+"""What a run does to each repository, and what comes back. All of it travels as JSON."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from codegenie.advisories.store import AdvisoryStore, open_advisories
+from codegenie.errors import CodegenieError
+from codegenie.fleet.listing import Target
+from codegenie.gate.events import Progress, ignore
+from codegenie.gate.plugins import installed_plugins
+from codegenie.remediate.inventory import InventoryReader
+
+SCHEMA_VERSION = 1
+COULD_NOT_RUN = 2
+
+Outcome = dict[str, Any]
+"""An entry of the report's `repositories`, without its name."""
+TRANSIENT = "transient"
+"""A key of an Outcome that another attempt could improve on. No report has it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """The flags of a run."""
+
+    action: Literal["scan", "fix"]
+    timeout_s: int
+    advisories: str | None = None
+    refresh_hours: float = 1
+    severity: str | None = None
+    production: bool = False
+    packages: tuple[str, ...] = ()
+    advisory_ids: tuple[str, ...] = ()
+    settings: tuple[str, ...] = ()
+    branch: str = ""
+    dry_run: bool = False
+    waive: tuple[str, ...] = ()
+    push: bool = False
+    pr: bool = False
+    jail: str | None = None
+    schema_version: int = SCHEMA_VERSION
+
+    @contextmanager
+    def advisory_store(
+        self, ecosystem: str, progress: Progress = ignore
+    ) -> Iterator[AdvisoryStore]:
+        source = None if self.advisories is None else Path(self.advisories)
+        with open_advisories(
+            ecosystem, source, refresh_hours=self.refresh_hours, progress=progress
+        ) as store:
+            yield store
+
+
+@dataclass(frozen=True)
+class Task:
+    run: str
+    """Tasks of one run share open advisory data."""
+    plan: Plan
+    target: Target
+
+
+def ecosystems() -> list[str]:
+    provided = (one for loaded in installed_plugins() for one in loaded.plugin.provides)
+    return sorted({one.ecosystem for one in provided if isinstance(one, InventoryReader)})
+
+
+def failure(error: CodegenieError, *, transient: bool = False) -> Outcome:
+    problem = re.sub(r"//[^/\s]*@", "//", error.problem)  # git may quote a URL with its login
+    return {
+        "exit_code": COULD_NOT_RUN,
+        "result": None,
+        "error": {"problem": problem, "remedy": error.remedy},
+        **({TRANSIENT: True} if transient else {}),
+    }

@@ -1,0 +1,42 @@
+"""`--push`: publishing a fix's branch on any git host."""
+
+from pathlib import Path
+
+from codegenie.errors import CodegenieError
+from codegenie.fleet.clones import remote
+from codegenie.git.branch import first_persons_commit
+from codegenie.git.command import Git
+
+
+def push(project: Path, branch: str, base: str, commit: str) -> None:
+    """Put `commit`, made on `base`, on origin's `branch`.
+
+    A branch with the same content on the same base stays, so a second attempt changes nothing.
+    """
+    git, ref = Git(project), f"refs/heads/{branch}"
+    current = git.line_or_none("symbolic-ref", "--quiet", "HEAD") or "HEAD"
+    rows = remote(git, "ls-remote", "origin", current, ref).splitlines()
+    tips = {name: tip for tip, name in (row.split("\t") for row in rows) if name in (current, ref)}
+    if tips:
+        flags = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=")
+        remote(git, "fetch", *flags, "origin", *tips)
+
+    def has_base(tip: str) -> bool:
+        return git.attempt("merge-base", "--is-ancestor", base, tip).ok
+
+    if current == ref or current not in tips or not has_base(tips[current]):
+        raise CodegenieError(
+            "The branch was not pushed: it is built on commits that origin doesn't have.",
+            "Push the checked-out branch first.",
+        )
+    if old := tips.get(ref, ""):
+        if first_persons_commit(git, old, f"^{tips[current]}"):
+            raise CodegenieError(
+                f"The branch was not pushed: origin's {branch} holds a person's commit.",
+                "Merge or delete that branch, or pass another name with --branch.",
+            )
+        if has_base(old) and git.attempt("diff-tree", "--quiet", old, commit).ok:
+            return
+    flags_of_push = ("--no-follow-tags", "--recurse-submodules=no")
+    lease = f"--force-with-lease={ref}:{old}"
+    remote(git, "push", *flags_of_push, lease, "origin", f"{commit}:{ref}")

@@ -1,0 +1,132 @@
+"""Starting a run on Temporal, or attaching to it, and collecting its outcomes."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from typing import Any
+
+from temporalio.api.enums.v1 import TaskQueueType
+from temporalio.api.taskqueue.v1 import TaskQueue
+from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
+from temporalio.client import Client, WorkflowHandle
+from temporalio.common import WorkflowIDConflictPolicy
+from temporalio.service import RPCError, RPCStatusCode
+
+from codegenie.cache import cache_key
+from codegenie.errors import CodegenieError
+from codegenie.fleet.journal import Journal, open_journal, run_key
+from codegenie.fleet.listing import Listing
+from codegenie.fleet.plan import Plan, failure
+from codegenie.fleet.temporal.connection import connect
+from codegenie.fleet.temporal.payloads import Order, batches_of, unpack
+from codegenie.fleet.temporal.workflows import ATTEMPTS, OPEN_BATCHES, TASK_TIMEOUT, Fleet
+from codegenie.gate.events import Progress
+from codegenie.text import one_line
+
+HEARTBEAT_S = 30
+"""A worker that is silent for this long is taken for dead."""
+_PAGE = 20  # events, so that a page of the largest outcomes is a few megabytes
+
+
+@contextmanager
+def run_on_temporal(
+    plan: Plan,
+    listing: Listing,
+    *,
+    address: str,
+    task_queue: str,
+    restart: bool,
+    say: Progress,
+    count: Progress,
+) -> Iterator[Journal]:
+    """Gives the finished run. If this process ends early, the run goes on."""
+    if listing.logins:
+        say("Logins in URLs are not sent to Temporal; each worker uses its own git credentials")
+    order = Order(asdict(plan), HEARTBEAT_S, batches_of(listing))
+    name = f"codegenie-{plan.action}-{run_key(plan, listing, task_queue)[:16]}"
+    policy = WorkflowIDConflictPolicy
+
+    async def attend(stack: ExitStack) -> Journal:
+        client = await connect(address)
+        started = await client.start_workflow(
+            Fleet.run,
+            order,
+            id=name,
+            task_queue=task_queue,
+            task_timeout=TASK_TIMEOUT,
+            id_conflict_policy=policy.TERMINATE_EXISTING if restart else policy.USE_EXISTING,
+        )
+        say(f"Following the workflow {name}, which goes on if this command is stopped")
+        if not await _has_workers(client, task_queue):
+            say(f"Waiting for `codegenie fleet worker` on the task queue {task_queue}")
+        run = started.result_run_id
+        journal = stack.enter_context(open_journal(cache_key(run), listing, count))
+        ending = await _follow_run(client, client.get_workflow_handle(name, run_id=run), journal)
+        for position in journal.missing():
+            error = CodegenieError(f"Temporal has no result for it: {ending}", "Run this again.")
+            journal.add(position, failure(error))
+        return journal
+
+    with ExitStack() as stack:
+        try:
+            journal = asyncio.run(attend(stack))
+        except RPCError as error:
+            raise CodegenieError(
+                f"Temporal at {address} failed: {one_line(error.message)}",
+                "Run this again to attach to the run.",
+            ) from None
+        journal.finish()
+        yield journal
+
+
+async def _has_workers(client: Client, task_queue: str) -> bool:
+    request = DescribeTaskQueueRequest(
+        namespace=client.namespace,
+        task_queue=TaskQueue(name=task_queue),
+        task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW,
+    )
+    return bool((await client.workflow_service.describe_task_queue(request)).pollers)
+
+
+async def _follow_run(client: Client, run: WorkflowHandle[Any, Any], journal: Journal) -> str:
+    """Returns why outcomes may be missing."""
+    room, followers = asyncio.Semaphore(OPEN_BATCHES), []
+    ending = "the run was cancelled or terminated."
+
+    async def follow(name: str) -> None:
+        async with room:
+            try:
+                await _follow_batch(client, client.get_workflow_handle(name), journal)
+            except RPCError as error:
+                if error.status != RPCStatusCode.NOT_FOUND:
+                    raise
+
+    async for event in run.fetch_history_events(page_size=_PAGE, wait_new_event=True):
+        if event.HasField("child_workflow_execution_started_event_attributes"):
+            child = event.child_workflow_execution_started_event_attributes.workflow_execution
+            followers.append(asyncio.create_task(follow(child.workflow_id)))
+        elif event.HasField("workflow_execution_failed_event_attributes"):
+            ending = event.workflow_execution_failed_event_attributes.failure.message
+        elif event.HasField("workflow_execution_completed_event_attributes"):
+            ending = "its batch was terminated, or is older than the namespace's retention."
+    await asyncio.gather(*followers)
+    return ending
+
+
+async def _follow_batch(client: Client, batch: WorkflowHandle[Any, Any], journal: Journal) -> None:
+    positions = {}
+    async for event in batch.fetch_history_events(page_size=_PAGE, wait_new_event=True):
+        kind = event.WhichOneof("attributes") or ""
+        if not kind.startswith("activity_task_"):
+            continue
+        facts = getattr(event, kind)
+        if kind == "activity_task_scheduled_event_attributes":
+            positions[event.event_id] = int(facts.activity_id)
+        elif kind == "activity_task_completed_event_attributes":
+            (data,) = await client.data_converter.decode(facts.result.payloads)
+            journal.add(positions[facts.scheduled_event_id], unpack(data))
+        elif kind.removeprefix("activity_task_").startswith(("failed", "timed_out")):
+            problem = f"No worker finished it in {ATTEMPTS} attempts: {facts.failure.message}"
+            error = CodegenieError(problem, "See the workers' logs, and run this again.")
+            journal.add(positions[facts.scheduled_event_id], failure(error))

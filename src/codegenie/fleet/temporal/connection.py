@@ -1,0 +1,27 @@
+"""Reaching the server."""
+
+import asyncio
+import re
+
+from temporalio.client import Client
+from temporalio.envconfig import ClientConfig
+
+from codegenie.errors import CodegenieError
+from codegenie.text import one_line
+
+_CONNECT_S = 20
+
+
+async def connect(address: str) -> Client:
+    """The namespace, TLS and API key come from where the `temporal` command takes them."""
+    if not re.fullmatch(r"(?:[\w.-]+|\[[0-9A-Fa-f:.]+\]):\d{1,5}", address):
+        raise CodegenieError("--temporal takes HOST:PORT.", "For example: localhost:7233")
+    try:
+        settings = ClientConfig.load_client_connect_config()
+        settings["target_host"] = address
+        return await asyncio.wait_for(Client.connect(**settings), _CONNECT_S)
+    except (RuntimeError, ValueError, OSError) as error:
+        raise CodegenieError(
+            f"Can't reach Temporal at {address}: {one_line(str(error) or 'no answer')}",
+            "Check the address, or start a server with `temporal server start-dev`.",
+        ) from None

@@ -1,0 +1,146 @@
+"""Scanning or fixing one repository. Doing it again is harmless."""
+
+import platform
+import re
+from contextlib import ExitStack
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from codegenie.advisories.settings import ScanSettings
+from codegenie.advisories.store import AdvisoryStore
+from codegenie.cache import scratch_folder
+from codegenie.errors import CodegenieError
+from codegenie.files import remove
+from codegenie.fleet.clones import Unreachable, clone, clone_or_update, lasting_folder, signed_in
+from codegenie.fleet.plan import Outcome, Plan, Task, failure
+from codegenie.fleet.pushing import push
+from codegenie.gate.settings import load_settings
+from codegenie.remediate.inventory import reader_for
+from codegenie.remediate.scan import ScanFilter, folder_snapshot, scan_snapshot
+from codegenie.report.scan_json import scan_document
+from codegenie.text import plural
+
+_JUST_REFRESHED_HOURS = 0.25
+
+
+class Stores:
+    """The advisory data of the latest run, opened once."""
+
+    def __init__(self) -> None:
+        self._run = ""
+        self._open: dict[str, AdvisoryStore] = {}
+        self._stack = ExitStack()
+
+    def get(self, task: Task, ecosystem: str) -> AdvisoryStore:
+        if task.run != self._run:
+            self._stack.close()
+            self._run, self._open = task.run, {}
+        if ecosystem not in self._open:
+            hours = max(task.plan.refresh_hours, _JUST_REFRESHED_HOURS)
+            store = replace(task.plan, refresh_hours=hours).advisory_store(ecosystem)
+            self._open[ecosystem] = self._stack.enter_context(store)
+        return self._open[ecosystem]
+
+
+def perform(task: Task, login: str, stores: Stores) -> Outcome:
+    try:
+        if task.target.is_url and task.plan.action == "fix" and not task.plan.dry_run:
+            return _fix_in_a_lasting_clone(task, login)
+        with ExitStack() as stack:
+            folder = _project(task, login, stack)
+            scanning = task.plan.action == "scan"
+            return _scan(task, folder, stores) if scanning else _fix(task, folder, login)
+    except (CodegenieError, OSError) as error:
+        return _failure(error)
+    except Exception as error:
+        problem = f"codegenie has a bug: {type(error).__name__}: {error}"
+        return failure(CodegenieError(problem, "Please report it."))
+
+
+def _failure(error: CodegenieError | OSError) -> Outcome:
+    known = error if isinstance(error, CodegenieError) else CodegenieError(str(error))
+    return failure(known, transient=isinstance(error, Unreachable))
+
+
+def _project(task: Task, login: str, stack: ExitStack) -> Path:
+    target = task.target
+    if target.is_url:
+        folder = stack.enter_context(scratch_folder()) / "clone"
+        with signed_in(target, login):
+            clone(target.location, folder, shallow=task.plan.action == "scan")
+        return folder
+    if not Path(target.location).is_dir():
+        like_a_url = re.match(r"\w[\w-]*(\.[\w-]+)+/", target.name)
+        raise CodegenieError(
+            f"{target.location} is not a folder on {platform.node()}.",
+            "Start a URL with https://." if like_a_url else "Paths start from the list's folder.",
+        )
+    return Path(target.location)
+
+
+def _scan(task: Task, folder: Path, stores: Stores) -> Outcome:
+    plan, snapshot = task.plan, folder_snapshot(folder)
+    store = stores.get(task, reader_for(snapshot).ecosystem)
+    settings = load_settings(snapshot, plan.settings)[ScanSettings]
+    result = scan_snapshot(snapshot, store, settings, _filter(plan))
+    return {"exit_code": result.exit_code, "result": scan_document(result), "error": None}
+
+
+def _filter(plan: Plan) -> ScanFilter:
+    return ScanFilter(
+        severity=plan.severity,
+        production=plan.production,
+        packages=plan.packages,
+        advisory_ids=plan.advisory_ids,
+    )
+
+
+def _fix_in_a_lasting_clone(task: Task, login: str) -> Outcome:
+    with lasting_folder(task.target) as folder:
+        is_new = not folder.exists()
+        with signed_in(task.target, login):
+            clone_or_update(task.target.location, folder)
+        outcome = _fix(task, folder, login)
+        result = outcome["result"]
+        if is_new and result and not (result["gate"] or result["rejected"]):
+            remove(folder)  # it has no branch, and no log that the result points to
+        return outcome
+
+
+def _fix(task: Task, folder: Path, login: str) -> Outcome:
+    from codegenie.remediate.fix import fix
+    from codegenie.remediate.pull_request import Destination
+    from codegenie.report.fix_json import fix_document
+    from codegenie.report.fix_markdown import fix_markdown
+
+    plan, branch = task.plan, task.plan.branch + task.target.branch_suffix
+    with signed_in(task.target, login):
+        destination = Destination.of(folder, branch) if plan.pr else None
+    result = fix(
+        folder,
+        advisories=plan.advisories,
+        branch=branch,
+        dry_run=plan.dry_run,
+        waive=plan.waive,
+        jail=plan.jail,
+        settings=plan.settings,
+        **asdict(_filter(plan)),
+    )
+    document = fix_document(result) | {"pull_request": None}
+    outcome: Outcome = {"exit_code": result.exit_code, "result": document, "error": None}
+    if result.commit is None:
+        return outcome
+    place = {"machine": platform.node(), "folder": str(folder), "pushed": False}
+    try:
+        with signed_in(task.target, login):
+            if destination:
+                fixed = plural(len(result.fixed), "known vulnerability", "known vulnerabilities")
+                title, body = f"Upgrade dependencies to fix {fixed}", fix_markdown(result)
+                pull = destination.propose(result.base, result.commit, title, body)
+                document["pull_request"] = asdict(pull)
+            elif plan.push:
+                push(folder, branch, result.base, result.commit)
+        place["pushed"] = plan.pr or plan.push
+    except CodegenieError as error:
+        outcome = _failure(error) | {"result": document}
+    return outcome | {"branch_at": place}

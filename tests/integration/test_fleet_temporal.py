@@ -1,0 +1,146 @@
+"""`fleet` on a real Temporal server."""
+
+import asyncio
+import json
+import os
+import shutil
+import socket
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from temporalio.client import Client
+
+import osv
+from codegenie.fleet.temporal.payloads import BATCH, rows_of, unpack
+from fleets import (
+    bare_remote,
+    branches,
+    fleet,
+    running,
+    started,
+    temporal_server,
+    vulnerable_copies,
+    wait_for,
+    write_list,
+)
+from npm_files import project, release
+from support import Repo
+from upgrades import BRANCH, new_world
+
+# Waiting out the real heartbeat timeout would take half a minute.
+IMPATIENT = """\
+from codegenie.cli.main import main
+from codegenie.fleet.temporal import client
+client.HEARTBEAT_S = 6
+main()
+"""
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    if not shutil.which("temporal"):
+        pytest.skip("the `temporal` command is not on PATH; `make test` installs it")
+    with temporal_server(tmp_path_factory.mktemp("temporal")) as address:
+        yield address
+
+
+@pytest.fixture
+def server(address, tmp_path):
+    return ["--temporal", address, "--task-queue", tmp_path.name]
+
+
+@pytest.fixture
+def closed():
+    """An address of our own at which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{held.getsockname()[1]}"
+
+
+async def everything_stored(address, name):
+    """The history of a run and of its batches, with what is compressed spelled out."""
+    client, texts, names = await Client.connect(address), [], [name]
+    for one in names:
+        for event in (await client.get_workflow_handle(one).fetch_history()).events:
+            texts.append(str(event))
+            if child := event.start_child_workflow_execution_initiated_event_attributes.workflow_id:
+                names.append(child)
+            for payload in event.workflow_execution_started_event_attributes.input.payloads:
+                texts += [str(rows_of(batch)) for batch in json.loads(payload.data)["batches"]]
+            for payload in event.activity_task_completed_event_attributes.result.payloads:
+                texts.append(str(unpack(payload.data)))
+    return "".join(texts)
+
+
+def test_a_rerun_attaches_and_gives_what_a_local_run_gives(tmp_path, address, server, closed):
+    files = project({"a": "1.0.0"}, {"a": release("a", "1.0.0")})
+    first = Repo(tmp_path / "0").write(files)
+    for number in range(1, BATCH + 2):
+        shutil.copytree(first.path, tmp_path / str(number), ignore=lambda *_: [".git"])
+    listed = write_list(
+        tmp_path, f"http://me:s3cret@{closed}/unreachable", "ext::false", *range(BATCH + 2)
+    )
+    data = osv.write_zip(tmp_path / "a.zip", osv.record("GHSA-1", "a", "2.0.0"))
+    command, log = ["scan", listed, "--advisories", data], tmp_path / "log"
+
+    async def run_ids(name):
+        handle = (await Client.connect(address)).get_workflow_handle(name)
+        return (await handle.describe()).run_id
+
+    with started(log, *command, *server):
+        wait_for(lambda: "Waiting for" in log.read_text())
+    name = log.read_text().partition("the workflow ")[2].partition(",")[0]
+    before = asyncio.run(run_ids(name))
+    with started(log, *command, *server, "--format", "json") as again:
+        wait_for(lambda: "Waiting for" in log.read_text())
+        with started(tmp_path / "worker", "worker", *server) as worker:
+            assert again.wait(300) == 2
+            worker.terminate()
+            assert worker.wait(60) == 0
+    assert asyncio.run(run_ids(name)) == before
+    entries, local = json.loads(Path(f"{log}.out").read_text())["repositories"], fleet(*command)[1]
+    assert entries[1:] == local[1:]
+    assert "`git clone` failed" in entries[0]["error"]["problem"]
+    assert "attempt 4" in (tmp_path / "worker").read_text()
+    stored = asyncio.run(everything_stored(address, name))
+    assert f"{closed}/unreachable" in stored
+    assert "s3cret" not in stored
+
+
+def test_a_killed_worker_leaves_one_result_and_one_branch_without_a_shared_disk(tmp_path, server):
+    with new_world(tmp_path) as world, ExitStack() as stack:
+
+        def machine(name):
+            own = {
+                "XDG_STATE_HOME": str(tmp_path / name),
+                "CODEGENIE_CACHE_DIR": f"{tmp_path}/{name}/c",
+            }
+            flags = ["--jobs", "1", "--advisories", world.advisories]
+            log = tmp_path / f"{name}.log"
+            return stack.enter_context(
+                started(log, "worker", *server, *flags, env=os.environ | own)
+            )
+
+        remote = bare_remote(vulnerable_copies(world, 1)[0])
+        doomed = machine("one")
+        flags = ["--advisories", "only-on-the-workers.zip", "--push", "--format", "json", *server]
+        argv = [
+            sys.executable,
+            "-c",
+            IMPATIENT,
+            "fleet",
+            "fix",
+            write_list(tmp_path, remote),
+            *flags,
+        ]
+        run = stack.enter_context(running(argv, tmp_path / "run"))
+        wait_for(lambda: any(tmp_path.glob("one/codegenie/fleet/clones/*/.codegenie/logs/*")))
+        doomed.kill()
+        machine("two")
+        assert run.wait(300) == 0
+    (entry,) = json.loads((tmp_path / "run.out").read_text())["repositories"]
+    assert entry["branch_at"]["folder"].startswith(str(tmp_path / "two"))
+    assert [one["package"] for one in entry["result"]["fixed"]] == ["leaf"]
+    assert branches(remote) == [BRANCH, "main"]
