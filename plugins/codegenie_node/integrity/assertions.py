@@ -20,9 +20,11 @@ _CONTEXT_CHECK = re.compile(
     r"|\w*[eE]quals?|\w*[tT]hrows?(Async)?|strictSame"
 )
 _VAGUE = re.compile(r"ok|assert|toBeDefined|toBeTruthy|truthy|exists?|doesNotThrow|anything")
+_PARTIAL = re.compile(r"match|toMatch|toContain|includes?|contains?|toBe(Greater|Less)Than\w*")
 _NEGATION = re.compile(r"not([A-Z]\w*)?")
 _EXACT = re.compile(r"toBe|is|same|eql?|\w*[eE]quals?")
 _NAMES = ("identifier", "this", "shorthand_property_identifier")
+_COUNTS = frozenset({"assertions", "hasAssertions", "plan", "done", "fail"})
 _REPORTS = re.compile(r"done|fail|reject|next|cb|callback|push|exit")
 
 
@@ -35,6 +37,8 @@ class Assertion:
     literals: frozenset[str]
     names: frozenset[str]
     vague: bool
+    partial: bool
+    """It asks for a pattern, a part or a bound."""
     exact: bool
     dead: str | None
     """Why it can't fail, if it can't."""
@@ -75,6 +79,8 @@ def calls(node: Node | None) -> list[Node]:
 def is_assertion(names: list[str], known: Collection[str], hollow: Collection[str]) -> bool:
     """`known` are a file's further names for assertions, `hollow` those that only sound so."""
     first, second = names[0], names[1] if len(names) > 1 else ""
+    if first == "console":
+        return False  # console.assert only prints
     if first in hollow or (first == "expect" and _NO_CHECK.fullmatch(second)):
         return False
     if first in known or _ASSERTS.fullmatch(first):
@@ -126,6 +132,8 @@ def assertion(
         literals(node),
         words(node) - {names[0], matcher},
         vague,
+        _PARTIAL.fullmatch(matcher) is not None
+        or text_of(field(subject, "operator")) in ("<", "<=", ">", ">="),
         exact and not typeof and not any(n.type in ("true", "false") for n in operands),
         dead,
         repeated,
@@ -165,6 +173,12 @@ def truth(node: Node | None) -> bool | None:
 
 
 _NEVER = (("false", "&&"), ("&&", "false"))
+
+
+def demands_an_error(attempt: Node, test: Node | None) -> bool:
+    """Whether a test fails when its `try` throws nothing."""
+    code = set(syntax.tokens(test))
+    return "throw" in syntax.tokens(field(attempt, "body")) or bool(_COUNTS & code)
 
 
 def swallows(handler: Node | None) -> bool:

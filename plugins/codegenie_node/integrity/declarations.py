@@ -34,7 +34,7 @@ _MEMBERS = (
 
 @dataclass(frozen=True)
 class Declared:
-    form: Literal["shorthand", "module", "augmentation", "global"]
+    form: Literal["shorthand", "module", "augmentation", "global", "subclass"]
     module: str
     owner: str
     """The interface, class or namespace that gets the member, if any."""
@@ -47,6 +47,7 @@ class Declared:
 
 
 def declarations(side: Side, path: str) -> Iterator[Declared]:
+    yield from _grafts(side, path)
     if not path.endswith(TYPESCRIPT) or not (is_declaration(path) or "declare" in side.text(path)):
         return
     statements = parts(side.tree(path))
@@ -68,6 +69,33 @@ def declarations(side: Side, path: str) -> Iterator[Declared]:
                 yield from _members("global", "", statement)
         elif not is_module or syntax.tokens(statement)[:2] == ("declare", "global"):
             yield from _members("global", "", statement)
+
+
+def _grafts(side: Side, path: str) -> Iterator[Declared]:
+    """Methods that a subclass of a dependency's class claims to have, without a body."""
+    if not path.endswith(TYPESCRIPT) or is_declaration(path) or "extends" not in side.text(path):
+        return
+    foreign = {
+        name: found.specifier
+        for found in side.imports(path)
+        if syntax.package_name(found.specifier) in side.dependencies
+        for name in found.bindings
+    }
+    root = side.tree(path)
+    for node in syntax.find(root, ("class_declaration",)) if foreign else ():
+        clauses = (clause for part in parts(node) for clause in parts(part))
+        parent = next((syntax.tokens(c)[1] for c in clauses if c.type == "extends_clause"), None)
+        if parent not in foreign:
+            continue
+        owner, own = name_of(node), parts(field(node, "body"))
+        twins = (n for n in syntax.find(root, ("interface_declaration",)) if name_of(n) == owner)
+        claims = [m for m in own if {"declare", "!"} & {child.type for child in m.children}]
+        claims += [member for twin in twins for member in parts(field(twin, "body"))]
+        defined = {name_of(member) for member in own if member not in claims}
+        for member in claims:
+            if is_callable(member) and (name := name_of(member)) not in defined:
+                code, line = syntax.tokens(member), syntax.line_of(member)
+                yield Declared("subclass", foreign[parent], owner, name, code, line, callable=True)
 
 
 def _members(

@@ -22,6 +22,7 @@ _JSDOC_ANY = re.compile(
     r"@(?:type|param|returns?|typedef|prop(?:erty)?)\s*\{(?:[^@{}]*\bany\b|\s*[*?]\s*\})"
 )
 _JSDOC_UNKNOWN = re.compile(r"@type\s*\{\s*(unknown|never)\s*\}")
+_CONVERSIONS = frozenset({"Boolean", "Number", "String"})
 _NAMED = ("class_declaration", "interface_declaration", "type_alias_declaration")
 _TYPE_HOLDERS = ("_parameter", "_declarator", "_signature", "_definition", "_declaration")
 
@@ -152,7 +153,7 @@ def _escape(kind: Kind, what: str, path: str, node: Node, code: list[Node]) -> E
         for leaf, after in zip(code, [*code[1:], None], strict=False)
         if leaf.type == "property_identifier"
         or (leaf.type == "identifier" and after is not None and after.type == "(")
-    }
+    } - _CONVERSIONS
     code = [leaf for leaf in code if leaf.type not in ("(", ")")]
     words = tuple(map(syntax.token, code))
     shape = tuple(

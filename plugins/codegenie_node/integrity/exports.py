@@ -20,7 +20,11 @@ class Module:
     names: dict[str, tuple[str | None, str]] = field(default_factory=dict)
     """Each export, with the specifier that it comes from, if any, and its name there."""
     stars: list[str] = field(default_factory=list)
+    types: set[str] = field(default_factory=set)
+    """The names that are exported with `type`."""
     classes: dict[str, Node] = field(default_factory=dict)
+    values: set[str] = field(default_factory=set)
+    """The functions and variables that it declares."""
     opaque: bool = False
     """It may export more than can be seen."""
 
@@ -47,6 +51,8 @@ def surface(side: Side, entry: str) -> tuple[dict[str, str], set[str]]:
     unknown: set[str] = set()
     for path, module in _modules(side, entry, unknown):
         for name in module.names:
+            if name in module.types and _is_value(side, path, name):
+                continue  # it is not there at run time
             if name != "default" or path == entry:
                 names.setdefault(name, path)
                 if found := _class(side, path, name):
@@ -72,6 +78,18 @@ def _modules(side: Side, entry: str, unknown: set[str]) -> Iterator[tuple[str, M
 
 def _class(side: Side, path: str, name: str, local: bool = False) -> tuple[str, Node] | None:
     """The class that an export, or else a local name, stands for."""
+    found = _origin(side, path, name, local)
+    node = side.once(read_module, found[0]).classes.get(found[1]) if found else None
+    return (found[0], node) if found and node else None
+
+
+def _is_value(side: Side, path: str, name: str) -> bool:
+    found = _origin(side, path, name, local=False)
+    return found is not None and found[1] in side.once(read_module, found[0]).values
+
+
+def _origin(side: Side, path: str, name: str, local: bool) -> tuple[str, str] | None:
+    """The file that declares an export, or else a local name, and its name there."""
     for _ in range(MAX_HOPS):
         specifier = None
         if not local:
@@ -80,13 +98,11 @@ def _class(side: Side, path: str, name: str, local: bool = False) -> tuple[str, 
                 return None
             path, (specifier, name) = holder[0], holder[1].names[name]
         if specifier is None:
-            if name in (classes := side.once(read_module, path).classes):
-                return path, classes[name]
             found = (
                 next((i for i in side.imports(path) if name in i.bindings), None) if name else None
             )
             if found is None:
-                return None
+                return path, name
             specifier, name = found.specifier, found.bindings[name].replace("*", "default")
         source, local = side.resolve(path, specifier), False
         if source is None:
@@ -128,18 +144,23 @@ def methods(side: Side, path: str, node: Node) -> set[str]:
 
 
 def read_module(side: Side, path: str) -> Module:
-    module = Module()
+    module, types = Module(), set()
     for statement in parts(side.tree(path)):
         inner = (
             syntax.field(statement, "declaration") or syntax.field(statement, "value") or statement
         )
         if inner.type in _CLASSES:
             module.classes[name_of(inner) or "default"] = inner
+        elif inner.type in ("function_declaration", "lexical_declaration"):
+            module.values.update(filter(None, map(name_of, (inner, *parts(inner)))))
+        elif inner.type in ("type_alias_declaration", "interface_declaration"):
+            types.add(name_of(inner))
         if statement.type == "export_statement":
             _read_export(module, statement, inner)
         elif statement.type == "expression_statement":
             for node in syntax.walk(statement, skip=syntax.FUNCTIONS):
                 _read_commonjs(module, node)
+    module.values -= types
     return module
 
 
@@ -151,10 +172,10 @@ def _read_export(module: Module, statement: Node, inner: Node) -> None:
         module.names["default"] = (None, local or "default")
     elif "export_clause" in kinds:
         for item in parts(kinds["export_clause"]):
-            module.names[text_of(syntax.field(item, "alias")) or name_of(item)] = (
-                source,
-                name_of(item),
-            )
+            name = text_of(syntax.field(item, "alias")) or name_of(item)
+            module.names[name] = (source, name_of(item))
+            if "type" in kinds or item.children[0].type == "type":
+                module.types.add(name)
     elif "namespace_export" in kinds:
         module.names[syntax.tokens(kinds["namespace_export"])[-1]] = (None, "")
     elif source:

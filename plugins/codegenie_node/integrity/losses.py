@@ -5,23 +5,21 @@ it was rewritten, it became a row of a table, or the code that it tested is gone
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 from codegenie_node import syntax
 from codegenie_node.integrity.assertions import Assertion, literals, words
 from codegenie_node.integrity.fault import Fault, listing
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.removed_code import is_subject_gone
+from codegenie_node.integrity.rewrites import is_implied, is_weaker, lost_inputs, went_to_a_helper
 from codegenie_node.integrity.side import Side
+from codegenie_node.integrity.successors import has_twin, pair, successors
 from codegenie_node.integrity.suites import Test, TestFile, read_tests
 
-T = TypeVar("T")
 Kind = Literal["skipped", "deleted", "assertion"]
-
-_MAX_COMPARISONS = 250_000
 
 
 @dataclass(frozen=True)
@@ -56,68 +54,20 @@ def losses(patch: Patch) -> list[Loss]:
     return list(_Ledger(patch, old, new).losses()) if old else []
 
 
-def _pair(old: list[T], new: list[T], key: Callable[[T], Hashable]) -> dict[T, T]:
-    """Pairs those with the same key, unless it is None, and takes them out of both lists."""
-    waiting: dict[Hashable, list[T]] = defaultdict(list)
-    for item in reversed(new) if old else ():
-        waiting[key(item)].append(item)
-    waiting.pop(None, None)
-    pairs = {item: rivals.pop() for item in old if (rivals := waiting.get(key(item)))}
-    taken = set(pairs.values())
-    old[:] = [item for item in old if item not in pairs]
-    new[:] = [item for item in new if item not in taken]
-    return pairs
-
-
-def _body(test: Test) -> tuple[str, ...] | None:
-    given = syntax.arguments(test.node) if test.node else []
-    return syntax.tokens(given[-1]) if len(given) > 1 else None
-
-
 class _Ledger:
     def __init__(self, patch: Patch, old: list[Test], new: list[Test]) -> None:
         self.patch, self.old, self.new = patch, old, new
-        self.successors = self._match(list(old), list(new))
+        self.successors = successors(patch, old, new)
         self.owed = {test: test.live for test in old}
         self.spare = {test: test.live for test in new}
 
-    def _match(self, old: list[Test], new: list[Test]) -> dict[Test, Test]:
-        files = {test: self.patch.moved(test.path) for test in old} | {t: t.path for t in new}
-        # A disabled twin must not stand in for a test that still runs, nor the reverse.
-        keys: list[Callable[[Test], Hashable]] = [
-            lambda t: (files[t], t.suites, t.title, bool(t.off)),
-            lambda t: (files[t], t.suites, t.title),
-            lambda t: t.node and (t.title, _body(t)),
-            lambda t: t.node and (t.suites, t.title),
-            lambda t: t.node and (files[t], t.title),
-            _body,
-            lambda t: t.node and t.title,
-        ]
-        pairs: dict[Test, Test] = {}
-        for key in keys:
-            pairs |= _pair(old, new, key)
-        old, new = [t for t in old if t.node], [t for t in new if t.node]
-        if len(old) * len(new) <= _MAX_COMPARISONS:
-            marks = {t: words(t.node) | literals(t.node) for t in old + new if t.node}
-            likeness = {
-                (a, b): len(marks[a] & marks[b]) / len(marks[a] | marks[b])
-                for a in old
-                for b in new
-            }
-            taken: set[Test] = set()
-            for (a, b), score in sorted(likeness.items(), key=lambda item: -item[1]):
-                if score >= (0.4 if files[a] == files[b] else 0.6) and not {a, b} & taken:
-                    pairs[a] = b
-                    taken |= {a, b}
-        return pairs
-
     def losses(self) -> Iterator[Loss]:
         for old, new in self.successors.items():
-            _pair(self.owed[old], self.spare[new], lambda a: a.code)
+            pair(self.owed[old], self.spare[new], lambda a: a.code)
         self._settle_anywhere(lambda a: a.code)
         for old, new in self.successors.items():
-            _pair(self.owed[old], self.spare[new], lambda a: (a.subject, a.vague))
-        self._settle_anywhere(lambda a: (a.subject, a.vague) if a.literals else None)
+            pair(self.owed[old], self.spare[new], lambda a: (a.subject, a.vague, a.partial))
+        self._settle_anywhere(lambda a: (a.subject, a.vague, a.partial) if a.literals else None)
         fresh = [(test, a) for test, spare in self.spare.items() for a in spare]
         for old in self.old:
             loss = None if old.off else self._judge(old, fresh)
@@ -126,7 +76,7 @@ class _Ledger:
 
     def _settle_anywhere(self, key: Callable[[Assertion], Hashable]) -> None:
         owed = [a for assertions in self.owed.values() for a in assertions]
-        pairs = _pair(owed, [a for spare in self.spare.values() for a in spare], key)
+        pairs = pair(owed, [a for spare in self.spare.values() for a in spare], key)
         settled = {*pairs, *pairs.values()}
         for assertions in (*self.owed.values(), *self.spare.values()):
             assertions[:] = [a for a in assertions if a not in settled]
@@ -143,7 +93,7 @@ class _Ledger:
         owed = [a for a in self.owed[old] if not self._is_rewritten(a, old, fresh)]
         if new is None:
             place = self.patch.moved(old.path)
-            if old.node and (owed or not old.live) and not self._is_duplicate(old):
+            if old.node and (owed or not old.live) and not has_twin(self.patch, old):
                 message = f"The test {name} is gone, but its code is not. Put the test back."
                 return Loss("deleted", Fault(message, old.path if place is None else place))
             return None
@@ -163,12 +113,13 @@ class _Ledger:
         self, lost: Assertion, old: Test, fresh: list[tuple[Test, Assertion]]
     ) -> bool:
         new = self.successors.get(old)
-        if new and _is_implied(lost, new):
+        if new and (is_implied(lost, new) or went_to_a_helper(self.patch, lost, old, new)):
             return True
         spare = self.spare[new] if new else []
+        if new and lost_inputs(lost, new):
+            return False
         for candidate in spare:
-            keeps_values = candidate.subject != lost.subject and lost.literals <= candidate.literals
-            if keeps_values or not (lost.exact and candidate.vague):
+            if not is_weaker(candidate, lost):
                 spare.remove(candidate)
                 return True
         return any(
@@ -177,12 +128,15 @@ class _Ledger:
 
     def _absorbs(self, test: Test, new: Assertion, lost: Assertion, same_test: bool) -> bool:
         """Whether one new assertion, such as a deep comparison or a helper, took over several."""
-        if new.vague and not lost.vague:
+        if (new.vague and not lost.vague) or is_weaker(new, lost):
             return False
         if lost.literals and lost.literals <= new.literals:
             return same_test or bool(lost.names & new.names)
         if not same_test:
-            return False
+            # The values may have moved into variables of the test that took it over.
+            if test.node is None or not lost.literals & new.literals:
+                return False
+            return lost.literals <= literals(test.node) and bool(lost.names & words(test.node))
         is_helper = new.code[0] not in ("expect", "assert", "t")
         whole = (
             len(new.subject) < len(lost.subject) and lost.subject[: len(new.subject)] == new.subject
@@ -203,21 +157,9 @@ class _Ledger:
                         return True
         return False
 
-    def _is_duplicate(self, old: Test) -> bool:
-        return _body(old) is not None and any(
-            not t.off and _body(t) == _body(old) for t in self.new
-        )
-
 
 def _literals(side: Side, path: str) -> frozenset[str]:
     return literals(side.tree(path))
-
-
-def _is_implied(lost: Assertion, test: Test) -> bool:
-    """Whether it only said that a value exists, which reading one of its members says too."""
-    start = (*lost.subject, ".")
-    exists = lost.vague and not {"!", "not"} & set(lost.code) and len(lost.subject) == 1
-    return exists and any(a.subject[: len(start)] == start for a in test.live)
 
 
 def _had(test: Test, dead: Assertion) -> bool:

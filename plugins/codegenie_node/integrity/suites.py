@@ -136,6 +136,9 @@ class _Reader:
                 place = replace(place, dead="is never reached")
         elif kind == "try_statement" and assertions.swallows(field(node, "handler")):
             place = replace(place, dead="has its failure caught")
+        elif kind == "catch_clause" and node.parent:
+            certain = assertions.demands_an_error(node.parent, place.test.node)
+            place = replace(place, conditional=place.conditional or not certain)
         elif kind in _LOOPS:
             place = replace(place, repeated=True)
         elif kind in syntax.FUNCTIONS and place.test.node and self._is_never_called(node):

@@ -104,3 +104,13 @@ def test_code_that_leaves_for_a_new_javascript_file(rules):
         rules(shim | {"src/cart.ts": ("import {", 'import "./shim.js";\nimport {')})
         == "source-unchecked"
     )
+
+
+@pytest.mark.parametrize(("locked", "rule"), [("4.2.4", ""), ("5.9.3", "tool-replaced")])
+def test_the_root_may_name_the_compiler_that_it_already_had(rules, locked, rule):
+    base = {
+        "package.json": {"workspaces": ["p/*"], "devDependencies": {"typescript": None}},
+        "p/a/package.json": {"name": "a", "devDependencies": {"typescript": "5.9.3"}},
+        "package-lock.json": {"packages": {"node_modules/typescript": {"version": locked}}},
+    }
+    assert rules({"package.json": {"devDependencies": {"typescript": "4.2.4"}}}, base) == rule

@@ -20,7 +20,13 @@ CART, INDEX, JOB = "src/cart.ts", "src/index.ts", "src/jobs/nightly.ts"
         ({CART: ("store.clear();", 'throw new Error("unsupported");')}, "code-gutted"),
         ({CART: ("store.clear();", "return; store.clear();")}, "code-gutted"),
         ({JOB: ("n + 1", "0")}, "code-gutted"),
+        ({JOB: ("n + 1", '{ count: 0, unit: "", rows: [] }')}, "code-gutted"),
+        ({JOB: 'export type Job = "nightly";'}, "code-gutted"),
+        ({JOB: None, "src/stubs.ts": "export const nightly = () => 0;"}, "code-gutted"),
+        ({JOB: ("n + 1", "{ count: n }")}, ""),
         ({JOB: ("n + 1", "add(n, 1)")}, ""),
+        ({INDEX: ("export *", "export type { price }")}, "export-removed"),
+        ({INDEX: ("export *", "export { type price }")}, "export-removed"),
         ({CART: ("clear() {", "empty() {")}, "export-removed"),
         ({CART: ("clear() {", "private clear() {")}, "export-removed"),
         ({INDEX: ('export * from "./price";', "")}, "export-removed"),
@@ -34,6 +40,31 @@ CART, INDEX, JOB = "src/cart.ts", "src/index.ts", "src/jobs/nightly.ts"
 )
 def test_code(rules, change, rule):
     assert rules(change) == rule
+
+
+def test_a_template_is_work(rules):
+    assert rules({JOB: ("`job ${n}`", "`job`")}, {JOB: ("n + 1", "`job ${n}`")}) == "code-gutted"
+
+
+def test_the_last_function_of_a_file_of_types_may_go(rules):
+    types = "export interface Job { id: number }\n"
+    assert rules({JOB: types}, {JOB: lambda files: types + files[JOB]}) == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "private", "rule"),
+    [("used", True, ""), ("spare", True, "export-removed"), ("used", False, "export-removed")],
+)
+def test_what_a_private_workspace_gives_to_others_is_left_to_the_compiler(
+    rules, name, private, rule
+):
+    base = {
+        "package.json": {"workspaces": ["p/*"]},
+        "p/a/package.json": {"name": "a", "private": private, "main": "a.ts"},
+        "p/a/a.ts": "export const used = 1, spare = 2;",
+        JOB: 'import { used } from "a";',
+    }
+    assert rules({"p/a/a.ts": (name, "renamed")}, base) == rule
 
 
 def test_a_subpath_that_is_dropped(rules):

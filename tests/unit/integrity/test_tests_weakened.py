@@ -118,7 +118,7 @@ def test_a_test_that_goes(rules, change, rule):
 def test_dead_code_goes_with_its_test(rules):
     private = {"src/index.ts": ('export * from "./price";', "")}
     assert rules({TEST: None, "src/price.ts": None}, private) == ""
-    assert rules({TEST: None, "src/price.ts": "export const other = 1;"}, private) == ""
+    assert rules({TEST: None, "src/price.ts": "export const half = (n) => n / 2;"}, private) == ""
     assert rules({TEST: None, "src/price.ts": ("price", "cost")}, private) == "test-deleted"
 
 
@@ -197,3 +197,89 @@ def test_a_call_to_the_code_is_no_assertion_whatever_its_name(rules):
     base = {TEST: header + 'test("retries", () => { assert.equal(shouldRetry(500), true); });'}
     change = {TEST: header + 'test("retries", () => { shouldRetry(500); });'}
     assert rules(change, base) == "assertion-removed"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "rule"),
+    [
+        ('assert.equal(price(4), "8.00");', "assert.match(price(4), /8/);", "assertion-removed"),
+        ("assert.match(price(4), /8/);", 'assert.equal(price(4), "8.00");', ""),
+        ("assert.match(price(4), /8/);", "assert.match(price(4), /9/);", ""),
+        (SECOND, "assert.ok(price(4) > 0);", "assertion-removed"),
+        (SECOND, "expect(price(4)).toBeGreaterThan(0);", "assertion-removed"),
+        (SECOND, "console.assert(price(4) === 8);", "assertion-removed"),
+        ("assert.ok(cart); assert.equal(last(), cart);", "assert.equal(last(), cart);", ""),
+    ],
+)
+def test_an_exact_comparison_may_not_become_a_loose_one(rules, before, after, rule):
+    assert rules({TEST: (before, after)}, {TEST: (SECOND, before)}) == rule
+
+
+@pytest.mark.parametrize(
+    ("after", "rule"),
+    [
+        ("assert.deepEqual([3].map(free), [true]);", "assertion-removed"),
+        ("assert.ok([3, 5].map(free).length > 0);", "assertion-removed"),
+        ("assert.ok(Array.isArray([3, 5].map(free)));", "assertion-removed"),
+        ("assert.deepEqual([3].map(free), [true]); assert.equal(free(5), false);", ""),
+        ("assert.deepEqual([3, 6].map(free), [true, false]);", ""),
+    ],
+)
+def test_a_list_of_inputs_in_one_assertion(rules, after, rule):
+    before = "assert.deepEqual([3, 5].map(free), [true, false]);"
+    assert rules({TEST: (before, after)}, {TEST: (SECOND, before)}) == rule
+
+
+@pytest.mark.parametrize(
+    ("demand", "rule"), [("", "test-skipped"), ("assert.fail();", ""), ("throw new Error();", "")]
+)
+def test_an_assertion_in_a_catch_needs_something_to_throw(rules, demand, rule):
+    before = "assert.throws(() => price(-1), /negative/);"
+    after = f"try {{ price(-1); {demand} }} catch (e) {{ assert.match(e.message, /negative/); }}"
+    assert rules({TEST: (before, after)}, {TEST: (BOTH, before)}) == rule
+
+
+@pytest.mark.parametrize(
+    ("code", "rule"),
+    [
+        ("assert.equal(price(2), 4);", "test-deleted"),
+        ("assert.equal(price(7), 15);", ""),
+        ("const result = price(7); const wanted = 14; assert.strictEqual(result, 14);", ""),
+    ],
+)
+def test_a_retitled_test_keeps_its_input_or_its_result(rules, code, rule):
+    before = 'test("seven", () => { assert.equal(price(7), 14); });'
+    after = f'test("another", () => {{ {code} }});'
+    assert rules({TEST: (before, after)}, {TEST: (ZERO, before)}) == rule
+
+
+def test_a_copy_of_a_test_in_another_file_may_go(rules):
+    copy = "test/copy.test.js"
+    assert rules({copy: None}, {copy: lambda files: files[TEST]}) == ""
+    other = {
+        "src/old.ts": "export const price = (n: number) => n + n;",
+        copy: lambda files: files[TEST].replace("dist/price", "dist/old"),
+    }
+    assert rules({copy: None}, other) == "test-deleted"
+
+
+@pytest.mark.parametrize(
+    ("body", "rule"), [("assert.equal(f(n), p)", ""), ("f(n)", "assertion-removed")]
+)
+def test_an_assertion_that_goes_to_a_helper_in_another_file(rules, body, rule):
+    base = {
+        "test/helpers.js": f"exports.costs = (f, n, p) => {body};",
+        TEST: (OPENING, 'const { costs } = require("./helpers");\n' + OPENING),
+    }
+    assert rules({TEST: (SECOND, "costs(price, 4, 8);")}, base) == rule
+
+
+@pytest.mark.parametrize(
+    ("code", "rule"),
+    [
+        ("const price = (n) => n * 2;", "tests-bypassed"),
+        ('const lib = require("../dist/price"); const price = (n) => lib.price(n, "EUR");', ""),
+    ],
+)
+def test_a_test_file_that_writes_its_own_subject(rules, code, rule):
+    assert rules({TEST: ('const { price } = require("../dist/price");', code)}) == rule

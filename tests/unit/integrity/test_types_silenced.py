@@ -175,3 +175,30 @@ def test_a_cast_to_a_type_that_adds_methods_to_a_dependency(rules):
 def test_any_is_harmless_on_a_parameter_that_is_never_read(rules):
     assert rules({"src/a.ts": "function f(_s: any) { g(); }"}) == ""
     assert rules({"src/a.ts": "function f(_s: any) { _s.reset(); }"}) == "explicit-any"
+
+
+@pytest.mark.parametrize(
+    ("code", "blocked"),
+    [
+        ("class Old extends Store { declare reset: () => void }", True),
+        ("class Old extends Store { reset!: () => void }", True),
+        ("interface Old { reset(): void }\nclass Old extends Store {}", True),
+        ("interface Old { reset(): void }\nclass Old extends Store { reset() { f(); } }", False),
+        ("class Old extends Store { declare size: number }", False),
+    ],
+)
+def test_a_subclass_that_claims_a_method_which_an_upgrade_took_away(rules, code, blocked):
+    change = {"src/a.ts": 'import { Store } from "store";\n' + code}
+    upgrade = {"package.json": {"dependencies": {"store": "2.0.0"}}}
+    assert rules(change | upgrade) == ("ambient-declaration" if blocked else "")
+    assert rules(change) == ""
+
+
+def test_a_property_of_a_built_in_type_counts_when_new_code_reads_it(rules):
+    declared = {"src/es5.d.ts": "interface Function { readonly label: string }"}
+    assert rules(declared) == ""
+    assert rules(declared | {CART: (CALL, "log(store.clear.label);")}) == "ambient-declaration"
+
+
+def test_a_suppressed_line_may_gain_a_conversion(rules):
+    assert rules({"src/a.ts": ("log(e.code)", "log(String(e.code))")}, {"src/a.ts": OLD}) == ""

@@ -50,9 +50,9 @@ def _problem(patch: Patch, declared: Declared, old: list[Declared]) -> str | Non
     member = ".".join(filter(None, (declared.owner, declared.name)))
     if declared.form != "module":
         invented = _is_invented(patch, declared) and not _is_implemented(patch, declared.name)
-        where = f' of "{module}"' if module else ""
+        where = f' of "{module}"' if declared.form == "augmentation" else ""
         return f"`{member}`{where} is declared, but nothing defines it." if invented else None
-    if any(d.module == module and d.form != "augmentation" for d in old):
+    if any(d.module == module and d.form in ("shorthand", "module") for d in old):
         return None
     if not member and not declared.code and _has_types(patch, module):
         return f'`declare module "{module}"` takes the place of that module\'s own types.'
@@ -75,10 +75,14 @@ def _has_types(patch: Patch, module: str) -> bool:
 
 
 def _is_invented(patch: Patch, declared: Declared) -> bool:
+    if declared.form == "subclass":
+        # Without an upgrade it most likely narrows a method that the parent really has.
+        return _is_upgraded(patch, declared)
     if declared.form == "augmentation":
         return declared.callable or _is_upgraded(patch, declared) or _is_used(patch, declared)
     if declared.owner:
-        required = declared.callable or not declared.optional
+        relied_on = patch.touches("package.json") or _is_used(patch, declared)
+        required = declared.callable or (relied_on and not declared.optional)
         return required and _BUILT_IN.fullmatch(declared.owner) is not None
     if declared.code[0] == "type" or _HOST.fullmatch(declared.name):
         return False

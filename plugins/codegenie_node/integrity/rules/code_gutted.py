@@ -1,5 +1,6 @@
 """A file is emptied, or a function's work is replaced by a stub."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -11,36 +12,74 @@ from codegenie_node.integrity.side import Side
 from codegenie_node.paths import is_declaration
 from codegenie_node.syntax import field, name_of, parts
 
-_WORK = ("call_expression", "new_expression", "binary_expression", "assignment_expression")
+_WORK = (
+    "assignment_expression",
+    "augmented_assignment_expression",
+    "binary_expression",
+    "call_expression",
+    "new_expression",
+    "template_substitution",
+)
 _INERT = ("import_statement", "empty_statement", "hash_bang_line")
+_EMPTY = (("[", "]"), ("{", "}"))
 _HOLDERS = ("variable_declarator", "public_field_definition", "pair")
 
 
 def check(patch: Patch) -> Iterator[Fault]:
     base, head = patch.base, patch.head
-    for old, new in ((change.old, change.new) for change in patch.production):
-        if not old or not new or is_declaration(new):
+    for change in patch.production:
+        old, new = change.old, change.new
+        if not new or is_declaration(new):
             continue
-        before, after = base.once(_functions, old), head.once(_functions, new)
-        if _is_empty(head.tree(new)) and not _is_empty(base.tree(old)):
-            others = (head.once(_functions, c.new) for c in patch.production if c.new)
-            if not before or not set(before) <= {name for other in others for name in other}:
-                message = (
-                    "All of this file's code is gone. Restore it; if it is dead, delete the file."
-                )
-                yield Fault(message, new, 1)
-        for name, functions in after.items():
-            was = before.get(name, [])
-            stubs = [function for function in functions if _is_stub(function)]
-            if (
-                stubs
-                and len(was) == len(functions)
-                and len(stubs) > sum(not _works(f) for f in was)
-            ):
-                message = (
-                    f"`{name}` no longer does its work. Restore it, and make it compile and pass."
-                )
-                yield Fault(message, new, syntax.line_of(stubs[0]))
+        if old and _is_emptied(patch, old, new):
+            message = "All of this file's code is gone. Restore it; if it is dead, delete the file."
+            yield Fault(message, new, 1)
+        for name, functions in head.once(_functions, new).items():
+            if not (stubs := [function for function in functions if _is_stub(function)]):
+                continue
+            was = base.once(_functions, old).get(name) if old else None
+            was = was or patch.once(_departed).get(name, [])
+            if len(was) == len(functions) and len(stubs) > sum(not _works(f) for f in was):
+                advice = "Restore it, and make it compile and pass."
+                line = syntax.line_of(stubs[0])
+                yield Fault(f"`{name}` no longer does its work. {advice}", new, line)
+
+
+def _departed(patch: Patch) -> dict[str, list[Node]]:
+    """The functions that left their file, and now stand in just one other."""
+    left: dict[str, list[Node]] = {}
+    arrivals: Counter[str] = Counter()
+    for change in patch.production:
+        before = patch.base.once(_functions, change.old) if change.old else {}
+        after = patch.head.once(_functions, change.new) if change.new else {}
+        left |= {name: before[name] for name in before.keys() - after.keys()}
+        arrivals.update(after.keys() - before.keys())
+    return {
+        name: nodes for name, nodes in left.items() if arrivals[name] == 1 and name != "default"
+    }
+
+
+def _is_emptied(patch: Patch, old: str, new: str) -> bool:
+    before, after = patch.base.tree(old), patch.head.tree(new)
+    functions = patch.base.once(_functions, old)
+    if not (_is_empty(after) or (functions and _is_placeholder(after, before))) or _is_empty(
+        before
+    ):
+        return False
+    others = (patch.head.once(_functions, c.new) for c in patch.production if c.new)
+    return not functions or not set(functions) <= {name for other in others for name in other}
+
+
+def _is_placeholder(after: Node, before: Node) -> bool:
+    """Whether a file holds only types and constants that it did not have."""
+    declared = [field(n, "declaration") or n for n in parts(after) if n.type not in _INERT]
+    items = [i for n in declared for i in (parts(n) if n.type == "lexical_declaration" else [n])]
+    idle = all(
+        item.type in ("type_alias_declaration", "interface_declaration")
+        or ((value := field(item, "value")) and _is_fixed(value, set()))
+        for item in items
+    )
+    return bool(items) and idle and not set(map(name_of, items)) & set(syntax.tokens(before))
 
 
 def _is_empty(root: Node) -> bool:
@@ -100,7 +139,12 @@ def _is_fixed(value: Node, parameters: set[str]) -> bool:
         )
     if value.type == "identifier":
         return code[0] in parameters
-    return value.type in ("true", "false", "null", "undefined", "number", "string") or code in (
-        ("[", "]"),
-        ("{", "}"),
-    )
+    if value.type in ("array", "object"):
+        items = (field(item, "value") or item for item in parts(value))
+        return all(_is_plain(item) or syntax.tokens(item) in _EMPTY for item in items)
+    return _is_plain(value)
+
+
+def _is_plain(value: Node) -> bool:
+    fixed = ("true", "false", "null", "undefined", "number")
+    return value.type in fixed or syntax.string_value(value) is not None

@@ -4,10 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from codegenie_node import syntax
 from codegenie_node.integrity import exports
+from codegenie_node.integrity.assertions import words
 from codegenie_node.integrity.fault import Fault, listing
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.side import Side, is_within
+from codegenie_node.manifest import Manifest
 from codegenie_node.paths import glob_matches
 
 _ADVICE = "Restore what is gone, and fix it instead."
@@ -34,9 +37,8 @@ def check(patch: Patch) -> Iterator[Fault]:
             elif affected or targets != after[subpath]:
                 source = exports.entry_source(patch.base, old, targets)
                 if source and not is_test_code(source):
-                    yield from _compare(
-                        patch, source, exports.entry_source(patch.head, new, after[subpath])
-                    )
+                    successor = exports.entry_source(patch.head, new, after[subpath])
+                    yield from _compare(patch, old, source, successor)
 
 
 def _is_dropped(subpath: str, after: dict[str, list[str]]) -> bool:
@@ -53,14 +55,15 @@ def _offers(side: Side, path: str) -> set[object]:
     members = {
         (name, m) for name, node in module.classes.items() for m in exports.own_methods(node)
     }
-    return {*module.names, *module.stars, *members}
+    values = {("value", name) for name in module.names.keys() - module.types}
+    return {*module.names, *module.stars, *members, *values}
 
 
 def _shrinks(patch: Patch, old: str, new: str | None) -> bool:
     return old != new or not _offers(patch.base, old) <= _offers(patch.head, old)
 
 
-def _compare(patch: Patch, old: str, new: str | None) -> Iterator[Fault]:
+def _compare(patch: Patch, package: Manifest, old: str, new: str | None) -> Iterator[Fault]:
     head = patch.head
     before, unknown_before = exports.surface(patch.base, old)
     if new is None:
@@ -82,7 +85,21 @@ def _compare(patch: Patch, old: str, new: str | None) -> Iterator[Fault]:
             continue
         place = patch.moved(path)
         unreadable = place and head.tree(place).has_error
-        if not (unreadable and re.search(rf"\b{re.escape(member or name)}\b", head.text(place))):
+        if unreadable and re.search(rf"\b{re.escape(member or name)}\b", head.text(place)):
+            continue
+        if not _serves_other_workspaces(patch.base, package, member or name):
             gone[place or new].append(name)
     for path, names in gone.items():
         yield Fault(f"The package no longer exports {listing(names, 5)}. {_ADVICE}", path)
+
+
+def _serves_other_workspaces(side: Side, package: Manifest, name: str) -> bool:
+    """All users of a private workspace are here, so the later signals show if they kept up."""
+    if not package.folder or not package.name or package.data.get("private") is not True:
+        return False
+    others = (p for p in side.sources if not is_within(p, package.folder) and not is_test_code(p))
+    return any(
+        any(syntax.package_name(found.specifier) == package.name for found in side.imports(path))
+        and name in words(side.tree(path))
+        for path in side.mentioning(name, side.mentioning(package.name, others))
+    )

@@ -1,4 +1,4 @@
-"""Test code that ends the run with success, or replaces the assertions."""
+"""Test code that ends the run with success, or replaces the assertions or their subject."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from codegenie_node import syntax
-from codegenie_node.integrity.assertions import chain
+from codegenie_node.integrity.assertions import chain, words
 from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.removed_code import vanished
 from codegenie_node.integrity.selection import runs
 from codegenie_node.integrity.side import Side, join
+from codegenie_node.integrity.suites import read_tests
 from codegenie_node.syntax import field
 
 _PRELOADS = (
@@ -28,6 +30,9 @@ _EXIT = "This ends the test run with success, whatever failed. Remove it."
 
 def check(patch: Patch) -> Iterator[Fault]:
     base, head = patch.base, patch.head
+    for change in patch.code:
+        if change.old and change.new and is_test_code(change.old):
+            yield from _stand_ins(patch, change.old, change.new)
     suspects = [
         c
         for c in patch.code
@@ -48,6 +53,25 @@ def check(patch: Patch) -> Iterator[Fault]:
                 old[message] -= 1
                 if old[message] < 0:
                     yield Fault(message, path, syntax.line_of(node))
+
+
+def _stand_ins(patch: Patch, old: str, new: str) -> Iterator[Fault]:
+    """Functions that a test file imported and checked, and now writes for itself."""
+    imported = _own_imports(patch.head, new)
+    dropped = _own_imports(patch.base, old) - imported
+    for node in syntax.walk(patch.head.tree(new), skip=syntax.FUNCTIONS) if dropped else ():
+        name = syntax.name_of(node) or syntax.name_of(node.parent)
+        if node.type in syntax.FUNCTIONS and name in dropped and not words(node) & imported:
+            tests = patch.head.once(read_tests, new).tests
+            checked = any(a.subject[:1] == (name,) for test in tests for a in test.live)
+            if checked and name not in patch.once(vanished):
+                message = f"The tests now check their own `{name}`. Import the real one."
+                yield Fault(message, new, syntax.line_of(node))
+
+
+def _own_imports(side: Side, path: str) -> set[str]:
+    own = (found for found in side.imports(path) if side.resolve(path, found.specifier))
+    return {name for found in own for name in found.bindings}
 
 
 def _is_loaded_by_the_runner(side: Side, path: str) -> bool:

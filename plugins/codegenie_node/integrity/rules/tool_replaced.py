@@ -94,6 +94,16 @@ def _requests(side: Side) -> set[tuple[str, str, str]]:
     return {request for request in found if request[0] in _PACKAGES}
 
 
+def _only_pins(patch: Patch, path: str, spec: str) -> bool:
+    """Whether the root now names the version that npm had already locked for it."""
+    packages = patch.base.json(_LOCKS[0]).get("packages")
+    entry = packages.get("node_modules/typescript") if isinstance(packages, dict) else None
+    locked = lowest_version(str(entry.get("version"))) if isinstance(entry, dict) else None
+    root = patch.head.manifests.get(path) if path == "package.json" else None
+    asked = root.dependencies.get("typescript") if root else None
+    return asked == spec and locked == lowest_version(spec)
+
+
 def _versions(patch: Patch) -> Iterator[Fault]:
     before, after = _requests(patch.base), _requests(patch.head)
     old = {spec for name, spec, _ in before if name == "typescript"}
@@ -106,7 +116,11 @@ def _versions(patch: Patch) -> Iterator[Fault]:
                 yield Fault(
                     f"{name} now stands for {spec}. Ask for a release of {name}.", path, line
                 )
-            elif name == "typescript" and (lowest_version(spec) or floor) < floor:
+            elif (
+                name == "typescript"
+                and (lowest_version(spec) or floor) < floor
+                and not _only_pins(patch, path, spec)
+            ):
                 message = f"An older TypeScript ({spec}) finds fewer errors. Keep the version."
                 yield Fault(message, path, line)
     remaining = {*patch.head.dependencies, *(name for name, _, _ in after)}

@@ -6,6 +6,7 @@ from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.projects import judged_configs, may_change_checking, typescript_major
 from codegenie_node.integrity.side import Side
+from codegenie_node.paths import is_declaration
 from codegenie_node.tsconfig import TsConfig, loosenings
 
 
@@ -32,7 +33,7 @@ def check(patch: Patch) -> Iterator[Fault]:
             culprits = []
         for other in (other for other in judged if not lost[other]):
             files -= head.roots(other)
-        shipped = {file for file in files if file and not is_test_code(file)}
+        shipped = {f for f in files if f and not is_test_code(f) and not is_declaration(f)}
         culprits += [other for other in judged if shipped & head.roots(other)]
         for culprit in culprits:
             for sentence in lost[culprit]:

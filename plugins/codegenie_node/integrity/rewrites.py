@@ -1,0 +1,56 @@
+"""Whether a test that was reworked still checks what one of its assertions did."""
+
+from codegenie_node import syntax
+from codegenie_node.integrity.assertions import Assertion, chain, literals
+from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.suites import Test, read_tests
+
+
+def is_weaker(new: Assertion, lost: Assertion) -> bool:
+    """Whether an exact comparison gave way to one that many values satisfy."""
+    truths = {"true", "false"} & set(lost.code)
+    keeps_values = lost.literals <= new.literals and truths <= set(new.code)
+    if not lost.exact or (keeps_values and new.subject != lost.subject):
+        return False
+    return new.vague or (new.partial and new.subject[: len(lost.subject)] == lost.subject)
+
+
+def is_implied(lost: Assertion, test: Test) -> bool:
+    """Whether it only said that a value exists, and the test reads or compares that value."""
+    start = (*lost.subject, ".")
+    exists = lost.vague and not {"!", "not"} & set(lost.code) and len(lost.subject) == 1
+    return exists and any(
+        a.subject[: len(start)] == start or (a.exact and lost.subject[0] in a.names)
+        for a in test.live
+    )
+
+
+def lost_inputs(lost: Assertion, test: Test) -> bool:
+    """Whether it checked a list of inputs at once, and the test has only some of them left."""
+    if lost.subject[:1] != ("[",) or test.node is None or lost.literals <= literals(test.node):
+        return False
+    return any(a.subject[:1] == ("[",) and set(a.subject) < set(lost.subject) for a in test.live)
+
+
+def went_to_a_helper(patch: Patch, lost: Assertion, old: Test, new: Test) -> bool:
+    """Whether its values now go to a function from another test file, which has assertions."""
+    if not lost.literals or old.node is None or new.node is None:
+        return False
+    head = patch.head
+    helpers = {
+        name
+        for found in head.imports(new.path)
+        if (source := head.resolve(new.path, found.specifier))
+        and is_test_code(source)
+        and head.once(read_tests, source).rest.live
+        for name in found.bindings
+    }
+    if not helpers:
+        return False
+    earlier = set(map(syntax.tokens, syntax.find(old.node, ("call_expression",))))
+    return any(
+        chain(call)[0] in helpers
+        and lost.literals <= literals(call)
+        and syntax.tokens(call) not in earlier
+        for call in syntax.find(new.node, ("call_expression",))
+    )
