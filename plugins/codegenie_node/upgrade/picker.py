@@ -46,13 +46,20 @@ class Picker:
     apart: bool
 
     def needs(self, release: Release) -> Iterator[Need]:
-        bundled = release.bundled
+        graph = self.graph
+        # A bundle brings its own, and a git or tarball source that stays the same stays locked.
+        settled = set(release.bundled) | {
+            edge.name
+            for key in graph.copies[release.name]
+            for edge in graph.packages[key].dependencies
+            if edge.spec == release.needs.get(edge.name) and not parse_spec(edge.spec).from_registry
+        }
         for name, spec in release.needs.items():
-            rules = self.graph.rules(name, spec)
+            rules = graph.rules(name, spec)
             forced = next((r.setting.spec for r in rules if r.parent in (None, release.name)), spec)
             if forced.startswith("$"):
-                forced = self.graph.manifests[""].dependencies.get(forced[1:], spec)
-            if name not in bundled:
+                forced = graph.manifests[""].dependencies.get(forced[1:], spec)
+            if name not in settled:
                 yield Need(release, name, forced)
 
     def accepts(self, need: Need, name: str, version: str) -> bool:

@@ -2,6 +2,7 @@
 
 from codegenie.remediate.fix_result import FixResult, RemainingFinding
 from codegenie.remediate.planner import Upgrade
+from codegenie.remediate.scan import ScanFinding
 from codegenie.report import markdown as md
 from codegenie.report.fix_wording import asides, failed_gate, fix_headline, held_back
 from codegenie.report.repair import repairs_markdown
@@ -10,6 +11,7 @@ from codegenie.report.verify_markdown import gate_evidence
 from codegenie.report.wording import place
 
 _SHOWN = 10
+_FIXED = ("Package", "Advisory", "Severity")
 
 
 def fix_markdown(result: FixResult) -> str:
@@ -19,10 +21,11 @@ def fix_markdown(result: FixResult) -> str:
         f"## {'⚠️' if result.remaining else '✅'} {fix_headline(result)}",
         _state(result),
         md.prose(result.stopped.message) if result.stopped else "",
-        md.table(["Upgrade", "Recipe", "Removes"], map(_upgrade, result.upgrades), 16_000),
+        md.table(["Upgrade", "Recipe", "Removes"], map(_upgrade, result.upgrades), 13_000),
+        md.folded("The findings that are gone", md.table(_FIXED, map(_fixed, result.fixed), 6000)),
         "### Remaining" if groups else "",
-        md.table(["Package", "Advisories", "Why"], map(_remaining, groups), 14_000),
-        md.folded("What the gate found", md.within(list(filter(None, failures)), 12_000)),
+        md.table(["Package", "Advisories", "Why"], map(_remaining, groups), 12_000),
+        md.folded("What the gate found", md.within(list(filter(None, failures)), 10_000)),
         repairs_markdown(result.repairs),
         *(["### The gate", *gate_evidence(result.gate)] if result.gate else []),
         md.bullets(map(md.prose, asides(result)), 4000),
@@ -40,6 +43,11 @@ def _upgrade(upgrade: Upgrade) -> list[str]:
     moves = (f"{md.code(m.package)} {md.code(m.old)} → {md.code(m.new)}" for m in upgrade.moves)
     what = "<br>".join([*moves, *map(md.prose, upgrade.notes)])
     return [what, upgrade.recipe, ", ".join(map(md.code, upgrade.advisories))]
+
+
+def _fixed(finding: ScanFinding) -> list[str]:
+    release = f"{finding.package}@{finding.version}"
+    return [md.code(release), md.code(finding.advisory), finding.severity]
 
 
 def _remaining(group: list[RemainingFinding]) -> list[str]:

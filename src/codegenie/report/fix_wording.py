@@ -47,6 +47,6 @@ def asides(result: FixResult) -> list[str]:
             f"{one.finding.version}: {one.reason}"
             for one in result.ignored
         ),
-        *(f"Not scanned, so not fixed: {one.package}: {one.reason}" for one in result.unscanned),
+        *(f"Not scanned: {one.package}: {one.reason}" for one in result.unscanned),
         *(f"Note: {note}" for note in result.notes),
     ]
