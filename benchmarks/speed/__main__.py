@@ -1,0 +1,74 @@
+"""codegenie's speed, as ratios to peers run in turn: `python benchmarks/speed --help`."""
+
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from statistics import median
+
+import click
+from generate import generate_project
+from measure import Cost
+from rows import Bench
+
+ROWS = {
+    "first": ("First `verify`", "the by-hand pipeline", 1.2),
+    "later": ("A later source patch that passes", "the by-hand pipeline", 0.6),
+    "error": ("A later patch with a type error", "`npm ci && tsc --noEmit`", 0.25),
+    "leaf": ("`typecheck` after an edit to a leaf", "`tsc --noEmit`", 0.5),
+    "scan": ("`scan`, 200,000 advisories", "`osv-scanner --offline`", 0.25),
+    "fix": ("`fix`", "`npm audit fix`, then the pipeline", 2.0),
+}
+
+
+@click.command()
+@click.argument("repo", required=False, type=click.Path(exists=True, path_type=Path))
+@click.option("--leaf", metavar="PATH", help="With REPO: a TypeScript file that few others import.")
+@click.option("--files", default=500, help="Without REPO: the size of the generated project.")
+@click.option("--runs", default=3)
+@click.option("--row", "rows", multiple=True, type=click.Choice(list(ROWS)), default=list(ROWS))
+@click.option("--advisories", type=click.Path(exists=True, resolve_path=True, path_type=Path))
+@click.option("--env", multiple=True, metavar="NAME=VALUE", help="For the build and the tests.")
+def main(
+    repo: Path | None,
+    leaf: str | None,
+    files: int,
+    runs: int,
+    rows: list[str],
+    advisories: Path | None,
+    env: list[str],
+) -> None:
+    """Print the table for REPO, an npm project at a repository's root, or for a generated one."""
+    costs: dict[str, list[tuple[Cost, Cost]]] = defaultdict(list)
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        if repo is None:
+            repo = scratch / "generated"
+            leaf = generate_project(repo, files)
+        if leaf is None:
+            raise click.UsageError("REPO needs --leaf.")
+        variables = dict(pair.partition("=")[::2] for pair in env)
+        bench = Bench(repo.resolve(), leaf, scratch, variables, advisories)
+        for run in range(1, runs + 1):
+            click.echo(f"Run {run} of {runs}", err=True)
+            if set(rows) - {"scan", "fix"}:
+                for row, ours, peer in bench.run(rows):
+                    costs[row].append((ours, peer))
+            for row, once in (("scan", bench.scan), ("fix", bench.fix)):
+                if row in rows:
+                    costs[row].append(once())
+    click.echo("| Work | Beside | Goal | Time | CPU | Seconds | Peak MB |")
+    click.echo("| --- " * 7 + "|")
+    for row in rows:
+        ours, peer = (
+            Cost(*(median(getattr(one, name) for one in side) for name in vars(Cost())))
+            for side in zip(*costs[row], strict=True)
+        )
+        work, beside, goal = ROWS[row]
+        click.echo(
+            f"| {work} | {beside} | {goal}x | {ours.wall_s / peer.wall_s:.3f}x "
+            f"| {ours.cpu_s / peer.cpu_s:.3f}x | {ours.wall_s:.1f} / {peer.wall_s:.1f} "
+            f"| {ours.peak_mb:.0f} / {peer.peak_mb:.0f} |"
+        )
+
+
+main()

@@ -1,0 +1,107 @@
+"""The rows of the table. Each gives one run's cost for codegenie and for its peer."""
+
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from uuid import uuid4
+
+from audit import audit_registry
+from generate import pad_advisories
+from measure import Cost, measure, measure_codegenie
+
+from codegenie.files import remove
+
+INSTALL = ["npm", "ci", "--no-audit"]
+TSC = ["./node_modules/.bin/tsc", "--noEmit"]
+REST = (["npm", "run", "build"], ["npm", "test"])
+RECORDS = 200_000
+
+
+@dataclass
+class Bench:
+    origin: Path
+    leaf: str
+    scratch: Path
+    env: Mapping[str, str]
+    """For the build and the tests, on both sides."""
+    advisories: Path | None
+
+    def run(self, rows: Sequence[str]) -> Iterator[tuple[str, Cost, Cost]]:
+        """One run of each row. The first starts with no cache of ours; npm's own is warm."""
+        with self._clone() as ours, self._clone() as theirs:
+            cache = ours.parent / "cache"
+            self._edit(theirs, "export const edited = 1;")
+            install = measure(INSTALL, theirs, {})
+            # A base with old type errors makes tsc exit with 2.
+            tsc = measure(TSC, theirs, {}, exits=(0, 2))
+            by_hand = sum((measure(step, theirs, self.env) for step in REST), install + tsc)
+            plan = {
+                "first": ("verify", "export const first = 1;", 0, by_hand),
+                "later": ("verify", "export const later = 2;", 0, by_hand),
+                "error": ("verify", "export const bad = [1].invented();", 1, install + tsc),
+                "leaf": ("typecheck", "export const leaf = 3;", 0, tsc),
+            }
+            for row, (command, line, code, peer) in plan.items():
+                if row == "first" or row in rows:
+                    self._edit(ours, line)
+                    yield row, self._codegenie(ours, cache, [command, *self._flags], [code]), peer
+
+    def fix(self) -> tuple[Cost, Cost]:
+        with self._clone() as ours, self._clone() as theirs, audit_registry(self._data) as url:
+            audit = ["npm", "audit", "fix", "--audit", "--package-lock-only", f"--registry={url}"]
+            peer = measure(audit, theirs, {}, exits=(0, 1))
+            if not subprocess.check_output(["git", "diff", "--name-only"], cwd=theirs):
+                raise SystemExit("`npm audit fix` changed nothing, so there is nothing to compare.")
+            for step in (INSTALL, TSC, *REST):
+                peer += measure(step, theirs, self.env, exits=(0, 2) if step is TSC else (0,))
+            cache, data = ours.parent / "cache", f"--advisories={self._data}"
+            self._codegenie(ours, cache, ["scan", data], [0, 1])  # builds the index
+            return self._codegenie(ours, cache, ["fix", data, *self._flags], [0, 1]), peer
+
+    def scan(self) -> tuple[Cost, Cost]:
+        if not shutil.which("osv-scanner"):
+            raise SystemExit("The row `scan` needs osv-scanner on PATH.")
+        args = ["scan", f"--advisories={self._padded}"]
+        self._codegenie(self.origin, self.scratch / "cache", args, [0, 1])  # builds the index
+        ours = self._codegenie(self.origin, self.scratch / "cache", args, [0, 1])
+        peer = ["osv-scanner", "scan", "source", "--offline", "-L", "package-lock.json"]
+        database = {"OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY": str(self.scratch / "osv")}
+        return ours, measure(peer, self.origin, database, exits=(0, 1))
+
+    @property
+    def _data(self) -> Path:
+        if self.advisories is None:
+            raise SystemExit("The rows `scan` and `fix` need --advisories.")
+        return self.advisories
+
+    @cached_property
+    def _padded(self) -> Path:
+        path = self.scratch / "osv/osv-scanner/npm/all.zip"
+        pad_advisories(self._data, path, RECORDS)
+        return path
+
+    @property
+    def _flags(self) -> list[str]:
+        variables = [
+            f"{step}.env.{k}={v}" for step in ("build", "tests") for k, v in self.env.items()
+        ]
+        return [f"--set={setting}" for setting in ("typecheck.timeout_s=900", *variables)]
+
+    def _codegenie(self, folder: Path, cache: Path, args: list[str], exits: list[int]) -> Cost:
+        return measure_codegenie(args, folder, {"CODEGENIE_CACHE_DIR": str(cache)}, exits)
+
+    def _edit(self, folder: Path, line: str) -> None:
+        (folder / self.leaf).write_text(f"{(self.origin / self.leaf).read_text()}\n{line}\n")
+
+    @contextmanager
+    def _clone(self) -> Iterator[Path]:
+        folder = self.scratch / uuid4().hex / "project"
+        subprocess.run(["git", "clone", "--quiet", self.origin, folder], check=True)
+        try:
+            yield folder
+        finally:
+            remove(folder.parent)
