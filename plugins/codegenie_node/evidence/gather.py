@@ -92,7 +92,8 @@ class _Installed:
                     yield from sorted(modules.glob(pattern.format(name)))
 
     def _declarations(self, folder: Path) -> dict[str, str]:
-        found, left = {}, _MAX_PACKAGE_BYTES
+        found: dict[str, str] = {}
+        left = _MAX_PACKAGE_BYTES
         for parent, folders, names in os.walk(folder):
             folders[:] = sorted(name for name in folders if name != "node_modules")
             for name in sorted(filter(is_declaration, names)):

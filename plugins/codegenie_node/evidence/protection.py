@@ -10,7 +10,7 @@ from codegenie_node import syntax
 from codegenie_node.integrity.patch import is_test_code
 from codegenie_node.integrity.selection import is_run, runs
 from codegenie_node.integrity.side import Side, is_installed, is_within, join
-from codegenie_node.integrity.steps import RUNNERS, Step, steps
+from codegenie_node.integrity.steps import RUNNERS, steps
 from codegenie_node.paths import is_declaration
 
 _SOURCE = (*syntax.SOURCE, ".vue", ".svelte", ".astro")
@@ -20,7 +20,9 @@ _SETTINGS = re.compile(
 _ALWAYS_SETTINGS = re.compile(r"(^|/)(\.|(jest|vitest|vite|karma|babel|webpack|rollup)[.-])")
 _OUTPUT = re.compile(r"(^|/)dist/|\.min\.\w+$")
 _GATE_SCRIPTS = ("install", "postinstall", "preinstall", "prepare", "build", "test")
-_INTERPRETERS = ("node", "node:test", "tsx", "ts-node", "babel-node", "zx", "jiti")
+_INTERPRETERS = ("node", "tsx", "ts-node", "babel-node", "zx", "jiti", "true")
+"""A step is called `true` where Node runs a file that loads nothing."""
+_WORD = re.compile(r"((?:-r|--require|--import|--loader)[ =])?([\w@./-]+)")
 _TEST_LIBRARIES = RUNNERS | {"@jest/globals", "chai", "@playwright/test"}
 _NOT_LOADED = re.compile("^_$|cover|include|exclude|ignore|mapper|alias|watch")
 
@@ -46,7 +48,7 @@ class Protection:
             return "a build's output"
         if is_run(self._side, path) or self._imports_a_runner(path):
             return "a test"
-        if syntax.without_extension(path) in self._tooling or self._is_started(path):
+        if syntax.without_extension(path) in self._tooling:
             return "run by the install, the build or the tests"
         return None
 
@@ -64,29 +66,22 @@ class Protection:
     @cached_property
     def _tooling(self) -> set[str]:
         """Without extensions, so that a new a.js can't take the place of a.ts."""
-        named = set(self._named_by_scripts())
-        named = {path for path in named if "/" in path or path.endswith(_SOURCE)}
+        named = {p for p in self._named_by_scripts() if "/" in p or p.endswith(_SOURCE)}
         named |= {source for path in named if (source := self._side.source_of(path))}
         return set(map(syntax.without_extension, named))
 
-    @cached_property
-    def _steps(self) -> list[tuple[str, Step]]:
-        return [
-            (manifest.folder, step)
-            for manifest in self._side.manifests.values()
-            for name in _GATE_SCRIPTS
-            for step in steps(self._side, manifest, name)
-        ]
-
-    def _is_started(self, path: str) -> bool:
-        name = syntax.without_extension(posixpath.basename(path))
-        named = any(step.program == name for _, step in self._steps)
-        return named and self._side.text(path).startswith("#!")
-
     def _named_by_scripts(self) -> Iterator[str]:
-        for folder, step in self._steps:
-            if step.program in _INTERPRETERS:
-                yield from (join(folder, word.rpartition("=")[2]) for word in step.args)
+        for manifest in self._side.manifests.values():
+            every = [step for name in _GATE_SCRIPTS for step in steps(self._side, manifest, name)]
+            for step in (one for one in every if one.program in _INTERPRETERS):
+                words = _WORD.findall(" ".join(step.args))
+                operands = [word for flag, word in words if not flag and word[0] != "-"]
+                yield from (join(manifest.folder, word) for word in operands[:1])
+            # A step keeps only the name of a file that is started as a program.
+            started = {step.program for step in every}
+            for flag, word in _WORD.findall(" ".join(manifest.scripts.values())):
+                if flag or syntax.without_extension(posixpath.basename(word)) in started:
+                    yield join(manifest.folder, word)
         for run in self._side.once(runs, "test"):
             for setting in run.settings if run.step.runs_tests else ():
                 if not _NOT_LOADED.search(setting.key):

@@ -42,6 +42,7 @@ def apply_edits(workspace: Workspace, edits: list[Edit]) -> dict[str, bytes]:
     for path in paths:
         if why := workspace.why_not_writable(path):
             raise BadEdit("edit_refused", f"{one_line(path)} {why}, so it can't be edited.")
+    for path in paths:
         if any(_collides(path, other) for other in paths):
             raise BadEdit("edit_refused", f"{path} collides with another new path.")
     snapshot = workspace.snapshot
