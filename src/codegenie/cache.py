@@ -4,10 +4,11 @@ import fcntl
 import hashlib
 import json
 import os
+import stat
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -31,10 +32,30 @@ def cache_key(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
+def scratch_folder() -> AbstractContextManager[Path]:
     """A private folder, deleted afterwards. Those of killed runs are deleted on the way in."""
-    parent = _make(cache_dir() / _SCRATCH)
+    return _temporary(_make(cache_dir() / _SCRATCH))
+
+
+def work_folder() -> AbstractContextManager[Path]:
+    """A scratch folder that projects can be built in.
+
+    Its path has no hidden folder, such as `.cache`, under which test runners find no tests.
+    """
+    if any(part.startswith(".") for part in cache_dir().parts):
+        # /var/tmp is on disk, and so most often on the cache's file system.
+        for shared in ("/var/tmp", tempfile.gettempdir()):
+            parent = Path(shared).resolve() / f"codegenie-{os.getuid()}"
+            with suppress(OSError):
+                parent.mkdir(mode=0o700, exist_ok=True)
+                status = parent.lstat()
+                if (status.st_uid, status.st_mode) == (os.getuid(), stat.S_IFDIR | 0o700):
+                    return _temporary(parent)
+    return scratch_folder()
+
+
+@contextmanager
+def _temporary(parent: Path) -> Iterator[Path]:
     for old in parent.iterdir():
         _remove_if_unused(old)
     with _held(lambda: Path(tempfile.mkdtemp(dir=parent, prefix=""))) as folder:
@@ -168,7 +189,10 @@ def _remove_if_unused(folder: Path) -> bool:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         # Renamed first, so that a kill never leaves half an entry under its key.
-        doomed = _make(cache_dir() / _SCRATCH) / f"deleting-{os.getpid()}-{time.time_ns()}"
+        beside = (
+            _make(cache_dir() / _SCRATCH) if folder.is_relative_to(cache_dir()) else folder.parent
+        )
+        doomed = beside / f"deleting-{os.getpid()}-{time.time_ns()}"
         folder.rename(doomed)
         remove(doomed)
     except OSError:

@@ -38,3 +38,10 @@ def test_the_scratch_folder_of_a_killed_run_goes_and_that_of_a_live_one_stays():
         (dead / "locked").mkdir(parents=True, mode=0o000)
         with cache.scratch_folder():
             assert (live.exists(), dead.exists()) == (True, False)
+
+
+def test_projects_are_never_built_under_a_hidden_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEGENIE_CACHE_DIR", str(tmp_path / ".cache"))
+    with cache.work_folder() as folder:
+        assert ("/." in str(folder), folder.stat().st_mode & 0o777) == (False, 0o700)
+    assert not folder.exists()

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from codegenie.cache import scratch_folder
+from codegenie.cache import work_folder
 from codegenie.errors import CodegenieError
 from codegenie.git.command import Git
 from codegenie.git.patch import apply_patch
@@ -28,7 +28,7 @@ def open_repository(project: str | os.PathLike[str]) -> Iterator["Repository"]:
     folder = Path(project).resolve()
     if not folder.is_dir():
         raise CodegenieError(f"{project} is not a folder.", "Pass the project's folder.")
-    with scratch_folder() as scratch:
+    with work_folder() as scratch:
         yield Repository(folder, scratch)
 
 
