@@ -26,6 +26,8 @@ def is_harmless_any(node: Node) -> bool:
             kind == "conditional_type" and field(holder, "right") == node
         ):
             return True
+        if kind == "type_arguments" and _is_filter(holder, node):
+            return True
         if kind == "constraint":
             owner = holder.parent.parent.parent if holder.parent and holder.parent.parent else None
             return not (opens_members and owner and owner.type in syntax.FUNCTIONS)
@@ -38,6 +40,13 @@ def is_harmless_any(node: Node) -> bool:
         opens_members |= kind == "object_type" or name_of(holder) == "Record"
         node = holder
     return False
+
+
+def _is_filter(arguments: Node, argument: Node) -> bool:
+    """The second argument of these only selects among the members of the first."""
+    return name_of(arguments.parent) in ("Extract", "Exclude") and parts(arguments)[1:] == [
+        argument
+    ]
 
 
 def _is_of_an_unused_parameter(node: Node) -> bool:

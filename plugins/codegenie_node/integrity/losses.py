@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from codegenie_node import syntax
+from codegenie_node.integrity import rewrites
 from codegenie_node.integrity.assertions import Assertion, literals, words
 from codegenie_node.integrity.fault import Fault, listing
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.removed_code import is_subject_gone
-from codegenie_node.integrity.rewrites import is_implied, is_weaker, lost_inputs, went_to_a_helper
 from codegenie_node.integrity.side import Side
 from codegenie_node.integrity.successors import has_twin, pair, successors
 from codegenie_node.integrity.suites import Test, TestFile, read_tests
@@ -113,22 +113,26 @@ class _Ledger:
         self, lost: Assertion, old: Test, fresh: list[tuple[Test, Assertion]]
     ) -> bool:
         new = self.successors.get(old)
-        if new and (is_implied(lost, new) or went_to_a_helper(self.patch, lost, old, new)):
+        if new and (
+            rewrites.is_implied(lost, new)
+            or rewrites.is_part_of_a_whole(lost, old, new)
+            or rewrites.went_to_a_helper(self.patch, lost, old, new)
+        ):
             return True
         spare = self.spare[new] if new else []
-        if new and lost_inputs(lost, new):
+        if new and rewrites.lost_inputs(lost, new):
             return False
         for candidate in spare:
-            if not is_weaker(candidate, lost):
+            if not rewrites.is_weaker(candidate, lost):
                 spare.remove(candidate)
                 return True
         return any(
             self._absorbs(test, candidate, lost, test is new) for test, candidate in fresh
-        ) or self._joined_a_table(lost)
+        ) or self._joined_a_table(lost, old)
 
     def _absorbs(self, test: Test, new: Assertion, lost: Assertion, same_test: bool) -> bool:
         """Whether one new assertion, such as a deep comparison or a helper, took over several."""
-        if (new.vague and not lost.vague) or is_weaker(new, lost):
+        if (new.vague and not lost.vague) or rewrites.is_weaker(new, lost):
             return False
         if lost.literals and lost.literals <= new.literals:
             return same_test or bool(lost.names & new.names)
@@ -143,7 +147,7 @@ class _Ledger:
         )
         return is_helper or whole or new.repeated
 
-    def _joined_a_table(self, lost: Assertion) -> bool:
+    def _joined_a_table(self, lost: Assertion, old: Test) -> bool:
         """Whether its values now stand in a file where a loop or a helper checks the same thing."""
         for test in self.new:
             for candidate in test.live:
@@ -153,7 +157,10 @@ class _Ledger:
                         _literals, test.path
                     ):
                         return True
-                    if not lost.literals and candidate in self.spare[test]:
+                    if not lost.literals and (
+                        candidate in self.spare[test]
+                        or rewrites.keeps_its_flags(self.patch, lost, old)
+                    ):
                         return True
         return False
 

@@ -1,8 +1,11 @@
 """Whether a test that was reworked still checks what one of its assertions did."""
 
+from collections import Counter
+
 from codegenie_node import syntax
 from codegenie_node.integrity.assertions import Assertion, chain, literals
 from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.side import Side
 from codegenie_node.integrity.suites import Test, read_tests
 
 
@@ -23,6 +26,34 @@ def is_implied(lost: Assertion, test: Test) -> bool:
         a.subject[: len(start)] == start or (a.exact and lost.subject[0] in a.names)
         for a in test.live
     )
+
+
+def is_part_of_a_whole(lost: Assertion, old: Test, new: Test) -> bool:
+    """Whether it checked an item or a member of a value that is now compared in full."""
+    earlier = {a.code for a in old.live}
+    for whole in (a.subject for a in new.live if a.exact and a.code not in earlier):
+        mapped = whole[1:3] == (".", "map") and lost.subject[:2] == (whole[0], "[")
+        if mapped or lost.subject[: len(whole) + 1] in ((*whole, "."), (*whole, "[")):
+            return True
+    return False
+
+
+def keeps_its_flags(patch: Patch, lost: Assertion, old: Test) -> bool:
+    """Whether it had pairs such as `strict: false`, and its file has as many of each as before."""
+    flags, place = _flags(lost.code), patch.moved(old.path)
+    if not flags or place is None:
+        return False
+    before, after = patch.base.once(_file_flags, old.path), patch.head.once(_file_flags, place)
+    return all(after[flag] >= before[flag] for flag in flags)
+
+
+def _file_flags(side: Side, path: str) -> Counter[tuple[str, ...]]:
+    return _flags(syntax.tokens(side.tree(path)))
+
+
+def _flags(code: tuple[str, ...]) -> Counter[tuple[str, ...]]:
+    triples = zip(code, code[1:], code[2:], strict=False)
+    return Counter(t for t in triples if t[1] == ":" and t[2] in ("true", "false"))
 
 
 def lost_inputs(lost: Assertion, test: Test) -> bool:

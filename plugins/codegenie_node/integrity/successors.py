@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from typing import TypeVar
 
 from codegenie_node import syntax
-from codegenie_node.integrity.assertions import literals, words
+from codegenie_node.integrity.assertions import chain, literals, words
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.side import Side
 from codegenie_node.integrity.suites import Test, read_tests
@@ -87,6 +87,12 @@ def has_twin(patch: Patch, old: Test) -> bool:
 
     if body is None:
         return False
+    if not old.assertions and (place := patch.moved(old.path)):
+        # It only set things up, and has become a hook.
+        for call in syntax.find(head.tree(place), ("call_expression",)):
+            hook = chain(call)[-1].startswith(("before", "after"))
+            if hook and body in map(syntax.tokens, syntax.arguments(call)):
+                return True
     if any(repeats(c.new) for c in patch.code if c.new and is_test_code(c.new)):
         return True
     # In another file, the same code tests something else unless it imports the same.

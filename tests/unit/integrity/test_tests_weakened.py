@@ -283,3 +283,31 @@ def test_an_assertion_that_goes_to_a_helper_in_another_file(rules, body, rule):
 )
 def test_a_test_file_that_writes_its_own_subject(rules, code, rule):
     assert rules({TEST: ('const { price } = require("../dist/price");', code)}) == rule
+
+
+@pytest.mark.parametrize(
+    ("after", "rule"),
+    [
+        ('expect(rows).toEqual([{ id: "b" }]);', ""),
+        ('expect(rows.map((row) => row.id)).toEqual(["b"]);', ""),
+        ("expect(rows).toHaveLength(2);", "assertion-removed"),
+    ],
+)
+def test_checks_of_parts_may_become_one_of_the_whole(rules, after, rule):
+    before = 'expect(rows).toHaveLength(1); expect(rows[0].id).toBe("a");'
+    assert rules({TEST: (before, after)}, {TEST: (SECOND, before)}) == rule
+
+
+def test_a_test_that_only_sets_up_may_become_a_hook(rules):
+    base = {TEST: (ZERO, 'test("setup", () => { start(); });')}
+    assert rules({TEST: ('test("setup", ', "before(")}, base) == ""
+    assert rules({TEST: ('test("setup", ', "void (")}, base) == "test-deleted"
+
+
+def test_a_test_without_strings_or_numbers_may_join_a_table(rules):
+    loop = 'for (const c of CASES) test("case", () => assert.deepEqual(price(c.in), c.out));'
+    single = 'test("free", () => { assert.deepEqual(price({ free: true }), { due: false }); });'
+    row = "{ in: { free: true }, out: { due: false } }"
+    base = {TEST: f"const CASES = [A];\n{loop}\n{single}"}
+    assert rules({TEST: f"const CASES = [A, {row}];\n{loop}"}, base) == ""
+    assert rules({TEST: f"const CASES = [A];\n{loop}"}, base) == "test-deleted"

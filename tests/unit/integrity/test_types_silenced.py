@@ -11,6 +11,8 @@ CHECK_JS = {"tsconfig.json": {"compilerOptions": {"checkJs": True}}}
         ("(<any>store).reset();", "explicit-any"),
         ("const s: any = store; s.reset();", "explicit-any"),
         ("(store as Record<string, any>).reset();", "explicit-any"),
+        ("(store as Extract<any, Old>).reset();", "explicit-any"),
+        ("type Lists<T> = Extract<T, readonly any[]>; store.clear();", ""),
         ("wrap<any>(store).reset();", "explicit-any"),
         ("function f<T extends Record<string, any>>(s: T) { s.reset(); }", "explicit-any"),
         ("store.clear(1 as never);", "unsafe-cast"),
