@@ -167,6 +167,21 @@ def test_bad_usage_is_one_error(tmp_path, data, args, message):
     assert (done.returncode, done.stdout, done.stderr.count(message)) == (2, "", 1)
 
 
+def test_without_the_extra_only_temporal_is_refused(tmp_path, data):
+    (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['temporalio'] = None\n")
+    command = ["fleet", "scan", write_list(tmp_path, app(tmp_path / "old").path), *data]
+    env = {"PYTHONPATH": str(tmp_path)}
+    assert codegenie(*command, env=env).returncode == 1
+    assert "codegenie[fleet]" in codegenie(*command, "--temporal", "no port", env=env).stderr
+
+
+def test_a_clone_with_nothing_to_fix_is_not_kept(tmp_path, data, state):
+    urls = [app(tmp_path / "new", "2.0.0").path.as_uri(), Repo(tmp_path / "empty").path.as_uri()]
+    _, entries = fleet("fix", write_list(tmp_path, *urls), *data)
+    assert [one["exit_code"] for one in entries] == [0, 2]
+    assert not list(state.rglob(".git"))
+
+
 def test_a_urls_branch_outlives_the_cache_and_is_pushed_only_when_asked(tmp_path, monkeypatch):
     monkeypatch.setenv("CODEGENIE_CACHE_DIR", str(tmp_path / "cache"))
     with new_world(tmp_path) as world:

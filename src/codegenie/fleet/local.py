@@ -9,6 +9,7 @@ from pathlib import Path
 
 from codegenie.advisories.local import local_index
 from codegenie.errors import CodegenieError
+from codegenie.exec import select_jail
 from codegenie.fleet.journal import Journal, open_journal, run_key
 from codegenie.fleet.listing import Listing
 from codegenie.fleet.plan import Plan, Task, ecosystems
@@ -25,6 +26,8 @@ def run_locally(
     plan: Plan, listing: Listing, *, jobs: int, restart: bool, say: Progress, count: Progress
 ) -> Iterator[Journal]:
     """Gives the finished run. `count` is told of each repository, and `say` of the rest."""
+    if plan.action == "fix":
+        select_jail(plan.jail)  # having none is one error, not one for each repository
     with ExitStack() as stack:
         indexes = []
         for ecosystem in ecosystems():  # here, so that no worker process builds or downloads it

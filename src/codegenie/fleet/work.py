@@ -15,6 +15,8 @@ from codegenie.fleet.clones import Unreachable, clone, clone_or_update, lasting_
 from codegenie.fleet.plan import Outcome, Plan, Task, failure
 from codegenie.fleet.pushing import push
 from codegenie.gate.settings import load_settings
+from codegenie.gate.state import STATE_FOLDER
+from codegenie.git.command import Git
 from codegenie.remediate.inventory import reader_for
 from codegenie.remediate.scan import ScanFilter, folder_snapshot, scan_snapshot
 from codegenie.report.scan_json import scan_document
@@ -100,11 +102,13 @@ def _fix_in_a_lasting_clone(task: Task, login: str) -> Outcome:
         is_new = not folder.exists()
         with signed_in(task.target, login):
             clone_or_update(task.target.location, folder)
-        outcome = _fix(task, folder, login)
-        result = outcome["result"]
-        if is_new and result and not (result["gate"] or result["rejected"]):
-            remove(folder)  # it has no branch, and no log that the result points to
-        return outcome
+        try:
+            return _fix(task, folder, login)
+        finally:
+            # A branch or a gate's log is the only reason to keep a clone.
+            branches = Git(folder).line("for-each-ref", "refs/heads").splitlines()
+            if is_new and not branches[1:] and not any(folder.glob(f"{STATE_FOLDER}/logs/*/*")):
+                remove(folder)
 
 
 def _fix(task: Task, folder: Path, login: str) -> Outcome:

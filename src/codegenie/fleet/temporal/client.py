@@ -71,9 +71,9 @@ def run_on_temporal(
     with ExitStack() as stack:
         try:
             journal = asyncio.run(attend(stack))
-        except RPCError as error:
+        except* (RPCError, OSError) as errors:
             raise CodegenieError(
-                f"Temporal at {address} failed: {one_line(error.message)}",
+                f"Lost track of the run at {address}: {one_line(str(errors.exceptions[0]))}",
                 "Run this again to attach to the run.",
             ) from None
         journal.finish()
@@ -91,7 +91,7 @@ async def _has_workers(client: Client, task_queue: str) -> bool:
 
 async def _follow_run(client: Client, run: WorkflowHandle[Any, Any], journal: Journal) -> str:
     """Returns why outcomes may be missing."""
-    room, followers = asyncio.Semaphore(OPEN_BATCHES), []
+    room = asyncio.Semaphore(OPEN_BATCHES)
     ending = "the run was cancelled or terminated."
 
     async def follow(name: str) -> None:
@@ -102,15 +102,15 @@ async def _follow_run(client: Client, run: WorkflowHandle[Any, Any], journal: Jo
                 if error.status != RPCStatusCode.NOT_FOUND:
                     raise
 
-    async for event in run.fetch_history_events(page_size=_PAGE, wait_new_event=True):
-        if event.HasField("child_workflow_execution_started_event_attributes"):
-            child = event.child_workflow_execution_started_event_attributes.workflow_execution
-            followers.append(asyncio.create_task(follow(child.workflow_id)))
-        elif event.HasField("workflow_execution_failed_event_attributes"):
-            ending = event.workflow_execution_failed_event_attributes.failure.message
-        elif event.HasField("workflow_execution_completed_event_attributes"):
-            ending = "its batch was terminated, or is older than the namespace's retention."
-    await asyncio.gather(*followers)
+    async with asyncio.TaskGroup() as followers:
+        async for event in run.fetch_history_events(page_size=_PAGE, wait_new_event=True):
+            if event.HasField("child_workflow_execution_started_event_attributes"):
+                child = event.child_workflow_execution_started_event_attributes
+                followers.create_task(follow(child.workflow_execution.workflow_id))
+            elif event.HasField("workflow_execution_failed_event_attributes"):
+                ending = event.workflow_execution_failed_event_attributes.failure.message
+            elif event.HasField("workflow_execution_completed_event_attributes"):
+                ending = "its batch was terminated, or is older than the namespace's retention."
     return ending
 
 
