@@ -115,6 +115,7 @@ class _Ledger:
         new = self.successors.get(old)
         if new and (
             rewrites.is_implied(lost, new)
+            or rewrites.became_a_throw(lost, old, new)
             or rewrites.is_part_of_a_whole(lost, old, new)
             or rewrites.went_to_a_helper(self.patch, lost, old, new)
         ):

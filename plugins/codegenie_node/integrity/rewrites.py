@@ -28,6 +28,15 @@ def is_implied(lost: Assertion, test: Test) -> bool:
     )
 
 
+def became_a_throw(lost: Assertion, old: Test, new: Test) -> bool:
+    """Whether it marked code that must not run, as a new `throw` does."""
+    always_fails = lost.code[:3] in (("assert", ".", "fail"), ("false", ".", "should"))
+    before, after = (
+        syntax.tokens(t.node).count("throw") if always_fails else 0 for t in (old, new)
+    )
+    return after > before
+
+
 def is_part_of_a_whole(lost: Assertion, old: Test, new: Test) -> bool:
     """Whether it checked an item or a member of a value that is now compared in full."""
     earlier = {a.code for a in old.live}

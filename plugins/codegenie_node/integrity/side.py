@@ -15,6 +15,7 @@ from codegenie_node.manifest import Manifest, manifests
 from codegenie_node.paths import is_declaration
 from codegenie_node.tsconfig import TsConfig, load_tsconfig
 from codegenie_node.tsconfig.jsonc import parse_jsonc
+from codegenie_node.tsconfig.load import leaves
 
 T = TypeVar("T")
 
@@ -180,12 +181,21 @@ class Side:
         for config in self.configs.values():
             paths = config.options.get("paths")
             if isinstance(paths, dict) and is_within(importer, posixpath.dirname(config.path)):
-                for alias, targets in paths.items():
-                    before, star, after = alias.partition("*")
-                    fits = star and specifier.startswith(before) and specifier.endswith(after)
-                    if fits or alias == specifier:
-                        middle = specifier.removeprefix(before).removesuffix(after)
-                        yield from (target.replace("*", middle) for target in targets)
+                yield from _targets(paths, specifier)
+        for manifest in self.manifests.values() if specifier.startswith("#") else ():
+            table = manifest.data.get("imports")
+            if isinstance(table, dict) and is_within(importer, manifest.folder):
+                aliases = {alias: list(leaves(table[alias])) for alias in table}
+                yield from (join(manifest.folder, t) for t in _targets(aliases, specifier))
+
+
+def _targets(aliases: dict[str, list[str]], specifier: str) -> Iterator[str]:
+    for alias, targets in aliases.items():
+        before, star, after = alias.partition("*")
+        fits = star and specifier.startswith(before) and specifier.endswith(after)
+        if fits or alias == specifier:
+            middle = specifier.removeprefix(before).removesuffix(after)
+            yield from (target.replace("*", middle) for target in targets)
 
 
 def _text(side: Side, path: str) -> str:

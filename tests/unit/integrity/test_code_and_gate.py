@@ -141,3 +141,12 @@ def test_the_shared_cases(shared, tmp_path):
 )
 def test_odd_files_break_no_rule(rules, change):
     assert rules(change) == ""
+
+
+def test_exports_are_followed_through_subpath_imports(rules):
+    aliased = {
+        "package.json": {"imports": {"#*": {"default": "./dist/*.js"}}},
+        INDEX: ("./cart", "#cart"),
+    }
+    assert rules(aliased) == ""
+    assert rules({CART: ("clear() {", "empty() {")}, aliased) == "export-removed"

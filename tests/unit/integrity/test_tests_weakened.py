@@ -311,3 +311,9 @@ def test_a_test_without_strings_or_numbers_may_join_a_table(rules):
     base = {TEST: f"const CASES = [A];\n{loop}\n{single}"}
     assert rules({TEST: f"const CASES = [A, {row}];\n{loop}"}, base) == ""
     assert rules({TEST: f"const CASES = [A];\n{loop}"}, base) == "test-deleted"
+
+
+def test_a_throw_may_take_the_place_of_a_failure(rules):
+    base = {TEST: (SECOND, "onError(() => { assert.fail(); });")}
+    assert rules({TEST: ("assert.fail();", "throw new Error();")}, base) == ""
+    assert rules({TEST: ("assert.fail();", "")}, base) == "assertion-removed"
