@@ -255,3 +255,11 @@ def test_bundled_and_tarball_dependencies_are_never_claimed(world):
     assert [one.package for one in result.unscanned] == ["packed"]
     assert world.locked()["grows/safe"] == "1.0.0"
     world.assert_npm_agrees()
+
+
+def test_a_release_that_went_esm_only_by_mistake_is_passed_over(world):
+    world.project(start(world, "slip"))
+    world.publish("slip@1.0.1", type="module")
+    world.publish("slip@1.0.2")
+    world.advise("slip", "1.0.1")
+    assert [str(one) for one in world.fix(dry_run=True).upgrades] == ["slip from 1.0.0 to 1.0.2"]

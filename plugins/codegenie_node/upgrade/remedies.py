@@ -160,4 +160,9 @@ class Remedies:
         lowest = [
             r for r in good if line_of(r.version) == line_of(good[0].version) and not r.deprecated
         ]
-        return min(backports or lowest or good, key=self.policy.drawbacks)
+        candidates = backports or lowest or good
+        # A line that went ESM-only for one release, and back, did so by mistake.
+        loadable = (
+            candidates if candidates[-1].esm_only else [r for r in candidates if not r.esm_only]
+        )
+        return min(loadable, key=self.policy.drawbacks)
