@@ -91,10 +91,12 @@ def test_the_cap_on_tokens_bounds_each_request_and_ends_the_attempts(world):
     assert request["body"]["max_completion_tokens"] == 750
 
 
-def test_an_outage_keeps_what_the_recipes_achieved(world):
+def test_an_outage_keeps_what_the_recipes_achieved_and_a_later_run_goes_on(world):
     result, _ = ask(world, (503, openai_error("overloaded")))
     assert (result.repairs[0].stopped.reason, result.exit_code) == ("provider_error", 1)
     assert world.locked() == {"easy": "1.0.1", "greeter": "1.0.0"}
+    assert ask(world, calling("greet"))[0].exit_code == 0
+    assert world.locked() == {"easy": "1.0.1", "greeter": "2.0.0"}
 
 
 def test_only_a_flag_turns_a_model_on(world):

@@ -117,13 +117,15 @@ def test_secrets_ignored_files_and_links_are_never_sent(workspace):
     leak = Finding("TS1", "PRIVATE NOTES", source="PRIVATE NOTES")
     findings = [
         *(replace(leak, path=f"app/{path}", line=1) for path in private),
-        Finding("TS1", "in another project", "other/a.ts", 1),
+        Finding("TS1", "in another project", "other/a.ts", 1, source="NEXT DOOR"),
+        Finding("test-failed", "a generated test failed", "app/made.local.ts", 1),
         Finding("test-failed", "tulip-7-river maple-3-stone birch-9-cloud at /a/src/link.ts:1"),
     ]
     sent = prompt(
         workspace, findings, uses=[UseSite(p, 1, "f") for p in [*private, "src/index.ts"]]
     )
     assert "const apiKey = '[redacted]';\nold();" in sent
+    assert "a generated test failed" in sent
     assert re.findall("PRIVATE|NEXT DOOR|tulip|maple|birch", sent) == []
 
 

@@ -141,11 +141,13 @@ class Briefing:
 
     def _finding(self, finding: Finding) -> str:
         path = self.workspace.from_root(finding.path) if finding.path else ""
-        if path and self.workspace.is_private(path):
+        # A file that the jail made, such as a compiled test, can hold only what was committed.
+        if path in self.workspace.snapshot and self.workspace.is_private(path):
             return f"{finding.rule} in a file that is not shared"
         place = ":".join(str(part) for part in (path, finding.line) if path and part)
         message = self.redact(printable(finding.message))[:_MAX_MESSAGE]
-        quoted = f"\n  > {finding.source.strip()}" if finding.source else ""
+        source = finding.source if self.workspace.may_show(path) else None
+        quoted = f"\n  > {source.strip()}" if source else ""
         return f"{place} {finding.rule}: {message}{quoted}".strip()
 
 

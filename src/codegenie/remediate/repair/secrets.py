@@ -52,7 +52,7 @@ class Redactor:
 
     def learn(self, text: str) -> None:
         """A failing test may print a value without the name that gave it away."""
-        self._known.update(text[start:end] for start, end in _spans(text))
+        self._known.update(text[start:end] for start, end in _shaped(text))
 
     def learn_settings(self, text: str) -> None:
         """For `NAME=value` lines, which are secret far more often than code is."""
@@ -77,9 +77,13 @@ class Redactor:
         return "".join(pieces) + text[done:]
 
 
-def _spans(text: str) -> Iterator[tuple[int, int]]:
+def _shaped(text: str) -> Iterator[tuple[int, int]]:
     for shape in _SHAPES:
         yield from (found.span(found.lastindex or 0) for found in shape.finditer(text))
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    yield from _shaped(text)
     yield from (found.span() for found in _HEX.finditer(text))
     yield from (found.span() for found in _LONG_WORD.finditer(text) if _is_random(found[0]))
 
