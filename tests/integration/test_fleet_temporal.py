@@ -26,7 +26,7 @@ from fleets import (
     write_list,
 )
 from npm_files import project, release
-from support import Repo
+from support import Repo, codegenie
 from upgrades import BRANCH, new_world
 
 # Waiting out the real heartbeat timeout would take half a minute.
@@ -107,6 +107,12 @@ def test_a_rerun_attaches_and_gives_what_a_local_run_gives(tmp_path, address, se
     stored = asyncio.run(everything_stored(address, name))
     assert f"{closed}/unreachable" in stored
     assert "s3cret" not in stored
+
+
+def test_temporals_own_complaints_stay_off_stdout(server):
+    done = codegenie("fleet", "worker", *server, env={"TEMPORAL_NAMESPACE": "absent"})
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "Namespace absent was not found" in done.stderr
 
 
 def test_a_killed_worker_leaves_one_result_and_one_branch_without_a_shared_disk(tmp_path, server):

@@ -93,4 +93,4 @@ def serve(
         try:
             asyncio.run(work())
         except RuntimeError as error:  # such as an unknown namespace
-            raise CodegenieError(f"The worker can't go on: {one_line(str(error))}") from None
+            raise CodegenieError(f"The worker can't go on: {one_line(str(error), 150)}") from None
