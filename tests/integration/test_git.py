@@ -75,6 +75,7 @@ def test_a_project_in_a_subfolder_sees_paths_from_there(repo):
         lambda patch: codecs.BOM_UTF8 + patch,
         lambda patch: patch.replace(b"\r", b"").replace(b"\n", b"\r\n"),
         lambda patch: patch.decode().encode("utf-16"),
+        lambda patch: b"Notes\n\x1b[1m" + patch.replace(b"\n", b"\x1b[m\n", 2),
         lambda patch: patch.removesuffix(b"\n"),
         lambda patch: b"Subject: a change\n\n" + patch + b"-- \n2.39\n",
     ],

@@ -80,7 +80,9 @@ def test_a_suggestion_that_appears_is_not_new():
 def test_errors_follow_their_file():
     moved = [error(path="b.ts")]
     assert not new_errors([error()], moved, renamed={"a.ts": "b.ts"})
-    assert not new_errors([error()], moved, added_or_deleted=frozenset(["a.ts", "b.ts"]))
+    assert not new_errors([error()], moved, added=frozenset(["b.ts"]))
+    assert new_errors([error()], [error(), *moved], added=frozenset(["b.ts"])) == moved
+    assert new_errors([error(source="other")], moved, added=frozenset(["b.ts"])) == moved
     assert new_errors([error()], [error(), *moved], renamed={"a.ts": "b.ts"}) == [error()]
 
 

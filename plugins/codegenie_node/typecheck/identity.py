@@ -34,7 +34,7 @@ def new_errors(
     after: Sequence[Diagnostic],
     *,
     renamed: Mapping[str, str] | None = None,
-    added_or_deleted: frozenset[str] = frozenset(),
+    added: frozenset[str] = frozenset(),
     reworded: bool = False,
 ) -> list[Diagnostic]:
     """Those of `after` that no error of `before` accounts for. Each old one pays for one.
@@ -55,12 +55,15 @@ def new_errors(
             return None
         return path(error), error.source, error.column, None if reworded else error.code
 
+    def moved_to_new_file(error: Diagnostic) -> Hashable | None:
+        movable = id(error) in old_paths or error.path in added
+        return (wording[error], error.source) if movable and error.source else None
+
     keys: list[Key] = [
         # The line's text comes first only to tell which of two equal errors is the new one.
         lambda error: (path(error), wording[error], error.source),
         lambda error: (path(error), wording[error]),
-        # git pairs no rename when a small file also changes.
-        lambda error: (wording[error], error.source) if error.path in added_or_deleted else None,
+        moved_to_new_file,
         same_spot,
         # An object type that has no name is printed whole, so it changes as it gains members.
         lambda error: (

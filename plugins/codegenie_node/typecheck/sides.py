@@ -71,9 +71,7 @@ class Sides:
             self.baseline.errors,
             self.head.errors,
             renamed={c.old: c.new for c in changes if c.old and c.new and c.old != c.new},
-            added_or_deleted=frozenset(
-                c.old or c.new or "" for c in changes if not (c.old and c.new)
-            ),
+            added=frozenset(c.new for c in changes if c.new and not c.old),
             reworded=versions != set(self.baseline.compilers.values()),
         )
         for project, errors in self.head.misconfigured.items():

@@ -9,6 +9,7 @@ from codegenie.git.store import Store
 from codegenie.text import tail
 
 MAX_PATCH_BYTES = 64 * 1024 * 1024
+_COLOURED_HEADER = re.compile(rb"(?m)^\x1b\[")
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
 
 
@@ -42,7 +43,8 @@ def apply_patch(store: Store, commit: str, patch: bytes, folder: str) -> str:
         )
     raise CodegenieError(
         f"The patch does not apply to {commit[:12]}:\n{tail(complaints[0], 5)}",
-        "Pass the revision that it was made from as --base, or make it again with `git diff`.",
+        "Pass the revision that it was made from as --base. If an editor has changed its white "
+        "space, make it again with `git diff --output=FILE`.",
     )
 
 
@@ -51,13 +53,13 @@ def _readings(patch: bytes) -> list[bytes]:
     if patch.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         patch = patch.decode("utf-16", "replace").encode()
     patch = patch.removeprefix(codecs.BOM_UTF8)
-    if patch.startswith(b"\x1b["):
+    if _COLOURED_HEADER.search(patch):
         patch = _COLOUR.sub(b"", patch)
     converted = patch.count(b"\r\n") == patch.count(b"\n")
     if not patch.endswith(b"\n"):
         patch += b"\r\n" if converted else b"\n"
     if not converted:
-        return [patch]
+        return list(dict.fromkeys([patch, patch.replace(b"\r\n", b"\n")]))
     # Every line ends in CRLF, headers too. The files that it changes may use either ending.
     headers_only = re.sub(rb"(?m)^((?:--- |\+\+\+ |[^-+ \r]).*)\r$", rb"\1", patch)
     return [patch.replace(b"\r\n", b"\n"), headers_only]
