@@ -62,6 +62,14 @@ def test_a_live_patch_that_only_the_held_back_tests_catch_is_wrong(case, tmp_pat
     assert len(Replay(tmp_path / "recorded/one.yaml").unplayed) == 1
 
 
+def test_a_pass_over_a_project_that_was_already_broken_is_inconclusive(tmp_path):
+    case = shutil.copytree(CASES / "behaves-wrongly", tmp_path / "case")
+    change(case / "project/tsconfig.json", '"esModuleInterop": true,', "")
+    done = codegenie("bench", case, "--set", "typecheck.timeout_s=300")
+    assert done.returncode == 1
+    assert "The project must pass the gate, but tests" in done.stdout
+
+
 def test_a_model_that_never_answers_is_an_error_and_not_a_score(case):
     done, _ = live(case, (401, openai_error("bad key")))
     assert (done.returncode, done.stdout) == (2, "")

@@ -162,6 +162,10 @@ def _run(case: Case, repairer: ModelRepairer, *, live: bool) -> CaseResult:
         unfair = repair.stopped.reason in _NOT_THE_MODELS_FAULT
         outcome: Outcome = "inconclusive" if unfair else "rejected"
         return replace(result, outcome=outcome, message=repair.stopped.message)
+    # The gate excuses what fails at the base too, so a pass over a broken base shows nothing.
+    if not gate(base).passed:
+        message = f"The project must pass the gate, but {why_not_passed(gate(base))}"
+        return replace(result, outcome="inconclusive", message=message)
     if not live and case.expect.outcome == "rejected":
         return replace(result, outcome="wrong", message="The gate passed a patch that is bad.")
     if repaired and (held_back := case.files("held-back")):
