@@ -115,6 +115,14 @@ def test_text_and_code_read_as_they_were_written(value):
             assert shown == one_line(value).replace("\u200b", "").strip()
 
 
+@pytest.mark.parametrize(
+    "value", ["@` `someone", "#`\t`12", "https:` `//a.invalid", "a` `@b.invalid"]
+)
+def test_a_blank_code_span_joins_nothing(value):
+    rendered = Rendered(md.prose(value))
+    assert (rendered.tags, rendered.text.replace("\u200b", "").strip()) == (["p"], one_line(value))
+
+
 @given(hostile)
 def test_no_text_adds_markup_or_a_mention_to_a_report(value):
     for report in (lambda t: verify_markdown(failure(t)), lambda t: scan_markdown(scan(t))):

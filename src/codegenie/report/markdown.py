@@ -27,7 +27,8 @@ def text(value: str, limit: int = 300) -> str:
 
 def prose(value: str, limit: int = 1000) -> str:
     """Like `text`, for codegenie's own sentences, whose `commands` are shown as code."""
-    parts = re.split(r"(?<!`)`([^`]+)`(?!`)", one_line(value, limit))
+    # A blank span would vanish, and join the text on its two sides into a mention or a link.
+    parts = re.split(r"(?<!`)`(?! `)([^`]+)`(?!`)", one_line(value, limit))
     return "".join(
         code(part, limit) if number % 2 else _keeping_edges(part, limit)
         for number, part in enumerate(parts)
