@@ -106,6 +106,14 @@ def test_a_patch_that_the_gate_refuses_is_the_agents_to_mend(project, tmp_path):
     assert "symbolic link" in send(project)["reason"]
 
 
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_manifest_that_the_agent_made_unreadable_is_its_to_mend(project, committed):
+    send(project, "SessionStart")
+    (project.commit if committed else project.write)({"package.json": "{"})
+    reply = send(project)
+    assert (reply["decision"], "package.json" in reply["reason"]) == ("block", True)
+
+
 def test_what_the_agent_cannot_mend_goes_to_the_user(repo):
     repo.commit(javascript_project(test="") | {"test/index.test.js": ""})
     send(repo, "SessionStart")
@@ -119,7 +127,7 @@ def test_what_the_agent_cannot_mend_goes_to_the_user(repo):
     assert "INCONCLUSIVE" in inconclusive["systemMessage"]
 
 
-@pytest.mark.parametrize("event", ["", "[]", '{"cwd": 1}', '{"hook_event_name": "PreToolUse"}'])
+@pytest.mark.parametrize("event", ["", "[]", '{"cwd": 1}', '{"hook_event_name": "SubagentStop"}'])
 def test_a_bad_event_is_reported_and_does_not_block(event, tmp_path):
     done = codegenie("hook", input=event, cwd=tmp_path)
     assert done.returncode == 0

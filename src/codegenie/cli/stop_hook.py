@@ -115,8 +115,17 @@ def _judge(
     """The verdict, and what to say to the user and to the agent."""
     try:
         refuse_unsafe_changes(base, head)
-    except CodegenieError as error:  # unlike other errors, this one is the patch's doing
-        refusal = one_line(str(error), 1000)
-        return "fail", f"FAIL: {refusal}", f"codegenie refuses your changes. {refusal}"
-    result = judge(repository, base, head, options)
+    except CodegenieError as error:  # unlike most errors, this one is the patch's doing
+        return _refused(error)
+    try:
+        result = judge(repository, base, head, options)
+    except CodegenieError as error:
+        if f"(in {head.label[:12]})" not in error.problem:  # how a file of the head's is named
+            raise
+        return _refused(error)
     return result.verdict, user_summary(result), agent_instructions(result)
+
+
+def _refused(error: CodegenieError) -> tuple[Verdict, str, str]:
+    refusal = one_line(str(error), 1000)
+    return "fail", f"FAIL: {refusal}", f"codegenie refuses your changes. {refusal}"

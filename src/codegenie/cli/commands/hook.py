@@ -17,7 +17,7 @@ from codegenie.git import open_repository
 from codegenie.text import printable
 
 MAX_EVENT_BYTES = 16 * 1024 * 1024
-_EVENTS = ("SessionStart", "Stop", "SubagentStop")
+_EVENTS = ("SessionStart", "Stop")
 _USAGE = "Claude Code runs this command; see docs/agents.md. By hand, run `codegenie verify`."
 
 
