@@ -111,6 +111,14 @@ def test_a_persons_pull_request_is_left_alone(repo, github):
     assert github.git("show", f"{BRANCH}:lock") == "fixed"
 
 
+def test_it_never_pushes_to_a_branch_of_peoples_that_the_target_contains(repo, github):
+    repo.git("switch", "--create", "develop")
+    repo.commit({"a": "3"})
+    repo.git("push", "origin", "develop")
+    with pytest.raises(CodegenieError, match="main on origin holds a commit"):
+        Destination.of(repo.path, "main")
+
+
 def test_unpushed_commits_are_not_published(repo, github):
     repo.commit({"private": "draft"})
     with pytest.raises(CodegenieError, match="not on origin"):

@@ -15,7 +15,7 @@ from codegenie.text import tail
 
 REMOTE = "origin"
 MARKER = "<!-- Written by codegenie, which rewrites this description at each update. -->"
-_ANOTHER_NAME = "Merge or close that work, or pass another name with --branch."
+_ANOTHER_NAME = "Once that work is merged or dropped, delete its branch. Or pass another --branch."
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,9 @@ class Destination:
         return old, next(iter(pulls), None)
 
     def _persons_commit(self, old: str, target: str) -> str | None:
+        # A branch such as main can be wholly within the target, and a push to it would be a merge.
+        if not self.branch.startswith("codegenie/") and first_persons_commit(self.git, "-1", old):
+            return old
         commit = first_persons_commit(self.git, old, "--not", target)
         if commit and self.git.line("rev-parse", "--is-shallow-repository") == "true":
             # Without history, the older commit that the branch was made on looks like its own.
