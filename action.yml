@@ -24,7 +24,7 @@ inputs:
     description: Fetches the base, and lets fix open a pull request.
     default: ${{ github.token }}
   cache:
-    description: Whether to keep installs and advisories between runs.
+    description: Whether to keep downloads, installs and advisories between runs.
     default: "true"
 
 outputs:
@@ -57,11 +57,17 @@ runs:
       shell: bash
       run: '"$GITHUB_ACTION_PATH/scripts/action/allow-jail"'
 
-    - if: inputs.cache == 'true'
-      uses: actions/cache@v4
+    # A saved cache never changes, so the week in its key keeps the advisories from growing old.
+    - id: cache
+      if: inputs.cache == 'true'
+      uses: actions/cache/restore@v4
       with:
-        path: ${{ runner.temp }}/codegenie-cache
-        key: codegenie-${{ runner.os }}-${{ runner.arch }}-${{ inputs.command }}-${{ inputs.path }}-${{ hashFiles(format('{0}/*lock*', inputs.path)) }}
+        path: |
+          ${{ runner.temp }}/codegenie-cache/advisories
+          ${{ runner.temp }}/codegenie-cache/downloads
+          ${{ runner.temp }}/codegenie-cache/entries/*
+          !${{ runner.temp }}/codegenie-cache/entries/spares
+        key: codegenie-${{ runner.os }}-${{ runner.arch }}-${{ inputs.command }}-${{ inputs.path }}-${{ steps.install.outputs.week }}-${{ hashFiles(format('{0}/*lock*', inputs.path)) }}
         restore-keys: codegenie-${{ runner.os }}-${{ runner.arch }}-${{ inputs.command }}-${{ inputs.path }}-
 
     - id: base
@@ -89,4 +95,17 @@ runs:
         ARGS: ${{ inputs.args }}
         OUTPUT: ${{ inputs.output }}
         GITHUB_TOKEN: ${{ inputs.command == 'fix' && inputs.token || '' }}
-        CODEGENIE_CACHE_DIR: ${{ runner.temp }}/codegenie-cache
+        CACHE: ${{ inputs.cache }}
+
+    # Also after a failure, which is when a run is most likely to be repeated.
+    - if: >-
+        !cancelled() && inputs.cache == 'true' && steps.cache.outputs.cache-hit != 'true'
+        && contains(fromJSON('["0", "1", "3"]'), steps.run.outputs.exit-code)
+      uses: actions/cache/save@v4
+      with:
+        path: |
+          ${{ runner.temp }}/codegenie-cache/advisories
+          ${{ runner.temp }}/codegenie-cache/downloads
+          ${{ runner.temp }}/codegenie-cache/entries/*
+          !${{ runner.temp }}/codegenie-cache/entries/spares
+        key: ${{ steps.cache.outputs.cache-primary-key }}

@@ -23,8 +23,12 @@ jobs:
         with:
           command: scan
           args: --format sarif
-          output: codegenie.sarif
-      - if: always() && (steps.scan.outputs.exit-code == '0' || steps.scan.outputs.exit-code == '1')
+          output: all.sarif
+      - id: filter
+        name: Leave out ignored advisories, which GitHub would show as open
+        if: always() && (steps.scan.outputs.exit-code == '0' || steps.scan.outputs.exit-code == '1')
+        run: jq 'del(.runs[].results[] | select(.suppressions))' all.sarif >codegenie.sarif
+      - if: always() && steps.filter.outcome == 'success'
         uses: github/codeql-action/upload-sarif@v4
         with:
           sarif_file: codegenie.sarif

@@ -5,6 +5,8 @@ name: Gate
 on:
   pull_request:
   merge_group:
+  push:
+    branches: [main] # a new pull request can read only its target branch's cache
 
 permissions:
   contents: read

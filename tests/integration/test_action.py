@@ -107,7 +107,9 @@ def test_a_checkout_of_the_pull_requests_head_is_judged_against_the_fork(runner)
     assert runner.base() == runner.fork
 
 
-def test_a_checkout_without_the_pull_requests_code_is_refused(runner):
+@pytest.mark.parametrize("chosen", ["", "main"])
+def test_a_checkout_without_the_pull_requests_code_is_refused(runner, chosen):
+    runner.context["inputs.base"] = chosen
     runner.context |= {f"{PULL}.head.sha": runner.head, f"{PULL}.base.sha": runner.main}
     runner.check_out(runner.main)
     done = runner.run("base")
@@ -125,6 +127,18 @@ def test_a_push_to_the_default_branch_is_judged_against_what_was_there(runner):
     runner.env["GITHUB_REF"] = "refs/heads/main"
     runner.check_out(runner.main)
     assert runner.base() == runner.fork
+
+
+def test_a_run_that_judges_no_change_says_so(runner):
+    runner.check_out(runner.main)
+    assert "::warning" in runner.run("base").stderr
+
+
+def test_the_cache_is_saved_under_the_paths_that_it_is_restored_from(runner):
+    restore, save = (s["with"] for s in ACTION["runs"]["steps"] if "cache/" in s.get("uses", ""))
+    assert restore["path"] == save["path"]
+    assert runner.run("install").returncode == 0
+    assert re.fullmatch(r"\d{4}-\d\d", runner.context["steps.install.outputs.week"])
 
 
 def test_a_merge_group_is_judged_against_its_base(runner):
