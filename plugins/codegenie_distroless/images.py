@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from codegenie_distroless.dockerfile import VARIABLE
 from codegenie_distroless.refusal import Refusal
+from codegenie_distroless.shell import written_by
 from codegenie_distroless.stages import Dockerfile, Stage
 
+IMAGE_ENTRY = "/usr/local/bin/docker-entrypoint.sh"
 OWNER = "65532:65532"
 NODE_PATHS = {"google": "/nodejs/bin/node", "chainguard": "/usr/bin/node"}
 _MAINTAINED = {22: "debian13", 24: "debian13", 26: "debian13"}
@@ -31,6 +33,14 @@ def official_tag(image: str) -> str | None:
     """The tag of Docker's own `node` image; None for any other image."""
     match = _OFFICIAL.fullmatch(image)
     return (match[1] or "latest") if match else None
+
+
+def replaces_entry(dockerfile: Dockerfile) -> bool:
+    """Whether the node image's ENTRYPOINT, which only runs the CMD, is now another script."""
+    final = dockerfile.final
+    copied = (step.absolute("".join(step.words[-1:])) for step in final.steps("COPY", "ADD"))
+    written = (path for _, command in final.commands() for path in written_by(command))
+    return bool(dockerfile.source_of(IMAGE_ENTRY)) or IMAGE_ENTRY in {*copied, *written}
 
 
 def is_distroless(image: str, reference: str | None = None) -> bool:

@@ -7,7 +7,13 @@ from dataclasses import dataclass, field, replace
 
 from codegenie.text import one_line
 from codegenie_distroless.dockerfile import exec_form
-from codegenie_distroless.package import is_plug_and_play, lockfile_of, npm_entries, package_at
+from codegenie_distroless.images import IMAGE_ENTRY, replaces_entry
+from codegenie_distroless.package import (
+    is_plug_and_play,
+    nodemon_runs_node,
+    package_at,
+    program_file,
+)
 from codegenie_distroless.refusal import Refusal
 from codegenie_distroless.shell import ASSIGNMENT, Command, commands
 from codegenie_distroless.stages import Dockerfile, resolve
@@ -18,10 +24,9 @@ _SHELLS = ("sh", "bash", "ash", "dash")
 _INITS = ("tini", "tini-static", "dumb-init")
 _QUIET = ("-s", "--silent", "-q", "--quiet")
 _NEED_A_SHELL = (
-    *("concurrently", "nest", "nodemon", "npm-run-all", "nx", "pm2", "pm2-runtime"),
-    *("react-scripts", "run-p", "run-s", "turbo"),
+    *("concurrently", "forever", "lerna", "nest", "nodemon", "npm-run-all", "nx", "pm2"),
+    *("pm2-runtime", "react-scripts", "run-p", "run-s", "supervisor", "turbo"),
 )
-_KNOWN_BINS = {"next": "next/dist/bin/next", "tsx": "tsx/dist/cli.mjs"}
 
 
 @dataclass(frozen=True)
@@ -55,9 +60,13 @@ class Unwrapper:
                 rest = rest[1:]
             if not rest:
                 raise self._refusal("The command runs no program.")
-            if posixpath.basename(rest[0]) in ("node", "nodejs"):
+            if posixpath.basename(rest[0]) not in ("node", "nodejs"):
+                launch, rest = self._peel(launch, rest[0], rest[1:])
+            elif rest[1:] and re.match(r"--run(=|$)", rest[1]):  # node hands the script to a shell
+                script = [*rest[1].split("=", 1)[1:], *rest[2:]]
+                launch, rest = self._package_script(launch, "node --run", ["run", *script])
+            else:
                 return replace(launch, arguments=tuple(rest[1:]))
-            launch, rest = self._peel(launch, rest[0], rest[1:])
         raise self._refusal(f"The command does not reach node within {_MAX_HOPS} scripts.")
 
     def _peel(self, launch: Launch, program: str, rest: list[str]) -> tuple[Launch, list[str]]:
@@ -75,12 +84,13 @@ class Unwrapper:
             return self._file(launch, rest[0], rest[1:], by_shell=True)
         if name in MANAGERS:
             return self._package_script(_through(launch, name), name, rest)
-        if name == "nodemon" and rest and not any(word.startswith("-") for word in rest):
+        if name == "nodemon" and nodemon_runs_node(self.dockerfile, launch.workdir, rest):
             return _through(launch, name), ["node", *rest]
         if "/" not in program or "node_modules/.bin/" in program:
-            if name in _NEED_A_SHELL:
+            binary = program_file(self.dockerfile, launch.workdir, name)
+            if name in _NEED_A_SHELL or (binary and {"node", "npx", *MANAGERS} & {*rest}):
                 raise self._refusal(f"{name} starts other programs. Start the service with node.")
-            if binary := self._binary(launch, name):
+            if binary:
                 return launch, ["node", binary, *rest]
         elif "node_modules/" in program:
             return launch, ["node", program, *rest]
@@ -140,7 +150,7 @@ class Unwrapper:
                 "Set `nodeLinker: node-modules` in .yarnrc.yml."
             )
         for hook in (f"pre{name}", f"post{name}"):
-            if scripts.get(hook):
+            if scripts.get(hook) and manager in MANAGERS:
                 raise self._refusal(
                     f"{manager} also runs the {hook} script (`{one_line(scripts[hook], 80)}`). "
                     "Move that step into the build, the service or a job of its own."
@@ -151,28 +161,6 @@ class Unwrapper:
             raise self._refusal(f"{package.manifest.path} has no script called {name}.")
         launch, words = self._script(launch, scripts[name], [], f"The {name} script")
         return launch, [*words, *extra, *rest[cut + 1 :]]
-
-    def _binary(self, launch: Launch, name: str) -> str | None:
-        """The file behind a program that one of the project's packages provides."""
-        package = package_at(self.dockerfile, launch.workdir)
-        if package is None:
-            return None
-        snapshot, found = self.dockerfile.snapshot, None
-        lockfile = lockfile_of(snapshot, package.manifest)
-        for path, entry in npm_entries(snapshot, lockfile).items():
-            bins = entry.get("bin")
-            if path.rfind("node_modules/") == 0 and isinstance(bins, dict) and name in bins:
-                found = f"{path}/{bins[name]}"
-        # @react-router/serve provides react-router-serve, and fastify-cli provides fastify.
-        likely = {
-            re.sub(r"^@|-cli$", "", d).replace("/", "-") for d in package.manifest.dependencies
-        }
-        if not found and name in likely:
-            if name in _KNOWN_BINS:
-                found = f"node_modules/{_KNOWN_BINS[name]}"
-            elif not (lockfile or "").endswith(".yaml"):  # pnpm's are shell scripts, not links
-                found = f"node_modules/.bin/{name}"
-        return found and posixpath.relpath(resolve(package.folder, found), launch.workdir)
 
     def _file(
         self, launch: Launch, program: str, rest: list[str], by_shell: bool = False
@@ -186,7 +174,8 @@ class Unwrapper:
                     return self._script(_through(launch, source), text, rest, source)
                 if re.match(r"#!.*\bnode[ \t]*\n", text):
                     return launch, ["node", path, *rest]
-        if program == "docker-entrypoint.sh":  # the node image's own
+        stock = program in (IMAGE_ENTRY, posixpath.basename(IMAGE_ENTRY))
+        if stock and not replaces_entry(self.dockerfile):
             return launch, rest
         if program.endswith((".js", ".mjs", ".cjs")):
             return launch, ["node", program, *rest]
@@ -222,6 +211,8 @@ def service_launch(dockerfile: Dockerfile) -> tuple[Launch, int]:
             final.start.line,
             "The last stage has no CMD or ENTRYPOINT, so what it runs is unknown. Add one.",
         )
+    if not entry and replaces_entry(dockerfile):
+        fixed = [IMAGE_ENTRY]
     unwrapper = Unwrapper(dockerfile, "start-command", step.instruction.line)
     launch = unwrapper.unwrap([*fixed, *given])
     if not launch.arguments:

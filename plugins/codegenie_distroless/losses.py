@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from codegenie import Finding
 from codegenie_distroless.launch import MANAGERS, Launch
-from codegenie_distroless.shell import Command
+from codegenie_distroless.shell import Command, written_by
 from codegenie_distroless.sources import imports
 from codegenie_distroless.stages import Dockerfile, Stage
 
@@ -34,6 +34,9 @@ _STARTS_PROGRAMS = re.compile(r"(node:)?child_process|execa|shelljs|zx|cross-spa
 _DRIVES_A_PROGRAM = re.compile(
     r"(puppeteer|playwright)(-core)?|fluent-ffmpeg|gm|imagemagick|simple-git|python-shell|node-pty"
 )
+_NAMES_THE_MODULE = re.compile(
+    r"""\b(\w+)(?:\s*=\s*require\(|\s+from)\s*["'](?:(?:node:)?child_process|shelljs)["']"""
+)
 _START = re.compile(
     r"(?<![\w.])exec\b(?=\s*[()])|\b(child_?[pP]rocess|cp|shell)(['\"]\))?\.exec\b"
     r"|\b(execSync|execFile|execFileSync|spawn|spawnSync|execa\w*)\s*[()`](?!\s*process\.execPath)"
@@ -46,10 +49,12 @@ def losses(dockerfile: Dockerfile, launch: Launch, sources: Mapping[str, str]) -
     by_manager = any(name in MANAGERS for name in launch.through)
     for path, text in sorted(sources.items()):
         starts = any(map(_STARTS_PROGRAMS.fullmatch, imports(text)))
+        names = ["child_process", *_NAMES_THE_MODULE.findall(text)]
+        by_name = re.compile(rf"\b({'|'.join(names)})\.exec\b")
         for number, line in enumerate(text.split("\n"), 1):
             if line.lstrip().startswith(("//", "*", "/*")):
                 continue
-            if (starts and _START.search(line)) or any(
+            if (starts and (_START.search(line) or by_name.search(line))) or any(
                 map(_DRIVES_A_PROGRAM.fullmatch, imports(line))
             ):
                 message = "This starts another program, and the new image has only node."
@@ -99,18 +104,3 @@ def _system(dockerfile: Dockerfile) -> Iterator[Finding]:
             what = f"changes {changed}" if changed else "installs something outside the project"
             message = f"`{command.program}` {what}, which won't reach the new image."
             yield Finding("system-change", message, dockerfile.path, step.instruction.line)
-
-
-def written_by(command: Command) -> list[str]:
-    """The paths that a command makes or changes, where its words show them."""
-    paths, words = list(command.writes), command.arguments
-    if command.program in ("mkdir", "touch", "tee"):
-        paths += command.operands
-    elif command.program in ("cp", "mv", "ln", "install") or (
-        command.program == "sed" and any(word.startswith("-i") for word in words)
-    ):
-        paths += command.operands[-1:]
-    elif command.program in ("curl", "wget", "tar", "unzip"):
-        pairs = pairwise(words)
-        paths += [path for flag, path in pairs if re.fullmatch(r"-\w*[oOCd]|--output", flag)]
-    return [path for path in paths if path.startswith("/")]

@@ -1,6 +1,7 @@
 """The package.json that the image holds, and its lockfile."""
 
 import posixpath
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,7 @@ from codegenie_node.manifest import Manifest, read_manifest
 from codegenie_node.yaml_file import parse_yaml_mapping
 
 _LOCKFILES = ("npm-shrinkwrap.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock")
+_KNOWN_BINS = {"next": "next/dist/bin/next", "tsx": "tsx/dist/cli.mjs"}
 
 
 @dataclass(frozen=True)
@@ -56,3 +58,37 @@ def is_plug_and_play(dockerfile: Dockerfile, package: Package) -> bool:
         "nodeLinker"
     )
     return (dockerfile.final.variables.get("YARN_NODE_LINKER") or linker or "pnp") == "pnp"
+
+
+def program_file(dockerfile: Dockerfile, workdir: str, name: str) -> str | None:
+    """The file behind a program that one of the project's packages provides."""
+    package = package_at(dockerfile, workdir)
+    if package is None:
+        return None
+    snapshot, found = dockerfile.snapshot, None
+    lockfile = lockfile_of(snapshot, package.manifest)
+    for path, entry in npm_entries(snapshot, lockfile).items():
+        bins = entry.get("bin")
+        if path.rfind("node_modules/") == 0 and isinstance(bins, dict) and name in bins:
+            found = f"{path}/{bins[name]}"
+    # @react-router/serve provides react-router-serve, and fastify-cli provides fastify.
+    likely = {re.sub(r"^@|-cli$", "", d).replace("/", "-") for d in package.manifest.dependencies}
+    if not found and name in likely:
+        if name in _KNOWN_BINS:
+            found = f"node_modules/{_KNOWN_BINS[name]}"
+        elif not (lockfile or "").endswith(".yaml"):  # pnpm's are shell scripts, not links
+            found = f"node_modules/.bin/{name}"
+    return found and posixpath.relpath(resolve(package.folder, found), workdir)
+
+
+def nodemon_runs_node(dockerfile: Dockerfile, workdir: str, words: list[str]) -> bool:
+    """nodemon picks its program by the file's ending, and by settings of its own."""
+    if not words or any(word.startswith("-") for word in words):
+        return False
+    places = (resolve(workdir, name) for name in ("nodemon.json", "package.json"))
+    own, manifest = (
+        dockerfile.snapshot.text(p) if p else "" for p in map(dockerfile.source_of, places)
+    )
+    settings = own or manifest.partition('"nodemonConfig"')[2]
+    plain = posixpath.splitext(words[0])[1] in ("", ".js", ".mjs", ".cjs")
+    return plain and not re.search(r'"(exec|execMap|env|nodeArgs)"\s*:', settings)

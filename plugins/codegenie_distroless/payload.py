@@ -7,10 +7,9 @@ from collections.abc import Iterator, Mapping
 
 from codegenie.gate.state import STATE_FOLDER
 from codegenie_distroless.launch import MANAGERS, Launch
-from codegenie_distroless.losses import written_by
 from codegenie_distroless.package import Package, package_at
 from codegenie_distroless.refusal import Refusal
-from codegenie_distroless.shell import Command
+from codegenie_distroless.shell import Command, written_by
 from codegenie_distroless.stages import Dockerfile, Step, is_within, resolve
 
 _SYSTEM_FOLDER = re.compile(r"/(etc|var|root|(usr/)?(local/)?(s?bin|lib|share)|usr(/local)?)?")
@@ -22,6 +21,7 @@ _NEVER_RUNS = re.compile(
     r"|(eslint|jest|vitest)\.config\.\w+|(README|CHANGELOG|CONTRIBUTING)\.md"
     r"|Dockerfile.*|Containerfile|(docker-)?compose.*\.ya?ml"
 )
+_SCRIPT = re.compile(r"\S+\.[cm]?[jt]s")
 _WITHOUT_DEV = re.compile(r"--(omit[= ]dev|only[= ]prod|prod(uction)?(?!\S*=false))|\bdeploy\b")
 
 
@@ -42,6 +42,14 @@ def copied_paths(dockerfile: Dockerfile, launch: Launch) -> list[str]:
                 f"The files in {path} can't be told from the system's. "
                 "Keep the service in a folder of its own, as with WORKDIR /app.",
             )
+    script = resolve(launch.workdir, next((w for w in launch.arguments if w[:1] != "-"), "."))
+    if _SCRIPT.fullmatch(script) and not any(is_within(script, path) for path in found):
+        raise Refusal(
+            "app-folder",
+            final.start.line,
+            f"{script} lies outside the folders that the Dockerfile is seen to fill, so it would "
+            "be left behind. Keep the service in a folder of its own, as with WORKDIR /app.",
+        )
     return [p for p in found if not any(p != other and is_within(p, other) for other in found)]
 
 
@@ -93,7 +101,7 @@ def pruning(
     ]
     if not dev or any(_leaves_dev_out(*pair) for pair in since):
         return [], []
-    mentions = _mentions(launch, sources)
+    mentions = _mentions(dockerfile, launch, sources)
     for name in sorted(dev):
         if re.search(rf"""["'`=](\S*node_modules/(\.bin/)?)?{re.escape(name)}["'`/]""", mentions):
             return [], [f"Development dependencies stay, because the service may load {name}."]
@@ -122,7 +130,7 @@ def clearing(dockerfile: Dockerfile, launch: Launch, sources: Mapping[str, str])
     package = package_at(dockerfile, launch.workdir)
     if package is None:
         return []
-    mentions = _mentions(launch, sources)
+    mentions = _mentions(dockerfile, launch, sources)
     doomed = []
     for name, files in _top_level(dockerfile, package).items():
         compiled = name == "src" and all(file.endswith((".ts", ".tsx")) for file in files)
@@ -137,8 +145,12 @@ def clearing(dockerfile: Dockerfile, launch: Launch, sources: Mapping[str, str])
     return [shlex.join(["rm", "-rf", *paths])] if paths else []
 
 
-def _mentions(launch: Launch, sources: Mapping[str, str]) -> str:
-    return "\n".join([*sources.values(), *(f"'{word}'" for word in launch.arguments)])
+def _mentions(dockerfile: Dockerfile, launch: Launch, sources: Mapping[str, str]) -> str:
+    """The code, and as strings, what the command and the variables (NODE_OPTIONS) name."""
+    values = [*launch.arguments, *launch.env.values(), *dockerfile.final.variables.values()]
+    words = (word for value in values for word in re.split(r"[\s=]", value))
+    inside = (word.removeprefix(f"{launch.workdir}/") for word in words)
+    return "\n".join([*sources.values(), *(f"'{word}'" for word in inside)])
 
 
 def _top_level(dockerfile: Dockerfile, package: Package) -> dict[str, list[str]]:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
 _TOKEN = re.compile(
@@ -13,7 +14,7 @@ _TOKEN = re.compile(
     re.X | re.S,
 )
 _PIECE = re.compile(r""""((?:\\.|[^"\\])*)"|'([^']*)'|\\(.)|([^"'\\]+|.)""", re.S)
-_PREFIXES = frozenset({"if", "then", "else", "elif", "do", "!", "{", "sudo", "env", "exec"})
+_PREFIXES = ("if", "then", "else", "elif", "do", "!", "{", "sudo", "env", "exec", "corepack")
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,21 @@ def commands(script: str) -> Iterator[Command]:
             elif ">" in redirect and not redirect.endswith("&"):
                 writes.append(word)
             expands, redirect = expands or dynamic or "<" in redirect, ""
+
+
+def written_by(command: Command) -> list[str]:
+    """The paths that a command makes or changes, where its words show them."""
+    paths, words = list(command.writes), command.arguments
+    if command.program in ("mkdir", "touch", "tee"):
+        paths += command.operands
+    elif command.program in ("cp", "mv", "ln", "install") or (
+        command.program == "sed" and any(word.startswith("-i") for word in words)
+    ):
+        paths += command.operands[-1:]
+    elif command.program in ("curl", "wget", "tar", "unzip"):
+        pairs = pairwise(words)
+        paths += [path for flag, path in pairs if re.fullmatch(r"-\w*[oOCd]|--output", flag)]
+    return [path for path in paths if path.startswith("/")]
 
 
 def _read(word: str) -> tuple[str, bool]:

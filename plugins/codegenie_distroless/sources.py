@@ -13,7 +13,7 @@ _EXTENSIONS = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".tsx", ".jsx")
 _IMPORT = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["']([^"'\n]+)["']""")
 _NOT_SERVED = re.compile(
     r"(^|/)(\.[^/]*|node_modules|tests?|__tests__|e2e|cypress|bin|scripts|tools|examples|docs)/"
-    r"|\.(test|spec|e2e-spec|config|d)\.\w+$|(^|/)(gulpfile|Gruntfile|build)\.\w+$"
+    r"|\.(test|spec|e2e-spec|d)\.\w+$|(?<!next)\.config\.\w+$|(^|/)(gulpfile|Gruntfile|build)\.\w+$"
 )
 _MAX_SOURCE_BYTES = 2 * 1024 * 1024
 

@@ -136,6 +136,10 @@ def test_a_byte_order_mark_and_crlf_are_kept_and_change_nothing_else():
         ('CMD ["old"]\nFROM 0\nENTRYPOINT ["node", "a"]', 'ENTRYPOINT ["/nodejs/bin/node", "a"]'),
         ('ENTRYPOINT ["./go.sh"]\nCMD ["node", "a"]', 'ENV Z="1"\nUSER 65532:65532\nCMD ["a"]'),
         ("CMD npx next start", 'CMD ["node_modules/next/dist/bin/next", "start"]'),
+        ('CMD ["node", "--run", "serve", "--", "-v"]', '65532\nCMD ["a.js", "-v"]'),
+        ("CMD node --run=serve", '65532\nCMD ["a.js"]'),
+        ("CMD nodemon a.js", '65532\nCMD ["a.js"]'),
+        ('ENTRYPOINT ["docker-entrypoint.sh"]\nCMD ["node", "a"]', '65532\nCMD ["a"]'),
         ("CMD npx a-serve", 'CMD ["node_modules/.bin/a-serve"]'),
     ],
 )
@@ -159,6 +163,7 @@ def test_the_command_is_rewritten_for_the_entry_point(start, ending):
         ("CMD npm run loop", "start-command"),
         ("CMD npm run absent", "start-command"),
         ('CMD ["pm2-runtime", "server.js"]', "start-command"),
+        ("CMD nodemon server.ts", "start-command"),
         ('CMD ["./wait.sh"]', "start-command"),
         ("HEALTHCHECK CMD curl -f localhost/ | grep ok", "health-check"),
         ("HEALTHCHECK CMD curl -f -X POST http://localhost/", "health-check"),
@@ -265,6 +270,76 @@ def test_code_that_needs_a_shell_or_npm_is_refused_but_tools_are_not():
         ("child-process", "scripts/used.js", 2),
         ("npm-variable", "server.js", 2),
     ]
+
+
+@pytest.mark.parametrize(
+    "binding",
+    ["const proc = require('child_process');", "import * as proc from 'node:child_process';"],
+)
+def test_child_process_is_seen_under_any_name(binding):
+    files = {"server.js": f"{binding}\npattern.exec('a');\nproc.exec('ls');"}
+    assert refusals(TOP + CMD, files) == [("child-process", "server.js", 3)]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "COPY docker-entrypoint.sh /usr/local/bin/",
+        "RUN cp docker-entrypoint.sh /usr/local/bin/docker-entrypoint.sh",
+        "COPY <<EOF /usr/local/bin/docker-entrypoint.sh\nnode migrate.js\nEOF",
+    ],
+)
+@pytest.mark.parametrize("entry", ["", 'ENTRYPOINT ["docker-entrypoint.sh"]\n'])
+def test_a_script_in_place_of_the_node_images_entry_point_is_not_dropped(line, entry):
+    files = {"docker-entrypoint.sh": '#!/bin/sh\nnode migrate.js\nexec "$@"\n'}
+    assert [r[0] for r in refusals(f"{TOP}{line}\n{entry}{CMD}", files)] == ["start-command"]
+
+
+@pytest.mark.parametrize(
+    ("start", "files"),
+    [
+        (
+            "npx dotenv -e .env -- node a.js",
+            {"package.json": {"dependencies": {"dotenv-cli": "8"}}},
+        ),
+        ("nodemon a.js", {"nodemon.json": {"exec": "babel-node"}}),
+    ],
+)
+def test_a_program_that_starts_another_is_refused(start, files):
+    assert refusals(f"{TOP}CMD {start}", files) == [("start-command", "Dockerfile", 4)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "FROM node:22\nCOPY package.json /\nRUN npm run build\nCMD node dist/main.js",
+        f"{TOP}RUN npm i -g serve\nCMD node /usr/local/lib/node_modules/serve/main.js",
+    ],
+)
+def test_an_entry_file_that_would_be_left_behind_is_refused(text):
+    assert refusals(text) == [("app-folder", "Dockerfile", 1)]
+
+
+@pytest.mark.parametrize(
+    ("line", "files"),
+    [
+        ('ENV NODE_OPTIONS="-r tracer/init"', {}),
+        ("", {"next.config.js": "require('tracer')"}),
+    ],
+)
+def test_what_a_variable_or_nexts_settings_load_is_not_pruned(line, files):
+    files = files | {"package.json": {"devDependencies": {"tracer": "1"}}}
+    assert "prune" not in migrated(f"{TOP}RUN npm ci\n{line}\n{CMD}", files)
+
+
+def test_a_folder_that_a_variable_names_is_not_deleted():
+    new = migrated(f"{TOP}ENV SEED=/app/test/seed.json\n{CMD}", {"test/seed.json": ""})
+    assert "RUN rm -rf .codegenie .git Dockerfile\n" in new
+
+
+def test_an_install_through_corepack_leaves_musl_too():
+    files = {"package.json": {"dependencies": {"sharp": "1"}}}
+    assert "alpine" not in migrated(f"{ALPINE}RUN corepack pnpm install\n{CMD}", files)
 
 
 def test_a_library_that_drives_another_program_is_refused():
