@@ -3,7 +3,7 @@
 import json
 import re
 
-from codegenie_distroless.dockerfile import VARIABLE, Instruction, exec_form
+from codegenie_distroless.dockerfile import VARIABLE, Instruction, exec_form, expand
 from codegenie_distroless.images import Runtime
 from codegenie_distroless.launch import Launch, Unwrapper, argv
 from codegenie_distroless.refusal import Refusal
@@ -11,6 +11,10 @@ from codegenie_distroless.shell import Command, commands
 from codegenie_distroless.stages import Dockerfile
 
 _URL = re.compile(r"(https?://|localhost\b|127\.0\.0\.1\b|0\.0\.0\.0\b)[^`]*")
+# The Fetch standard's "bad ports", from 1024 up.
+_BARRED_PORT = re.compile(
+    r":(1719|172[03]|2049|3659|4045|4190|506[01]|6000|6566|666[5-9]|6679|6697|10080)\b"
+)
 _NO_EFFECT = {
     "curl": re.compile(
         r"-[fsSL]+|--(fail|silent|show-error|location)|(-[fsSL]*o|--output) /dev/null"
@@ -29,6 +33,8 @@ def health_check(
         return dockerfile.written(instruction)
     command = _one_command(instruction.text[len("CMD") :].strip(), instruction.line)
     if command.program in _NO_EFFECT:
+        if port := _BARRED_PORT.search(expand(instruction.text, dockerfile.final.variables)):
+            raise _refusal(instruction.line, f"asks port {port[1]}, which node's fetch will not")
         arguments = ["-e", _request(command, instruction.line, runtime)]
     elif command.expands:
         raise _refusal(instruction.line, "has words that a shell must fill in")

@@ -149,6 +149,11 @@ class Unwrapper:
                 "Yarn's Plug'n'Play finds packages only when yarn starts node. "
                 "Set `nodeLinker: node-modules` in .yarnrc.yml."
             )
+        npmrc = self.dockerfile.source_of(resolve(package.folder, ".npmrc"))
+        if npmrc and re.search(r"(?m)^\s*node-options\b", self.dockerfile.snapshot.text(npmrc)):
+            raise self._refusal(
+                f"The node-options of {npmrc} would be lost. Move them to ENV NODE_OPTIONS."
+            )
         for hook in (f"pre{name}", f"post{name}"):
             if scripts.get(hook) and manager in MANAGERS:
                 raise self._refusal(

@@ -25,6 +25,7 @@ _IN_THE_IMAGE = re.compile(
 _TAKES_A_VALUE = ("-t", "--virtual", "-X", "--repository", "-o")
 _OTHER_INSTALLER = re.compile(
     r"(pip3?|gem|playwright(@\S+)?|puppeteer browsers) install\b|^dpkg -i|^update-ca-certificates"
+    r"|^xargs\b.*\b(apt|apk)\b.* (install|add)\b"
 )
 _SYSTEM_PATH = re.compile(
     r"/(etc|usr/(local/)?(s?bin|lib|share)|s?bin|lib)(/|$)"

@@ -110,7 +110,9 @@ def pruning(
         for step, command in own
     )
     moved = any(c.program == "mv" and "node_modules" in " ".join(c.words) for _, c in since)
-    if not own or not plain or moved or package.folder != dockerfile.final.workdir:
+    # A prune would also take the workspaces' development dependencies, which were not looked for.
+    elsewhere = "workspaces" in manifest.data or package.folder != dockerfile.final.workdir
+    if not own or not plain or moved or elsewhere:
         return [], ["Development dependencies stay. Install without them to shrink the image."]
     flags = [w for w in own[-1][1].arguments if w in ("--legacy-peer-deps", "--force")]
     return [" ".join(["npm prune --omit=dev --ignore-scripts --no-audit", *flags])], []

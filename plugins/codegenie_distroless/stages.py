@@ -1,9 +1,11 @@
 """A Dockerfile's stages: what each inherits, and where its files come from."""
 
 import posixpath
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from itertools import pairwise
 
 from codegenie import CodegenieError
 from codegenie.git import Snapshot
@@ -30,10 +32,9 @@ class Step:
     def commands(self) -> list[Command]:
         """What a RUN runs."""
         if (listed := exec_form(self.instruction.text)) is not None:
-            is_shell = listed[1:2] == ["-c"] and len(listed) > 2
-            return list(commands(listed[2])) if is_shell else [Command(tuple(listed))]
+            return _opened([Command(tuple(listed))])
         script = "\n".join([self.instruction.text, *self.instruction.heredocs])
-        return list(commands(expand(script, self.variables)))
+        return _opened(commands(expand(script, self.variables)))
 
     def absolute(self, path: str) -> str:
         return resolve(self.workdir, path)
@@ -175,6 +176,17 @@ def resolve(folder: str, path: str) -> str:
 
 def is_within(path: str, folder: str) -> bool:
     return f"{path}/".startswith(folder.rstrip("/") + "/")
+
+
+def _opened(outer: Iterable[Command]) -> list[Command]:
+    """Each command, and after a `sh -c` or `su -c`, those of its script."""
+    found = []
+    for command in outer:
+        found.append(command)
+        if command.program.endswith("sh") or command.program == "su":
+            for flag, script in pairwise(command.arguments):
+                found += commands(script) if re.fullmatch(r"-[a-z]*c", flag) else ()
+    return found
 
 
 def _candidates(step: Step, path: str) -> Iterator[str]:

@@ -169,6 +169,10 @@ def test_the_command_is_rewritten_for_the_entry_point(start, ending):
         ("HEALTHCHECK CMD curl -f -X POST http://localhost/", "health-check"),
         ("HEALTHCHECK CMD nc -z localhost 3000", "health-check"),
         ("RUN apt-get update && apt-get -y install git imagemagick=1", "os-package"),
+        ("HEALTHCHECK CMD curl -f http://localhost:6000/", "health-check"),
+        ("RUN bash -ec 'apt-get update; apt-get install -y ffmpeg'", "os-package"),
+        ('RUN ["/bin/sh", "-c", "apk add ffmpeg"]', "os-package"),
+        ("RUN xargs apt-get install -y < packages.txt", "system-change"),
         ("RUN npx playwright install chromium", "system-change"),
         ("RUN echo Europe/Oslo > /etc/timezone", "system-change"),
         ("COPY --from=tools /usr/bin/ /usr/bin/", "app-folder"),
@@ -302,10 +306,11 @@ def test_a_script_in_place_of_the_node_images_entry_point_is_not_dropped(line, e
             "npx dotenv -e .env -- node a.js",
             {"package.json": {"dependencies": {"dotenv-cli": "8"}}},
         ),
+        ("npm start", {".npmrc": "node-options=--import ./trace.js"}),
         ("nodemon a.js", {"nodemon.json": {"exec": "babel-node"}}),
     ],
 )
-def test_a_program_that_starts_another_is_refused(start, files):
+def test_a_wrapper_that_does_more_than_run_node_is_refused(start, files):
     assert refusals(f"{TOP}CMD {start}", files) == [("start-command", "Dockerfile", 4)]
 
 
@@ -330,6 +335,11 @@ def test_an_entry_file_that_would_be_left_behind_is_refused(text):
 def test_what_a_variable_or_nexts_settings_load_is_not_pruned(line, files):
     files = files | {"package.json": {"devDependencies": {"tracer": "1"}}}
     assert "prune" not in migrated(f"{TOP}RUN npm ci\n{line}\n{CMD}", files)
+
+
+def test_workspaces_are_not_pruned():
+    files = {"package.json": {"workspaces": ["apps/*"], "devDependencies": {"jest": "1"}}}
+    assert "prune" not in migrated(f"{TOP}RUN npm ci\n{CMD}", files)
 
 
 def test_a_folder_that_a_variable_names_is_not_deleted():
