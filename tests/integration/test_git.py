@@ -5,6 +5,7 @@ import codecs
 import pytest
 
 from codegenie import CodegenieError
+from codegenie.gate.session import session_base
 from codegenie.gate.verify import choose_sides
 from codegenie.git import Change, changes_between, open_repository
 from codegenie.git.branch import write_branch
@@ -158,3 +159,11 @@ def test_a_branch_is_rewritten_only_while_no_person_has_touched_it(repo):
     repo.git("switch", "main")
     with pytest.raises(CodegenieError, match="did not make"):
         write(b"4")
+
+
+def test_an_orphan_branch_does_not_hide_an_agents_work(repo):
+    start = repo.commit({"a.txt": "1"})
+    repo.git("switch", "--orphan", "fresh")
+    repo.commit({"a.txt": "2"})
+    with open_repository(repo.path) as repository:
+        assert session_base(repository, start).commit == start

@@ -74,8 +74,8 @@ def session_base(repository: Repository, start: str) -> Snapshot:
     """`start`, so that commits hide nothing; moved where the agent switched branch or pulled."""
     git, fork = repository.git, fork_point(repository)
     base = git.line_or_none("merge-base", "--end-of-options", start, "HEAD")
-    if base is None:
-        return fork
+    if base is None:  # an orphan branch; or `start` is gone, after a fresh clone
+        return repository.snapshot(start) if repository.store.has_commit(start) else fork
     if git.attempt("merge-base", "--is-ancestor", base, fork.commit).ok:
         gained = git.line("rev-list", f"{base}..{fork.commit}").split()
         if _were_fetched(repository, gained):
