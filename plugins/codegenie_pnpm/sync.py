@@ -38,7 +38,10 @@ class _Check:
         document = self.lockfile.document
         for key in sorted(self._overrides.keys() | document.overrides.keys()):
             wanted, locked = self._overrides.get(key), document.overrides.get(key)
-            if wanted is None or locked not in (wanted, self._expand(_overridden(key)[0], wanted)):
+            if wanted is None or locked not in (
+                wanted,
+                self._expand(split_override(key)[0], wanted),
+            ):
                 message = f"The override {key} is {wanted or 'gone'}, but the lockfile has"
                 yield self._in_settings(f"{message} {locked or 'none'}.", "overrides", key)
         patched = table(self.settings, "patchedDependencies")
@@ -136,7 +139,7 @@ class _Check:
 
     def _overrides_for(self, manifest: Manifest, name: str, spec: str) -> Iterator[str]:
         for key, value in self._overrides.items():
-            target, selector, parent = _overridden(key)
+            target, selector, parent = split_override(key)
             if target == name and parent in ("", manifest.name):
                 wanted = self._expand(name, spec)
                 if selector in ("", wanted) or intersects(selector, wanted):
@@ -170,7 +173,7 @@ def _declared(manifest: Manifest) -> dict[str, str]:
     return {name: spec for key in order for name, spec in manifest.strings(key).items()}
 
 
-def _overridden(key: str) -> tuple[str, str, str]:
+def split_override(key: str) -> tuple[str, str, str]:
     """The name, the range and the parent's name in `parent@1>name@<2`."""
     cuts = (i for i in range(1, len(key)) if key[i] == ">" and key[i - 1] not in " |@")
     cut = next(cuts, -1)

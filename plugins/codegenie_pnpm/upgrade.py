@@ -19,7 +19,7 @@ from codegenie_pnpm import settings
 from codegenie_pnpm.document import LOCKFILE
 from codegenie_pnpm.download import run
 from codegenie_pnpm.release import choose_version, major
-from codegenie_pnpm.sync import _overridden
+from codegenie_pnpm.sync import split_override
 
 _BLOCK = re.compile(r"^  \S.*:\n(?:    .*\n)+", re.MULTILINE)
 # What pnpm copies from the registry's metadata, which differs by mirror and by day.
@@ -37,7 +37,7 @@ class PnpmEditor(LockEditor):
         }
         for (path, *keys), holder in tables.items():
             for key, spec in settings.table(holder, keys[-1]).items():
-                name, selector, parent = _overridden(key)
+                name, selector, parent = split_override(key)
                 setting = Setting(path, (*keys, key), str(spec))
                 if setting.spec.startswith("catalog:"):
                     setting = self.catalog(snapshot, name, setting.spec[8:]) or setting

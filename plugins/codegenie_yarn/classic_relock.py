@@ -12,7 +12,7 @@ from codegenie_node.upgrade.editor import Relock
 from codegenie_node.upgrade.registry import Release
 from codegenie_yarn.entries import LOCKFILE
 from codegenie_yarn.lockfile import YarnLockfile, declared
-from codegenie_yarn.sync import _resolutions
+from codegenie_yarn.sync import resolutions_of
 
 _NEEDS_QUOTES = re.compile(r'^(true|false|[^a-zA-Z])|[:\s\\",\[\]]')
 
@@ -77,7 +77,7 @@ def _in_use(snapshot: Snapshot, blocks: list[_Block]) -> set[str]:
     own = manifests(snapshot)
     table = {descriptor: block for block in blocks for descriptor in block.descriptors}
     pending = [f"{n}@{spec}" for m in own for n, (spec, _) in declared(m, berry=False).items()]
-    pending += (f"{name}@{spec}" for _, name, spec in _resolutions(own[0]))
+    pending += (f"{name}@{spec}" for _, name, spec in resolutions_of(own[0]))
     # Yarn rewrites these paths, so a manifest's wording would not find them.
     pending += (one for one in table if re.search("@(file|link):", one))
     found = set()

@@ -30,7 +30,7 @@ def mismatches(snapshot: Snapshot, lockfile: Lockfile) -> Iterable[Finding]:
             Finding(OUT_OF_SYNC, message, lockfile.path, lockfile.recorded[folder].line)
         )
     # Berry puts a resolution in a descriptor's place; Yarn 1 lists it beside the descriptor.
-    forced = [] if lockfile.berry else list(_resolutions(own[0]))
+    forced = [] if lockfile.berry else list(resolutions_of(own[0]))
     descriptors = {d for entry, _ in lockfile.entries for d in entry.descriptors}
     for key, name, spec in forced:
         if parse_spec(spec).from_registry and f"{name}@{spec}" not in descriptors:
@@ -102,7 +102,7 @@ def _fits(name: str, text: str, package: LockedPackage) -> bool:
     return in_range and package.name == (spec.alias or name)
 
 
-def _resolutions(root: Manifest) -> Iterator[tuple[str, str, str]]:
+def resolutions_of(root: Manifest) -> Iterator[tuple[str, str, str]]:
     for key, spec in root.strings("resolutions").items():
         if match := _LAST_NAME.search(key):
             yield key, match[1], spec

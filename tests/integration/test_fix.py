@@ -63,10 +63,15 @@ def test_a_failing_batch_is_split_and_a_second_run_changes_nothing(world, tmp_pa
     assert cold.gate.head == result.commit
 
 
-def test_a_failure_that_names_its_culprit_costs_one_more_gate_run(world):
+def test_the_base_is_checked_before_a_split_and_a_named_culprit_is_set_aside(world):
     vulnerable(world, a=BROKEN, b=None, c=None, d=None)
     assert reasons(world.fix()) == {"a": "gate_failed"}
-    assert world.gate_runs == 2
+    runs = [step for step in world.steps if step.startswith(("Gating", "Checking that the base"))]
+    assert runs == [
+        "Gating 4 upgrades",
+        "Checking that the base can pass the gate",
+        "Gating 3 upgrades",
+    ]
 
 
 def test_a_shared_dependency_is_left_alone_if_moving_it_breaks_another_user(world):

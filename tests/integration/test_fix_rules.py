@@ -142,18 +142,6 @@ def test_a_parent_is_bumped_before_an_override_is_written(world):
     assert reasons(cautious) == {"deep": "planned", "stuck": "out_of_range", "esm": "out_of_range"}
 
 
-def test_a_parent_that_only_takes_a_detour_to_the_package_is_passed_over(world):
-    world.publish("weak@1.0.0")
-    world.publish("top@1.0.0", carets("weak"))
-    world.project(carets("top"))
-    world.publish_all("weak@1.0.1", "weak@2.0.0")
-    world.publish("detour@1.0.0", carets("weak"))
-    world.publish("top@1.1.0", carets("detour"))
-    world.publish("top@1.2.0", {"weak": "^2.0.0"})
-    world.advise("weak", "2.0.0")
-    assert [str(one) for one in world.fix(dry_run=True).upgrades] == ["top from 1.0.0 to 1.2.0"]
-
-
 def test_existing_overrides_are_kept_and_extended(world):
     world.publish_all("pinned@1.0.0", "linked@1.0.0", "inner@1.0.0", "other@1.0.0")
     world.publish("outer@1.0.0", {"inner": "1.0.0"})
@@ -255,11 +243,3 @@ def test_bundled_and_tarball_dependencies_are_never_claimed(world):
     assert [one.package for one in result.unscanned] == ["packed"]
     assert world.locked()["grows/safe"] == "1.0.0"
     world.assert_npm_agrees()
-
-
-def test_a_release_that_went_esm_only_by_mistake_is_passed_over(world):
-    world.project(start(world, "slip"))
-    world.publish("slip@1.0.1", type="module")
-    world.publish("slip@1.0.2")
-    world.advise("slip", "1.0.1")
-    assert [str(one) for one in world.fix(dry_run=True).upgrades] == ["slip from 1.0.0 to 1.0.2"]

@@ -92,6 +92,15 @@ class Graph:
         found = (self.packages[u.owner] for key in keys for u in self.uses[key] if not u.direct)
         return {package.name for package in found if package.source == "registry"}
 
+    def above(self, use: Use) -> list[Use]:
+        """`use`, and every use on a way from the project down to it."""
+        uses, seen = [use], set()
+        for one in uses:
+            if not one.direct and one.owner not in seen:
+                seen.add(one.owner)
+                uses += self.uses[one.owner]
+        return uses
+
     def beside(self, key: str, name: str) -> str | None:
         """The copy of `name` that the package at `key` gets, or would get, as a peer."""
         places = [self.packages[key].dependencies, *map(self._siblings, self.uses[key])]
@@ -136,13 +145,10 @@ class Graph:
         return self.packages[use.owner].dependencies
 
     def _names_above(self, use: Use) -> set[str | None]:
-        uses, seen = [use], set()
-        for one in uses:
-            if not one.direct and one.owner not in seen:
-                seen.add(one.owner)
-                uses += self.uses[one.owner]
+        uses = self.above(use)
         workspaces = (self.manifests.get(one.owner) for one in uses if one.direct)
-        return {self.packages[key].name for key in seen} | {m.name for m in workspaces if m}
+        names = {self.packages[one.owner].name for one in uses if not one.direct}
+        return {*names, *(manifest.name for manifest in workspaces if manifest)}
 
     def _in_manifest(self, folder: str, name: str) -> Iterator[Setting]:
         manifest = self.manifests.get(folder)

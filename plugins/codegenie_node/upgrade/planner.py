@@ -18,6 +18,7 @@ from codegenie_node.download import Download, skeleton_files, write_skeleton
 from codegenie_node.manager import manager_of
 from codegenie_node.toolchain import StepFailed
 from codegenie_node.tree import trees
+from codegenie_node.upgrade.batch import next_batch
 from codegenie_node.upgrade.checks import refuse_side_effects
 from codegenie_node.upgrade.editor import LockEditor, Relock
 from codegenie_node.upgrade.graph import Graph
@@ -27,7 +28,7 @@ from codegenie_node.upgrade.policy import Policy
 from codegenie_node.upgrade.registry import Registry
 from codegenie_node.upgrade.remedies import Remedies
 from codegenie_node.upgrade.settings import FixSettings
-from codegenie_node.upgrade.steps import Pin, Remedy, Setting
+from codegenie_node.upgrade.steps import Pin, Setting, remedy_of
 from codegenie_node.upgrade.suspects import mentions
 from codegenie_node.upgrade.text_edits import with_settings
 
@@ -73,21 +74,12 @@ class NodePlanner(Planner):
         self._registry.fetch(name for one in every for name in (one.name, *self._parents(one)))
         upgrades: list[Upgrade] = []
         obstacles: dict[ScanFinding, Obstacle] = {}
-        moving: set[str] = set()
-        touched: set[str] = set()
         for options in every:
-            upgrade = next((one for one in options if one not in rejected), None)
-            if upgrade is None:
-                obstacles |= {finding: options.obstacle(finding) for finding in options.findings}
-                continue
-            pins = _remedy(upgrade).pins
-            moves = {pin.use.target for pin in pins}
-            touches = moves | {pin.use.owner for pin in pins if not pin.use.direct}
-            if moving.isdisjoint(touches) and touched.isdisjoint(moves):
+            if upgrade := next((one for one in options if one not in rejected), None):
                 upgrades.append(upgrade)
-                moving |= moves
-                touched |= touches
-        return Plan(upgrades, obstacles)
+            else:
+                obstacles |= {finding: options.obstacle(finding) for finding in options.findings}
+        return Plan(next_batch(graph, upgrades), obstacles)
 
     def apply(self, snapshot: Snapshot, upgrades: Sequence[Upgrade]) -> Mapping[str, bytes]:
         graph = self._graph(snapshot)
@@ -95,13 +87,13 @@ class NodePlanner(Planner):
         pins = {
             pin: picker
             for upgrade in upgrades
-            for pin, picker in pickers_for(_remedy(upgrade), graph, self._policy, leaving).items()
+            for pin, picker in pickers_for(remedy_of(upgrade), graph, self._policy, leaving).items()
         }
         for upgrade in upgrades:
             self._footprints[upgrade] = {upgrade.package, *(m.package for m in upgrade.moves)}
         picks = closures(pins.values(), self._registry)
         for upgrade in upgrades:
-            brought = (one for pin in _remedy(upgrade).pins for one in picks[pins[pin]].values())
+            brought = (one for pin in remedy_of(upgrade).pins for one in picks[pins[pin]].values())
             self._footprints[upgrade].update(release.name for release in brought)
         files = with_settings(snapshot, (s for pin in pins for s in self._settings_for(graph, pin)))
         edited = self._edit(snapshot, files)
@@ -152,9 +144,3 @@ class NodePlanner(Planner):
             toolchain=manager.toolchain(snapshot, self._tools),
             tools=self._tools,
         )
-
-
-def _remedy(upgrade: Upgrade) -> Remedy:
-    remedy = upgrade.steps[0]
-    assert isinstance(remedy, Remedy)
-    return remedy

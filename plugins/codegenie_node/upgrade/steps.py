@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from codegenie.remediate.planner import RECIPES, Recipe
+from codegenie.remediate.planner import RECIPES, Recipe, Upgrade
 from codegenie_node.lockfile import Edge
 from codegenie_node.semver import version_key
 from codegenie_node.upgrade.ranges import widen, with_range
@@ -76,3 +76,9 @@ class Remedy:
             self.replaces | other.replaces,
             self.apart or other.apart,
         )
+
+
+def remedy_of(upgrade: Upgrade) -> Remedy:
+    remedy = upgrade.steps[0]
+    assert isinstance(remedy, Remedy)
+    return remedy

@@ -100,9 +100,8 @@ class Loop:
         if self._is_outside(gate):
             message = f"The gate could not judge the upgrades: {why_not_passed(gate)}"
             raise Stopped(Obstacle("inconclusive", message), gate)
-        # Any draft that passes shows that the base is fit, so its own run waits for a doubt.
-        alone = gate.verdict == "fail" and len(draft.upgrades) == 1
-        if self.gate is None and (gate.verdict == "inconclusive" or alone):
+        # A draft that passes shows that the base is fit, so its own run waits for a doubt.
+        if self.gate is None and not gate.passed:
             if not self._known(self.base):
                 self.drafter.progress("Checking that the base can pass the gate")
             if not (own := self.judge(self.base)).passed:

@@ -2,11 +2,13 @@
 
 import shlex
 from collections.abc import Iterator
+from itertools import groupby
 
 from click import style
 
+from codegenie.remediate.draft import subject_of
 from codegenie.remediate.fix_result import FixResult
-from codegenie.report.fix_wording import asides, failed_gate, fix_headline, held_back
+from codegenie.report.fix_wording import asides, carried_along, failed_gate, fix_headline, held_back
 from codegenie.report.repair import repairs_text
 from codegenie.report.scan_text import data_age
 from codegenie.report.verify_text import verify_text
@@ -35,6 +37,11 @@ def _upgrades(result: FixResult) -> Iterator[str]:
         advisories = style(one_line(", ".join(upgrade.advisories)), dim=True)
         yield f"  {upgrade.recipe:8}  {one_line(str(upgrade))}  {advisories}"
         yield from (f"{'':12}{one_line(note)}" for note in upgrade.notes)
+    if along := carried_along(result):
+        yield style("These go too" if result.dry_run else "Also gone", bold=True)
+    for subject, findings in groupby(along, subject_of):
+        advisories = style(one_line(", ".join(one.advisory for one in findings)), dim=True)
+        yield f"  {one_line('@'.join(subject))}  {advisories}"
 
 
 def _remaining(result: FixResult) -> Iterator[str]:

@@ -4,6 +4,7 @@ from codegenie.gate.result import VerifyResult
 from codegenie.remediate.draft import subject_of
 from codegenie.remediate.fix_result import FixResult, RemainingFinding
 from codegenie.remediate.planner import Subject
+from codegenie.remediate.scan import ScanFinding
 from codegenie.text import plural
 
 
@@ -24,6 +25,13 @@ def held_back(result: FixResult) -> list[list[RemainingFinding]]:
         if one.reason != "planned":
             groups.setdefault((subject_of(one.finding), one.message), []).append(one)
     return list(groups.values())
+
+
+def carried_along(result: FixResult) -> list[ScanFinding]:
+    """The findings that go with an upgrade that was made for another release."""
+    planned = (one.finding for one in result.remaining if one.reason == "planned")
+    named = {(one.subject, advisory) for one in result.upgrades for advisory in one.advisories}
+    return [f for f in (*result.fixed, *planned) if (subject_of(f), f.advisory) not in named]
 
 
 def failed_gate(result: FixResult, remaining: RemainingFinding) -> VerifyResult | None:
