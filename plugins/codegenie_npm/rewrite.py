@@ -53,6 +53,11 @@ def rewritten(
     return result
 
 
+def legacy_entry(data: dict[str, Any], key: str) -> dict[str, Any]:
+    """What a file of version 1 says about an install path."""
+    return _legacy_node(data, _legacy_path(key, {})) or {}
+
+
 def _legacy_path(key: str, links: Mapping[str, str]) -> list[str]:
     """The way to an entry through the nested `dependencies` that npm 6 reads."""
     folder, *names = f"/{key}".split("/node_modules/")

@@ -24,7 +24,7 @@ from codegenie_node.upgrade.steps import Forced, Setting, Use
 from codegenie_node.upgrade.text_edits import rewrite_json
 from codegenie_npm.layout import Entries, Layout, resolve, wants
 from codegenie_npm.lockfile import NpmLockfile, enclosing
-from codegenie_npm.rewrite import flags, rewritten, with_flags
+from codegenie_npm.rewrite import flags, legacy_entry, rewritten, with_flags
 
 _RESOLVE = ("install", "--package-lock-only", "--ignore-scripts", "--lockfile-version=3")
 
@@ -59,7 +59,7 @@ class NpmEditor(LockEditor):
     def relock(self, job: Relock) -> bytes:
         graph, path = job.graph, job.graph.lockfile.path
         data = json.loads(graph.snapshot.text(path))
-        old = data.get("packages") or _from_version_1(graph.lockfile)
+        old = data.get("packages") or _from_version_1(graph.lockfile, data)
         importers = list(graph.lockfile.importers)
         layout = Layout(old | _importer_entries(job, old), importers)
         self._first_keys = self._first_keys or set(old)
@@ -118,14 +118,22 @@ def _rules(table: object, keys: tuple[str, ...], parent: str | None) -> Iterator
         yield from _rules(value, (*keys, key), name)
 
 
-def _from_version_1(lockfile: Lockfile) -> Entries:
+def _from_version_1(lockfile: Lockfile, data: dict[str, Any]) -> Entries:
     assert isinstance(lockfile, NpmLockfile)
-    return {
+    entries = {
         key: {
             k: v for k, v in msgspec.to_builtins(entry).items() if v and k != "acceptDependencies"
         }
         for key, entry in lockfile.entries.items()
     }
+    # Version 1 marks the optional package, and not the dependency that makes it so.
+    optional = {key for key in entries if key and legacy_entry(data, key).get("optional")}
+    for key in entries.keys() - optional - {""}:
+        entry = entries[key]
+        for name in list(entry.get("dependencies", ())):
+            if resolve(entries, key, name) in optional:
+                entry.setdefault("optionalDependencies", {})[name] = entry["dependencies"].pop(name)
+    return entries
 
 
 def _importer_entries(job: Relock, old: Entries) -> Entries:

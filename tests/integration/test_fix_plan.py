@@ -14,7 +14,11 @@ def result(tmp_path_factory):
         world.publish("match@1.0.0", {"braces": "^1.0.0"})
         world.publish("tool@1.0.0", {"match": "^1.0.0"})
         world.publish("server@1.0.0", {"body": "1.0.0", "query": "1.0.0"})
-        world.project(dict.fromkeys(["slip", "top", "tool", "server"], "^1.0.0"))
+        world.publish("foreign@1.0.0", os=["aix"])
+        world.publish("watcher@1.0.0", optionalDependencies={"foreign": "^1.0.0"})
+        world.project(dict.fromkeys(["slip", "top", "tool", "server", "watcher"], "^1.0.0"))
+
+        world.publish("foreign@1.0.1", os=["aix"])
 
         world.publish("slip@1.0.1", type="module")
         world.publish("slip@1.0.2")
@@ -31,7 +35,7 @@ def result(tmp_path_factory):
         world.publish("server@1.1.0", {"body": "1.0.1", "query": "1.0.0"})
         world.publish("server@1.2.0", {"body": "1.0.1", "query": "1.0.1"})
 
-        for name in ("slip", "body", "query"):
+        for name in ("slip", "body", "query", "foreign"):
             world.advise(name, "1.0.1")
         for name in ("weak", "braces", "match"):
             world.advise(name, "2.0.0")
@@ -57,6 +61,10 @@ def test_no_override_is_written_under_a_parent_whose_own_upgrade_does_the_job(re
 
 def test_a_parent_of_two_vulnerable_packages_moves_once(result):
     assert plan_for(result, "body", "query") == ["server from 1.0.0 to 1.2.0"]
+
+
+def test_an_optional_package_for_another_platform_is_upgraded(result):
+    assert plan_for(result, "foreign") == ["foreign from 1.0.0 to 1.0.1"]
 
 
 def test_the_report_names_every_finding_that_goes(result):

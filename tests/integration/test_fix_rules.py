@@ -217,6 +217,23 @@ def test_the_diff_is_minimal(world, version, private):
     assert all(one.replace(old, new).replace("1.0.0", "1.1.0") == other for one, other in changed)
 
 
+def test_an_optional_package_stays_optional_in_version_1(world):
+    world.publish("helper@1.0.0")
+    world.publish("foreign@1.0.0", carets("helper"), os=["aix"])
+    world.publish("watcher@1.0.0", optionalDependencies=carets("foreign"))
+    world.project(carets("watcher"), None, "--lockfile-version=1")
+    world.publish("helper@1.1.0")
+    world.publish("foreign@1.0.1", {"helper": "^1.1.0"}, os=["aix"])
+    world.advise("foreign", "1.0.1")
+    assert world.fix().exit_code == 0
+    entries = world.json(LOCK)["dependencies"]
+    assert {name: (one["version"], one.get("optional")) for name, one in entries.items()} == {
+        "foreign": ("1.0.1", True),
+        "helper": ("1.1.0", True),
+        "watcher": ("1.0.0", None),
+    }
+
+
 def test_bundled_and_tarball_dependencies_are_never_claimed(world):
     inside = {
         "node_modules/inner/package.json": '{"name": "inner", "version": "1.0.0"}',
