@@ -70,6 +70,13 @@ def test_a_pass_over_a_project_that_was_already_broken_is_inconclusive(tmp_path)
     assert "The project must pass the gate, but tests" in done.stdout
 
 
+def test_a_live_model_is_not_asked_about_a_project_that_cannot_pass(case):
+    change(case / "project/package.json", '"test":', '"other":')
+    done, requests = live(case, openai_completion("{}"))
+    assert (done.returncode, requests) == (3, [])
+    assert "The project must pass the gate" in done.stdout
+
+
 def test_a_model_that_never_answers_is_an_error_and_not_a_score(case):
     done, _ = live(case, (401, openai_error("bad key")))
     assert (done.returncode, done.stdout) == (2, "")

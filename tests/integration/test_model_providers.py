@@ -29,7 +29,7 @@ ANSWER = {"anthropic": anthropic_message, "openai": openai_completion}
 ERROR = {"anthropic": anthropic_error, "openai": openai_error}
 
 
-class Edit(msgspec.Struct):
+class Edit(msgspec.Struct, omit_defaults=True):
     path: str
     new: str = ""
 
@@ -199,6 +199,15 @@ def test_parameters_that_a_server_rejects_are_given_up_for_good():
     assert formats == ["json_schema", "json_schema", "json_object", None, None]
     assert [body.get("max_tokens") for body in bodies] == [None, *[64_000] * 4]
     assert json.dumps(request().schema) in bodies[-1]["messages"][0]["content"]
+
+
+def test_a_server_that_ignores_the_limit_is_given_it_under_its_older_name():
+    endless = openai_completion(GOOD) | {"usage": {"prompt_tokens": 1, "completion_tokens": 64_001}}
+    with model_server(endless) as server:
+        model = open_model("openai:test", server.url)
+        model.ask(request())
+        model.ask(request())
+    assert [sent["body"].get("max_tokens") for sent in server.requests] == [None, 64_000]
 
 
 def test_a_claude_without_structured_output_is_told_the_schema():

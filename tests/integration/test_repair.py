@@ -7,11 +7,14 @@ import pytest
 from codegenie import CodegenieError
 from codegenie.report.fix_markdown import fix_markdown
 from codegenie.report.fix_text import fix_text
+from codegenie.report.repair import repair_document
 from model_servers import model_server, openai_completion, openai_error
 from support import codegenie
 from upgrades import BRANCH, new_world
 
 OLD_CALL = 'require("greeter")()'
+ONLY_GREETER = {"packages": ["greeter"]}
+"""It spares the gate runs for `easy`."""
 
 
 @pytest.fixture
@@ -46,7 +49,7 @@ def ask(world, *answers, **options):
 def test_findings_feed_the_next_attempt_and_the_recording_replays(world, tmp_path):
     cassette = tmp_path / "cassette.yaml"
     answers = calling("greet", "test.js"), calling("wave"), calling("greet")
-    result, prompts = ask(world, *answers, record=cassette)
+    result, prompts = ask(world, *answers, record=cassette, **ONLY_GREETER)
     (repair,) = result.repairs
     assert [one.outcome for one in repair.attempts] == ["edit_refused", "gate_failed", "passed"]
     assert (result.exit_code, repair.input_tokens, repair.output_tokens) == (0, 33, 15)
@@ -56,12 +59,13 @@ def test_findings_feed_the_next_attempt_and_the_recording_replays(world, tmp_pat
     for part in ("A fault in greeter", "is not a function", "use.js:1", "+export { greet }"):
         assert part in prompts[0]
     assert "It has a name." in prompts[0]
+    assert "in greeter, fixed in 2.0.0" in prompts[0]
     assert "test.js is a test" in prompts[1]
     assert "wave is not a function" in prompts[2]
-    assert "A model, openai:test, edited use.js." in fix_text(world.fix())
+    assert "A model, openai:test, edited use.js." in fix_text(world.fix(**ONLY_GREETER))
 
     flags = ("--advisories", world.advisories, "--branch", "again", "--format", "json")
-    done = codegenie("fix", world.repo.path, *flags, "--cassette", cassette)
+    done = codegenie("fix", world.repo.path, *flags, "--package=greeter", "--cassette", cassette)
     (replayed,) = json.loads(done.stdout)["repairs"]
     assert (done.returncode, replayed["repaired"], replayed["input_tokens"]) == (0, True, 33)
     assert world.read("use.js", "again") == world.read("use.js")
@@ -76,8 +80,9 @@ def test_after_three_attempts_a_person_gets_the_best_as_a_patch(world):
     for report in (fix_text(result), fix_markdown(result)):
         assert "Attempt 1 got furthest" in report
         assert "33 tokens in, 15 out" in report
-    world.repo.git("switch", "--detach", repair.hand_over.applies_to)
-    world.repo.git("apply", repair.hand_over.patch)
+    hand_over = repair_document(repair)["hand_over"]
+    world.repo.git("switch", "--detach", hand_over["applies_to"])
+    world.repo.git("apply", hand_over["patch"])
     assert ".wave()" in (world.repo.path / "use.js").read_text()
     assert '"^2.0.0"' in (world.repo.path / "package.json").read_text()
 
@@ -85,7 +90,9 @@ def test_after_three_attempts_a_person_gets_the_best_as_a_patch(world):
 def test_the_cap_on_tokens_bounds_each_request_and_ends_the_attempts(world):
     costly = calling("wave") | {"usage": {"prompt_tokens": 1500, "completion_tokens": 100}}
     with model_server(costly) as server:
-        result = world.fix(model="openai:test", base_url=server.url, max_tokens=3000)
+        result = world.fix(
+            model="openai:test", base_url=server.url, max_tokens=3000, **ONLY_GREETER
+        )
     ((repair,), (request,)) = result.repairs, server.requests
     assert (repair.stopped.reason, repair.hand_over.attempt.number) == ("token_cap", 1)
     assert request["body"]["max_completion_tokens"] == 750
@@ -103,7 +110,8 @@ def test_only_a_flag_turns_a_model_on(world):
     with model_server(calling("greet")) as server:
         names = {"CODEGENIE_MODEL": "openai:test", "OPENAI_BASE_URL": server.url}
         world.repo.commit({".env": "".join(f"{name}={value}\n" for name, value in names.items())})
-        done = codegenie("fix", world.repo.path, "--advisories", world.advisories, env=names)
+        flags = ("--advisories", world.advisories, "--package=greeter")
+        done = codegenie("fix", world.repo.path, *flags, env=names)
         world.repo.commit({"codegenie.toml": '[fix]\nmodel = "openai:test"\n'})
         with pytest.raises(CodegenieError, match="model"):
             world.fix()

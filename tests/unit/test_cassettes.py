@@ -68,6 +68,12 @@ def test_a_recording_replays_whatever_the_prompt_has_become(path):
     assert (replay.origin, replay.unplayed) == ("recorded from openai:scripted", [])
 
 
+@pytest.mark.parametrize("extra", ["9" * 5000, "[" * 400 + "]" * 400], ids=["long", "deep"])
+def test_what_a_reply_holds_beyond_its_schema_is_not_recorded(path, extra):
+    Recorder(Scripted((f'{{"code": "a", "extra": {extra}}}', None)), path).ask(request())
+    assert Replay(path).ask(request()).value == Answer("a")
+
+
 def test_each_call_is_saved_at_once_with_code_as_lines(path):
     Recorder(Scripted(said("if (a) { \n\tb()\n}\n")), path).ask(request(prompt="One\nTwo"))
     assert "    code: |\n      if (a) { \n      \tb()\n      }\n" in path.read_text()

@@ -11,13 +11,21 @@ from codegenie_node.integrity.patch import is_test_code
 from codegenie_node.integrity.selection import is_run, runs
 from codegenie_node.integrity.side import Side, is_installed, is_within, join
 from codegenie_node.integrity.steps import RUNNERS, steps
+from codegenie_node.manifest import MANIFEST
 from codegenie_node.paths import is_declaration
 
 _SOURCE = (*syntax.SOURCE, ".vue", ".svelte", ".astro")
 _SETTINGS = re.compile(
     r"(^|/)(\.|(gulpfile|gruntfile|jakefile)\.)|[.-](conf|config|workspace|preset)(\.\w+)?\.\w+$"
 )
-_ALWAYS_SETTINGS = re.compile(r"(^|/)(\.|(jest|vitest|vite|karma|babel|webpack|rollup)[.-])")
+_TOOL_NAME = re.compile(r"(^|/)(jest|vitest|vite|karma|babel|webpack|rollup)[.-]")
+_TOOL_SETUP = re.compile(r"(^|/)(jest|vitest|karma|mocha)[.-][^/]*$")
+_HIDDEN = re.compile(r"(^|/)\.")
+# Some runners load these by their names alone.
+_TEST_SETUP = re.compile(
+    r"(^|/)(cypress/|(setup[._-]?(tests?|jest|vitest)|tests?[._-]?setup)[^/]*$)|\.(cy|mocks?)\.\w+$"
+)
+_APPLICATION = re.compile(r"(^|/)(src|source|lib|app)/")
 _OUTPUT = re.compile(r"(^|/)dist/|\.min\.\w+$")
 _GATE_SCRIPTS = ("install", "postinstall", "preinstall", "prepare", "build", "test")
 _INTERPRETERS = ("node", "tsx", "ts-node", "babel-node", "zx", "jiti", "true")
@@ -25,6 +33,10 @@ _INTERPRETERS = ("node", "tsx", "ts-node", "babel-node", "zx", "jiti", "true")
 _WORD = re.compile(r"((?:-r|--require|--import|--loader)[ =])?([\w@./-]+)")
 _TEST_LIBRARIES = RUNNERS | {"@jest/globals", "chai", "@playwright/test"}
 _NOT_LOADED = re.compile("^_$|cover|include|exclude|ignore|mapper|alias|watch")
+
+
+def _sets_up_a_tool(path: str) -> bool:
+    return bool(_TOOL_NAME.search(path) and _SETTINGS.search(path))
 
 
 class Protection:
@@ -35,14 +47,18 @@ class Protection:
         lower = path.lower()  # a file system may not tell the cases apart
         if is_installed(lower):
             return "part of a dependency"
-        if is_test_code(path) or is_test_code(lower):
+        if is_test_code(path) or is_test_code(lower) or _TEST_SETUP.search(lower):
             return "a test"
         if not path.endswith(_SOURCE):
             return "not source code"
         if is_declaration(lower):
             return "a file of type declarations"
         # Under src, a name such as app.config.ts is the application's own code.
-        if (_ALWAYS_SETTINGS if "/src/" in f"/{lower}" else _SETTINGS).search(lower):
+        if "/src/" in f"/{lower}":
+            is_settings = _HIDDEN.search(lower) or _TOOL_NAME.search(lower)
+        else:
+            is_settings = _SETTINGS.search(lower) or _TOOL_SETUP.search(lower)
+        if is_settings:
             return "a tool's settings"
         if _OUTPUT.search(lower) or self._is_output(path):
             return "a build's output"
@@ -68,7 +84,24 @@ class Protection:
         """Without extensions, so that a new a.js can't take the place of a.ts."""
         named = {p for p in self._named_by_scripts() if "/" in p or p.endswith(_SOURCE)}
         named |= {source for path in named if (source := self._side.source_of(path))}
+        pending = [*named, *filter(_sets_up_a_tool, self._side.sources)]
+        while pending:
+            helpers = set(self._helpers(pending.pop())) - named
+            named |= helpers
+            pending += helpers
         return set(map(syntax.without_extension, named))
+
+    def _helpers(self, tool: str) -> Iterator[str]:
+        """What a tool's file imports, short of the application, which it may well load too."""
+        if tool not in self._side or not tool.endswith(syntax.SOURCE) or is_test_code(tool):
+            return
+        folder = posixpath.dirname(tool)
+        at_top = join(folder, MANIFEST) in self._side.manifests
+        for one in self._side.imports(tool):
+            path = self._side.resolve(tool, one.specifier)
+            near = path and (_sets_up_a_tool(tool) or (not at_top and is_within(path, folder)))
+            if path and near and not _APPLICATION.search(path):
+                yield path
 
     def _named_by_scripts(self) -> Iterator[str]:
         for manifest in self._side.manifests.values():

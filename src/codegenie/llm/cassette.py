@@ -4,9 +4,11 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
+import msgspec
+
 from codegenie.errors import CodegenieError
 from codegenie.llm.cassette_file import SCHEMA_VERSION, Call, Cassette, load_cassette, save_cassette
-from codegenie.llm.model import Model, Reply, Request, T, json_part, make_reply
+from codegenie.llm.model import Model, Reply, Request, T, make_reply
 from codegenie.text import one_line
 
 
@@ -64,7 +66,7 @@ class Recorder:
         self._cassette.calls.append(
             Call(
                 key=dict(request.key),
-                reply=None if reply.failure else json.loads(json_part(reply.text)),
+                reply=None if reply.failure else msgspec.to_builtins(reply.value),
                 text=reply.text if reply.failure else None,
                 failure=reply.failure,
                 input_tokens=reply.input_tokens,

@@ -7,7 +7,16 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from codegenie.llm.keys import KEY_VARIABLES, without_keys
-from codegenie.llm.model import ErrorReason, Failure, ModelError, Reply, Request, T, make_reply
+from codegenie.llm.model import (
+    BYTES_PER_TOKEN,
+    ErrorReason,
+    Failure,
+    ModelError,
+    Reply,
+    Request,
+    T,
+    make_reply,
+)
 from codegenie.text import one_line
 
 _TOO_LONG = re.compile(
@@ -30,7 +39,6 @@ _WORDING: dict[ErrorReason, tuple[str, str]] = {
     "server": ("failed", "Check the base URL, or try again later."),
     "rejected": ("rejected the request", "Check the model's name, the base URL and the account."),
 }
-_CHARACTERS_A_TOKEN = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,4 +104,4 @@ def counted_reply(
 def _count(reported: object, text: str) -> int:
     if isinstance(reported, int) and reported > 0:
         return reported
-    return -(-len(text) // _CHARACTERS_A_TOKEN)
+    return -(-len(text.encode(errors="replace")) // BYTES_PER_TOKEN)

@@ -16,6 +16,9 @@ ErrorReason = Literal[
     "auth", "rate_limit", "timeout", "context_length", "unreachable", "server", "rejected"
 ]
 
+BYTES_PER_TOKEN = 3
+"""Tokenizers differ. For code, most fit a little more than this in a token."""
+
 _FENCE = re.compile(r"^```\w*[ \t\r]*$", re.MULTILINE)
 _EXPLANATIONS: dict[Failure, str] = {
     "refused": "The model refused to answer.",

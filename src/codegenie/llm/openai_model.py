@@ -45,6 +45,8 @@ class OpenAIModel:
             raise self._endpoint.not_a_reply() from None  # the SDK does not check what it is sent
         read = getattr(completion.usage, "prompt_tokens", None)
         written = getattr(completion.usage, "completion_tokens", None)
+        if isinstance(written, int) and written > request.max_output_tokens:
+            self._limit = "max_tokens"  # the server ignores the newer name without a word
         return counted_reply(request, text, failure, read, written)
 
     def _send(self, request: Request[Any]) -> ChatCompletion:

@@ -1,5 +1,6 @@
 """`bench`: run repairs on prepared cases, through the same loop and the same gate as `fix`."""
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -41,7 +42,7 @@ class CaseResult:
         if self.live:
             return self.outcome in ("repaired", "rejected")
         wanted, found = self.case.expect.attempts, [reasons(one) for one in self.attempts]
-        same = len(wanted) == len(found) and all(map(list.__contains__, found, wanted))
+        same = len(wanted) == len(found) and all(map(operator.contains, found, wanted))
         return self.outcome == self.case.expect.outcome and (same or not wanted)
 
 
@@ -139,6 +140,14 @@ def _run(case: Case, repairer: ModelRepairer, *, live: bool) -> CaseResult:
     def gate(head: Snapshot) -> VerifyResult:
         return judge(repository, base, head, repairer.gate)
 
+    def broken_base() -> str | None:
+        """The gate excuses what fails at the base too, so a pass over such a base shows nothing."""
+        own = gate(base)
+        return None if own.passed else f"The project must pass the gate, but {why_not_passed(own)}"
+
+    # A replay's rejection has its expected reasons to vouch for it, so it can spare this run.
+    if live and (message := broken_base()):
+        return CaseResult(case, live, "inconclusive", message)
     upgraded = repository.edit(base, case.files("upgrade"), "Upgrade")
     if gate(upgraded).verdict != "fail":
         why = "it passes" if gate(upgraded).passed else why_not_passed(gate(upgraded))
@@ -161,10 +170,11 @@ def _run(case: Case, repairer: ModelRepairer, *, live: bool) -> CaseResult:
     if repair.stopped:
         unfair = repair.stopped.reason in _NOT_THE_MODELS_FAULT
         outcome: Outcome = "inconclusive" if unfair else "rejected"
+        if live and (unsure := [one for one in repair.attempts if one.outcome == "inconclusive"]):
+            message = f"The gate could not judge attempt {unsure[0].number}: {unsure[0].message}"
+            return replace(result, outcome="inconclusive", message=message)
         return replace(result, outcome=outcome, message=repair.stopped.message)
-    # The gate excuses what fails at the base too, so a pass over a broken base shows nothing.
-    if not gate(base).passed:
-        message = f"The project must pass the gate, but {why_not_passed(gate(base))}"
+    if message := broken_base():
         return replace(result, outcome="inconclusive", message=message)
     if not live and case.expect.outcome == "rejected":
         return replace(result, outcome="wrong", message="The gate passed a patch that is bad.")

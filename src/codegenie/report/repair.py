@@ -7,7 +7,7 @@ from typing import Any
 
 from click import style
 
-from codegenie.remediate.repair.result import Attempt, HandOver, Repair
+from codegenie.remediate.repair.result import Attempt, HandOver, Repair, faults
 from codegenie.report import markdown as md
 from codegenie.report.verify_json import verify_document
 from codegenie.report.wording import place, short
@@ -41,7 +41,11 @@ def repair_document(repair: Repair) -> dict[str, Any]:
         "input_tokens": repair.input_tokens,
         "output_tokens": repair.output_tokens,
         "hand_over": over
-        and {"attempt": over.attempt.number, "patch": str(over.patch), "base": over.applies_to},
+        and {
+            "attempt": over.attempt.number,
+            "patch": str(over.patch),
+            "applies_to": over.applies_to,
+        },
     }
 
 
@@ -87,9 +91,9 @@ def _markdown(repair: Repair) -> str:
         md.table(["Attempt", "Result", "Files"], rows),
     ]
     if over := repair.hand_over:
-        faults = "\n".join(_faults(over.attempt))
+        why = "\n".join(_faults(over.attempt))
         where = f"It is kept as {md.code(over.patch.name)}, a patch on {short(over.applies_to)}."
-        blocks += [f"{_best(over)} {where}", faults and md.code_block(faults, limit=2000)]
+        blocks += [f"{_best(over)} {where}", why and md.code_block(why, limit=2000)]
     return "\n\n".join(filter(None, blocks))
 
 
@@ -109,6 +113,4 @@ def _best(over: HandOver) -> str:
 
 
 def _faults(attempt: Attempt) -> list[str]:
-    signals = [one.signal for one in attempt.gate.signals] if attempt.gate else []
-    findings = [f for one in signals if one.passed is False for f in one.findings if not f.waived]
-    return [one_line(f"{place(f)} {f.rule} {f.message}") for f in findings[:_SHOWN]]
+    return [one_line(f"{place(f)} {f.rule} {f.message}") for f in faults(attempt.gate)[:_SHOWN]]

@@ -11,15 +11,17 @@ from codegenie.gate.plugins import provider
 from codegenie.gate.state import state_folder
 from codegenie.git import Repository, Snapshot
 from codegenie.llm import Message, Model, ModelError, Reply, Request
+from codegenie.llm.model import BYTES_PER_TOKEN
 from codegenie.remediate.loop import Broken, why_not_passed
 from codegenie.remediate.planner import Obstacle
-from codegenie.remediate.repair.budget import BYTES_PER_TOKEN, size
+from codegenie.remediate.repair.budget import size
 from codegenie.remediate.repair.edits import BadEdit, Proposal, apply_edits
 from codegenie.remediate.repair.evidence import Evidence, EvidenceSource
 from codegenie.remediate.repair.options import MIN_TOKENS, Limits
 from codegenie.remediate.repair.prompt import SYSTEM, Briefing
-from codegenie.remediate.repair.result import Attempt, HandOver, Repair
+from codegenie.remediate.repair.result import Attempt, HandOver, Repair, faults
 from codegenie.remediate.repair.workspace import Workspace
+from codegenie.remediate.scan import ScanFinding
 from codegenie.text import one_line
 
 MAX_ATTEMPTS = 3
@@ -88,11 +90,11 @@ class ModelRepairer:
         with gate_context(self.repository, broken.before, broken.upgraded, self.gate) as context:
             evidence = source.gather(context, broken.upgrade.moves)
         protection = source.protection(broken.upgraded)
-        summaries = {one.advisory: f" ({one.severity}): {one.summary}" for one in broken.findings}
+        known = {one.advisory: _advisory(one) for one in broken.findings}
         return Briefing(
             workspace=Workspace(self.repository, broken.upgraded, protection),
             upgrade=broken.upgrade,
-            advisories=[name + summaries.get(name, "") for name in broken.upgrade.advisories],
+            advisories=[known.get(name, name) for name in broken.upgrade.advisories],
             gate=broken.gate,
             evidence=[*evidence, *self.more_evidence],
         )
@@ -170,11 +172,17 @@ class ModelRepairer:
         return HandOver(attempt=best, patch=path, applies_to=broken.before.commit)
 
 
+def _advisory(finding: ScanFinding) -> str:
+    names = ", ".join((finding.advisory, *finding.aliases))
+    fixed = f", fixed in {finding.fixed_version}" if finding.fixed_version else ""
+    return f"{names} ({finding.severity}, in {finding.package}{fixed}): {finding.summary}"
+
+
 def _merit(attempt: Attempt) -> tuple[int, int, int]:
     """The one that got furthest, then the one with the fewest faults, then the latest."""
     signals = [result.signal for result in attempt.gate.signals] if attempt.gate else []
-    faults = sum(len(signal.findings) for signal in signals if signal.passed is False)
-    return sum(signal.passed is True for signal in signals), -faults, attempt.number
+    passed = sum(signal.passed is True for signal in signals)
+    return passed, -len(faults(attempt.gate)), attempt.number
 
 
 def _with_smaller_prompt(failure: Obstacle) -> Obstacle:

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection, Sequence
 
-BYTES_PER_TOKEN = 3
-"""Tokenizers differ. For code, most fit a little more than this in a token."""
 _CUT = "\n[the rest is left out]"
 _GAP = "[lines {}-{} are left out]"
 _REACHES = (200, 60, 20, 8, 3, 0)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from codegenie.gate.result import VerifyResult
 from codegenie.remediate.planner import Obstacle, Upgrade
+from codegenie.trust import Finding
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +55,12 @@ class Repair:
     @property
     def output_tokens(self) -> int:
         return sum(attempt.output_tokens for attempt in self.attempts)
+
+
+def faults(gate: VerifyResult | None) -> list[Finding]:
+    """The findings that stand in the way of a pass."""
+    failed = (one.signal for one in (gate.signals if gate else ()) if one.signal.passed is False)
+    return [finding for signal in failed for finding in signal.findings if not finding.waived]
 
 
 def credited(upgrade: Upgrade, repairs: Sequence[Repair]) -> Upgrade:

@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from codegenie.git import Repository, Snapshot
@@ -34,6 +34,12 @@ class Workspace:
         """Whether nothing of the file may be sent, not even a message about it."""
         return is_secret_file(path) or self._is_link(path) or self._is_ignored(path)
 
+    def secret_texts(self) -> Iterator[str]:
+        """From the whole repository, since the project's tests can read and print all of it."""
+        for path in map(self.from_root, filter(is_secret_file, self._entries)):
+            if path in self.snapshot and self.snapshot.size(path) <= MAX_FILE_BYTES:
+                yield self.snapshot.text(path)
+
     def may_show(self, path: str) -> bool:
         entry = self._entries.get(self.snapshot.repository_path(path))
         fits = entry is not None and entry.size <= MAX_FILE_BYTES
@@ -47,12 +53,15 @@ class Workspace:
             return "is, or lies behind, a link, a submodule or another file"
         if is_secret_file(path):
             return "may hold secrets"
+        # Before the plugin is asked, since it may parse the file.
+        if name in self._entries and self._entries[name].size > MAX_FILE_BYTES:
+            return f"is over {MAX_FILE_BYTES >> 20} MiB"
         if what := self._protection(path):
             return f"is {what}"
         if self._is_ignored(path):
             return "is ignored by git"
         if name in self._entries:
-            return None if self.may_show(path) else f"is over {MAX_FILE_BYTES >> 20} MiB"
+            return None
         spelled = (self._spellings.get(part.casefold(), part) == part for part in _lineage(name))
         if name.casefold() in self._spellings or not all(spelled):
             return "is a folder, or differs from another path only in case"
@@ -82,7 +91,8 @@ def _is_plain(path: str) -> bool:
         return False
     parts = path.split("/")
     sound = all(part and part == part.strip() and not part.endswith(".") for part in parts)
-    return sound and ".git" not in path.lower().split("/") and len(path.encode()) <= _MAX_PATH_BYTES
+    is_gits = {".git", "git~1"}.intersection(path.lower().split("/"))  # NTFS knows it by both
+    return sound and not is_gits and len(path.encode()) <= _MAX_PATH_BYTES
 
 
 def _lineage(name: str) -> list[str]:
