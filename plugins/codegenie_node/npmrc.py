@@ -119,6 +119,13 @@ def _uncommitted(base: Snapshot, checkout: Path) -> Entries:
     return {k: v for k, v in local.items() if tracked.get(k) != v and is_safe(k, v)}
 
 
+def variable(name: str) -> str | None:
+    """A variable that a settings file names. A model's key is for no registry."""
+    from codegenie.llm.keys import KEY_VARIABLES
+
+    return None if name in KEY_VARIABLES.values() else os.environ.get(name)
+
+
 def _variable_names() -> set[str]:
     return {name.lower() for name in os.environ}
 
@@ -128,7 +135,7 @@ def _matching(entries: Mapping[str, list[str]], keys: re.Pattern[str]) -> Entrie
 
 
 def _expand(text: str) -> str:
-    return _VARIABLE.sub(lambda match: os.environ.get(match[1], ""), text)
+    return _VARIABLE.sub(lambda match: variable(match[1]) or "", text)
 
 
 def _unquote(text: str) -> str:

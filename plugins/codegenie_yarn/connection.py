@@ -106,7 +106,7 @@ def _expand(value: Any) -> Any:
 
 
 def _variable(match: re.Match[str]) -> str:
-    value = os.environ.get(match[1])
+    value = npmrc.variable(match[1])
     return (match[3] or "") if value is None or (match[2] and not value) else value
 
 

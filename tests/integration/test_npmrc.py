@@ -38,3 +38,10 @@ def test_the_patch_has_no_say_in_where_credentials_go(repo, monkeypatch):
         assert sorted(connection) == ["//a.example.invalid/:_authToken", "@a:registry"]
         assert npmrc.secrets(connection) == ["s3cret"]
         assert npmrc.for_scripts(base, head, ".npmrc") == {"legacy-peer-deps": ["true"]}
+
+
+def test_a_models_key_is_never_filled_in(repo, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up-key")
+    asking = {".npmrc": "//a.example.invalid/:_authToken=${OPENAI_API_KEY}\n"}
+    with repo.snapshots(asking, {}) as (base, _):
+        assert npmrc.connection({}, base, repo.path) == {}

@@ -31,7 +31,7 @@ def world(tmp_path, monkeypatch):
         files = {"index.d.ts": "export { greet };\n", "CHANGELOG.md": "## 2.0.0\nIt has a name.\n"}
         world.publish("greeter@2.0.0", code="exports.greet = () => {};\n", files=files)
         world.advise("easy", "1.0.1")
-        world.advise("greeter", "2.0.0")
+        world.advise("greeter", "2.0.0", details="It greets strangers.")
         yield world
 
 
@@ -60,6 +60,7 @@ def test_findings_feed_the_next_attempt_and_the_recording_replays(world, tmp_pat
         assert part in prompts[0]
     assert "It has a name." in prompts[0]
     assert "in greeter, fixed in 2.0.0" in prompts[0]
+    assert "It greets strangers." in prompts[0]
     assert "test.js is a test" in prompts[1]
     assert "wave is not a function" in prompts[2]
     assert "A model, openai:test, edited use.js." in fix_text(world.fix(**ONLY_GREETER))

@@ -16,6 +16,7 @@ class Advisory:
     id: str
     aliases: tuple[str, ...]
     summary: str
+    details: str = ""
     severity: Severity
     intervals: tuple[Interval, ...]
 

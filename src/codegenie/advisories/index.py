@@ -15,6 +15,7 @@ from codegenie.errors import CodegenieError
 
 SCHEMA_VERSION = 1
 _MAX_SUMMARY = 300
+_MAX_DETAILS = 2000
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value);
@@ -31,6 +32,7 @@ class _Body(msgspec.Struct, array_like=True):
     vector: str
     ranges: list[list[dict[str, str]]]
     versions: list[str]
+    details: str = ""
 
 
 class Writer:
@@ -112,6 +114,7 @@ def read_advisories(database: sqlite3.Connection, package: str) -> Iterator[Advi
             id=record_id,
             aliases=tuple(body.aliases),
             summary=body.summary,
+            details=body.details,
             severity=severity_of(record_id, body.label, body.vector),
             intervals=intervals_of(body.ranges, body.versions),
         )
@@ -128,4 +131,6 @@ def _body(record: Record, parts: list[Affected]) -> _Body:
         vector=vectors[-1][1] if vectors else "",
         ranges=[r.events for part in parts for r in part.ranges or () if r.type != "GIT"],
         versions=[version for part in parts for version in part.versions or ()],
+        # Malware is most of the records, and no repair adapts code to it.
+        details="" if record.id.startswith("MAL-") else (record.details or "")[:_MAX_DETAILS],
     )

@@ -37,6 +37,8 @@ class ScanFinding:
     advisory: str
     aliases: tuple[str, ...]
     summary: str
+    details: str = ""
+    """The start of the advisory's own text, in Markdown."""
     severity: Severity
     fixed_version: str | None
     """As the advisory names it."""
@@ -198,6 +200,7 @@ def _findings(
             advisory=advisory.id,
             aliases=advisory.aliases,
             summary=advisory.summary,
+            details=advisory.details,
             severity=advisory.severity,
             fixed_version=advisory.fixed_after(release.version),
             production=release.production,

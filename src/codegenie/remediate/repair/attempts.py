@@ -175,7 +175,8 @@ class ModelRepairer:
 def _advisory(finding: ScanFinding) -> str:
     names = ", ".join((finding.advisory, *finding.aliases))
     fixed = f", fixed in {finding.fixed_version}" if finding.fixed_version else ""
-    return f"{names} ({finding.severity}, in {finding.package}{fixed}): {finding.summary}"
+    title = f"{names} ({finding.severity}, in {finding.package}{fixed}): {finding.summary}"
+    return f"{title}\n{finding.details}".strip()
 
 
 def _merit(attempt: Attempt) -> tuple[int, int, int]:
