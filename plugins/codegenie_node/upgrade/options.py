@@ -16,7 +16,7 @@ _MAX_DETOURS = 8
 _ADVICE = {
     "too_new": "Run again later, or lower fix.min_release_age_days.",
     "engines": "Move to a newer Node first.",
-    "adds_vulnerability": "Wait for a release without either, or ignore this advisory with a reason.",
+    "adds_vulnerability": "Wait for a release without either, or ignore this one with a reason.",
     "peers": "Upgrade or replace that package first.",
 }
 
