@@ -10,4 +10,4 @@ test:
 	@$(RUN) ruff check .
 	@$(RUN) ruff format --check .
 	@$(RUN) mypy
-	@$(RUN) pytest --numprocesses=auto --dist=worksteal
+	@$(RUN) pytest --numprocesses=3 --dist=worksteal
