@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# A shell ignores SIGINT in background jobs. Children would inherit that, and never be interrupted.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _jail():

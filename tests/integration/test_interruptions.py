@@ -58,6 +58,8 @@ def test_a_kill_at_each_stage_leaves_nothing_behind(repo, tmp_path):
             wait_for(lambda: working_in(cache) or process.poll() is not None)
             process.send_signal(number)
             assert "Traceback" not in process.stderr.read()
+        if number == signal.SIGINT:
+            assert process.returncode == 128 + number
         wait_for(lambda: not working_in(cache))
         assert checkout_state(repo) == before
     assert json.loads(start(repo, cache).communicate()[0])["verdict"] == "pass"
