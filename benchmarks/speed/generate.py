@@ -117,6 +117,9 @@ def generate_project(folder: Path, files: int) -> str:
     git = ["git", "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid"]
     for argv in (
         ["npm", "install", "--package-lock-only", "--no-audit"],
+        # This leaves ws locked at a vulnerable release, with a safe one in its range.
+        ["npm", "pkg", "set", "dependencies.ws=^8.16.0"],
+        ["npm", "install", "--package-lock-only", "--no-audit"],
         [*git, "init", "--initial-branch=main"],
         [*git, "add", "--all"],
         [*git, "commit", "--message", "Generate"],
