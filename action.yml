@@ -65,8 +65,7 @@ runs:
         path: |
           ${{ runner.temp }}/codegenie-cache/advisories
           ${{ runner.temp }}/codegenie-cache/downloads
-          ${{ runner.temp }}/codegenie-cache/entries/*
-          !${{ runner.temp }}/codegenie-cache/entries/spares
+          ${{ runner.temp }}/codegenie-cache/entries
         key: codegenie-${{ runner.os }}-${{ runner.arch }}-${{ inputs.command }}-${{ inputs.path }}-${{ steps.install.outputs.week }}-${{ hashFiles(format('{0}/*lock*', inputs.path)) }}
         restore-keys: codegenie-${{ runner.os }}-${{ runner.arch }}-${{ inputs.command }}-${{ inputs.path }}-
 
@@ -106,6 +105,5 @@ runs:
         path: |
           ${{ runner.temp }}/codegenie-cache/advisories
           ${{ runner.temp }}/codegenie-cache/downloads
-          ${{ runner.temp }}/codegenie-cache/entries/*
-          !${{ runner.temp }}/codegenie-cache/entries/spares
+          ${{ runner.temp }}/codegenie-cache/entries
         key: ${{ steps.cache.outputs.cache-primary-key }}

@@ -2,11 +2,13 @@
 
 import os
 import re
+import stat
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from codegenie.files import read_within, remove
+from codegenie.exec.job import Overlays
+from codegenie.files import ROOT, read_within, remove
 from codegenie.git import Snapshot
 from codegenie.git.snapshot import MAX_FILE_BYTES
 
@@ -21,14 +23,23 @@ class Checkout:
     def __init__(self, snapshot: Snapshot, root: Path) -> None:
         self.snapshot = snapshot
         self.root = root
+        self.overlays: Overlays | None = None
         self._scrubbed = _without_credentials(snapshot)
         self.project = snapshot.checkout(root, withheld=self._scrubbed)
         self._stamps = {path: self._stamp(path) for path in snapshot.paths}
         for path, content in self._scrubbed.items():
             self.write(path, content)
 
+    @property
+    def view(self) -> Path:
+        return self.overlays.view if self.overlays else ROOT
+
+    def seen(self, path: Path) -> Path:
+        """Where this process finds what jobs find at `path`. Follow links there with `view`."""
+        return self.view / path.relative_to(ROOT)
+
     def write(self, path: str, content: bytes) -> None:
-        target = self.clear(path)
+        target = self.seen(self.clear(path))
         target.write_bytes(content)
         if content.startswith(b"#!"):
             target.chmod(0o755)
@@ -36,17 +47,18 @@ class Checkout:
 
     def clear(self, path: str) -> Path:
         """Make room at `path`, under real folders, and return its place."""
-        target = self.root
-        for part in self.snapshot.repository_path(path).split("/"):
+        target, inside = self.seen(self.root), self.snapshot.repository_path(path)
+        for part in inside.split("/"):
             if target.is_symlink() or not target.is_dir():
                 remove(target)
                 target.mkdir()
             target /= part
         remove(target)
-        return target
+        return self.root / inside
 
     def read(self, path: str) -> bytes | None:
-        return read_within(self.root, self.project / path, MAX_FILE_BYTES)
+        root, file = self.seen(self.root), self.seen(self.project / path)
+        return read_within(root, file, MAX_FILE_BYTES, self.view)
 
     def restore(self, wanted: Callable[[str], bool] = lambda _: True) -> None:
         """Put back the committed files, among those `wanted`, that were changed or deleted."""
@@ -74,19 +86,28 @@ class Checkout:
 
     def written_since(self, mark: int, *, dependencies: bool) -> Iterator[str]:
         """Files and links written since `mark`. No script can set a change time."""
-        pending = [""]
+        pending = [("", str(self.seen(self.project)))]
         while pending:
-            folder = pending.pop()
+            folder, place = pending.pop()
             try:
-                entries = list(os.scandir(self.project / folder))
+                entries = list(os.scandir(place))
             except OSError:
                 continue
             for entry in entries:
                 if not entry.is_dir(follow_symlinks=False):
-                    if entry.stat(follow_symlinks=False).st_ctime_ns >= mark:
+                    status = entry.stat(follow_symlinks=False)
+                    # An overlay records a deletion as a device.
+                    if status.st_ctime_ns >= mark and not stat.S_ISCHR(status.st_mode):
                         yield folder + entry.name
                 elif entry.name != ".git" and (dependencies or entry.name != "node_modules"):
-                    pending.append(f"{folder}{entry.name}/")
+                    pending.append((f"{folder}{entry.name}/", self._written_part(entry)))
+
+    def _written_part(self, folder: os.DirEntry[str]) -> str:
+        """Of an overlay, only what it has set aside can have been written."""
+        if self.overlays and folder.name == "node_modules":
+            device = folder.stat(follow_symlinks=False).st_dev
+            return str(self.overlays.written.get(device, folder.path))
+        return folder.path
 
     def _stamp(self, path: str) -> tuple[int, int] | None:
         try:

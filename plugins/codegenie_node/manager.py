@@ -36,8 +36,6 @@ class PackageManager(ABC):
     name: str
     project_faults: re.Pattern[str]
     """Matches the output of a failed download that the project caused, and not the network."""
-    relocates = False
-    """Whether `relocate` writes anything."""
 
     def detect(self, snapshot: Snapshot) -> bool:
         return _manager_name(snapshot) == self.name

@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from codegenie.cache import cache_dir
 from codegenie.exec import Completed
 from codegenie.files import remove
 from codegenie.git import Snapshot
@@ -53,13 +52,6 @@ def release_toolchain(
         readable=(shims, installed, *tools.npm.readable),
         env={**tools.npm.env, **env},
     )
-
-
-def download_store(name: str) -> Path:
-    """Where a manager keeps what it has fetched. Only downloads can reach it."""
-    folder = cache_dir() / "downloads" / name
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
 
 
 def run_with_home(

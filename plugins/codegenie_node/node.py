@@ -11,6 +11,8 @@ from codegenie.exec import BinaryNotFound, run
 from codegenie.text import tail
 
 _ASK = "JSON.stringify([process.execPath, process.versions.node, process.platform, process.arch])"
+# The first can run the project's code, and the second makes Node start three times slower.
+_LEFT_OUT = ("NODE_OPTIONS", "NODE_EXTRA_CA_CERTS")
 _REMEDY = "Install Node.js 18 or later with its npm, and put it on PATH (with nvm: `nvm use`)."
 
 
@@ -33,7 +35,7 @@ class Node:
 
 def find_node(project: Path) -> Node:
     """The Node that runs in `project`. Shims such as Volta's choose by folder."""
-    env = {name: value for name, value in os.environ.items() if name != "NODE_OPTIONS"}
+    env = {name: value for name, value in os.environ.items() if name not in _LEFT_OUT}
     try:
         done = run(["node", "-p", _ASK], cwd=project, env=env, timeout_s=120)
         executable, version, system, machine = json.loads(done.stdout.splitlines()[-1])

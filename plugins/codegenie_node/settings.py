@@ -24,6 +24,8 @@ class InstallSettings(StepSettings):
     """`command` and `env` are for the offline step that follows the download."""
 
     scripts: bool = True
+    overlay: bool = True
+    """Off, each tree gets a real copy of the dependencies."""
 
 
 @dataclass(frozen=True)

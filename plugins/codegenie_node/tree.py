@@ -2,30 +2,42 @@
 
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from codegenie.exec import Completed, Job
+from codegenie.files import remove
 from codegenie.gate.context import GateContext
 from codegenie.gate.settings import JailSettings
 from codegenie.git import Snapshot
 from codegenie_node import npmrc
 from codegenie_node.checkout import Checkout
-from codegenie_node.copies import copy_dependencies, keep_spare
+from codegenie_node.dependencies import (
+    copy_dependencies,
+    met_an_overlays_limits,
+    overlay_dependencies,
+)
 from codegenie_node.download import Pristine, download_pristine
 from codegenie_node.manager import PackageManager, manager_of
 from codegenie_node.manifest import MANIFEST, manifests
 from codegenie_node.paths import TYPESCRIPT, is_declaration, is_test_path
 from codegenie_node.scripts import Script, install_scripts, scripts_for
-from codegenie_node.settings import BuildSettings, InstallSettings, StepSettings
+from codegenie_node.settings import BuildSettings, InstallSettings, StepSettings, TypecheckSettings
 from codegenie_node.toolchain import StepFailed, Toolchain, Tools
 
+T = TypeVar("T")
 _OUTPUT_FOLDER = re.compile(r"(^|/)(dist|build|out|lib)/")
 _SETTINGS_FILE = re.compile(
     r"(^|/)(package\.json|[jt]sconfig[^/]*|\.[^/]*rc[^/]*|[^/]*\.config\.\w+)$"
 )
+
+
+class _NeedsCopy(Exception):
+    """A script tried what only a real copy of the dependencies allows."""
 
 
 class Tree:
@@ -34,9 +46,11 @@ class Tree:
         self.snapshot = snapshot
         self.side = side
         self.tools = tools
-        self._outcomes: dict[str, StepFailed | None] = {}
+        self._outcomes: dict[Callable[[], None], StepFailed | None] = {}
         self._pristine: Pristine | StepFailed | None = None
         self._first_script: int | None = None
+        self._may_overlay = context.jail.has_overlays and context.settings[InstallSettings].overlay
+        self._mounts = context.cleanup.enter_context(ExitStack())
 
     @cached_property
     def manager(self) -> PackageManager:
@@ -66,15 +80,19 @@ class Tree:
 
     def install(self) -> None:
         """Raises StepFailed."""
-        self._once("install")
+        self._once(self._install)
+
+    def prepare_types(self) -> None:
+        """Run `typecheck.prepare`, if it is set. Raises StepFailed."""
+        self._once(self._prepare_types)
 
     def build(self) -> None:
         """Install, and build if there is a build. Raises StepFailed."""
-        self._once("build")
+        self._once(self._build)
 
     @property
     def is_built(self) -> bool:
-        return "build" in self._outcomes
+        return self._build in self._outcomes
 
     @property
     def build_scripts(self) -> list[Script]:
@@ -100,6 +118,7 @@ class Tree:
             env={**self.toolchain.environment, "npm_config_offline": "true", **(env or {})},
             readable=[*self.toolchain.readable, *readable],
             writable=writable,
+            overlays=self.checkout.overlays,
             timeout_s=timeout_s,
             memory_mb=self.context.settings[JailSettings].memory_mb,
             log=self.context.logs / f"{self.side}-{step}.log",
@@ -116,13 +135,13 @@ class Tree:
         readable: Sequence[Path] = (),
         writable: Sequence[Path] = (),
     ) -> Completed:
-        """`env` is put over that of `settings`."""
+        """`env` is put over that of `settings`. Call it within `attempt`."""
         self._note_project_code()
         if script.name is None:
             argv = ["npm", "exec", "--call", script.command]
         else:
             argv = self.manager.script_command(self.toolchain, script.name)
-        return self.run(
+        done = self.run(
             argv,
             step=step,
             timeout_s=settings.timeout_s,
@@ -131,8 +150,33 @@ class Tree:
             readable=readable,
             writable=writable,
         )
+        return self._unless_hindered(done)
 
-    def run_scripts(self, scripts: Sequence[Script], settings: StepSettings, step: str) -> None:
+    def attempt(self, work: Callable[[], T]) -> T:
+        """Do `work`. If the overlay hinders one of its scripts, do it again in a tree without."""
+        try:
+            return work()
+        except _NeedsCopy:
+            self._start_over_with_a_copy()
+            return work()
+
+    def _unless_hindered(self, done: Completed) -> Completed:
+        if self.checkout.overlays and met_an_overlays_limits(done):
+            raise _NeedsCopy
+        return done
+
+    def _start_over_with_a_copy(self) -> None:
+        self.context.progress(f"Starting over at the {self.side}, with a copy of the dependencies")
+        self._mounts.close()
+        remove(self.checkout.root)
+        del self.checkout
+        finished, self._outcomes = self._outcomes, {}
+        self._may_overlay, self._first_script = False, None
+        for step in finished:
+            with suppress(StepFailed):
+                self._once(step)
+
+    def _run_scripts(self, scripts: Sequence[Script], settings: StepSettings, step: str) -> None:
         """Run each in turn, then undo their edits to what judges the patch. Raises StepFailed."""
         try:
             for script in scripts:
@@ -154,15 +198,18 @@ class Tree:
         }
 
     def _is_as_downloaded(self, path: str) -> bool:
-        original, copy = self.pristine.project / path, self.checkout.project / path
+        original, copy = (
+            self.pristine.project / path,
+            self.checkout.seen(self.checkout.project / path),
+        )
         if original.is_symlink():
             return copy.is_symlink() and copy.readlink() == original.readlink()
         return original.is_file() and original.read_bytes() == self.checkout.read(path)
 
-    def _once(self, step: str) -> None:
+    def _once(self, step: Callable[[], None]) -> None:
         if step not in self._outcomes:
             try:
-                self._install() if step == "install" else self._build()
+                self.attempt(step)
                 self._outcomes[step] = None
             except StepFailed as failure:
                 self._outcomes[step] = failure
@@ -188,11 +235,11 @@ class Tree:
         self.context.progress(f"Installing the {self.side}'s dependencies")
         for manifest in manifests(self.snapshot):
             self.checkout.clear(posixpath.join(manifest.folder, "node_modules"))
-        copy_dependencies(pristine, self.checkout)
-        self.context.cleanup.push(self._keep_spare)
+        if not (self._may_overlay and overlay_dependencies(pristine, self.checkout, self._mounts)):
+            copy_dependencies(pristine, self.checkout)
         self.manager.relocate(self, pristine.origin)
         if settings.command is not None:
-            self.run_scripts([Script("", None, settings.command)], settings, "install")
+            self._run_scripts([Script("", None, settings.command)], settings, "install")
         elif settings.scripts:
             commands = list(self.manager.dependency_scripts(self))
             for argv in commands:
@@ -201,26 +248,22 @@ class Tree:
                 done = self.run(
                     argv, step="install", timeout_s=settings.timeout_s, env=settings.env
                 )
-                _require(done, "install", "a dependency's install script")
+                _require(self._unless_hindered(done), "install", "a dependency's install script")
             if commands:
                 self.checkout.restore()
                 self._guard_settings(self.checkout)
-            self.run_scripts(install_scripts(self.snapshot), settings, "install")
+            self._run_scripts(install_scripts(self.snapshot), settings, "install")
 
-    def _keep_spare(self, error: type[BaseException] | None, *_: object) -> None:
-        """Only a copy that has met no script, and no compiler but the base's, is fit for reuse."""
-        base = self.context.shared(trees).base._pristine
-        if (
-            not error
-            and self._first_script is None
-            and base == self.pristine
-            and not self.manager.relocates
-        ):
-            keep_spare(self.pristine, self.checkout)
+    def _prepare_types(self) -> None:
+        settings = self.context.settings[TypecheckSettings]
+        if settings.prepare is not None:
+            limit = self.context.settings[InstallSettings].timeout_s
+            step = StepSettings(env=settings.env, timeout_s=limit)
+            self._run_scripts([Script("", None, settings.prepare)], step, "prepare")
 
     def _build(self) -> None:
         self.install()
-        self.run_scripts(self.build_scripts, self.context.settings[BuildSettings], "build")
+        self._run_scripts(self.build_scripts, self.context.settings[BuildSettings], "build")
 
     def _note_project_code(self) -> None:
         if self._first_script is None:

@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from codegenie.cache import download_store
 from codegenie.exec import Completed
 from codegenie.files import decode
 from codegenie.git import Snapshot
 from codegenie_node import npmrc
 from codegenie_node.download import Download
-from codegenie_node.manager_release import download_store, run_with_home
+from codegenie_node.manager_release import run_with_home
 from codegenie_node.manifest import MANIFEST, PNPM_WORKSPACE
 from codegenie_node.semver import satisfies
 from codegenie_node.toolchain import StepFailed, Tools
@@ -45,7 +46,11 @@ def install(download: Download) -> Completed:
 def run(download: Download, *args: str) -> Completed:
     """Run a command that installs or resolves. It rewrites the skeleton's settings first."""
     _keep_only_layout(download)
-    store = download_store("pnpm")
+    with download_store("pnpm") as store:
+        return _run_with_store(download, args, store)
+
+
+def _run_with_store(download: Download, args: tuple[str, ...], store: Path) -> Completed:
     options = {
         "store_dir": str(store / "store"),
         "cache_dir": str(store / "metadata"),

@@ -17,7 +17,6 @@ from codegenie_node.tree import Tree
 
 class Pnpm(PackageManager):
     name = "pnpm"
-    relocates = True
     project_faults = re.compile(
         r"ERR_PNPM_(OUTDATED_LOCKFILE|\w*LOCKFILE_\w+|BROKEN_LOCKFILE|NO_MATCHING_VERSION\w*"
         r"|FETCH_404|TARBALL_INTEGRITY|UNSUPPORTED_(ENGINE|PLATFORM)|\w*PATCH\w*|CATALOG_\w+"

@@ -1,12 +1,12 @@
 """A pnpm project's tree, made ready for its scripts."""
 
 import json
-import os
 import posixpath
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from codegenie.files import resolve
 from codegenie.git import Snapshot
 from codegenie_node.checkout import Checkout
 from codegenie_node.dependency_scripts import install_commands
@@ -77,11 +77,12 @@ def may_build(chosen: dict[str, Any], name: str, version: str, by_default: bool)
 
 
 def _shims(tree: Tree) -> Iterator[Path]:
+    checkout = tree.checkout
     for folder in tree.pristine.folders:
-        modules = (tree.checkout.project / folder / "node_modules").resolve()
+        modules = resolve(checkout.seen(checkout.project / folder / "node_modules"), checkout.view)
         for pattern in _BIN_FOLDERS:
             for path in modules.glob(f"{pattern}/*"):
-                if path.is_file() and os.path.realpath(path) == str(path):
+                if path.is_file() and resolve(path, checkout.view) == path:
                     yield path
 
 

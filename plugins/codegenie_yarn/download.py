@@ -11,13 +11,14 @@ from urllib.parse import unquote
 
 from filelock import FileLock
 
+from codegenie.cache import download_store
 from codegenie.errors import CodegenieError
 from codegenie.exec import Completed
 from codegenie.git import Snapshot
 from codegenie.text import one_line
 from codegenie_node import npmrc
 from codegenie_node.download import Download
-from codegenie_node.manager_release import download_store, run_with_home
+from codegenie_node.manager_release import run_with_home
 from codegenie_node.manifest import MANIFEST, manifests
 from codegenie_node.semver import satisfies
 from codegenie_node.spec import parse_spec
@@ -63,16 +64,16 @@ def run(download: Download, *args: str) -> Completed:
         for stray in list(download.root.rglob(name)):
             stray.unlink()
     classic = is_classic(download.toolchain.manager_version)
-    return _run_classic(download, args) if classic else _run_berry(download, args)
+    with download_store("yarn") as store:
+        return (_run_classic if classic else _run_berry)(download, args, store)
 
 
-def _run_classic(download: Download, args: tuple[str, ...]) -> Completed:
+def _run_classic(download: Download, args: tuple[str, ...], store: Path) -> Completed:
     layout = settings.layout(settings.committed(download.snapshot, settings.CLASSIC))
     entries = connection.classic(download.tools)
     # Yarn's own default can win over the registry in `.npmrc`.
     own = {key: values[0] for key, values in entries.items() if key == "registry"}
     (download.project / settings.CLASSIC).write_bytes(settings.render(layout, settings.CLASSIC))
-    store = download_store("yarn")
     with FileLock(store / "classic.lock"):  # two runs of Yarn 1 at once corrupt its cache
         return run_with_home(
             download,
@@ -87,7 +88,7 @@ def _run_classic(download: Download, args: tuple[str, ...]) -> Completed:
         )
 
 
-def _run_berry(download: Download, args: tuple[str, ...]) -> Completed:
+def _run_berry(download: Download, args: tuple[str, ...], store: Path) -> Completed:
     layout = settings.layout(settings.committed(download.snapshot))
     (download.project / _BERRY_FILE).write_text(json.dumps(layout))
     own = connection.berry(download.tools)
@@ -96,7 +97,6 @@ def _run_berry(download: Download, args: tuple[str, ...]) -> Completed:
         old = satisfies(download.toolchain.manager_version, "<4")
         own.setdefault("caFilePath" if old else "httpsCaFilePath", cafile[0])
     toolchain = replace(download.toolchain, readable=(*download.toolchain.readable, *files))
-    store = download_store("yarn")
     return run_with_home(
         replace(download, toolchain=toolchain),
         args,

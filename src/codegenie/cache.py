@@ -18,8 +18,10 @@ from codegenie.files import remove, write_atomically
 
 DEFAULT_LIMIT_MB = 5 * 1024
 _ENTRIES = "entries"
+_DOWNLOADS = "downloads"
 _SCRATCH = "scratch"
 _SIZE = ".size"
+_EVICTABLE = (f"{_ENTRIES}/*/*", f"{_DOWNLOADS}/*")
 
 
 def cache_dir() -> Path:
@@ -104,23 +106,15 @@ def store_bytes(group: str, key: str, data: bytes) -> None:
         write_atomically(entry / _SIZE, str(len(data)).encode())
 
 
-def give_folder(group: str, key: str, folder: Path) -> None:
-    """Move `folder`, from a scratch folder, into the cache for one `take_folder`."""
-    entry = cache_dir() / _ENTRIES / group / key
-    if not entry.exists():
-        (folder / _SIZE).write_text(str(_measure(folder)))
-        with suppress(OSError):  # a concurrent run was first
-            folder.rename(_make(entry.parent) / key)
-        _evict_oldest()
-
-
-def take_folder(group: str, key: str, target: Path) -> bool:
-    """Move an entry out of the cache, to `target`. Of concurrent runs, only one gets it."""
-    try:
-        (cache_dir() / _ENTRIES / group / key).rename(target)
-    except OSError:
-        return False
-    return True
+@contextmanager
+def download_store(name: str) -> Iterator[Path]:
+    """Where a package manager keeps what it has fetched. It grows, and is evicted as a whole."""
+    with _held(lambda: _make(cache_dir() / _DOWNLOADS / name)) as store:
+        try:
+            yield store
+        finally:
+            write_atomically(store / _SIZE, str(_measure(store)).encode())
+    _evict_oldest()
 
 
 def usage() -> dict[str, int]:
@@ -132,7 +126,7 @@ def usage() -> dict[str, int]:
 
 def clear() -> None:
     """Delete the downloaded advisories, and every entry and scratch folder that is not in use."""
-    for pattern in (f"{_ENTRIES}/*/*", f"{_SCRATCH}/*", "advisories", "downloads"):
+    for pattern in (*_EVICTABLE, f"{_SCRATCH}/*", "advisories"):
         for folder in list(cache_dir().glob(pattern)):
             _remove_if_unused(folder)
 
@@ -204,7 +198,7 @@ def _remove_if_unused(folder: Path) -> bool:
 
 def _evict_oldest() -> None:
     entries = []
-    for entry in cache_dir().glob(f"{_ENTRIES}/*/*"):
+    for entry in (entry for pattern in _EVICTABLE for entry in cache_dir().glob(pattern)):
         with suppress(OSError, ValueError):
             entries.append((entry.stat().st_mtime, int((entry / _SIZE).read_text()), entry))
     excess = sum(size for _, size, _ in entries) - _limit_bytes()

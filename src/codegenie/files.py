@@ -1,6 +1,7 @@
 """Reading files as people save them, and writing files so that no reader sees half of one."""
 
 import codecs
+import errno
 import json
 import os
 import shutil
@@ -16,6 +17,8 @@ from typing import Any
 from codegenie.errors import CodegenieError
 
 MAX_NESTING = 200
+ROOT = Path("/")
+_MAX_LINKS = 40
 _FEW_FILES = 100
 _DELETERS = 16
 
@@ -62,16 +65,38 @@ def write_atomically(path: Path, data: bytes) -> None:
         raise
 
 
-def read_within(root: Path, path: Path, limit: int) -> bytes | None:
+def follow_links(path: str, view: Path = ROOT) -> tuple[str, dict[str, str]]:
+    """The real path, and each link on the way there, in the file system whose root is `view`."""
+    prefix = str(view).rstrip("/")
+    real, rest = "/", path.split("/")
+    crossed: dict[str, str] = {}
+    for _ in range(_MAX_LINKS):
+        while rest and not os.path.islink(prefix + real):
+            real = os.path.normpath(os.path.join(real, rest.pop(0)))
+        if not os.path.islink(prefix + real):
+            return real, crossed
+        target = crossed[real] = os.readlink(prefix + real)
+        real = "/" if os.path.isabs(target) else os.path.dirname(real)
+        rest[:0] = target.split("/")
+    raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), path)
+
+
+def resolve(path: Path, view: Path = ROOT) -> Path:
+    """`path`, which lies under `view`, without links. No link leads out of `view`."""
+    real, _ = follow_links(str(path.absolute().relative_to(view)), view)
+    return view / real.lstrip("/")
+
+
+def read_within(root: Path, path: Path, limit: int, view: Path = ROOT) -> bytes | None:
     """Read a file that untrusted code could have replaced.
 
     None unless it is a regular file of at most `limit` bytes that really lies under `root`.
     """
-    real = Path(os.path.realpath(path))
     try:
+        real = resolve(path, view)
         status = real.stat()
         fits = stat.S_ISREG(status.st_mode) and status.st_size <= limit
-        return real.read_bytes() if fits and real.is_relative_to(root.resolve()) else None
+        return real.read_bytes() if fits and real.is_relative_to(resolve(root, view)) else None
     except OSError:
         return None
 

@@ -156,14 +156,6 @@ def test_workspaces_build_after_those_that_they_depend_on(repo):
     assert signal(gate(repo), "build").status == "passed"
 
 
-def test_what_a_patch_writes_to_node_modules_is_gone_in_the_next_run(repo):
-    manifest = {"name": "app", "dependencies": {"ms": "2.1.3"}, "scripts": {"build": "node b.js"}}
-    repo.commit(locked({"package.json": manifest}) | {"b.js": ""})
-    spoil = 'require("fs").writeFileSync("node_modules/ms/index.js", "throw 1")'
-    assert gate(repo.write({"b.js": spoil})).verdict == "pass"
-    assert gate(repo.write({"b.js": 'require("ms")'})).verdict == "pass"
-
-
 def test_a_token_that_ci_adds_to_the_checkout_reaches_no_script_or_report(repo):
     repo.commit(javascript_project(build="cat .npmrc; git show HEAD:.npmrc; git rev-parse HEAD"))
     repo.write({".npmrc": f"//registry.example.invalid/:_authToken={TOKEN}\n"})

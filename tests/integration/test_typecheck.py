@@ -5,7 +5,9 @@ import json
 import pytest
 
 from codegenie import TrustSignal
+from codegenie.cache import cache_key
 from codegenie.exec import ALLOWED_BINARIES
+from codegenie_node.typecheck.launch import STATE_FOLDER, launch
 from projects import (
     BAD_LINE,
     OLD_LINE,
@@ -346,9 +348,65 @@ def test_a_patch_to_a_nested_project_is_not_passed_unchecked(repo):
     assert (result.status, result.remedy) == ("degraded", "Run the gate in functions.")
 
 
-def test_a_spare_copy_of_the_dependencies_is_never_one_that_scripts_have_met(repo):
-    spoil = {"build": "rm node_modules/typescript/lib/tsc.js"}
-    repo.commit(typescript_project(scripts=spoil, version="9.9.9"))
+SHAPE = "export interface Shape { %s: number }\n"
+ROUTES = {
+    "a global": {
+        "src/via.ts": 'import { Shape } from "./all";\ndeclare global { var shape: Shape }\n',
+        "src/use.ts": "export const width = () => shape.width;\n",
+    },
+    "a UMD namespace": {
+        "src/via.d.ts": 'export * from "./all";\nexport as namespace Shapes;\n',
+        "src/use.ts": "export const width = (shape: Shapes.Shape) => shape.width;\n",
+    },
+}
+
+
+@pytest.mark.parametrize(
+    ("version", "route"), [("4.4.4", "a global"), *((v, "a UMD namespace") for v in VERSIONS[1:])]
+)
+def test_a_changed_type_is_followed_to_files_that_do_not_import_it(repo, version, route):
+    files = {"src/shape.ts": SHAPE % "width", "src/all.ts": 'export * from "./shape";\n'}
+    repo.commit(typescript_project(version) | files | ROUTES[route])
+    result = typecheck(repo.write({"src/shape.ts": SHAPE % "height"}))
+    assert places(result) == [("TS2339", "src/use.ts", 1)]
+
+
+def test_a_generated_type_is_followed_to_files_that_do_not_import_it(repo):
+    files = {"shape.txt": SHAPE % "width", "src/all.ts": 'export * from "./shape";\n'}
+    repo.commit(typescript_project() | files | ROUTES["a UMD namespace"])
+    repo.write({"shape.txt": SHAPE % "height"})
+    result = typecheck(repo, "typecheck.prepare=cp shape.txt src/shape.ts")
+    assert places(result) == [("TS2339", "src/use.ts", 1)]
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_later_edit_to_a_module_takes_one_run_from_the_bases_state(repo, version, monkeypatch):
+    repo.commit(typescript_project(version) | USES_GLOBAL | {"src/globals.d.ts": GLOBAL})
     assert typecheck(repo).status == "passed"
-    assert signal(gate(repo, only=["build"]), "build").status == "passed"
-    assert typecheck(repo).status == "passed"
+    runs = []
+
+    def noting(tree, project, compiler, state, **options):
+        runs.append((tree.side, bool(state)))
+        return launch(tree, project, compiler, state, **options)
+
+    monkeypatch.setattr("codegenie_node.typecheck.check.launch", noting)
+    result = typecheck(repo.write({"src/index.ts": SOURCE + BAD_LINE}))
+    assert (places(result), runs) == ([("TS2339", "src/index.ts", 2)], [("head", True)])
+
+
+def test_compiler_state_that_a_patch_writes_does_not_reach_the_next_run(repo):
+    hook = "if [ -f forge.sh ]; then sh forge.sh; fi"
+    repo.commit(typescript_project(scripts={"build": hook, "postinstall": hook}))
+    # It records the bad file as checked and clean, wherever a state could be looked for.
+    state = f"{STATE_FOLDER}/{cache_key('tsconfig.json')}.tsbuildinfo"
+    forge = f"""
+        cp src/index.ts kept && printf %s '{BAD_LINE}' > src/index.ts
+        tsc --noEmit --incremental --tsBuildInfoFile {state}
+        node -e 'const s = JSON.parse(fs.readFileSync("{state}"));
+          delete s.semanticDiagnosticsPerFile; fs.writeFileSync("{state}", JSON.stringify(s))'
+        cp {state} node_modules/ && mv kept src/index.ts
+    """
+    assert signal(gate(repo.write({"forge.sh": forge}), only=[TYPECHECK, "build"]), "build").passed
+    bad = [("TS2339", "src/index.ts", 1)]
+    assert places(typecheck(repo.write({"src/index.ts": BAD_LINE}))) == bad
+    assert places(typecheck(repo.write({"forge.sh": None}))) == bad

@@ -45,3 +45,13 @@ def test_projects_are_never_built_under_a_hidden_folder(tmp_path, monkeypatch):
     with cache.work_folder() as folder:
         assert ("/." in str(folder), folder.stat().st_mode & 0o777) == (False, 0o700)
     assert not folder.exists()
+
+
+def test_a_download_store_counts_towards_the_limit_and_stays_while_in_use():
+    with cache.download_store("pnpm") as store:
+        (store / "f").write_bytes(b"0" * 600_000)
+    with cache.download_store("pnpm"), entry("k"):
+        cache.clear()
+        assert (store / "f").exists()
+    with entry("newer"):
+        assert not store.exists()

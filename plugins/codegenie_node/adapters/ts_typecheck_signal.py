@@ -137,7 +137,7 @@ def _substituted(base: Tree, problem: Substituted) -> TrustSignal:
     try:
         base.install()
         for compiler in compilers_of(base).values():
-            check_pin(compiler, base.checkout.project, base.tools.node.major)
+            check_pin(compiler, base.checkout, base.tools.node.major)
     except StepFailed as failure:
         return not_checked(failure, f"At the head, {problem}.")
     except Substituted:

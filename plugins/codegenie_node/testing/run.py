@@ -134,9 +134,11 @@ def run_suite(tree: Tree, *, keep_going: bool = False) -> SuiteRun:
     scripts = scripts_for(tree.snapshot, "test", tree.context.settings[TestsSettings].command)
     if scripts:
         prepare(tree)
-    return SuiteRun(
-        tuple(_run(tree, s, keep_going or is_lone_runner(tree.snapshot, s)) for s in scripts)
-    )
+
+    def run_all() -> list[Step]:
+        return [_run(tree, s, keep_going or is_lone_runner(tree.snapshot, s)) for s in scripts]
+
+    return SuiteRun(tuple(tree.attempt(run_all)))
 
 
 def _run(tree: Tree, script: Script, keep_going: bool) -> Step:

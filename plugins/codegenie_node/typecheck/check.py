@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 
 from codegenie.files import decode
 from codegenie_node.manifest import manifests
-from codegenie_node.scripts import Script
-from codegenie_node.settings import InstallSettings, StepSettings, TypecheckSettings
+from codegenie_node.settings import TypecheckSettings
 from codegenie_node.toolchain import StepFailed
 from codegenie_node.tree import Tree
 from codegenie_node.tsconfig import load_tsconfig
@@ -113,11 +112,7 @@ def _prepare(tree: Tree) -> None:
     except StepFailed as failure:
         if not failure.is_type_error:
             raise
-    settings = tree.context.settings[TypecheckSettings]
-    if settings.prepare is not None:
-        limit = tree.context.settings[InstallSettings].timeout_s
-        step = StepSettings(env=settings.env, timeout_s=limit)
-        tree.run_scripts([Script("", None, settings.prepare)], step, "prepare")
+    tree.prepare_types()
 
 
 def _reader(tree: Tree) -> Callable[[str], str | None]:

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from codegenie.files import ROOT, resolve
+from codegenie_node.checkout import Checkout
 from codegenie_node.download import Pristine
 
 TSC = "./node_modules/.bin/tsc"
@@ -40,28 +42,33 @@ def pin_compilers(pristine: Pristine, node_major: int) -> dict[str, Compiler]:
     """Each package's compiler, hashed where no project code has been."""
     digests: dict[Path, str] = {}
     return {
-        folder: _identify(pristine.project, folder, node_major, digests)
+        folder: _identify(pristine.project, ROOT, folder, node_major, digests)
         for folder in pristine.folders
         if os.path.lexists(pristine.project / folder / TSC)
     }
 
 
-def check_pin(compiler: Compiler, project: Path, node_major: int) -> None:
-    if _identify(project, compiler.folder, node_major, {}) != compiler:
+def check_pin(compiler: Compiler, checkout: Checkout, node_major: int) -> None:
+    project = checkout.seen(checkout.project)
+    if _identify(project, checkout.view, compiler.folder, node_major, {}) != compiler:
         raise Substituted("the compiler's files were changed after they were downloaded")
 
 
-def _identify(project: Path, folder: str, node_major: int, digests: dict[Path, str]) -> Compiler:
+def _identify(
+    project: Path, view: Path, folder: str, node_major: int, digests: dict[Path, str]
+) -> Compiler:
     link = project / folder / TSC
     try:
-        target, launcher = _follow(link)
+        target, launcher = _follow(link, view)
         package = target.parent.parent
-        inside = "node_modules" in package.relative_to(project.resolve()).parts
+        inside = "node_modules" in package.relative_to(resolve(project, view)).parts
         manifest = json.loads(_regular(package / "package.json").read_bytes())
         if not inside or manifest["name"] != "typescript" or target.name != "tsc":
             raise ValueError
         if package not in digests:
-            native = [_find(package, name) for name in manifest.get("optionalDependencies", {})]
+            native = [
+                _find(package, name, view) for name in manifest.get("optionalDependencies", {})
+            ]
             folders = [
                 package,
                 *(found for found in native if found and "@typescript" in found.parts),
@@ -73,15 +80,16 @@ def _identify(project: Path, folder: str, node_major: int, digests: dict[Path, s
         raise Substituted(f"{TSC} does not lead to the typescript package") from None
 
 
-def _follow(link: Path) -> tuple[Path, str]:
+def _follow(link: Path, view: Path) -> tuple[Path, str]:
+    link = resolve(link.parent, view) / link.name
     if link.is_symlink():
-        return Path(os.path.realpath(link)), ""
+        return resolve(link, view), ""
     shim = _regular(link).read_text()
     target = _SHIM_TARGET.search(shim)
     # The shim prefers a `node` that lies beside it.
     if target is None or os.path.lexists(link.with_name("node")):
         raise ValueError
-    return Path(os.path.realpath(link.parent / target[1])), _SHIM_SEARCH_PATH.sub("", shim)
+    return resolve(link.parent / target[1], view), _SHIM_SEARCH_PATH.sub("", shim)
 
 
 def _regular(path: Path) -> Path:
@@ -91,10 +99,11 @@ def _regular(path: Path) -> Path:
     return path
 
 
-def _find(package: Path, name: str) -> Path | None:
+def _find(package: Path, name: str, view: Path) -> Path | None:
     """Where Node would find `name`, from inside `package`."""
-    places = (folder / "node_modules" / name for folder in (package, *package.parents))
-    return next((place.resolve() for place in places if place.is_dir()), None)
+    folders = (folder for folder in (package, *package.parents) if folder.is_relative_to(view))
+    places = (resolve(folder / "node_modules" / name, view) for folder in folders)
+    return next((place for place in places if place.is_dir()), None)
 
 
 def _digest(folders: list[Path], node_major: int) -> str:

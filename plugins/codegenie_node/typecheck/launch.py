@@ -54,7 +54,7 @@ class Launch:
 
 
 def is_incremental(compiler: Compiler) -> bool:
-    return compiler.release >= (5, 0)
+    return compiler.release >= (4, 4)
 
 
 def launch(
@@ -96,7 +96,7 @@ def launch(
 def _run(
     tree: Tree, compiler: Compiler, flags: list[str]
 ) -> tuple[list[Diagnostic], frozenset[str]]:
-    check_pin(compiler, tree.checkout.project, tree.tools.node.major)
+    check_pin(compiler, tree.checkout, tree.tools.node.major)
     settings = tree.context.settings
     done = tree.run(
         [TSC, *flags, "--pretty", "false"],

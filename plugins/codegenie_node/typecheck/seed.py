@@ -1,11 +1,11 @@
 """The compiler's incremental state for a base, and when it gives the same errors as a cold run.
 
 tsc follows imports to decide what to check again. It misses a file that stops declaring globals,
-and does not notice that a module now resolves differently.
+a type that travels through a global, and a module that now resolves differently.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 import msgspec
 
@@ -13,6 +13,9 @@ from codegenie import GateContext
 from codegenie.cache import load_bytes, store_bytes
 from codegenie.git import Snapshot
 from codegenie_node.paths import JAVASCRIPT, TYPESCRIPT, is_declaration
+from codegenie_node.tree import Tree
+from codegenie_node.typecheck.check import Checked
+from codegenie_node.typecheck.reach import far_reaching
 
 _GROUP = "typecheck"
 _RESOLUTION = (".json", ".yaml", ".yml", ".lock", ".npmrc")
@@ -20,17 +23,36 @@ _REACHES_FURTHER = re.compile(rb"\bdeclare\b|<reference\b")
 
 
 class Seed(msgspec.Struct, frozen=True):
-    states: dict[str, bytes] = {}
+    states: dict[str, bytes]
     """By project."""
-    files: frozenset[str] = frozenset()
+    files: frozenset[str]
     """All that the compiler read."""
+    far_reaching: dict[str, dict[str, str]]
+    """By project, the files whose change could break one that does not import them."""
+
+    def spreads(self, modules: Set[str]) -> bool:
+        return any(not modules.isdisjoint(files) for files in self.far_reaching.values())
+
+    def held_for(self, later: "Seed", modules: Set[str]) -> bool:
+        """Whether a run from this state that ended in `later` found all that a cold one would."""
+        # A file that came or went with an import may declare globals.
+        return later.files ^ self.files <= modules and later.far_reaching == self.far_reaching
 
 
-def load_seed(key: str) -> Seed:
+def seed_of(checked: Checked, tree: Tree) -> Seed | None:
+    reaches = {}
+    for project, state in checked.states.items():
+        if (reach := far_reaching(state, tree.checkout.read)) is None:
+            return None
+        reaches[project] = reach
+    return Seed(dict(checked.states), checked.files, reaches) if reaches else None
+
+
+def load_seed(key: str) -> Seed | None:
     try:
         return msgspec.msgpack.decode(load_bytes(_GROUP, key), type=Seed)
     except msgspec.MsgspecError:
-        return Seed()
+        return None
 
 
 def store_seed(key: str, seed: Seed) -> None:

@@ -16,10 +16,10 @@ from codegenie_node.typecheck.identity import new_errors
 from codegenie_node.typecheck.launch import is_incremental
 from codegenie_node.typecheck.output import Diagnostic
 from codegenie_node.typecheck.seed import (
-    Seed,
     changed_modules,
     load_seed,
     reads_changed_javascript,
+    seed_of,
     store_seed,
 )
 
@@ -46,10 +46,9 @@ class Sides:
         except (StepFailed, Substituted):
             return check(tree, {})
         seed = load_seed(self._seed_key)
-        if not reads_changed_javascript(self.context, seed):
+        if seed and not seed.spreads(modules) and not reads_changed_javascript(self.context, seed):
             checked = check(tree, seed.states, needs_build=needs_build)
-            # A file that came or went with an import may declare globals.
-            if not seed.states or checked.files ^ seed.files <= modules:
+            if (later := seed_of(checked, tree)) and seed.held_for(later, modules):
                 return checked
         return check(tree, {}, needs_build=needs_build)
 
@@ -118,7 +117,8 @@ class Sides:
 
     def _check_base(self) -> Checked:
         checked = check(self.trees.base, {})
-        store_seed(self._seed_key, Seed(dict(checked.states), checked.files))
+        if seed := seed_of(checked, self.trees.base):
+            store_seed(self._seed_key, seed)
         return checked
 
     def _shares_compiler_state(self) -> bool:

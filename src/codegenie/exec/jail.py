@@ -14,14 +14,12 @@ from codegenie.errors import CodegenieError
 from codegenie.exec.allowed import locate
 from codegenie.exec.job import Completed, Job
 from codegenie.exec.launcher.plan import STARTED, Plan
-from codegenie.exec.process import execute
+from codegenie.exec.process import execute, launcher_command, launcher_environment
 from codegenie.exec.transcript import Transcript
 from codegenie.files import remove
 from codegenie.text import one_line, tail
 
 DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin:/run/current-system/sw/bin"
-_BOOTSTRAP = "import sys; sys.path.append(sys.argv[1]); import launcher.supervisor as s; s.main()"
-_INTERPRETER_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 
 
 class JailFailed(CodegenieError):
@@ -41,6 +39,7 @@ class SubprocessJail(ABC):
     name: ClassVar[str]
     weakness: ClassVar[str | None] = None
     """What it does not protect against, in one sentence for reports."""
+    has_overlays: ClassVar[bool] = False
 
     @abstractmethod
     def run(self, job: Job) -> Completed:
@@ -66,15 +65,14 @@ class SupervisedJail(SubprocessJail):
                 report = descriptor_of(b"", stack)
             except OSError as error:
                 raise JailFailed(self.name, job.argv[0], str(error)) from None
-            python = [locate("python", ""), "-I", "-S", "-X", "utf8"]
             completed = execute(
-                [*python, "-c", _BOOTSTRAP, str(Path(__file__).parent), str(report)],
+                launcher_command("supervisor", report),
                 stack.enter_context(Transcript(job.argv, job.max_output, job.log, job.secrets)),
                 cwd="/",
-                env={key: os.environ[key] for key in _INTERPRETER_VARIABLES if key in os.environ},
+                env=launcher_environment(),
                 stdin=marshal.dumps(tuple(plan)),
                 timeout_s=job.timeout_s,
-                pass_fds=(report, *plan.descriptors),
+                pass_fds=(report, *plan.descriptors, *plan.namespaces),
                 supervisor=True,
             )
             if completed.timed_out or completed.output_exceeded:
@@ -102,8 +100,12 @@ def _bare_plan(job: Job) -> Plan:
             )
     if any("\0" in argument for argument in job.argv):
         raise CodegenieError(f"An argument of `{one_line(job.argv[0])}` holds a NUL character.")
-    argv = [locate(job.argv[0], env["PATH"], cwd), *map(os.fspath, job.argv[1:])]
-    return Plan(argv, env, str(cwd), job.memory_mb << 20, job.network)
+    view, namespaces = (
+        (str(job.overlays.view), job.overlays.namespaces) if job.overlays else ("", ())
+    )
+    program = locate(job.argv[0], env["PATH"], Path(f"{view}{cwd}")).removeprefix(view)
+    argv = [program, *map(os.fspath, job.argv[1:])]
+    return Plan(argv, env, str(cwd), job.memory_mb << 20, job.network, namespaces=namespaces)
 
 
 def descriptor_of(data: bytes, stack: ExitStack) -> int:

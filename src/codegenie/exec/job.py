@@ -7,6 +7,17 @@ from pathlib import Path
 MAX_OUTPUT_BYTES = 32 * 1024 * 1024
 
 
+@dataclass(frozen=True)
+class Overlays:
+    """Mounts in a namespace of their own. To the rest of the machine, their folders are empty."""
+
+    namespaces: tuple[int, ...]
+    view: Path
+    """The root of the file system with the mounts, for this process alone."""
+    written: Mapping[int, Path]
+    """The folder that holds all that was written to each mount, by the mount's device number."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Job:
     """A program to run in a jail. Paths mean the same inside the jail as outside it."""
@@ -23,6 +34,8 @@ class Job:
     """Files and folders that it may read, besides the system's."""
     writable: Sequence[Path] = ()
     """Folders that it may write to, besides `root`."""
+    overlays: Overlays | None = None
+    """Only for a jail that `has_overlays`."""
     network: bool = False
     timeout_s: float = 600
     memory_mb: int = 8192

@@ -21,6 +21,7 @@ class UnshareJail(SupervisedJail):
     """Needs only the kernel: the launcher makes the system calls itself."""
 
     name = "unshare"
+    has_overlays = True
 
     def confine(self, job: Job, plan: Plan, stack: ExitStack) -> Plan:
         return _private_root(job, plan)._replace(walls="namespaces")
@@ -28,6 +29,7 @@ class UnshareJail(SupervisedJail):
 
 class BubblewrapJail(SupervisedJail):
     name = "bubblewrap"
+    has_overlays = True
 
     def confine(self, job: Job, plan: Plan, stack: ExitStack) -> Plan:
         bwrap = locate("bwrap", os.environ.get("PATH", os.defpath))

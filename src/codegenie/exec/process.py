@@ -20,6 +20,8 @@ from codegenie.exec.transcript import STDERR, STDOUT, Transcript
 _CHUNK = 1 << 16
 _SUPERVISOR_GRACE_S = 10
 _LONGEST_WAIT_S = 3600
+_BOOTSTRAP = "import sys; sys.path.append(sys.argv[1]); import launcher.{} as m; m.main()"
+_INTERPRETER_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 
 _running: set["_Child"] = set()
 
@@ -41,6 +43,16 @@ def run(
         return execute(
             [program, *argv[1:]], transcript, cwd=cwd, env=env, stdin=stdin, timeout_s=timeout_s
         )
+
+
+def launcher_command(module: str, descriptor: int) -> list[str]:
+    """Runs a module of the `launcher` package, which answers through `descriptor`."""
+    python = [locate("python", ""), "-I", "-S", "-X", "utf8"]
+    return [*python, "-c", _BOOTSTRAP.format(module), str(Path(__file__).parent), str(descriptor)]
+
+
+def launcher_environment() -> dict[str, str]:
+    return {key: os.environ[key] for key in _INTERPRETER_VARIABLES if key in os.environ}
 
 
 def stop_all() -> None:

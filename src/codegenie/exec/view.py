@@ -1,6 +1,5 @@
 """Which of the host's files a job gets to see."""
 
-import errno
 import os
 import pwd
 from collections.abc import Iterable, Iterator
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from codegenie.errors import CodegenieError
 from codegenie.exec.job import Job
+from codegenie.files import follow_links
 
 # Not all of /usr: its etc folders hold registry tokens, and images keep checkouts in /usr/src.
 _PROGRAM_FOLDERS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "share", "include")
@@ -27,7 +27,6 @@ SYSTEM = (
 )
 _RESOLVER = ("/etc/resolv.conf", "/etc/hosts", "/etc/host.conf", "/etc/gai.conf")
 _CERTIFICATE_VARIABLES = ("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO")
-_MAX_LINKS = 40
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ def view_of(job: Job, system: Iterable[str] = SYSTEM) -> View:
 
     def follow(paths: Iterable[Path | str]) -> Iterator[str]:
         for path in filter(os.path.exists, paths):
-            real, crossed = _resolve(os.path.abspath(path))
+            real, crossed = follow_links(os.path.abspath(path))
             if any(_within(link, trees) for link in crossed) and not _within(real, trees[:1]):
                 raise CodegenieError(
                     f"{path} is a link that leads out of the tree.", "Remove the link."
@@ -92,21 +91,6 @@ def _without(path: str, hidden: list[str], links: dict[str, str]) -> Iterator[st
                 links[entry.path] = os.readlink(entry.path)
             else:
                 yield from _without(entry.path, hidden, links)
-
-
-def _resolve(path: str) -> tuple[str, dict[str, str]]:
-    """The real path, and each link on the way there."""
-    real, rest = "/", path.split("/")
-    crossed: dict[str, str] = {}
-    for _ in range(_MAX_LINKS):
-        while rest and not os.path.islink(real):
-            real = os.path.normpath(os.path.join(real, rest.pop(0)))
-        if not os.path.islink(real):
-            return real, crossed
-        target = crossed[real] = os.readlink(real)
-        real = "/" if os.path.isabs(target) else os.path.dirname(real)
-        rest[:0] = target.split("/")
-    raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), path)
 
 
 def _within(path: str, folders: Iterable[str]) -> bool:

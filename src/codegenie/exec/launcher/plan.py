@@ -25,5 +25,7 @@ class Plan(NamedTuple):
     """Path and text."""
     descriptors: tuple[int, ...] = ()
     """Left open for the wrapper."""
+    namespaces: tuple[int, ...] = ()
+    """Descriptors of namespaces to join, before any wall goes up."""
     scratch: str | None = None
     """A folder to delete if codegenie does not live to do so."""

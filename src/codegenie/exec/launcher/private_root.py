@@ -9,7 +9,7 @@ from .kernel import call
 from .landlock import DEVICES
 from .plan import Plan
 
-_NEWNS, _NEWUTS, _NEWIPC = 0x20000, 0x4000000, 0x8000000
+NEWNS, _NEWUTS, _NEWIPC = 0x20000, 0x4000000, 0x8000000
 _NEWUSER, _NEWPID, _NEWNET = 0x10000000, 0x20000000, 0x40000000
 # mount and mount_setattr give these four the same values.
 _READ_ONLY, _NOSUID, _NODEV, _NOEXEC = 1, 2, 4, 8
@@ -29,15 +29,19 @@ _DEVICE_LINKS = (
 
 def unshare(network: bool) -> None:
     """Leave the host's namespaces, as the same user. The next child is process 1."""
-    uid, gid = os.geteuid(), os.getegid()
-    call("unshare", _NEWUSER | _NEWNS | _NEWPID | _NEWIPC | _NEWUTS | (0 if network else _NEWNET))
-    _write("/proc/self/setgroups", "deny")
-    _write("/proc/self/uid_map", f"{uid} {uid} 1")
-    _write("/proc/self/gid_map", f"{gid} {gid} 1")
+    unshare_as_same_user(NEWNS | _NEWPID | _NEWIPC | _NEWUTS | (0 if network else _NEWNET))
     if not network:
         handle = _socket.socket()
         fcntl.ioctl(handle.fileno(), _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
         handle.close()
+
+
+def unshare_as_same_user(namespaces: int) -> None:
+    uid, gid = os.geteuid(), os.getegid()
+    call("unshare", _NEWUSER | namespaces)
+    _write("/proc/self/setgroups", "deny")
+    _write("/proc/self/uid_map", f"{uid} {uid} 1")
+    _write("/proc/self/gid_map", f"{gid} {gid} 1")
 
 
 def enter(plan: Plan) -> None:

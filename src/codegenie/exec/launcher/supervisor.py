@@ -55,6 +55,9 @@ def main() -> NoReturn:
 def _start(plan: Plan, report: int) -> NoReturn:
     os.setsid()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    for namespace in plan.namespaces:
+        kernel.call("setns", namespace, 0)
+        os.close(namespace)
     if _LINUX:
         kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)
     _put_up_walls(plan, report)
