@@ -3,16 +3,16 @@
 import tempfile
 from collections import defaultdict
 from pathlib import Path
-from statistics import median
 
 import click
 from generate import generate_project
-from measure import Cost
+from measure import Cost, median_of
 from rows import Bench
 
 ROWS = {
     "first": ("First `verify`", "the by-hand pipeline", 1.2),
     "later": ("A later source patch that passes", "the by-hand pipeline", 0.6),
+    "moved": ("The same, after a commit has moved the base", "the by-hand pipeline", 0.6),
     "error": ("A later patch with a type error", "`npm ci && tsc --noEmit`", 0.25),
     "leaf": ("`typecheck` after an edit to a leaf", "`tsc --noEmit`", 0.5),
     "scan": ("`scan`, 200,000 advisories", "`osv-scanner --offline`", 0.25),
@@ -48,6 +48,7 @@ def main(
             raise click.UsageError("REPO needs --leaf.")
         variables = dict(pair.partition("=")[::2] for pair in env)
         bench = Bench(repo.resolve(), leaf, scratch, variables, advisories)
+        bench.warm_up()
         for run in range(1, runs + 1):
             click.echo(f"Run {run} of {runs}", err=True)
             if set(rows) - {"scan", "fix"}:
@@ -56,19 +57,23 @@ def main(
             for row, once in (("scan", bench.scan), ("fix", bench.fix)):
                 if row in rows:
                     costs[row].append(once())
-    click.echo("| Work | Beside | Goal | Time | CPU | Seconds | Peak MB |")
-    click.echo("| --- " * 7 + "|")
-    for row in rows:
-        ours, peer = (
-            Cost(*(median(getattr(one, name) for one in side) for name in vars(Cost())))
-            for side in zip(*costs[row], strict=True)
-        )
+    _print({row: tuple(map(median_of, zip(*costs[row], strict=True))) for row in rows})
+
+
+def _print(medians: dict[str, tuple[Cost, ...]]) -> None:
+    click.echo("| Work | Beside | Goal | Time | CPU | Seconds | Own MB | Largest process, MB |")
+    click.echo("| --- " * 8 + "|")
+    for row, (ours, peer) in medians.items():
         work, beside, goal = ROWS[row]
         click.echo(
             f"| {work} | {beside} | {goal}x | {ours.wall_s / peer.wall_s:.3f}x "
             f"| {ours.cpu_s / peer.cpu_s:.3f}x | {ours.wall_s:.1f} / {peer.wall_s:.1f} "
-            f"| {ours.peak_mb:.0f} / {peer.peak_mb:.0f} |"
+            f"| {ours.own_mb:.0f} | {ours.peak_mb:.0f} / {peer.peak_mb:.0f} |"
         )
+    click.echo("\n| Work | codegenie's seconds | The peer's |\n| --- | --- | --- |")
+    for row, sides in medians.items():
+        cells = (", ".join(f"{k} {s:.1f}" for k, s in side.steps.items()) for side in sides)
+        click.echo(f"| {ROWS[row][0]} | {' | '.join(cells)} |")
 
 
 main()

@@ -96,6 +96,7 @@ test("finds an order", () => {
 });
 """
 FILES_PER_TEST = 25
+GIT = ["git", "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid"]
 
 
 def generate_project(folder: Path, files: int) -> str:
@@ -114,15 +115,14 @@ def generate_project(folder: Path, files: int) -> str:
     for path, text in texts.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text)
-    git = ["git", "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid"]
     for argv in (
         ["npm", "install", "--package-lock-only", "--no-audit"],
         # This leaves ws locked at a vulnerable release, with a safe one in its range.
         ["npm", "pkg", "set", "dependencies.ws=^8.16.0"],
         ["npm", "install", "--package-lock-only", "--no-audit"],
-        [*git, "init", "--initial-branch=main"],
-        [*git, "add", "--all"],
-        [*git, "commit", "--message", "Generate"],
+        [*GIT, "init", "--initial-branch=main"],
+        [*GIT, "add", "--all"],
+        [*GIT, "commit", "--message", "Generate"],
     ):
         subprocess.run(argv, cwd=folder, check=True, capture_output=True)
     return f"src/m{files - 1}.ts"

@@ -10,12 +10,12 @@ from pathlib import Path
 from uuid import uuid4
 
 from audit import audit_registry
-from generate import pad_advisories
+from generate import GIT, pad_advisories
 from measure import Cost, measure, measure_codegenie
 
 from codegenie.files import remove
 
-INSTALL = ["npm", "ci", "--no-audit"]
+INSTALL = ["npm", "ci", "--no-audit", "--prefer-offline"]
 TSC = ["./node_modules/.bin/tsc", "--noEmit"]
 REST = (["npm", "run", "build"], ["npm", "test"])
 RECORDS = 200_000
@@ -29,6 +29,11 @@ class Bench:
     env: Mapping[str, str]
     """For the build and the tests, on both sides."""
     advisories: Path | None
+
+    def warm_up(self) -> None:
+        """Fill npm's download cache, so that neither side waits for the network."""
+        with self._clone() as folder:
+            measure([*INSTALL, "--ignore-scripts"], folder, {})
 
     def run(self, rows: Sequence[str]) -> Iterator[tuple[str, Cost, Cost]]:
         """One run of each row. The first starts with no cache of ours; npm's own is warm."""
@@ -44,9 +49,13 @@ class Bench:
                 "later": ("verify", "export const later = 2;", 0, by_hand),
                 "error": ("verify", "export const bad = [1].invented();", 1, install + tsc),
                 "leaf": ("typecheck", "export const leaf = 3;", 0, tsc),
+                "moved": ("verify", "export const moved = 4;", 0, by_hand),
             }
             for row, (command, line, code, peer) in plan.items():
                 if row == "first" or row in rows:
+                    if row == "moved":
+                        self._edit(ours, "export const committed = 5;")
+                        subprocess.run([*GIT, "commit", "-qam", "Edit"], cwd=ours, check=True)
                     self._edit(ours, line)
                     yield row, self._codegenie(ours, cache, [command, *self._flags], [code]), peer
 
