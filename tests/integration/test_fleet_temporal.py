@@ -109,6 +109,25 @@ def test_a_rerun_attaches_and_gives_what_a_local_run_gives(tmp_path, address, se
     assert "s3cret" not in stored
 
 
+def test_a_run_that_finished_unattended_is_reported_once_and_not_redone(tmp_path, address, server):
+    Repo(tmp_path / "app").write(project({"a": "1.0.0"}, {"a": release("a", "1.0.0")}))
+    data = osv.write_zip(tmp_path / "a.zip", osv.record("GHSA-1", "a", "2.0.0"))
+    command = ["scan", write_list(tmp_path, "app"), "--advisories", data, *server]
+    log, worker = tmp_path / "log", tmp_path / "worker"
+
+    async def finished(name):
+        await (await Client.connect(address)).get_workflow_handle(name).result()
+
+    with started(log, *command):
+        wait_for(lambda: "Waiting for" in log.read_text())
+    with started(worker, "worker", *server):
+        asyncio.run(finished(log.read_text().partition("the workflow ")[2].partition(",")[0]))
+        for scans in (1, 2):
+            (entry,) = fleet(*command)[1]
+            assert entry["result"]["findings"][0]["advisory"] == "GHSA-1"
+            assert worker.read_text().count("scan app") == scans
+
+
 def test_temporals_own_complaints_stay_off_stdout(server):
     done = codegenie("fleet", "worker", *server, env={"TEMPORAL_NAMESPACE": "absent"})
     assert (done.returncode, done.stdout) == (2, "")

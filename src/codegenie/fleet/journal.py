@@ -78,18 +78,29 @@ class Journal:
         Path(self._file.name).unlink(missing_ok=True)
 
 
+def was_interrupted(key: str) -> bool:
+    """Whether a run under `key` was left unfinished here, lately enough to be resumed."""
+    try:
+        return _path(key).stat().st_mtime >= time.time() - KEPT_S
+    except OSError:
+        return False
+
+
+def _path(key: str) -> Path:
+    return fleet_folder("runs") / f"{key}.jsonl"
+
+
 @contextmanager
 def open_journal(
     key: str, listing: Listing, progress: Progress, *, restart: bool = False
 ) -> Iterator[Journal]:
-    folder = fleet_folder("runs")
-    for old in folder.glob("*.jsonl"):
+    for old in fleet_folder("runs").glob("*.jsonl"):
         with suppress(OSError):
             if old.stat().st_mtime < time.time() - KEPT_S:
                 with old.open("rb") as abandoned:
                     fcntl.flock(abandoned, fcntl.LOCK_EX | fcntl.LOCK_NB)
                     old.unlink()
-    with (folder / f"{key}.jsonl").open("a+b") as file:
+    with _path(key).open("a+b") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

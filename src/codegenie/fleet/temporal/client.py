@@ -9,13 +9,13 @@ from typing import Any
 from temporalio.api.enums.v1 import TaskQueueType
 from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
-from temporalio.client import Client, WorkflowHandle
+from temporalio.client import Client, WorkflowExecutionStatus, WorkflowHandle
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError, RPCStatusCode
 
 from codegenie.cache import cache_key
 from codegenie.errors import CodegenieError
-from codegenie.fleet.journal import Journal, open_journal, run_key
+from codegenie.fleet.journal import Journal, open_journal, run_key, was_interrupted
 from codegenie.fleet.listing import Listing
 from codegenie.fleet.plan import Plan, failure
 from codegenie.fleet.temporal.connection import connect
@@ -47,8 +47,7 @@ def run_on_temporal(
     name = f"codegenie-{plan.action}-{run_key(plan, listing, task_queue)[:16]}"
     policy = WorkflowIDConflictPolicy
 
-    async def attend(stack: ExitStack) -> Journal:
-        client = await connect(address)
+    async def start_or_join(client: Client) -> str | None:
         started = await client.start_workflow(
             Fleet.run,
             order,
@@ -57,11 +56,19 @@ def run_on_temporal(
             task_timeout=TASK_TIMEOUT,
             id_conflict_policy=policy.TERMINATE_EXISTING if restart else policy.USE_EXISTING,
         )
-        say(f"Following the workflow {name}, which goes on if this command is stopped")
-        if not await _has_workers(client, task_queue):
-            say(f"Waiting for `codegenie fleet worker` on the task queue {task_queue}")
-        run = started.result_run_id
+        return started.result_run_id
+
+    async def attend(stack: ExitStack) -> Journal:
+        client = await connect(address)
+        unreported = None if restart else await _unreported_run(client, name)
+        run = unreported or await start_or_join(client)
         journal = stack.enter_context(open_journal(cache_key(run), listing, count))
+        if unreported:
+            say(f"Collecting the workflow {name}, which has finished; --restart runs it again")
+        else:
+            say(f"Following the workflow {name}, which goes on if this command is stopped")
+            if not await _has_workers(client, task_queue):
+                say(f"Waiting for `codegenie fleet worker` on the task queue {task_queue}")
         ending = await _follow_run(client, client.get_workflow_handle(name, run_id=run), journal)
         for position in journal.missing():
             error = CodegenieError(f"Temporal has no result for it: {ending}", "Run this again.")
@@ -78,6 +85,18 @@ def run_on_temporal(
             ) from None
         journal.finish()
         yield journal
+
+
+async def _unreported_run(client: Client, name: str) -> str | None:
+    """The id of a run that completed after this command, on this machine, stopped following it."""
+    try:
+        last = await client.get_workflow_handle(name).describe()
+    except RPCError as error:
+        if error.status != RPCStatusCode.NOT_FOUND:
+            raise
+        return None
+    completed = last.status == WorkflowExecutionStatus.COMPLETED
+    return last.run_id if completed and was_interrupted(cache_key(last.run_id)) else None
 
 
 async def _has_workers(client: Client, task_queue: str) -> bool:
