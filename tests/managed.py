@@ -2,17 +2,16 @@
 
 import base64
 import hashlib
-import io
 import json
 import os
 import subprocess
-import tarfile
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from support import Repo, codegenie
+from codegenie.git import open_repository
+from support import Repo, codegenie, tarball
 
 TOKEN = "token-of-the-private-registry"
 _BUILD = {"scripts": {"postinstall": "node -e \"require('fs').writeFileSync('built', '')\""}}
@@ -43,13 +42,7 @@ def _archive(name, version):
         "index.js": f"module.exports = '{name} {version}';\n",
         "cli.js": "#!/usr/bin/env node\nrequire('@acme/leaf');\n",
     }
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
-        for path, text in files.items():
-            member = tarfile.TarInfo(f"package/{path}")
-            member.size, member.mode = len(text), 0o755
-            archive.addfile(member, io.BytesIO(text.encode()))
-    return manifest, buffer.getvalue()
+    return manifest, tarball(files, 0o755)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -175,3 +168,33 @@ def files_with(text, repo):
         ["grep", "-rlsF", "--exclude-dir=tools", text, *roots], capture_output=True, text=True
     )
     return {Path(line).name for line in done.stdout.splitlines()}
+
+
+def check_the_lockfile(project, manager):
+    with open_repository(project.path) as repository:
+        snapshot = repository.snapshot(project.git("rev-parse", "HEAD"))
+        lockfile = manager.read_lockfile(snapshot)
+        assert list(manager.mismatches(snapshot, lockfile)) == []
+    direct = {e.name: lockfile.packages[e.target] for es in lockfile.importers.values() for e in es}
+    assert (direct["old"].name, direct["old"].version) == ("@acme/leaf", "1.0.0")
+    assert (direct["lib"].source, direct["lib"].resolved) == ("link", "packages/lib")
+    assert direct["@acme/leaf"].version == "2.0.0"
+    assert (direct["@acme/tool"].version, direct["@acme/tool"].source) == ("1.0.0", "registry")
+
+
+def check_a_harmless_patch(project, registry):
+    signals = verify(project, registry, {"README.md": "Words.\n"})
+    assert signals["install"]["status"] == "passed", signals
+    assert signals["tests"]["status"] == "passed", signals["tests"]
+    assert "/canary" not in registry.requests
+    assert "head-tests.log" in files_with("checked everything", project)
+    assert not files_with(TOKEN, project)
+
+
+def check_a_refusing_registry(project, registry, tmp_path):
+    env = {
+        "NPM_CONFIG_USERCONFIG": str(registry.home / "anonymous"),
+        "CODEGENIE_CACHE_DIR": str(tmp_path),
+    }
+    install = verify(project, registry, {"README.md": "Words.\n"}, env=env)["install"]
+    assert install["details"]["degraded_reason"] == "registry_unreachable", install

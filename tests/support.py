@@ -1,9 +1,11 @@
 """Real git repositories for tests, and ways to run codegenie on them."""
 
+import io
 import json
 import os
 import subprocess
 import sys
+import tarfile
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -49,6 +51,17 @@ class Repo:
         base, head = self.commit(base_files), self.commit(changes)
         with open_repository(self.path) as repository:
             yield repository.snapshot(base), repository.snapshot(head)
+
+
+def tarball(files, mode=0o644):
+    """An npm package's archive."""
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        for path, text in files.items():
+            member = tarfile.TarInfo(f"package/{path}")
+            member.size, member.mode = len(text.encode()), mode
+            archive.addfile(member, io.BytesIO(text.encode()))
+    return buffer.getvalue()
 
 
 def codegenie(*args, env=None, **options):

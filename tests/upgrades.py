@@ -2,11 +2,9 @@
 
 import base64
 import hashlib
-import io
 import json
 import os
 import subprocess
-import tarfile
 import threading
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -18,7 +16,7 @@ import pytest
 
 import osv
 from codegenie import fix
-from support import Repo
+from support import Repo, tarball
 
 BRANCH = "codegenie/fix"
 # Each package is a function that calls those that it depends on.
@@ -58,13 +56,7 @@ class World(ThreadingHTTPServer):
         name, _, version = release.rpartition("@")
         manifest = {"name": name, "version": version, "dependencies": needs or {}, **fields}
         content = {"package.json": json.dumps(manifest), "index.js": code, **(files or {})}
-        buffer = io.BytesIO()
-        with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
-            for path, text in content.items():
-                member = tarfile.TarInfo(f"package/{path}")
-                member.size = len(text)
-                archive.addfile(member, io.BytesIO(text.encode()))
-        data, path = buffer.getvalue(), f"/{name}/-/{name.rpartition('/')[2]}-{version}.tgz"
+        data, path = tarball(content), f"/{name}/-/{name.rpartition('/')[2]}-{version}.tgz"
         dist = {
             "tarball": self.url + path,
             "shasum": hashlib.sha1(data).hexdigest(),

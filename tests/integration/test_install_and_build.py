@@ -2,10 +2,8 @@
 
 import base64
 import hashlib
-import io
 import json
 import socket
-import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -13,18 +11,9 @@ import pytest
 
 from codegenie.exec import select_jail
 from projects import gate, javascript_project, locked, signal
+from support import tarball
 
 TOKEN = "canary-token-5f2a9c"
-
-
-def tarball(files):
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
-        for name, text in files.items():
-            info = tarfile.TarInfo(f"package/{name}")
-            info.size = len(text)
-            archive.addfile(info, io.BytesIO(text.encode()))
-    return buffer.getvalue()
 
 
 @pytest.fixture

@@ -1,10 +1,8 @@
 """`codegenie uses`, with the real npm, indexer and jail."""
 
-import io
 import json
 import subprocess
 import sys
-import tarfile
 
 import pytest
 
@@ -12,7 +10,7 @@ from codegenie.gate.judge import GateOptions, gate_context
 from codegenie.git import open_repository
 from codegenie_node.tree import trees
 from codegenie_node.uses import find_uses
-from support import Repo, codegenie
+from support import Repo, codegenie, tarball
 
 PACKAGES = {
     "mail": {
@@ -65,16 +63,6 @@ SOURCES = {
     "packages/b/package.json": {"name": "b", "version": "1.0.0"},
     "packages/b/main.mjs": "import {connect} from 'a'\nconnect()\n",
 }
-
-
-def tarball(files):
-    data = io.BytesIO()
-    with tarfile.open(fileobj=data, mode="w:gz") as archive:
-        for name, text in files.items():
-            member = tarfile.TarInfo(f"package/{name}")
-            member.size = len(text)
-            archive.addfile(member, io.BytesIO(text.encode()))
-    return data.getvalue()
 
 
 def locked(repo, manifest, files):

@@ -4,13 +4,14 @@ import json
 
 import pytest
 
-from codegenie.git import open_repository
 from codegenie_yarn.manager import Yarn
 from codegenie_yarn.release import CLASSIC, NEWEST
 from managed import (
     TOKEN,
     canary,
-    files_with,
+    check_a_harmless_patch,
+    check_a_refusing_registry,
+    check_the_lockfile,
     locked_repo,
     private_registry,
     verify,
@@ -73,24 +74,11 @@ def only(*majors):
 
 
 def test_the_lockfile_is_read_with_its_workspace_and_alias(project):
-    with open_repository(project.path) as repository:
-        snapshot = repository.snapshot(project.git("rev-parse", "HEAD"))
-        lockfile = Yarn().read_lockfile(snapshot)
-        assert list(Yarn().mismatches(snapshot, lockfile)) == []
-    direct = {e.name: lockfile.packages[e.target] for es in lockfile.importers.values() for e in es}
-    assert (direct["old"].name, direct["old"].version) == ("@acme/leaf", "1.0.0")
-    assert (direct["lib"].source, direct["lib"].resolved) == ("link", "packages/lib")
-    assert direct["@acme/leaf"].version == "2.0.0"
-    assert (direct["@acme/tool"].version, direct["@acme/tool"].source) == ("1.0.0", "registry")
+    check_the_lockfile(project, Yarn())
 
 
 def test_a_harmless_patch_passes_with_no_own_yarn_run_and_no_token_kept(project, registry):
-    signals = verify(project, registry, {"README.md": "Words.\n"})
-    assert signals["install"]["status"] == "passed", signals
-    assert signals["tests"]["status"] == "passed", signals["tests"]
-    assert "/canary" not in registry.requests
-    assert "head-tests.log" in files_with("checked everything", project)
-    assert not files_with(TOKEN, project)
+    check_a_harmless_patch(project, registry)
 
 
 @only(1, 4)
@@ -107,9 +95,4 @@ def test_a_patch_s_shell_plugin_or_variables_do_not_pass_the_tests(project, regi
 
 @only(1, 4)
 def test_a_registry_that_refuses_is_not_the_patch_s_fault(project, registry, tmp_path):
-    env = {
-        "NPM_CONFIG_USERCONFIG": str(registry.home / "anonymous"),
-        "CODEGENIE_CACHE_DIR": str(tmp_path),
-    }
-    install = verify(project, registry, {"README.md": "Words.\n"}, env=env)["install"]
-    assert install["details"]["degraded_reason"] == "registry_unreachable", install
+    check_a_refusing_registry(project, registry, tmp_path)
