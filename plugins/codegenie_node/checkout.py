@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from codegenie.exec.job import Overlays
-from codegenie.files import ROOT, read_within, remove
+from codegenie.files import ROOT, decode, read_within, remove
 from codegenie.git import Snapshot
 from codegenie.git.snapshot import MAX_FILE_BYTES
 
@@ -59,6 +59,10 @@ class Checkout:
     def read(self, path: str) -> bytes | None:
         root, file = self.seen(self.root), self.seen(self.project / path)
         return read_within(root, file, MAX_FILE_BYTES, self.view)
+
+    def text_or_none(self, path: str) -> str | None:
+        content = self.read(path)
+        return None if content is None else decode(content)
 
     def restore(self, wanted: Callable[[str], bool] = lambda _: True) -> None:
         """Put back the committed files, among those `wanted`, that were changed or deleted."""

@@ -14,7 +14,7 @@ from pathlib import Path
 import platformdirs
 
 from codegenie.errors import CodegenieError
-from codegenie.files import remove, write_atomically
+from codegenie.files import private_folder, remove, write_atomically
 
 DEFAULT_LIMIT_MB = 5 * 1024
 _ENTRIES = "entries"
@@ -132,14 +132,7 @@ def clear() -> None:
 
 
 def _make(folder: Path) -> Path:
-    try:
-        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    except OSError as error:
-        raise CodegenieError(
-            f"Can't create the cache folder {folder}: {error.strerror}.",
-            "Set CODEGENIE_CACHE_DIR to a folder that you can write to.",
-        ) from None
-    return folder
+    return private_folder(folder, "CODEGENIE_CACHE_DIR")
 
 
 @contextmanager

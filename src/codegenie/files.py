@@ -53,6 +53,18 @@ def parse_json_object(text: str, name: str) -> dict[str, Any]:
     raise too_deep
 
 
+def private_folder(folder: Path, variable: str) -> Path:
+    """Create it for this user alone. `variable` is the one that would move it elsewhere."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    except OSError as error:
+        raise CodegenieError(
+            f"Can't create the folder {folder}: {error.strerror}.",
+            f"Set {variable} to a folder that you can write to.",
+        ) from None
+    return folder
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".writing-")

@@ -379,19 +379,52 @@ def test_a_generated_type_is_followed_to_files_that_do_not_import_it(repo):
     assert places(result) == [("TS2339", "src/use.ts", 1)]
 
 
-@pytest.mark.parametrize("version", VERSIONS)
-def test_a_later_edit_to_a_module_takes_one_run_from_the_bases_state(repo, version, monkeypatch):
-    repo.commit(typescript_project(version) | USES_GLOBAL | {"src/globals.d.ts": GLOBAL})
-    assert typecheck(repo).status == "passed"
-    runs = []
+@pytest.fixture
+def runs(monkeypatch):
+    """The side of each run of tsc, and whether it started from a state."""
+    noted = []
 
     def noting(tree, project, compiler, state, **options):
-        runs.append((tree.side, bool(state)))
+        noted.append(f"{tree.side} {'incremental' if state else 'cold'}")
         return launch(tree, project, compiler, state, **options)
 
     monkeypatch.setattr("codegenie_node.typecheck.check.launch", noting)
+    return noted
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_later_edit_to_a_module_takes_one_run_from_the_bases_state(repo, version, runs):
+    repo.commit(typescript_project(version) | USES_GLOBAL | {"src/globals.d.ts": GLOBAL})
+    assert typecheck(repo).status == "passed"
+    runs.clear()
     result = typecheck(repo.write({"src/index.ts": SOURCE + BAD_LINE}))
-    assert (places(result), runs) == ([("TS2339", "src/index.ts", 2)], [("head", True)])
+    assert (places(result), runs) == ([("TS2339", "src/index.ts", 2)], ["head incremental"])
+
+
+def test_a_new_base_starts_from_an_ancestors_state_until_much_has_changed(repo, runs):
+    leaves = {f"src/{n}.ts": 'export { double } from "./index";\n' for n in range(5)}
+    first = repo.commit(typescript_project() | leaves)
+    typecheck(repo)
+
+    def on_a_new_base(change):
+        runs.clear()
+        repo.commit(change)
+        return places(typecheck(repo.write({"src/1.ts": BAD_LINE}))), runs[0]
+
+    new = [("TS2339", "src/1.ts", 1)]
+    assert on_a_new_base({"src/0.ts": OLD_LINE}) == (new, "base incremental")
+    assert on_a_new_base(leaves | {"src/index.ts": SOURCE + OLD_LINE}) == (new, "base cold")
+    repo.git("checkout", "--force", "--orphan", "unrelated", first)
+    assert on_a_new_base({"src/2.ts": OLD_LINE}) == (new, "base cold")
+
+
+def test_the_state_is_made_again_after_the_cache_has_lost_it(repo, runs, tmp_path, monkeypatch):
+    repo.commit(typescript_project())
+    typecheck(repo)
+    monkeypatch.setenv("CODEGENIE_CACHE_DIR", str(tmp_path / "empty"))
+    runs.clear()
+    assert [typecheck(repo).details["baseline"] for _ in range(2)] == ["cached"] * 2
+    assert runs == ["base cold", "head incremental", "head incremental"]
 
 
 def test_compiler_state_that_a_patch_writes_does_not_reach_the_next_run(repo):

@@ -148,10 +148,7 @@ def _substituted(base: Tree, problem: Substituted) -> TrustSignal:
 
 
 def _has_project(snapshot: Snapshot) -> bool:
-    def read(path: str) -> str | None:
-        return snapshot.text(path) if path in snapshot else None
-
-    return bool(choose_projects(own_files(snapshot), read))
+    return bool(choose_projects(own_files(snapshot), snapshot.text_or_none))
 
 
 def _line_is_old(error: Diagnostic, base: Snapshot) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from codegenie import Finding, GateContext, TrustSignal
-from codegenie.gate.plugins import installed_plugins
+from codegenie.gate.plugins import providers
 from codegenie.text import one_line, plural
 from codegenie_node.lockfile_rules import ENTRY_RULES, RULES
 from codegenie_node.lockfile_rules.comparison import Comparison, Side
@@ -45,8 +45,8 @@ def _findings(change: Comparison, rules: Iterable[str]) -> Iterator[Finding]:
 
 def _idle_lockfiles(context: GateContext, head: Side) -> Iterator[Comparison]:
     """Another manager's lockfile that the patch edits. Someone may install from it."""
-    for provided in (p for loaded in installed_plugins() for p in loaded.plugin.provides):
-        if isinstance(provided, PackageManager) and head.manager not in (provided, None):
+    for provided in providers(PackageManager):
+        if head.manager not in (provided, None):
             path = provided.lockfile_path(context.head)
             if path and context.base.blob(path) not in (None, context.head.blob(path)):
                 sides = Side.read(context.base, provided), Side.read(context.head, provided)

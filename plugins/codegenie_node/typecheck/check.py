@@ -3,12 +3,11 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from codegenie.files import decode
 from codegenie_node.manifest import manifests
 from codegenie_node.settings import TypecheckSettings
 from codegenie_node.toolchain import StepFailed
@@ -100,7 +99,9 @@ def _work_around(
             del launches[path]
             replaced[path] = one.errors
         elif all(error.code in OUTPUT_ERRORS for error in one.errors):
-            pair = _pair(tree, Project(load_tsconfig(path, _reader(tree)), emits=False))
+            pair = _pair(
+                tree, Project(load_tsconfig(path, tree.checkout.text_or_none), emits=False)
+            )
             launches |= _launch_all(tree, [pair], {}, lenient=True)
             replaced[path] = one.errors
     return replaced
@@ -115,17 +116,9 @@ def _prepare(tree: Tree) -> None:
     tree.prepare_types()
 
 
-def _reader(tree: Tree) -> Callable[[str], str | None]:
-    def read(path: str) -> str | None:
-        content = tree.checkout.read(path)
-        return None if content is None else decode(content)
-
-    return read
-
-
 def _projects(tree: Tree, unusable: Collection[str] = ()) -> list[Pair]:
     chosen = tree.context.settings[TypecheckSettings].projects
-    found = choose_projects(own_files(tree.snapshot), _reader(tree), chosen, unusable)
+    found = choose_projects(own_files(tree.snapshot), tree.checkout.text_or_none, chosen, unusable)
     return [_pair(tree, project) for project in found]
 
 

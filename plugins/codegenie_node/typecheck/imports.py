@@ -1,8 +1,10 @@
-"""Which files' types can reach code that does not import them, by tsc's own import graph."""
+"""A project's import graph, as tsc records it in its incremental state."""
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 
 import msgspec
 
@@ -13,6 +15,7 @@ _DECLARES_ELSEWHERE = re.compile(rb"\bdeclare\s+(module|global)\b|\bexport\s+as\
 
 class _File(msgspec.Struct, rename="camel"):
     version: str
+    """A hash of its content."""
     affects_global_scope: bool = False
 
 
@@ -30,33 +33,55 @@ class _State(msgspec.Struct):
     """Until TypeScript 5.6, which moved its fields to the top."""
 
 
-def far_reaching(state: bytes, read: Callable[[str], bytes | None]) -> dict[str, str] | None:
-    """Dependencies, files that declare globals or others' modules, and all that those import.
+@dataclass(frozen=True)
+class ImportGraph:
+    files: Mapping[str, _File]
+    imports: Mapping[str, list[str]]
 
-    Each with tsc's hash of its content. None if `state` has an unknown form.
-    """
+    def far_reaching(self, read: Callable[[str], bytes | None]) -> dict[str, str]:
+        """The hash of each file whose change could break one that does not import it.
+
+        Those are files that declare globals or another file's module, and all that they import.
+        Any dependency is taken to be one.
+        """
+
+        def declares_elsewhere(path: str) -> bool:
+            if "node_modules/" in path or self.files[path].affects_global_scope:
+                return True
+            content = read(path)
+            return content is None or bool(_DECLARES_ELSEWHERE.search(content))
+
+        reached = _closure(filter(declares_elsewhere, self.files), self.imports)
+        return {path: self.files[path].version for path in reached}
+
+    def checked_again(self, changed: Iterable[str]) -> set[str]:
+        importers = defaultdict(list)
+        for path, imported in self.imports.items():
+            for other in imported:
+                importers[other].append(path)
+        return _closure(changed, importers)
+
+
+def read_graph(state: bytes) -> ImportGraph | None:
+    """None if `state` has an unknown form."""
     try:
         program = msgspec.json.decode(state, type=_State).program
         program = program or msgspec.json.decode(state, type=_Program)
         paths = [posixpath.normpath(f"{STATE_FOLDER}/{name}") for name in program.file_names]
+        files = (_File(info) if isinstance(info, str) else info for info in program.file_infos)
         imports = {
             paths[file - 1]: [paths[other - 1] for other in program.file_ids_list[others - 1]]
             for file, others in program.referenced_map
         }
-        files = [_File(info) if isinstance(info, str) else info for info in program.file_infos]
-        infos = dict(zip(paths, files, strict=True))
+        return ImportGraph(dict(zip(paths, files, strict=True)), imports)
     except (msgspec.MsgspecError, IndexError, ValueError):
         return None
 
-    def declares_elsewhere(path: str) -> bool:
-        if "node_modules/" in path or infos[path].affects_global_scope:
-            return True
-        content = read(path)
-        return content is None or bool(_DECLARES_ELSEWHERE.search(content))
 
-    pending = list(filter(declares_elsewhere, paths))
+def _closure(start: Iterable[str], edges: Mapping[str, list[str]]) -> set[str]:
+    pending = list(start)
     reached = set(pending)
     for path in pending:
-        pending += (new := set(imports.get(path, ())) - reached)
+        pending += (new := set(edges.get(path, ())) - reached)
         reached |= new
-    return {path: infos[path].version for path in reached}
+    return reached

@@ -1,89 +1,124 @@
 """The compiler's incremental state for a base, and when it gives the same errors as a cold run.
 
 tsc follows imports to decide what to check again. It misses a file that stops declaring globals,
-a type that travels through a global, and a module that now resolves differently.
+a type that travels through a global, and a module that now resolves differently. A seed always
+comes from a cold run, whose state has tsc check again all that imports a changed file.
 """
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Collection
 
 import msgspec
 
-from codegenie import GateContext
-from codegenie.cache import load_bytes, store_bytes
-from codegenie.git import Snapshot
+from codegenie.cache import cache_key, load_bytes, store_bytes
+from codegenie.errors import CodegenieError
+from codegenie.git import Snapshot, changes_between
 from codegenie_node.paths import JAVASCRIPT, TYPESCRIPT, is_declaration
 from codegenie_node.tree import Tree
-from codegenie_node.typecheck.check import Checked
-from codegenie_node.typecheck.reach import far_reaching
+from codegenie_node.typecheck.check import Checked, check
+from codegenie_node.typecheck.imports import read_graph
 
 _GROUP = "typecheck"
+_ANCESTORS = 50
+# Past this share of the files, a cold run for the base and a seed of its own are quicker.
+_MOST_CHECKED_AGAIN = 1 / 3
 _RESOLUTION = (".json", ".yaml", ".yml", ".lock", ".npmrc")
 _REACHES_FURTHER = re.compile(rb"\bdeclare\b|<reference\b")
 
 
 class Seed(msgspec.Struct, frozen=True):
+    commit: str
     states: dict[str, bytes]
-    """By project."""
+    """By project. Empty where the compiler left none that can be used."""
     files: frozenset[str]
     """All that the compiler read."""
     far_reaching: dict[str, dict[str, str]]
-    """By project, the files whose change could break one that does not import them."""
-
-    def spreads(self, modules: Set[str]) -> bool:
-        return any(not modules.isdisjoint(files) for files in self.far_reaching.values())
-
-    def held_for(self, later: "Seed", modules: Set[str]) -> bool:
-        """Whether a run from this state that ended in `later` found all that a cold one would."""
-        # A file that came or went with an import may declare globals.
-        return later.files ^ self.files <= modules and later.far_reaching == self.far_reaching
+    """By project."""
 
 
-def seed_of(checked: Checked, tree: Tree) -> Seed | None:
-    reaches = {}
-    for project, state in checked.states.items():
-        if (reach := far_reaching(state, tree.checkout.read)) is None:
+def store_seed(inputs: str, checked: Checked, base: Tree) -> Seed:
+    """Only ever from a base's tree: nothing that a patch could have written is kept."""
+    reach = _far_reaching(checked, base)
+    states = {project: checked.states[project] for project in reach}
+    seed = Seed(base.snapshot.commit, states, checked.files, reach)
+    store_bytes(_GROUP, cache_key(inputs, seed.commit), msgspec.msgpack.encode(seed))
+    return seed
+
+
+def find_seed(inputs: str, base: Snapshot) -> Seed | None:
+    """That of `base`, or that of the nearest ancestor with one, if little has changed since."""
+    seed = _load(inputs, base.commit)
+    if seed is None:
+        seed = next(filter(None, (_load(inputs, c) for c in base.ancestors(_ANCESTORS))), None)
+        return seed if seed and _is_close(seed, base) else None
+    return seed
+
+
+def check_from(seed: Seed, tree: Tree, *, needs_build: bool = False) -> Checked | None:
+    """None where the result could differ from that of a cold run."""
+    modules = _modules_since(seed, tree.snapshot)
+    if modules is None:
+        return None
+    checked = check(tree, seed.states, needs_build=needs_build)
+    reach = _far_reaching(checked, tree)
+    # A file that came or went with an import may declare globals, and so may a generated one.
+    held = checked.files ^ seed.files <= modules and all(
+        reach.get(project) == before for project, before in seed.far_reaching.items()
+    )
+    return checked if held else None
+
+
+def changed_modules(
+    before: Snapshot, after: Snapshot, compiled: Collection[str] = ()
+) -> set[str] | None:
+    """The changed TypeScript files, if each is a plain module on both sides; else None.
+
+    No JavaScript among `compiled` may have changed.
+    """
+    changes, modules = changes_between(before, after), set()
+    for snapshot, paths in (
+        (before, [change.old for change in changes if change.old]),
+        (after, [change.new for change in changes if change.new]),
+    ):
+        if any(
+            p.endswith(_RESOLUTION) or (p.endswith(JAVASCRIPT) and p in compiled) for p in paths
+        ):
             return None
-        reaches[project] = reach
-    return Seed(dict(checked.states), checked.files, reaches) if reaches else None
+        sources = [path for path in paths if path.endswith(TYPESCRIPT)]
+        snapshot.preload(sources)
+        if not all(_is_plain_module(snapshot, path) for path in sources):
+            return None
+        modules.update(sources)
+    return modules
 
 
-def load_seed(key: str) -> Seed | None:
+def _load(inputs: str, commit: str) -> Seed | None:
     try:
-        return msgspec.msgpack.decode(load_bytes(_GROUP, key), type=Seed)
+        return msgspec.msgpack.decode(load_bytes(_GROUP, cache_key(inputs, commit)), type=Seed)
     except msgspec.MsgspecError:
         return None
 
 
-def store_seed(key: str, seed: Seed) -> None:
-    """Only ever from a base's tree: nothing that a patch could have written is kept."""
-    store_bytes(_GROUP, key, msgspec.msgpack.encode(seed))
+def _modules_since(seed: Seed, snapshot: Snapshot) -> set[str] | None:
+    try:
+        modules = changed_modules(snapshot.at(seed.commit), snapshot, seed.files)
+    except CodegenieError:  # a partial clone may lack an earlier commit's files
+        return None
+    spreads = modules and any(modules & files.keys() for files in seed.far_reaching.values())
+    return modules if seed.states and not spreads else None
 
 
-def changed_modules(context: GateContext) -> frozenset[str] | None:
-    """The changed TypeScript files, if each is a plain module on both sides; else None."""
-    modules = set()
-    for snapshot, path in _changed(context):
-        if path.endswith(_RESOLUTION):
-            return None
-        if path.endswith(TYPESCRIPT):
-            if not _is_plain_module(snapshot, path):
-                return None
-            modules.add(path)
-    return frozenset(modules)
+def _is_close(seed: Seed, base: Snapshot) -> bool:
+    if (modules := _modules_since(seed, base)) is None:
+        return False
+    graphs = filter(None, map(read_graph, seed.states.values()))
+    again = set().union(*(graph.checked_again(modules) for graph in graphs))
+    return len(again) <= _MOST_CHECKED_AGAIN * sum(path in base for path in seed.files)
 
 
-def reads_changed_javascript(context: GateContext, seed: Seed) -> bool:
-    return any(path.endswith(JAVASCRIPT) and path in seed.files for _, path in _changed(context))
-
-
-def _changed(context: GateContext) -> Iterator[tuple[Snapshot, str]]:
-    for snapshot, paths in (
-        (context.base, [change.old for change in context.changes if change.old]),
-        (context.head, [change.new for change in context.changes if change.new]),
-    ):
-        snapshot.preload(path for path in paths if path.endswith(TYPESCRIPT))
-        yield from ((snapshot, path) for path in paths)
+def _far_reaching(checked: Checked, tree: Tree) -> dict[str, dict[str, str]]:
+    graphs = {project: read_graph(state) for project, state in checked.states.items()}
+    return {p: graph.far_reaching(tree.checkout.read) for p, graph in graphs.items() if graph}
 
 
 def _is_plain_module(snapshot: Snapshot, path: str) -> bool:

@@ -15,13 +15,7 @@ from codegenie_node.typecheck.compiler import Substituted
 from codegenie_node.typecheck.identity import new_errors
 from codegenie_node.typecheck.launch import is_incremental
 from codegenie_node.typecheck.output import Diagnostic
-from codegenie_node.typecheck.seed import (
-    changed_modules,
-    load_seed,
-    reads_changed_javascript,
-    seed_of,
-    store_seed,
-)
+from codegenie_node.typecheck.seed import Seed, changed_modules, check_from, find_seed, store_seed
 
 
 class Sides:
@@ -36,21 +30,18 @@ class Sides:
 
     @cached_property
     def head(self) -> Checked:
-        tree = self.trees.head
-        modules = changed_modules(self.context)
-        if modules is None or not self._shares_compiler_state():
+        context, tree = self.context, self.trees.head
+        if changed_modules(context.base, context.head) is None or not self._shares_compiler_state():
             return check(tree, {})
         try:
             # Checking the base also leaves the state that makes the head's check quick.
             needs_build = self.baseline.needs_build
+            if self._seed is None:  # the baseline has outlived the cache
+                self._check_base()
         except (StepFailed, Substituted):
             return check(tree, {})
-        seed = load_seed(self._seed_key)
-        if seed and not seed.spreads(modules) and not reads_changed_javascript(self.context, seed):
-            checked = check(tree, seed.states, needs_build=needs_build)
-            if (later := seed_of(checked, tree)) and seed.held_for(later, modules):
-                return checked
-        return check(tree, {}, needs_build=needs_build)
+        seeded = check_from(self._seed, tree, needs_build=needs_build) if self._seed else None
+        return seeded or check(tree, {}, needs_build=needs_build)
 
     @cached_property
     def baseline(self) -> Baseline:
@@ -111,14 +102,16 @@ class Sides:
         own = settings[TypecheckSettings]
         return cache_key(self.trees.base.pristine.key, tables, own.projects, own.prepare, own.env)
 
-    @property
-    def _seed_key(self) -> str:
-        return cache_key(self._inputs, self.context.base.commit)
+    @cached_property
+    def _seed(self) -> Seed | None:
+        return find_seed(self._inputs, self.context.base)
 
     def _check_base(self) -> Checked:
-        checked = check(self.trees.base, {})
-        if seed := seed_of(checked, self.trees.base):
-            store_seed(self._seed_key, seed)
+        base = self.trees.base
+        checked = check_from(self._seed, base) if self._seed else None
+        if checked is None:
+            checked = check(base, {})
+            self._seed = store_seed(self._inputs, checked, base)
         return checked
 
     def _shares_compiler_state(self) -> bool:

@@ -55,20 +55,19 @@ def _declarations_written(tree: Tree) -> set[str]:
 
 
 def _as_committed(tree: Tree, path: str) -> TsConfig:
-    snapshot = tree.snapshot
-    return load_tsconfig(path, lambda name: snapshot.text(name) if name in snapshot else None)
+    return load_tsconfig(path, tree.snapshot.text_or_none)
 
 
 def _as_downloaded(tree: Tree, path: str) -> TsConfig:
     def read(name: str) -> str | None:
         if "node_modules/" not in name:
-            return tree.snapshot.text(name) if name in tree.snapshot else None
+            return tree.snapshot.text_or_none(name)
         project = tree.pristine.project
         content = read_within(project, project / name, MAX_FILE_BYTES)
         if content is None:  # a workspace, which the download only links to
             real = (project / name).resolve()
             own = str(real.relative_to(project)) if real.is_relative_to(project) else ""
-            return tree.snapshot.text(own) if own in tree.snapshot else None
+            return tree.snapshot.text_or_none(own)
         return decode(content)
 
     return load_tsconfig(path, read)

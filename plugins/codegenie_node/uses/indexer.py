@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from codegenie.files import decode, remove
+from codegenie.files import remove
 from codegenie_node.manifest import manifests
 from codegenie_node.toolchain import StepFailed
 from codegenie_node.tree import Tree, how_it_ended
@@ -45,11 +45,7 @@ def index(tree: Tree, sources: Sequence[str]) -> Iterator[Document]:
 
 def _run(tree: Tree, sources: Sequence[str], tool: Path, folder: Path) -> Path:
     checkout, output = tree.checkout, folder / "index.scip"
-
-    def read(path: str) -> str | None:
-        content = checkout.read(path)
-        return None if content is None else decode(content)
-
+    read = checkout.text_or_none
     paths, packages = own_files(tree.snapshot), manifests(tree.snapshot)
     configs: list[Path] = []
     try:

@@ -11,7 +11,8 @@ from codegenie.remediate.pull_request import Destination, PullRequest
 from codegenie.report.fix_json import fix_document
 from codegenie.report.fix_markdown import fix_markdown
 from codegenie.report.fix_text import fix_text
-from codegenie.text import one_line, plural
+from codegenie.report.fix_wording import pull_request_title
+from codegenie.text import one_line
 
 
 def destination_for(repo: Path, branch: str, dry_run: bool) -> Destination:
@@ -24,8 +25,7 @@ def publish_fix(result: FixResult, output_format: str, destination: Destination 
     pull = None
     try:
         if destination and result.commit:
-            fixed = plural(len(result.fixed), "known vulnerability", "known vulnerabilities")
-            title = f"Upgrade dependencies to fix {fixed}"
+            title = pull_request_title(result)
             pull = destination.propose(result.base, result.commit, title, fix_markdown(result))
     finally:  # the branch is written even where GitHub refuses it
         publish(result, output_format, _formats(pull))

@@ -15,7 +15,6 @@ from codegenie.gate.session import (
     load_session,
     save_session,
     session_base,
-    tree_of,
 )
 from codegenie.git import Repository, Snapshot
 from codegenie.git.command import Git
@@ -59,7 +58,7 @@ def on_start(repository: Repository, state: Path) -> Answer:
     # The event comes again after a resume or a compaction, when HEAD may be the agent's own.
     if load_session(state) is None:
         start = repository.snapshot("HEAD").commit
-        tree = tree_of(repository, repository.working_tree())
+        tree = repository.working_tree().tree_id
         save_session(state, Session(start=start, start_tree=tree))
     return Answer()
 
@@ -73,9 +72,7 @@ def on_stop(
         if base is None and start.commit == repository.snapshot("HEAD").commit:
             caveat = _NO_START
         # If the agent has been held back and nothing says how often, it may be for ever.
-        session = Session(
-            start=start.commit, start_tree=tree_of(repository, start), blocks=MAX_BLOCKS
-        )
+        session = Session(start=start.commit, start_tree=start.tree_id, blocks=MAX_BLOCKS)
     if not event.stop_hook_active:
         session.blocks = 0
     try:
@@ -92,8 +89,8 @@ def _answer(
     base = (
         repository.snapshot(chosen_base) if chosen_base else session_base(repository, session.start)
     )
-    tree = tree_of(repository, head)
-    if tree in (session.start_tree, tree_of(repository, base)):
+    tree = head.tree_id
+    if tree in (session.start_tree, base.tree_id):
         return Answer()
     flags = options.waive, options.settings, options.jail, str(options.advisories)
     subject = cache_key(tree, base.commit, flags)

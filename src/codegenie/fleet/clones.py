@@ -10,7 +10,7 @@ import platformdirs
 
 from codegenie.cache import scratch_folder
 from codegenie.errors import CodegenieError
-from codegenie.files import remove
+from codegenie.files import private_folder, remove
 from codegenie.fleet.listing import PROTOCOLS, Target, slug
 from codegenie.git.command import Git
 from codegenie.text import tail
@@ -25,14 +25,7 @@ class Unreachable(CodegenieError):
 def fleet_folder(name: str) -> Path:
     """In the user's state folder, where `cache clear` and eviction never look."""
     folder = platformdirs.user_state_path("codegenie") / "fleet" / name
-    try:
-        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    except OSError as error:
-        raise CodegenieError(
-            f"Can't create {folder}: {error.strerror}.",
-            "Set XDG_STATE_HOME to a folder that you can write to.",
-        ) from None
-    return folder
+    return private_folder(folder, "XDG_STATE_HOME")
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from codegenie.advisories.store import AdvisoryStore, open_advisories
 from codegenie.errors import CodegenieError
 from codegenie.fleet.listing import Target
 from codegenie.gate.events import Progress, ignore
-from codegenie.gate.plugins import installed_plugins
+from codegenie.gate.plugins import providers
 from codegenie.remediate.inventory import InventoryReader
 
 SCHEMA_VERSION = 1
@@ -64,8 +64,7 @@ class Task:
 
 
 def ecosystems() -> list[str]:
-    provided = (one for loaded in installed_plugins() for one in loaded.plugin.provides)
-    return sorted({one.ecosystem for one in provided if isinstance(one, InventoryReader)})
+    return sorted({reader.ecosystem for reader in providers(InventoryReader)})
 
 
 def failure(error: CodegenieError, *, transient: bool = False) -> Outcome:

@@ -4,7 +4,12 @@ from pathlib import Path
 
 from codegenie.errors import CodegenieError
 from codegenie.fleet.clones import remote
-from codegenie.git.branch import first_persons_commit
+from codegenie.git.branch import (
+    fetch_arguments,
+    first_persons_commit,
+    holds_same_work,
+    push_arguments,
+)
 from codegenie.git.command import Git
 
 
@@ -18,13 +23,8 @@ def push(project: Path, branch: str, base: str, commit: str) -> None:
     rows = remote(git, "ls-remote", "origin", current, ref).splitlines()
     tips = {name: tip for tip, name in (row.split("\t") for row in rows) if name in (current, ref)}
     if tips:
-        flags = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=")
-        remote(git, "fetch", *flags, "origin", *tips)
-
-    def has_base(tip: str) -> bool:
-        return git.attempt("merge-base", "--is-ancestor", base, tip).ok
-
-    if current == ref or current not in tips or not has_base(tips[current]):
+        remote(git, *fetch_arguments(*tips))
+    if current == ref or current not in tips or not git.is_ancestor(base, tips[current]):
         raise CodegenieError(
             "The branch was not pushed: it is built on commits that origin doesn't have.",
             "Push the checked-out branch first.",
@@ -35,8 +35,6 @@ def push(project: Path, branch: str, base: str, commit: str) -> None:
                 f"The branch was not pushed: origin's {branch} holds a person's commit.",
                 "Merge or delete that branch, or pass another name with --branch.",
             )
-        if has_base(old) and git.attempt("diff-tree", "--quiet", old, commit).ok:
+        if holds_same_work(git, old, git.tree_of(commit), base):
             return
-    flags_of_push = ("--no-follow-tags", "--recurse-submodules=no")
-    lease = f"--force-with-lease={ref}:{old}"
-    remote(git, "push", *flags_of_push, lease, "origin", f"{commit}:{ref}")
+    remote(git, *push_arguments(commit, branch, old))

@@ -20,7 +20,6 @@ from codegenie.git.command import Git
 from codegenie.remediate.inventory import reader_for
 from codegenie.remediate.scan import ScanFilter, folder_snapshot, scan_snapshot
 from codegenie.report.scan_json import scan_document
-from codegenie.text import plural
 
 _JUST_REFRESHED_HOURS = 0.25
 
@@ -116,6 +115,7 @@ def _fix(task: Task, folder: Path, login: str) -> Outcome:
     from codegenie.remediate.pull_request import Destination
     from codegenie.report.fix_json import fix_document
     from codegenie.report.fix_markdown import fix_markdown
+    from codegenie.report.fix_wording import pull_request_title
 
     plan, branch = task.plan, task.plan.branch + task.target.branch_suffix
     with signed_in(task.target, login):
@@ -138,8 +138,7 @@ def _fix(task: Task, folder: Path, login: str) -> Outcome:
     try:
         with signed_in(task.target, login):
             if destination:
-                fixed = plural(len(result.fixed), "known vulnerability", "known vulnerabilities")
-                title, body = f"Upgrade dependencies to fix {fixed}", fix_markdown(result)
+                title, body = pull_request_title(result), fix_markdown(result)
                 pull = destination.propose(result.base, result.commit, title, body)
                 document["pull_request"] = asdict(pull)
             elif plan.push:

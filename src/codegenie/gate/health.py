@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from codegenie.cache import cache_dir, scratch_folder
 from codegenie.errors import CodegenieError
 from codegenie.exec import run, select_jail
-from codegenie.gate.plugins import installed_plugins
+from codegenie.gate.plugins import providers
 
 _OLDEST_GIT = (2, 32)
 
@@ -36,10 +36,8 @@ def diagnose(jail: str | None) -> Iterator[Diagnosis]:
             yield Diagnosis(name, True, check())
         except CodegenieError as error:
             yield Diagnosis.of(name, error)
-    for loaded in installed_plugins():
-        for provided in loaded.plugin.provides:
-            if isinstance(provided, Doctor):
-                yield from provided.diagnose()
+    for doctor in providers(Doctor):
+        yield from doctor.diagnose()
 
 
 def _git() -> str:

@@ -101,13 +101,18 @@ def signals_for(scope: str) -> list[Registration]:
 
 def provider(kind: Callable[..., T], snapshot: Snapshot, task: str = REMEDIATION) -> T:
     """The instance of the class `kind` that the plugins for this project provide."""
-    assert isinstance(kind, type)
     scope = detect_scope(task, snapshot)
-    for loaded in plugins_for(scope):
-        for provided in loaded.plugin.provides:
-            if isinstance(provided, kind):
-                return cast(T, provided)
+    if found := providers(kind, plugins_for(scope)):
+        return found[0]
     raise CodegenieError(f"No plugin for {scope} provides a {kind.__name__}.")
+
+
+def providers(kind: Callable[..., T], among: Sequence[LoadedPlugin] | None = None) -> list[T]:
+    """Each instance of the class `kind` that a plugin provides; by default any installed one."""
+    assert isinstance(kind, type)
+    plugins = installed_plugins() if among is None else among
+    provided = (one for loaded in plugins for one in loaded.plugin.provides)
+    return [cast(T, one) for one in provided if isinstance(one, kind)]
 
 
 def _owner(module: str) -> LoadedPlugin | None:

@@ -57,10 +57,6 @@ def save_session(path: Path, session: Session) -> None:
                 other.unlink()
 
 
-def tree_of(repository: Repository, snapshot: Snapshot) -> str:
-    return repository.store.git.line("rev-parse", f"{snapshot.commit}^{{tree}}")
-
-
 def fork_point(repository: Repository) -> Snapshot:
     """Where HEAD left the default branch, or HEAD itself if that can't be told."""
     head = repository.snapshot("HEAD")
@@ -76,7 +72,7 @@ def session_base(repository: Repository, start: str) -> Snapshot:
     base = git.line_or_none("merge-base", "--end-of-options", start, "HEAD")
     if base is None:  # an orphan branch; or `start` is gone, after a fresh clone
         return repository.snapshot(start) if repository.store.has_commit(start) else fork
-    if git.attempt("merge-base", "--is-ancestor", base, fork.commit).ok:
+    if git.is_ancestor(base, fork.commit):
         gained = git.line("rev-list", f"{base}..{fork.commit}").split()
         if _were_fetched(repository, gained):
             return fork

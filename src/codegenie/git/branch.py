@@ -15,9 +15,7 @@ def write_branch(repository: Repository, base: Snapshot, head: Snapshot, name: s
     git, ref = repository.git, f"refs/heads/{name}"
     check_branch(repository, base, name)
     old = git.line_or_none("rev-parse", "--verify", "--quiet", ref)
-    tree = repository.store.git.line("rev-parse", f"{head.commit}^{{tree}}")
-    same = old and git.line("rev-parse", f"{old}^{{tree}}") == tree
-    if old and same and git.attempt("merge-base", "--is-ancestor", base.commit, old).ok:
+    if old and holds_same_work(git, old, head.tree_id, base.commit):
         return old
     if f"\nbranch {ref}\n" in git.line("worktree", "list", "--porcelain") + "\n":
         raise CodegenieError(
@@ -49,6 +47,11 @@ def check_branch(repository: Repository, base: Snapshot, name: str) -> None:
             )
 
 
+def holds_same_work(git: Git, commit: str, tree: str, base: str) -> bool:
+    """A fresh run makes the same commits under new ids. Replacing them would restart reviews."""
+    return git.tree_of(commit) == tree and git.is_ancestor(base, commit)
+
+
 def first_persons_commit(git: Git, *revisions: str) -> str | None:
     """A commit among `revisions` that is not as codegenie made it. An amended one is not."""
     fields = f"--format=%H %T %(trailers:key={TRAILER},valueonly,separator=%x20)"
@@ -57,3 +60,16 @@ def first_persons_commit(git: Git, *revisions: str) -> str | None:
         if stamped != [tree]:
             return commit
     return None
+
+
+def fetch_arguments(*refs: str) -> list[str]:
+    """For a `git fetch` from origin that brings objects, and moves no ref but those named."""
+    flags = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=")
+    return ["fetch", *flags, "origin", *refs]
+
+
+def push_arguments(commit: str, branch: str, old: str | None) -> list[str]:
+    """For a `git push` to origin that fails unless `branch` is still at `old`."""
+    ref = f"refs/heads/{branch}"
+    flags = ("--no-follow-tags", "--recurse-submodules=no", f"--force-with-lease={ref}:{old or ''}")
+    return ["push", *flags, "origin", f"{commit}:{ref}"]

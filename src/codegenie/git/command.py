@@ -55,6 +55,12 @@ class Git:
         done = self.attempt(*args)
         return os.fsdecode(done.stdout).removesuffix("\n") if done.ok else None
 
+    def tree_of(self, revision: str) -> str:
+        return self.line("rev-parse", f"{revision}^{{tree}}")
+
+    def is_ancestor(self, commit: str, of: str) -> bool:
+        return self.attempt("merge-base", "--is-ancestor", commit, of).ok
+
     def fields(self, *args: str) -> list[str]:
         """The output of a command that was given `-z`."""
         return os.fsdecode(self.output(*args)).split("\0")[:-1]

@@ -73,7 +73,7 @@ class Repository:
         """All files that are not ignored. It is HEAD itself where nothing has changed."""
         head = self.snapshot("HEAD")
         tree = write_working_tree(self.git, self.store)
-        if tree == self.git.line("rev-parse", f"{head.commit}^{{tree}}"):
+        if tree == head.tree_id:
             return head
         commit = self.store.commit(tree, head.commit, "Working tree", author={})
         return Snapshot(self.store, commit, self.prefix, WORKING_TREE)

@@ -58,6 +58,9 @@ class Snapshot:
         """The file without a byte order mark, and with LF line endings."""
         return decode(self.read(path))
 
+    def text_or_none(self, path: str) -> str | None:
+        return self.text(path) if path in self else None
+
     def preload(self, paths: Iterable[str]) -> None:
         """Fetch many files in one call to git, ahead of `read` or `text`."""
         blobs = set()
@@ -74,6 +77,20 @@ class Snapshot:
     def repository_path(self, path: str) -> str:
         """The same file, from the repository's root."""
         return posixpath.normpath(self._prefix + path)
+
+    @property
+    def tree_id(self) -> str:
+        """Equal for equal content."""
+        return self._store.git.tree_of(self.commit)
+
+    def ancestors(self, most: int) -> list[str]:
+        """The nearest commits that this one is built on."""
+        listed = self._store.git.line_or_none("rev-list", "--skip=1", f"-{most}", self.commit)
+        return (listed or "").split()
+
+    def at(self, commit: str) -> "Snapshot":
+        """The same project at another commit."""
+        return Snapshot(self._store, commit, self._prefix, commit)
 
     def checkout(self, root: Path, *, withheld: Iterable[str] = ()) -> Path:
         """Write the whole repository into the new folder `root`; return the project's folder.

@@ -43,7 +43,7 @@ def _add_submodule_edits(git: Git, user: Git, store: Store) -> None:
         inner = Git(user.folder / path)
         store.borrow([inner.folder / inner.line("rev-parse", "--git-path", "objects")])
         tree, commit = write_working_tree(inner, store), inner.line("rev-parse", "HEAD")
-        if tree != inner.line("rev-parse", "HEAD^{tree}"):
+        if tree != inner.tree_of("HEAD"):
             edited = store.commit(tree, commit, "Working tree", author={})
             git.output("update-index", "--cacheinfo", f"{SUBMODULE},{edited},{path}")
 

@@ -72,12 +72,12 @@ class Loop:
         result = self.run_gate(snapshot)
         if self._is_outside(result):  # a blip, such as a dropped connection, may be over
             result = self.run_gate(snapshot)
-        self._verdicts[snapshot.commit if result.passed else self._tree(snapshot)] = result
+        self._verdicts[snapshot.commit if result.passed else snapshot.tree_id] = result
         return result
 
     def _known(self, snapshot: Snapshot) -> VerifyResult | None:
         """A pass holds for one commit, and a failure for any with the same files."""
-        return self._verdicts.get(snapshot.commit) or self._verdicts.get(self._tree(snapshot))
+        return self._verdicts.get(snapshot.commit) or self._verdicts.get(snapshot.tree_id)
 
     def _settle(self, draft: Draft) -> None:
         gate = self._gate(draft)
@@ -168,9 +168,6 @@ class Loop:
         reasons = {result.signal.details.get("degraded_reason") for result in gate.signals}
         outside = reasons.intersection(self.drafter.planner.outside_reasons)
         return gate.verdict == "inconclusive" and bool(outside)
-
-    def _tree(self, snapshot: Snapshot) -> str:
-        return self.drafter.repository.store.git.line("rev-parse", f"{snapshot.commit}^{{tree}}")
 
 
 def why_not_passed(gate: VerifyResult) -> str:

@@ -8,7 +8,12 @@ from typing import Literal
 
 from codegenie.errors import CodegenieError
 from codegenie.git import open_repository
-from codegenie.git.branch import first_persons_commit
+from codegenie.git.branch import (
+    fetch_arguments,
+    first_persons_commit,
+    holds_same_work,
+    push_arguments,
+)
 from codegenie.git.command import Git
 from codegenie.remediate.github_api import GitHub, Pull, github_for
 from codegenie.text import tail
@@ -55,12 +60,9 @@ class Destination:
     def propose(self, base: str, commit: str, title: str, body: str) -> PullRequest:
         """Publish `commit`, which was made on `base`."""
         old, pull = self._inspect(base)
-        pushed = not (old and self._same_work(old, commit, base))
+        pushed = not (old and holds_same_work(self.git, old, self.git.tree_of(commit), base))
         if pushed:
-            ref = f"refs/heads/{self.branch}"
-            lease = f"--force-with-lease={ref}:{old or ''}"
-            flags = ("--no-follow-tags", "--recurse-submodules=no", lease)
-            self._remote("push", *flags, REMOTE, f"{commit}:{ref}")
+            self._remote(*push_arguments(commit, self.branch, old))
         body = f"{body}\n\n{MARKER}"
         if pull is None:
             pull = self.github.create(self.branch, self.base_branch, title, body)
@@ -80,7 +82,7 @@ class Destination:
                     _ANOTHER_NAME,
                 )
         target, old = self._fetch(self.base_branch), self._fetch(self.branch)
-        if not target or not self.git.attempt("merge-base", "--is-ancestor", base, target).ok:
+        if not target or not self.git.is_ancestor(base, target):
             raise CodegenieError(
                 f"{self.base_branch} has commits that are not on {REMOTE}, "
                 "and the pull request would publish them.",
@@ -105,20 +107,13 @@ class Destination:
             return first_persons_commit(self.git, old, "--not", target)
         return commit
 
-    def _same_work(self, old: str, new: str, base: str) -> bool:
-        """A fresh checkout makes the same commits under new ids. A push would restart reviews."""
-        trees = self.git.line("rev-parse", f"{old}^{{tree}}", f"{new}^{{tree}}").split()
-        on_base = self.git.attempt("merge-base", "--is-ancestor", base, old).ok
-        return trees[0] == trees[1] and on_base
-
     def _fetch(self, branch: str, *flags: str) -> str | None:
         """The commit of a remote branch, whose objects are then at hand. No ref is moved."""
         ref = f"refs/heads/{branch}"
         rows = (row.split("\t") for row in self._remote("ls-remote", REMOTE, ref).splitlines())
         commit = next((commit for commit, name in rows if name == ref), None)
         if commit:
-            quiet = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=")
-            self._remote("fetch", *quiet, *flags, REMOTE, ref)
+            self._remote(*fetch_arguments(ref), *flags)
         return commit
 
     def _remote(self, *args: str) -> str:

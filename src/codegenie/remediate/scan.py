@@ -11,7 +11,7 @@ from codegenie.advisories.settings import Ignore, ScanSettings
 from codegenie.advisories.store import AdvisoryData, AdvisoryStore, open_advisories
 from codegenie.errors import CodegenieError
 from codegenie.gate.events import Progress, ignore
-from codegenie.gate.plugins import installed_plugins
+from codegenie.gate.plugins import providers
 from codegenie.gate.settings import load_settings
 from codegenie.git import Snapshot
 from codegenie.git.folder import FolderSnapshot
@@ -136,8 +136,7 @@ def scan(
 
 
 def folder_snapshot(repo: str | os.PathLike[str]) -> Snapshot:
-    provided = (one for loaded in installed_plugins() for one in loaded.plugin.provides)
-    readers = [one for one in provided if isinstance(one, InventoryReader)]
+    readers = providers(InventoryReader)
     return FolderSnapshot(repo, (name for reader in readers for name in reader.installed_folders))
 
 
