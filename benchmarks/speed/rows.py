@@ -44,17 +44,18 @@ class Bench:
             # A base with old type errors makes tsc exit with 2.
             tsc = measure(TSC, theirs, {}, exits=(0, 2))
             by_hand = sum((measure(step, theirs, self.env) for step in REST), install + tsc)
+            committed = "export const committed = 4;"
             plan = {
                 "first": ("verify", "export const first = 1;", 0, by_hand),
                 "later": ("verify", "export const later = 2;", 0, by_hand),
                 "error": ("verify", "export const bad = [1].invented();", 1, install + tsc),
                 "leaf": ("typecheck", "export const leaf = 3;", 0, tsc),
-                "moved": ("verify", "export const moved = 4;", 0, by_hand),
+                "moved": ("verify", f"{committed}\nexport const moved = 5;", 0, by_hand),
             }
             for row, (command, line, code, peer) in plan.items():
                 if row == "first" or row in rows:
                     if row == "moved":
-                        self._edit(ours, "export const committed = 5;")
+                        self._edit(ours, committed)
                         subprocess.run([*GIT, "commit", "-qam", "Edit"], cwd=ours, check=True)
                     self._edit(ours, line)
                     yield row, self._codegenie(ours, cache, [command, *self._flags], [code]), peer
