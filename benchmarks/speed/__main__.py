@@ -18,6 +18,8 @@ ROWS = {
     "scan": ("`scan`, 200,000 advisories", "`osv-scanner --offline`", 0.25),
     "fix": ("`fix`", "`npm audit fix`, then the pipeline", 2.0),
 }
+# tsc needs about 1 MB for each generated file.
+_ROOMY_HEAP = "NODE_OPTIONS=--max-old-space-size=12288"
 
 
 @click.command()
@@ -27,7 +29,9 @@ ROWS = {
 @click.option("--runs", default=3)
 @click.option("--row", "rows", multiple=True, type=click.Choice(list(ROWS)), default=list(ROWS))
 @click.option("--advisories", type=click.Path(exists=True, resolve_path=True, path_type=Path))
-@click.option("--env", multiple=True, metavar="NAME=VALUE", help="For the build and the tests.")
+@click.option(
+    "--env", multiple=True, metavar="NAME=VALUE", help="For tsc, the build and the tests."
+)
 def main(
     repo: Path | None,
     leaf: str | None,
@@ -44,6 +48,7 @@ def main(
         if repo is None:
             repo = scratch / "generated"
             leaf = generate_project(repo, files)
+            env = [_ROOMY_HEAP, *env]
         if leaf is None:
             raise click.UsageError("REPO needs --leaf.")
         variables = dict(pair.partition("=")[::2] for pair in env)

@@ -18,6 +18,7 @@ from codegenie.files import remove
 INSTALL = ["npm", "ci", "--no-audit", "--prefer-offline"]
 TSC = ["./node_modules/.bin/tsc", "--noEmit"]
 REST = (["npm", "run", "build"], ["npm", "test"])
+LIMITS = ("typecheck.timeout_s=900", "jail.memory_mb=16384")
 RECORDS = 200_000
 
 
@@ -27,7 +28,7 @@ class Bench:
     leaf: str
     scratch: Path
     env: Mapping[str, str]
-    """For the build and the tests, on both sides."""
+    """For all but the install, on both sides."""
     advisories: Path | None
 
     def warm_up(self) -> None:
@@ -42,7 +43,7 @@ class Bench:
             self._edit(theirs, "export const edited = 1;")
             install = measure(INSTALL, theirs, {})
             # A base with old type errors makes tsc exit with 2.
-            tsc = measure(TSC, theirs, {}, exits=(0, 2))
+            tsc = measure(TSC, theirs, self.env, exits=(0, 2))
             by_hand = sum((measure(step, theirs, self.env) for step in REST), install + tsc)
             committed = "export const committed = 4;"
             plan = {
@@ -97,9 +98,11 @@ class Bench:
     @property
     def _flags(self) -> list[str]:
         variables = [
-            f"{step}.env.{k}={v}" for step in ("build", "tests") for k, v in self.env.items()
+            f"{step}.env.{k}={v}"
+            for step in ("typecheck", "build", "tests")
+            for k, v in self.env.items()
         ]
-        return [f"--set={setting}" for setting in ("typecheck.timeout_s=900", *variables)]
+        return [f"--set={setting}" for setting in (*LIMITS, *variables)]
 
     def _codegenie(self, folder: Path, cache: Path, args: list[str], exits: list[int]) -> Cost:
         return measure_codegenie(args, folder, {"CODEGENIE_CACHE_DIR": str(cache)}, exits)

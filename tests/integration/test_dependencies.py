@@ -6,7 +6,8 @@ from contextlib import ExitStack
 import pytest
 
 from codegenie.exec import probe_jails, select_jail
-from codegenie.exec.overlays import mount_overlays
+from codegenie.exec.overlays import mount_overlays, overlays_work
+from codegenie.gate.health import diagnose
 from projects import gate, locked, signal
 
 MANIFEST = {
@@ -27,12 +28,8 @@ def app(repo):
 
 @pytest.fixture
 def overlays(tmp_path):
-    for name in ("target", "original"):
-        (tmp_path / name).mkdir()
-    with ExitStack() as stack:
-        folders = {tmp_path / "target": tmp_path / "original"}
-        if not select_jail().has_overlays or not mount_overlays(folders, tmp_path / "w", stack):
-            pytest.skip("this machine has no overlays")
+    if not select_jail().has_overlays or not overlays_work(tmp_path):
+        pytest.skip("this machine has no overlays")
 
 
 @pytest.mark.parametrize("overlay", ["true", "false"])
@@ -112,3 +109,12 @@ def test_a_cache_folder_may_have_any_name(app, overlays, tmp_path, monkeypatch):
 def test_where_the_kernel_refuses_an_overlay_there_is_none(tmp_path):
     with ExitStack() as stack:
         assert mount_overlays({tmp_path: tmp_path / "missing"}, tmp_path / "w", stack) is None
+
+
+def test_doctor_tells_where_runs_must_copy(overlays, monkeypatch):
+    def summary():
+        return next(one.summary for one in diagnose(None) if one.name == "jail")
+
+    assert "overlay" not in summary()
+    monkeypatch.setattr("codegenie.exec.overlays.mount_overlays", lambda *_: None)
+    assert "No overlay can be mounted" in summary()

@@ -45,3 +45,12 @@ def mount_overlays(
     view = Path(f"/proc/self/fd/{root}")
     by_device = {os.stat(f"{view}{target}").st_dev: written for target, _, written, _ in mounts}
     return Overlays((user, mount), view, by_device)
+
+
+def overlays_work(folder: Path) -> bool:
+    """Try one in the empty `folder`."""
+    target, original = folder / "target", folder / "original"
+    target.mkdir()
+    original.mkdir()
+    with ExitStack() as stack:
+        return mount_overlays({target: original}, folder / "written", stack) is not None

@@ -3,11 +3,13 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
-from codegenie.cache import cache_dir, scratch_folder
+from codegenie.cache import cache_dir, scratch_folder, work_folder
 from codegenie.errors import CodegenieError
 from codegenie.exec import run, select_jail
+from codegenie.exec.overlays import overlays_work
 from codegenie.gate.plugins import providers
 
 _OLDEST_GIT = (2, 32)
@@ -55,4 +57,9 @@ def _cache() -> str:
 
 def _jail(name: str | None) -> str:
     jail = select_jail(name)
-    return f"{jail.name}. {jail.weakness}" if jail.weakness else jail.name
+    if jail.weakness:
+        return f"{jail.name}. {jail.weakness}"
+    with suppress(CodegenieError), work_folder() as folder:  # the cache has a line of its own
+        if jail.has_overlays and not overlays_work(folder):
+            return f"{jail.name}. No overlay can be mounted in {folder.parent}, so runs are slower."
+    return jail.name
