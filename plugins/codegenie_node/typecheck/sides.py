@@ -99,6 +99,7 @@ class Sides:
     def _inputs(self) -> str:
         settings = self.context.settings
         tables = [asdict(settings[table]) for table in (InstallSettings, BuildSettings)]
+        del tables[0]["overlay"]  # it changes how the dependencies arrive, not what they are
         own = settings[TypecheckSettings]
         return cache_key(self.trees.base.pristine.key, tables, own.projects, own.prepare, own.env)
 

@@ -18,4 +18,4 @@ def command(action: str, output_format: str) -> None:
         return
     print_text(str(cache.cache_dir()))
     for group, size in {**sizes, "total": sum(sizes.values())}.items():
-        print_text(f"  {group:12} {size / 2**20:9,.1f} MiB")
+        print_text(f"  {group:16} {size / 2**20:9,.1f} MiB")
