@@ -14,6 +14,7 @@ import pytest
 
 import osv
 from codegenie import CodegenieError
+from codegenie.fleet.branches import separate_branches
 from codegenie.fleet.clones import clone_or_update
 from codegenie.fleet.listing import parse_list
 from codegenie.fleet.plan import Plan, Task
@@ -251,3 +252,80 @@ def test_a_push_repeats_nothing_and_replaces_only_codegenies_commits(repo):
     repo.git("reset", "--hard", "HEAD~")
     with pytest.raises(CodegenieError, match="person's commit"):
         fix_and_push(b"5")
+
+
+def test_a_fix_for_a_feature_branch_does_not_replace_that_of_the_default_branch(repo):
+    def fix_and_push():
+        with open_repository(repo.path) as repository:
+            base = repository.snapshot("HEAD")
+            head = repository.edit(base, {"a": b"2"}, "Upgrade")
+            push(repo.path, BRANCH, base.commit, write_branch(repository, base, head, BRANCH))
+
+    repo.commit({"a": "1"})
+    repo.git("remote", "add", "origin", str(bare_remote(repo.path)))
+    fix_and_push()
+    before = repo.git("ls-remote", "origin", BRANCH)
+    repo.git("checkout", "-b", "wip")
+    repo.commit({"b": "unfinished"})
+    repo.git("push", "origin", "wip")
+    with pytest.raises(CodegenieError, match="would add the commits of wip"):
+        fix_and_push()
+    assert repo.git("ls-remote", "origin", BRANCH) == before
+
+
+def test_an_advisory_that_the_data_lacks_is_no_all_clear(tmp_path):
+    record = osv.record("GHSA-12", "a", "2.0.0") | {"aliases": ["CVE-2030-12"]}
+    data = ["--advisories", osv.write_zip(tmp_path / "a.zip", record)]
+    listed = write_list(tmp_path, *(app(tmp_path / name, "2.0.0").path for name in "ab"))
+    asked = [f"--advisory={name}" for name in ("cve-2030-12", "ghsa-12", "CVE-2030-1")]
+    note = "The advisory data has no CVE-2030-1, so it was not looked for."
+    for action in ("scan", "fix"):
+        assert fleet(action, listed, *data, *asked)[1][0]["result"]["notes"] == [note]
+    report = codegenie("fleet", "scan", listed, *data, *asked, "--format=markdown").stdout
+    assert report.startswith("## ⚠️")
+    assert f"In all 2 repositories: {note}" in report
+
+
+def test_a_repository_that_ignores_an_advisory_is_named(tmp_path, data):
+    rule = '[[scan.ignore]]\nadvisory = "GHSA-1"\nreason = "Unused."\nexpires = 2999-01-01\n'
+    app(tmp_path / "old").write({"codegenie.toml": rule})
+    app(tmp_path / "new", "2.0.0")
+    report = codegenie("fleet", "scan", write_list(tmp_path, "old", "new"), *data).stdout
+    assert "1 ignored\n    old\n" in report
+    assert "In old: codegenie.toml ignores some findings." in report
+    assert "1 with only ignored findings, 1 without findings" in report
+
+
+def test_a_project_keeps_its_branch_when_it_is_listed_alone(repo):
+    def suffixes(*folders):
+        listing = parse_list("\n".join(folders), repo.path)
+        separate_branches(listing, BRANCH)
+        return [one.branch_suffix for one in listing.targets]
+
+    repo.commit({"apps/api/a": "", "apps/web/a": ""})
+    assert suffixes("apps/api") == [""]
+    api, web = suffixes("apps/api", "apps/web")
+    assert api != web
+    repo.git("branch", BRANCH + api)
+    assert suffixes("apps/api") == suffixes("apps/api", ".")[:1] == [api]
+
+
+def test_a_resumed_fix_does_again_what_has_changed_since(tmp_path, host):
+    with new_world(tmp_path) as world:
+        kept, lost = vulnerable_copies(world, 2)
+        slow = host.publish(Repo(tmp_path / "slow"))
+        listed = write_list(tmp_path, kept, lost, slow)
+        command = ["fix", listed, "--advisories", world.advisories, "--jobs", "1"]
+        plan = codegenie("fleet", "fix", "-", *command[2:], "--dry-run", input=str(kept)).stdout
+        assert f"{kept}: leaf 1.0.0 → 1.0.1" in plan
+        with started(tmp_path / "log", *command) as process:
+            wait_for(host.asked.is_set)
+            process.send_signal(signal.SIGINT)
+            process.wait()
+        assert "The same command goes on" in (tmp_path / "log").read_text()
+        host.released.set()
+        Repo(lost).git("branch", "-D", BRANCH)
+        report = codegenie("fleet", *command).stdout
+    assert branches(lost) == [BRANCH, "main"]
+    assert "1 repository had been done before an interruption" in report
+    assert "2 fixed on a branch, 1 could not run" in report

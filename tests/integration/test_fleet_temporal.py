@@ -109,7 +109,8 @@ def test_a_rerun_attaches_and_gives_what_a_local_run_gives(tmp_path, address, se
     assert "s3cret" not in stored
 
 
-def test_a_run_that_finished_unattended_is_reported_once_and_not_redone(tmp_path, address, server):
+@pytest.mark.parametrize("new_data", [False, True])
+def test_a_run_that_finished_unattended_is_reported_once(tmp_path, address, server, new_data):
     Repo(tmp_path / "app").write(project({"a": "1.0.0"}, {"a": release("a", "1.0.0")}))
     data = osv.write_zip(tmp_path / "a.zip", osv.record("GHSA-1", "a", "2.0.0"))
     command = ["scan", write_list(tmp_path, "app"), "--advisories", data, *server]
@@ -122,10 +123,24 @@ def test_a_run_that_finished_unattended_is_reported_once_and_not_redone(tmp_path
         wait_for(lambda: "Waiting for" in log.read_text())
     with started(worker, "worker", *server):
         asyncio.run(finished(log.read_text().partition("the workflow ")[2].partition(",")[0]))
-        for scans in (1, 2):
+        if new_data:
+            data.touch()
+        for scans in (2,) if new_data else (1, 2):
             (entry,) = fleet(*command)[1]
             assert entry["result"]["findings"][0]["advisory"] == "GHSA-1"
             assert worker.read_text().count("scan app") == scans
+
+
+def test_a_worker_without_a_jail_leaves_its_fixes_to_the_others(tmp_path, server):
+    files = project({"a": "2.0.0"}, {"a": release("a", "2.0.0")})
+    Repo(tmp_path / "app").commit(files)
+    data = osv.write_zip(tmp_path / "a.zip", osv.record("GHSA-1", "a", "2.0.0"))
+    command = ["fix", write_list(tmp_path, "app"), "--advisories", data, *server]
+    with started(tmp_path / "log", *command) as run:
+        unfit = codegenie("fleet", "worker", *server, "--jail", "sandbox-exec", timeout=120)
+        assert (unfit.returncode, "does not run here" in unfit.stderr) == (2, True)
+        with started(tmp_path / "worker", "worker", *server):
+            assert run.wait(120) == 0
 
 
 def test_temporals_own_complaints_stay_off_stdout(server):

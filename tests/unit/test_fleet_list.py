@@ -113,3 +113,16 @@ def test_a_large_result_loses_details_but_never_a_finding():
     assert (len(shortened["findings"]), len(shortened["notes"])) == (5000, 1)
     too_large = packed(25_000)
     assert (too_large["exit_code"], too_large["result"]) == (2, None)
+
+
+def test_a_folder_whose_name_looks_like_a_comment_is_not_taken_for_another(tmp_path):
+    for name in ("shop", "shop #2", "#3"):
+        (tmp_path / name).mkdir()
+    listing = parse_list("shop #2\nshop #2  # again\nshop #1\n#3\nTODO: add more", tmp_path)
+    assert [one.name for one in listing.targets] == ["shop #2", "shop", "TODO: add more"]
+    assert list(listing.refused) == [2]
+
+
+def test_a_repeated_url_gives_its_login_only_to_the_same_address(tmp_path):
+    assert parse_list(f"https://{HOST}/a\nhttps://me:pw@{HOST}/a", tmp_path).logins == {0: "me:pw"}
+    assert parse_list(f"http://{HOST}/a\nhttps://me:pw@{HOST}/a", tmp_path).logins == {}

@@ -120,6 +120,16 @@ def read_advisories(database: sqlite3.Connection, package: str) -> Iterator[Advi
         )
 
 
+def has_name(database: sqlite3.Connection, name: str) -> bool:
+    """Whether it is the id or an alias of a record that affects some package."""
+    query = "SELECT id, body FROM affected WHERE instr(lower(id || CAST(body AS TEXT)), ?)"
+    name = name.encode(errors="replace").decode().lower()
+    return any(
+        name in map(str.lower, (record_id, *msgspec.json.decode(data, type=_Body).aliases))
+        for record_id, data in database.execute(query, (name,))
+    )
+
+
 def _body(record: Record, parts: list[Affected]) -> _Body:
     scores = [*(record.severity or ()), *(score for part in parts for score in part.severity or ())]
     vectors = sorted((s.type, s.score) for s in scores if s.type.startswith("CVSS"))

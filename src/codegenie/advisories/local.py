@@ -37,7 +37,7 @@ def local_index(
                 raise _unreadable(source, error) from None
 
     try:
-        key = cache_key(SCHEMA_VERSION, ecosystem, _fingerprint(source.resolve()))
+        key = cache_key(SCHEMA_VERSION, ecosystem, fingerprint(source))
     except OSError as error:
         raise _unreadable(source, error) from None
     return cached_folder("advisory-indexes", key, fill)
@@ -47,8 +47,9 @@ def _unreadable(source: Path, error: Exception) -> CodegenieError:
     return CodegenieError(f"Can't read {source}: {one_line(str(error))}.", _REMEDY)
 
 
-def _fingerprint(source: Path) -> str:
-    digest = hashlib.sha256()
+def fingerprint(source: Path) -> str:
+    """It changes with any of the files."""
+    digest, source = hashlib.sha256(), source.resolve()
     for path in record_paths(source) if source.is_dir() else [str(source)]:
         status = os.stat(path)
         facts = (path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)

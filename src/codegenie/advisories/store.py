@@ -44,6 +44,17 @@ class AdvisoryStore:
         self._database = database
         self._lock = threading.Lock()
         self._known: dict[str, tuple[Advisory, ...]] = {}
+        self._names: dict[str, bool] = {}
+
+    def has_name(self, name: str) -> bool:
+        """Whether an advisory has this id or alias."""
+        with self._lock:
+            if name not in self._names:
+                try:
+                    self._names[name] = index.has_name(self._database, name)
+                except (sqlite3.Error, msgspec.DecodeError) as error:
+                    raise _damaged(error) from None
+            return self._names[name]
 
     def advisories(self, package: str) -> tuple[Advisory, ...]:
         """Those for any version of `package`."""

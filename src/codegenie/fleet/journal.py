@@ -4,7 +4,7 @@ import fcntl
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from importlib.metadata import version
@@ -14,7 +14,7 @@ from typing import IO, Any
 from codegenie.cache import cache_key
 from codegenie.errors import CodegenieError
 from codegenie.fleet.clones import fleet_folder
-from codegenie.fleet.listing import Listing
+from codegenie.fleet.listing import Listing, Target
 from codegenie.fleet.plan import COULD_NOT_RUN, SCHEMA_VERSION, TRANSIENT, Outcome, Plan, failure
 from codegenie.gate.events import Progress
 
@@ -40,6 +40,22 @@ class Journal:
         for position, error in listing.refused.items():
             self.add(position, failure(error))
 
+    def forget(self, is_outdated: Callable[[Target, Outcome], bool]) -> None:
+        """Have the repositories whose earlier outcome no longer holds done again."""
+        for position in list(self._offsets):
+            if is_outdated(self._listing.targets[position], self._read(position)):
+                del self._offsets[position]
+                self.resumed -= 1
+
+    def show_progress(self) -> None:
+        failed = f", {self._failed:,} could not run" if self._failed else ""
+        self._progress(f"{len(self._offsets):,} of {len(self._listing.targets):,} done{failed}")
+
+    def _read(self, position: int) -> Outcome:
+        self._file.seek(self._offsets[position])
+        outcome: Outcome = json.loads(self._file.readline())["outcome"]
+        return outcome
+
     def _load(self) -> None:
         end = self._file.seek(0)
         for line in self._file:
@@ -64,14 +80,12 @@ class Journal:
         self._file.write(json.dumps(record).encode() + b"\n")
         self._file.flush()
         self._failed += outcome["exit_code"] == COULD_NOT_RUN
-        failed = f", {self._failed:,} could not run" if self._failed else ""
-        self._progress(f"{len(self._offsets):,} of {len(self._listing.targets):,} done{failed}")
+        self.show_progress()
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         """The report's `repositories`, in the list's order."""
         for position, target in enumerate(self._listing.targets):
-            self._file.seek(self._offsets[position])
-            yield {"repository": target.name, **json.loads(self._file.readline())["outcome"]}
+            yield {"repository": target.name, **self._read(position)}
 
     def finish(self) -> None:
         """No later run can resume from it now. It stays readable while it is open."""

@@ -3,8 +3,7 @@
 import os
 import re
 import sys
-from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from codegenie.cache import cache_key
@@ -22,7 +21,7 @@ _HOST = r"(?P<host>\w[\w.-]*|\[[0-9A-Fa-f:.]+\])"
 _URL = re.compile(
     rf"(?P<scheme>\w+)://(?:(?P<login>[^/?#]*)@)?{_HOST}(?P<port>:\d+)?(?P<path>/[^@?#]+)"
 )
-_SCP = re.compile(rf"(?:(?P<user>\w[\w.+-]*)@)?{_HOST}:(?P<path>[^-:@?#][^@?#]*)")
+_SCP = re.compile(rf"(?:(?P<user>\w[\w.+-]*)@)?{_HOST}:(?P<path>[^-:@?#\s][^@?#]*)")
 _FORMS = (
     "Write it as https://host/path, ssh://host/path or user@host:path, without ?query or #branch. "
     "In a password or a path, write / as %2F, # as %23, ? as %3F and @ as %40."
@@ -80,8 +79,8 @@ def parse_list(text: str, folder: Path) -> Listing:
     """Relative paths start from `folder`."""
     if "\0" in text:
         raise CodegenieError("The list is not a text file.", "Save it as UTF-8.")
-    listing, seen = Listing(), set()
-    for entry in filter(None, map(_entry, re.split("[\r\n]", text))):
+    listing, seen = Listing(), dict[str, int]()
+    for entry in filter(None, (_entry(line, folder) for line in re.split("[\r\n]", text))):
         position = len(listing.targets)
         try:
             target, login = _target(entry, folder)
@@ -90,12 +89,15 @@ def parse_list(text: str, folder: Path) -> Listing:
             listing.refused[position] = error
         if target.identity and target.identity in seen:
             listing.repeats += 1
+            first = seen[target.identity]
+            if login and listing.targets[first].location == target.location:
+                listing.logins.setdefault(first, login)
             continue
         if position == MAX_REPOSITORIES:
             raise CodegenieError(
                 f"The list has more than {MAX_REPOSITORIES:,} repositories.", "Split it."
             )
-        seen.add(target.identity)
+        seen[target.identity] = position
         listing.targets.append(target)
         if login:
             listing.logins[position] = login
@@ -104,30 +106,22 @@ def parse_list(text: str, folder: Path) -> Listing:
     return listing
 
 
-def separate_branches(listing: Listing) -> None:
-    """Give projects that share a git repository a branch each, or one would replace another's."""
-    sharing = defaultdict(list)
-    for position, target in enumerate(listing.targets):
-        if not target.is_url and (git_dir := _git_dir(Path(target.location))):
-            sharing[git_dir].append(position)
-    for positions in (group for group in sharing.values() if len(group) > 1):
-        top = os.path.commonpath([listing.targets[one].location for one in positions])
-        for position in positions:
-            target = listing.targets[position]
-            if (path := os.path.relpath(target.location, top)) != ".":
-                listing.targets[position] = replace(target, branch_suffix=f"-{slug(path, path)}")
-
-
 def slug(path: str, identity: str) -> str:
     """A name for a branch or a folder: the end of `path`, made unique by `identity`."""
     words = re.findall(r"[A-Za-z0-9]+", path.removesuffix(".git"))
     return f"{'-'.join(words)[-40:].lstrip('-')}-{cache_key(identity)[:10]}".lstrip("-")
 
 
-def _entry(line: str) -> str:
+def _entry(line: str, folder: Path) -> str:
     line = line.strip().strip("\ufeff")  # joined files have a byte order mark each
     quoted = _QUOTED.fullmatch(line) if len(line) <= MAX_LINE else None
-    return (quoted[2] if quoted else re.split(r"(?:^|\s)#", line, maxsplit=1)[0]).strip()
+    if quoted:
+        return quoted[2].strip()
+    # The longest that names a folder, since `shop #2` must not be taken for `shop`.
+    ends = [found.start() for found in re.finditer(r"(?:^|\s)#|$", line[: MAX_LINE + 1])]
+    longer = (line[:end].strip() for end in ends[:0:-1]) if ends[0] else ()
+    folders = (one for one in longer if os.path.isdir(folder / os.path.expanduser(one)))
+    return next(folders, line[: ends[0]].strip())
 
 
 def _target(entry: str, folder: Path) -> tuple[Target, str]:
@@ -176,16 +170,3 @@ def _shown(entry: str) -> str:
     if at and ":" in start:
         entry = f"{scheme[0] if (scheme := re.match(r'[a-z+]+://', start)) else ''}***@{rest}"
     return one_line(re.sub(r"\?.*", "?***", entry))
-
-
-def _git_dir(project: Path) -> str | None:
-    """The folder that holds the branches, which linked work trees share."""
-    entries = (folder / ".git" for folder in (project, *project.parents))
-    entry = next((one for one in entries if os.path.exists(one)), None)
-    if entry is None or not os.path.isfile(entry):
-        return os.path.realpath(entry) if entry else None
-    try:
-        own = entry.parent / entry.read_text().removeprefix("gitdir:").strip()
-        return os.path.realpath(own / (own / "commondir").read_text().strip())
-    except (OSError, ValueError):
-        return str(entry)

@@ -11,10 +11,11 @@ from codegenie.advisories.local import local_index
 from codegenie.errors import CodegenieError
 from codegenie.exec import select_jail
 from codegenie.fleet.journal import Journal, open_journal, run_key
-from codegenie.fleet.listing import Listing
-from codegenie.fleet.plan import Plan, Task, ecosystems
+from codegenie.fleet.listing import Listing, Target
+from codegenie.fleet.plan import Outcome, Plan, Task, ecosystems
 from codegenie.fleet.process import Cancelled, WorkerProcess
 from codegenie.gate.events import Progress
+from codegenie.git.command import Git
 
 
 def default_jobs() -> int:
@@ -37,13 +38,27 @@ def run_locally(
                 indexes.append(stack.enter_context(index).name)
         key = run_key(plan, listing, indexes)
         journal = stack.enter_context(open_journal(key, listing, count, restart=restart))
+        if plan.action == "fix":
+            journal.forget(_has_moved)
         if journal.resumed:
             say(
                 f"Resuming an interrupted run, with {journal.resumed:,} done; --restart redoes them"
             )
+        journal.show_progress()
         _work_through(journal, key, plan, listing, jobs)
         journal.finish()
         yield journal
+
+
+def _has_moved(target: Target, outcome: Outcome) -> bool:
+    """Whether a folder's HEAD or its branch is no longer what a fix reported."""
+    if target.is_url or not (result := outcome["result"]):
+        return False
+    reported = {"HEAD": result["base"]}
+    if result["commit"]:
+        reported[f"refs/heads/{result['branch']}"] = result["commit"]
+    now = Git(Path("/")).line_or_none("-C", target.location, "rev-parse", *reported, "--")
+    return (now or "").split()[:-1] != list(reported.values())
 
 
 def _work_through(journal: Journal, key: str, plan: Plan, listing: Listing, jobs: int) -> None:

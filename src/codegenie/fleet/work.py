@@ -13,7 +13,7 @@ from codegenie.errors import CodegenieError
 from codegenie.files import remove
 from codegenie.fleet.clones import Unreachable, clone, clone_or_update, lasting_folder, signed_in
 from codegenie.fleet.plan import Outcome, Plan, Task, failure
-from codegenie.fleet.pushing import push
+from codegenie.fleet.pushing import push, require_origin
 from codegenie.gate.settings import load_settings
 from codegenie.gate.state import STATE_FOLDER
 from codegenie.git.command import Git
@@ -72,9 +72,10 @@ def _project(task: Task, login: str, stack: ExitStack) -> Path:
         return folder
     if not Path(target.location).is_dir():
         like_a_url = re.match(r"\w[\w-]*(\.[\w-]+)+/", target.name)
+        paths = "Paths start from the list's folder, and take no variables, wildcards or escapes."
         raise CodegenieError(
             f"{target.location} is not a folder on {platform.node()}.",
-            "Start a URL with https://." if like_a_url else "Paths start from the list's folder.",
+            "Start a URL with https://." if like_a_url else paths,
         )
     return Path(target.location)
 
@@ -120,6 +121,8 @@ def _fix(task: Task, folder: Path, login: str) -> Outcome:
     plan, branch = task.plan, task.plan.branch + task.target.branch_suffix
     with signed_in(task.target, login):
         destination = Destination.of(folder, branch) if plan.pr else None
+    if plan.push and not plan.pr:
+        require_origin(folder)
     result = fix(
         folder,
         advisories=plan.advisories,
@@ -134,7 +137,8 @@ def _fix(task: Task, folder: Path, login: str) -> Outcome:
     outcome: Outcome = {"exit_code": result.exit_code, "result": document, "error": None}
     if result.commit is None:
         return outcome
-    place = {"machine": platform.node(), "folder": str(folder), "pushed": False}
+    place: dict[str, object] = {"machine": platform.node(), "folder": str(folder), "pushed": False}
+    place["built_on"] = Git(folder).line_or_none("symbolic-ref", "--quiet", "--short", "HEAD")
     try:
         with signed_in(task.target, login):
             if destination:

@@ -27,7 +27,7 @@ from codegenie.remediate.planner import Obstacle, Upgrade
 from codegenie.remediate.repair.options import CONTEXT_TOKENS, MAX_TOKENS, Limits, choose_model
 from codegenie.remediate.repair.result import Repair, credited
 from codegenie.remediate.resume import Record, earlier_work, load_record, store_record
-from codegenie.remediate.scan import ScanFilter, ScanFinding, scan_snapshot
+from codegenie.remediate.scan import ScanFilter, ScanFinding, ScanResult, scan_snapshot
 from codegenie.remediate.upgrader import Upgrader
 
 if TYPE_CHECKING:
@@ -140,9 +140,12 @@ def _loop(repository: Repository, context: GateContext, options: FixOptions) -> 
             progress=context.progress,
         )
     )
-    scan = lru_cache(maxsize=8)(
-        lambda one: scan_snapshot(one, store, settings, None, inventory if one is base else None)
-    )
+
+    @lru_cache(maxsize=8)
+    def scan(one: Snapshot) -> ScanResult:
+        result = scan_snapshot(one, store, settings, None, inventory if one is base else None)
+        return replace(result, notes=(*result.notes, *options.only.unknown_advisories(store)))
+
     planner = provider(Upgrader, base).planner(repository, context, store)
 
     def publish(head: Snapshot) -> Snapshot:

@@ -97,6 +97,11 @@ class ScanFilter:
                 f"{self.severity!r} is not a severity.", f"These are: {', '.join(SEVERITIES)}."
             )
 
+    def unknown_advisories(self, store: AdvisoryStore) -> list[str]:
+        """A note for each. A typo, or data that is too old, must not read as an all-clear."""
+        unknown = (name for name in self.advisory_ids if not store.has_name(name))
+        return [f"The advisory data has no {name}, so it was not looked for." for name in unknown]
+
     def keeps(self, finding: ScanFinding) -> bool:
         return (
             _RANKS[finding.severity] >= _RANKS[self.severity or "low"]
@@ -164,6 +169,7 @@ def scan_snapshot(
     names = {release.package for release in releases}
     absent = [name for name in (only.packages if only else ()) if name not in names]
     notes += [f"No scanned package is called {name}." for name in absent]
+    notes += only.unknown_advisories(store) if only else []
     return ScanResult(
         findings=tuple(findings),
         ignored=tuple(ignored),

@@ -6,7 +6,6 @@ from codegenie.report import markdown as md
 from codegenie.report.fleet_summary import FleetSummary
 from codegenie.report.scan_markdown import advisory_link
 
-_MARKS = {0: "✅", 1: "❌"}
 _NAMES = 500
 """About how many names of repositories the table of advisories has room for."""
 
@@ -16,25 +15,29 @@ def fleet_markdown(summary: FleetSummary) -> str:
     columns = 5 if summary.action == "fix" else 4
     advisories = (
         [
-            advisory_link(one.advisory),
+            " ".join([advisory_link(one.advisory), *map(md.code, one.aliases[:3])]),
             md.code(one.package),
             one.severity,
-            _names(one.affected, limit),
+            _names(one.affected, limit)
+            + (f"; ignored in {_names(one.ignored, limit)}" if one.ignored else ""),
             _names(one.fixed, limit),
         ][:columns]
         for one in summary.spreads
     )
     branches = (
-        [md.code(b.repository), md.code(b.name), md.code(b.place), str(b.fixed), str(b.remaining)]
+        [*map(md.code, (b.repository, b.name, b.built_on, b.place)), str(b.fixed), str(b.remaining)]
         for b in summary.branches
     )
     reasons = ([md.code(why), _names(names, 10)] for why, names in summary.held_back.items())
     problems = ([md.code(name), md.prose(why)] for name, why in summary.problems)
     header = ["Advisory", "Package", "Severity", "Affected", "Fixed"][:columns]
+    plans = ([md.code(name), md.code(plan, 600)] for name, plan in summary.plans)
+    mark = "✅" if summary.is_all_clear else "❌" if summary.exit_code == 1 else "⚠️"
     return md.document(
-        f"## {_MARKS.get(summary.exit_code, '⚠️')} {summary.headline}",
+        f"## {mark} {summary.headline}",
         md.table(header, advisories, 30_000),
-        md.table(["Repository", "Branch", "Where", "Fixed", "Left"], branches, 12_000),
+        md.table(["Repository", "Branch", "Built on", "Where", "Fixed", "Left"], branches, 12_000),
+        md.table(["Repository", "Plan"], plans, 12_000),
         md.table(["Findings left because", "In"], reasons, 4000),
         md.table(["Repository", "Problem"], problems, 8000),
         md.bullets(map(md.prose, summary.asides), 3000),

@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -17,8 +18,9 @@ from codegenie.cli.options import F
 from codegenie.cli.output import live_progress
 from codegenie.cli.publishing import publish
 from codegenie.errors import CodegenieError
+from codegenie.fleet.branches import separate_branches
 from codegenie.fleet.journal import Journal
-from codegenie.fleet.listing import read_list, separate_branches
+from codegenie.fleet.listing import read_list
 from codegenie.fleet.local import default_jobs, run_locally
 from codegenie.fleet.plan import Plan
 from codegenie.gate.events import Progress
@@ -156,7 +158,7 @@ def _run(
     if listing.repeats:
         _say(f"Left out {plural(listing.repeats, 'line')} naming a repository again")
     if plan.action == "fix":
-        separate_branches(listing)
+        separate_branches(listing, plan.branch)
     with ExitStack() as stack:
         with live_progress() as progress:
             common: dict[str, Any] = {"restart": restart, "say": _say, "count": _seldom(progress)}
@@ -168,8 +170,12 @@ def _run(
                 run = run_on_temporal(
                     plan, listing, address=temporal, task_queue=task_queue, **common
                 )
-            journal = stack.enter_context(run)
-        summary = summarise(plan.action, journal)
+            try:
+                journal = stack.enter_context(run)
+            except KeyboardInterrupt:
+                _say("Stopped. The same command goes on from here")
+                raise
+        summary = summarise(plan.action, journal, resumed=0 if temporal else journal.resumed)
         formats: dict[str, Callable[[FleetSummary], str]] = {
             "text": fleet_text,
             "markdown": fleet_markdown,
@@ -207,12 +213,12 @@ def _say(message: str) -> None:
 
 
 def _seldom(progress: Progress) -> Progress:
-    """A log gets a line every few seconds, not one for each repository."""
+    """A log gets a line every few seconds and the last, not one for each repository."""
     pause, due = 0 if sys.stderr.isatty() else 5, 0.0
 
     def report(step: str) -> None:
         nonlocal due
-        if time.monotonic() >= due:
+        if time.monotonic() >= due or re.match(r"(\S+) of \1 ", step):
             due = time.monotonic() + pause
             progress(step)
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from temporalio.api.enums.v1 import TaskQueueType
@@ -13,6 +14,7 @@ from temporalio.client import Client, WorkflowExecutionStatus, WorkflowHandle
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError, RPCStatusCode
 
+from codegenie.advisories.local import fingerprint
 from codegenie.cache import cache_key
 from codegenie.errors import CodegenieError
 from codegenie.fleet.journal import Journal, open_journal, run_key, was_interrupted
@@ -46,6 +48,7 @@ def run_on_temporal(
     order = Order(asdict(plan), HEARTBEAT_S, batches_of(listing))
     name = f"codegenie-{plan.action}-{run_key(plan, listing, task_queue)[:16]}"
     policy = WorkflowIDConflictPolicy
+    data = _state_of(plan.advisories)
 
     async def start_or_join(client: Client) -> str | None:
         started = await client.start_workflow(
@@ -60,9 +63,16 @@ def run_on_temporal(
 
     async def attend(stack: ExitStack) -> Journal:
         client = await connect(address)
-        unreported = None if restart else await _unreported_run(client, name)
-        run = unreported or await start_or_join(client)
-        journal = stack.enter_context(open_journal(cache_key(run), listing, count))
+        try:
+            unreported = None if restart else await _unreported_run(client, name, data)
+            run = unreported or await start_or_join(client)
+        except RPCError as refusal:
+            raise CodegenieError(
+                f"Temporal at {address} did not start the run: {one_line(str(refusal))}",
+                "Check TEMPORAL_NAMESPACE and your credentials.",
+            ) from None
+        journal = stack.enter_context(open_journal(cache_key(run, data), listing, count))
+        journal.show_progress()
         if unreported:
             say(f"Collecting the workflow {name}, which has finished; --restart runs it again")
         else:
@@ -87,7 +97,14 @@ def run_on_temporal(
         yield journal
 
 
-async def _unreported_run(client: Client, name: str) -> str | None:
+def _state_of(advisories: str | None) -> str:
+    try:
+        return fingerprint(Path(advisories)) if advisories else ""
+    except OSError:  # they may be on the workers' disks alone
+        return ""
+
+
+async def _unreported_run(client: Client, name: str, data: str) -> str | None:
     """The id of a run that completed after this command, on this machine, stopped following it."""
     try:
         last = await client.get_workflow_handle(name).describe()
@@ -96,7 +113,7 @@ async def _unreported_run(client: Client, name: str) -> str | None:
             raise
         return None
     completed = last.status == WorkflowExecutionStatus.COMPLETED
-    return last.run_id if completed and was_interrupted(cache_key(last.run_id)) else None
+    return last.run_id if completed and was_interrupted(cache_key(last.run_id, data)) else None
 
 
 async def _has_workers(client: Client, task_queue: str) -> bool:

@@ -23,8 +23,9 @@ async def connect(address: str) -> Client:
         settings["target_host"] = address
         return await asyncio.wait_for(Client.connect(**settings, runtime=_runtime()), _CONNECT_S)
     except (RuntimeError, ValueError, OSError) as error:
+        cause = [str(error), *re.findall(r'(?:message|error): "([^"]+)"', str(error))][-1]
         raise CodegenieError(
-            f"Can't reach Temporal at {address}: {one_line(str(error) or 'no answer')}",
+            f"Can't reach Temporal at {address}: {one_line(cause or 'no answer')}",
             "Check the address, or start a server with `temporal server start-dev`.",
         ) from None
 

@@ -5,7 +5,7 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from queue import LifoQueue
 
@@ -15,6 +15,7 @@ from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 from temporalio.worker import Worker
 
 from codegenie.errors import CodegenieError
+from codegenie.exec import select_jail
 from codegenie.fleet.listing import Target
 from codegenie.fleet.plan import TRANSIENT, Outcome, Plan, Task, ecosystems
 from codegenie.fleet.process import WorkerProcess
@@ -25,6 +26,59 @@ from codegenie.gate.events import Progress
 from codegenie.text import one_line
 
 _BEAT_S = 1
+_QUIET = ApplicationErrorCategory.BENIGN  # which logs no traceback
+
+
+@dataclass
+class _Machine:
+    """What this worker brings to each repository."""
+
+    advisories: str | None
+    jail: str | None
+    say: Progress
+    threads: ThreadPoolExecutor
+    idle: LifoQueue[WorkerProcess] = field(default_factory=LifoQueue)
+    stop: asyncio.Event = field(default_factory=asyncio.Event)
+    unfit: CodegenieError | None = None
+
+    @activity.defn(name=ACTIVITY)
+    async def repository(self, item: Item) -> bytes:
+        plan = msgspec.convert(item.plan, Plan)
+        plan = replace(plan, advisories=self.advisories or plan.advisories, jail=self.jail)
+        if plan.action == "fix":
+            self._leave_without_a_jail()
+        task, cancel = Task(item.run, plan, Target(*item.target)), threading.Event()
+        attempt = activity.info().attempt
+        again = f", attempt {attempt}" if attempt > 1 else ""
+        self.say(f"{plan.action} {task.target.name}{again}")
+        loop = asyncio.get_running_loop()
+        running = loop.run_in_executor(self.threads, self._perform, task, cancel)
+        try:
+            while not (await asyncio.wait([running], timeout=_BEAT_S))[0]:
+                activity.heartbeat()
+        finally:  # the server has given it to another worker, or this one is stopping
+            cancel.set()
+            running.cancel()
+        outcome = running.result()
+        if outcome.get(TRANSIENT) and attempt < ATTEMPTS:
+            raise ApplicationError(one_line(outcome["error"]["problem"]), category=_QUIET)
+        return pack_outcome(outcome)
+
+    def _leave_without_a_jail(self) -> None:
+        """Staying would fail one repository after another, faster than the others fix them."""
+        try:
+            select_jail(self.jail)
+        except CodegenieError as error:
+            self.unfit = error
+            self.stop.set()
+            raise ApplicationError(one_line(error.problem), category=_QUIET) from None
+
+    def _perform(self, task: Task, cancel: threading.Event) -> Outcome:
+        process = self.idle.get()
+        try:
+            return process.perform(task, cancel)
+        finally:
+            self.idle.put(process)
 
 
 def serve(
@@ -37,60 +91,34 @@ def serve(
     say: Progress,
 ) -> None:
     """Work until SIGINT or SIGTERM. The jail is this machine's choice, never a run's."""
-    idle: LifoQueue[WorkerProcess] = LifoQueue()
 
-    def perform(task: Task, cancel: threading.Event) -> Outcome:
-        process = idle.get()
-        try:
-            return process.perform(task, cancel)
-        finally:
-            idle.put(process)
-
-    @activity.defn(name=ACTIVITY)
-    async def repository(item: Item) -> bytes:
-        plan = msgspec.convert(item.plan, Plan)
-        plan = replace(plan, advisories=advisories or plan.advisories, jail=jail)
-        task, cancel = Task(item.run, plan, Target(*item.target)), threading.Event()
-        attempt = activity.info().attempt
-        say(f"{plan.action} {task.target.name}" + (f", attempt {attempt}" if attempt > 1 else ""))
-        running = asyncio.get_running_loop().run_in_executor(threads, perform, task, cancel)
-        try:
-            while not (await asyncio.wait([running], timeout=_BEAT_S))[0]:
-                activity.heartbeat()
-        finally:  # the server has given it to another worker, or this one is stopping
-            cancel.set()
-            running.cancel()
-        outcome = running.result()
-        if outcome.get(TRANSIENT) and attempt < ATTEMPTS:
-            quiet = ApplicationErrorCategory.BENIGN  # which logs no traceback
-            raise ApplicationError(one_line(outcome["error"]["problem"]), category=quiet)
-        return pack_outcome(outcome)
-
-    async def work() -> None:
-        stop = asyncio.Event()
+    async def work(machine: _Machine) -> None:
         worker = Worker(
             await connect(address),
             task_queue=task_queue,
             workflows=[Fleet, Batch],
-            activities=[repository],
+            activities=[machine.repository],
             max_concurrent_activities=jobs,
             max_cached_workflows=50,
             max_heartbeat_throttle_interval=timedelta(seconds=2),
         )
         for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+            asyncio.get_running_loop().add_signal_handler(number, machine.stop.set)
         async with worker:
             say(f"Working on the task queue {task_queue}, {jobs} at a time")
-            await stop.wait()
+            await machine.stop.wait()
 
     with ExitStack() as stack:
         own = Plan(action="scan", timeout_s=0, advisories=advisories)
         for ecosystem in ecosystems() if advisories else ():
             stack.enter_context(own.advisory_store(ecosystem, say))
-        for _ in range(jobs):
-            idle.put(stack.enter_context(closing(WorkerProcess())))
-        threads = stack.enter_context(ThreadPoolExecutor(jobs))
+        processes = [stack.enter_context(closing(WorkerProcess())) for _ in range(jobs)]
+        machine = _Machine(advisories, jail, say, stack.enter_context(ThreadPoolExecutor(jobs)))
+        for process in processes:
+            machine.idle.put(process)
         try:
-            asyncio.run(work())
+            asyncio.run(work(machine))
         except RuntimeError as error:  # such as an unknown namespace
             raise CodegenieError(f"The worker can't go on: {one_line(str(error), 150)}") from None
+    if machine.unfit:
+        raise machine.unfit
