@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from codegenie.exec import probe_jails
 from support import ROOT, Repo
 
+pytest.register_assert_rewrite("managed")
 settings.register_profile(
     "seeded",
     derandomize=True,

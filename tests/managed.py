@@ -164,8 +164,10 @@ def verify(repo, registry, changes, *args, env=None):
 def files_with(text, repo):
     """The names of those in the cache and among the logs that hold `text`."""
     roots = [os.environ["CODEGENIE_CACHE_DIR"], repo.path / ".codegenie"]
+    # Another worker's download may be under way in scratch, with its token.
+    left_out = ["--exclude-dir=tools", "--exclude-dir=scratch"]
     done = subprocess.run(
-        ["grep", "-rlsF", "--exclude-dir=tools", text, *roots], capture_output=True, text=True
+        ["grep", "-rlsF", *left_out, text, *roots], capture_output=True, text=True
     )
     return {Path(line).name for line in done.stdout.splitlines()}
 

@@ -29,6 +29,13 @@ test("doubles", () => assert.equal(require("../dist/index.js").double(2), 4));
 """
 
 
+VERSIONS = ["4.4.4", "5.9.3", "6.0.3", "7.1.2"]
+
+
+def with_options(**options):
+    return {**TSCONFIG, "compilerOptions": {**TSCONFIG["compilerOptions"], **options}}
+
+
 def locked(manifests):
     """The manifests, by path, and the package-lock.json that npm writes for them."""
     bare = {path: {k: v for k, v in m.items() if k != "scripts"} for path, m in manifests.items()}

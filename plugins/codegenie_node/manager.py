@@ -70,6 +70,9 @@ class PackageManager(ABC):
     def relocate(self, tree: "Tree", origin: Path) -> None:  # noqa: B027
         """Mend absolute paths in a fresh copy of what was downloaded into `origin`."""
 
+    def relink(self, tree: "Tree") -> None:  # noqa: B027
+        """Mend the way to each program that the dependencies' install scripts have replaced."""
+
     def guard_settings(self, base: Snapshot, checkout: "Checkout") -> None:  # noqa: B027
         """Take out of the manager's own settings files what a patch or a script may not set."""
 

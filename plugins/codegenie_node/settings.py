@@ -42,6 +42,7 @@ class TestsSettings(StepSettings):
 class TypecheckSettings:
     enabled: bool = True
     compare: Literal["identity", "count"] = "identity"
+    incremental: bool = True
     projects: list[str] | None = None
     """The tsconfig files to check, in place of those that are found."""
     prepare: str | None = None

@@ -150,7 +150,7 @@ class Tree:
             readable=readable,
             writable=writable,
         )
-        return self._unless_hindered(done)
+        return self._ask_for_a_copy_if_needed(done)
 
     def attempt(self, work: Callable[[], T]) -> T:
         """Do `work`. If the overlay hinders one of its scripts, do it again in a tree without."""
@@ -160,7 +160,7 @@ class Tree:
             self._start_over_with_a_copy()
             return work()
 
-    def _unless_hindered(self, done: Completed) -> Completed:
+    def _ask_for_a_copy_if_needed(self, done: Completed) -> Completed:
         if self.checkout.overlays and met_an_overlays_limits(done):
             raise _NeedsCopy
         return done
@@ -248,8 +248,11 @@ class Tree:
                 done = self.run(
                     argv, step="install", timeout_s=settings.timeout_s, env=settings.env
                 )
-                _require(self._unless_hindered(done), "install", "a dependency's install script")
+                _require(
+                    self._ask_for_a_copy_if_needed(done), "install", "a dependency's install script"
+                )
             if commands:
+                self.manager.relink(self)
                 self.checkout.restore()
                 self._guard_settings(self.checkout)
             self._run_scripts(install_scripts(self.snapshot), settings, "install")

@@ -55,6 +55,11 @@ class Pnpm(PackageManager):
 
         relocate(tree, origin)
 
+    def relink(self, tree: Tree) -> None:
+        from codegenie_pnpm.offline import relink
+
+        relink(tree)
+
     def guard_settings(self, base: Snapshot, checkout: Checkout) -> None:
         from codegenie_pnpm.offline import guard_settings
 

@@ -1,7 +1,9 @@
 """A pnpm project's tree, made ready for its scripts."""
 
 import json
+import os
 import posixpath
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,7 @@ from codegenie_node.yaml_file import parse_yaml_mapping
 from codegenie_pnpm import settings
 from codegenie_pnpm.release import major
 
+_STARTS_NODE = re.compile(rb'exec (node|"\$basedir/node") +"\$basedir/([^"]+)"')
 _BIN_FOLDERS = (
     ".bin",
     ".pnpm/node_modules/.bin",
@@ -30,12 +33,25 @@ _BIN_FOLDERS = (
 
 def relocate(tree: Tree, origin: Path) -> None:
     """Each bin is a shell script that sets an absolute NODE_PATH."""
-    project = tree.checkout.project
-    for shim in _shims(tree):
-        content = shim.read_bytes()
-        if bytes(origin) in content:
-            shim.write_bytes(content.replace(bytes(origin), bytes(project)))
+    for path, shim in _shims(tree):
+        if bytes(origin) in shim:
+            tree.checkout.write(path, shim.replace(bytes(origin), bytes(tree.checkout.project)))
     _fill_injected_workspaces(tree)
+
+
+def relink(tree: Tree) -> None:
+    """A bin starts Node on its file, which a script such as esbuild's replaces by a binary."""
+    checkout = tree.checkout
+    written = tree.written_by_scripts()
+    for path, shim in _shims(tree) if written else ():
+        if not (start := _STARTS_NODE.search(shim)):
+            continue
+        target = checkout.seen(checkout.project / path).parent / os.fsdecode(start[2])
+        program = os.path.relpath(resolve(target, checkout.view), checkout.seen(checkout.project))
+        if program in written and b"\0" in (checkout.read(program) or b"")[:100]:
+            checkout.write(
+                path, _STARTS_NODE.sub(rb'exec "$basedir/\2"', checkout.read(path) or b"")
+            )
 
 
 def guard_settings(base: Snapshot, checkout: Checkout) -> None:
@@ -76,14 +92,14 @@ def may_build(chosen: dict[str, Any], name: str, version: str, by_default: bool)
     return by_default
 
 
-def _shims(tree: Tree) -> Iterator[Path]:
-    checkout = tree.checkout
+def _shims(tree: Tree) -> Iterator[tuple[str, bytes]]:
+    """The path and the content of each, as it was downloaded."""
+    project = tree.pristine.project
     for folder in tree.pristine.folders:
-        modules = resolve(checkout.seen(checkout.project / folder / "node_modules"), checkout.view)
         for pattern in _BIN_FOLDERS:
-            for path in modules.glob(f"{pattern}/*"):
-                if path.is_file() and resolve(path, checkout.view) == path:
-                    yield path
+            for path in (project / folder / "node_modules").glob(f"{pattern}/*"):
+                if path.is_file() and os.path.realpath(path) == str(path):
+                    yield path.relative_to(project).as_posix(), path.read_bytes()
 
 
 def _fill_injected_workspaces(tree: Tree) -> None:

@@ -44,6 +44,10 @@ def work_folder() -> AbstractContextManager[Path]:
 
     Its path has no hidden folder, such as `.cache`, under which test runners find no tests.
     """
+    return _temporary(_make(_work_parent()))
+
+
+def _work_parent() -> Path:
     if any(part.startswith(".") for part in cache_dir().parts):
         # /var/tmp is on disk, and so most often on the cache's file system.
         for shared in ("/var/tmp", tempfile.gettempdir()):
@@ -52,8 +56,8 @@ def work_folder() -> AbstractContextManager[Path]:
                 parent.mkdir(mode=0o700, exist_ok=True)
                 status = parent.lstat()
                 if (status.st_uid, status.st_mode) == (os.getuid(), stat.S_IFDIR | 0o700):
-                    return _temporary(parent)
-    return scratch_folder()
+                    return parent
+    return cache_dir() / _SCRATCH
 
 
 @contextmanager
@@ -121,14 +125,18 @@ def usage() -> dict[str, int]:
     """Bytes held, by group."""
     root = cache_dir()
     groups = [*root.glob(f"{_ENTRIES}/*"), *(p for p in root.glob("*") if p.name != _ENTRIES)]
-    return {group.name: _measure(group) for group in sorted(groups) if group.is_dir()}
+    sizes = {group.name: _measure(group) for group in sorted(groups) if group.is_dir()}
+    if (work := _work_parent()) != root / _SCRATCH and (trees := _measure(work)):
+        sizes[_SCRATCH] = sizes.get(_SCRATCH, 0) + trees
+    return sizes
 
 
 def clear() -> None:
     """Delete the downloaded advisories, and every entry and scratch folder that is not in use."""
-    for pattern in (*_EVICTABLE, f"{_SCRATCH}/*", "advisories"):
-        for folder in list(cache_dir().glob(pattern)):
-            _remove_if_unused(folder)
+    patterns = (*_EVICTABLE, f"{_SCRATCH}/*", "advisories")
+    folders = [folder for pattern in patterns for folder in cache_dir().glob(pattern)]
+    for folder in (*folders, *_work_parent().glob("*")):
+        _remove_if_unused(folder)
 
 
 def _make(folder: Path) -> Path:

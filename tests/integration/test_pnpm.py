@@ -84,3 +84,18 @@ def test_a_patch_s_settings_neither_redirect_the_download_nor_pass_the_tests(pro
 @only(10)
 def test_a_registry_that_refuses_is_not_the_patch_s_fault(project, registry, tmp_path):
     check_a_refusing_registry(project, registry, tmp_path)
+
+
+def test_a_bin_that_an_install_script_replaces_by_a_binary_runs(registry, tmp_path):
+    release = f"pnpm@{PINNED[8]}"
+    manifest = {
+        "packageManager": release,
+        "scripts": {"build": "esbuild --version"},
+        "devDependencies": {"esbuild": "0.21.5"},
+    }
+    args = ["install", "--lockfile-only"]
+    repo = locked_repo(
+        tmp_path, {"package.json": manifest}, registry, release, "bin/pnpm.cjs", args
+    )
+    build = verify(repo, registry, {"README.md": "Words.\n"})["build"]
+    assert build["status"] == "passed", build

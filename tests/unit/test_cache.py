@@ -55,3 +55,14 @@ def test_a_download_store_counts_towards_the_limit_and_stays_while_in_use():
         assert (store / "f").exists()
     with entry("newer"):
         assert not store.exists()
+
+
+def test_a_killed_runs_trees_are_shown_and_cleared_outside_the_cache_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "_work_parent", lambda: tmp_path / "elsewhere")
+    monkeypatch.setenv("CODEGENIE_CACHE_DIR", str(tmp_path / ".cache"))
+    dead = tmp_path / "elsewhere/dead"
+    dead.mkdir(parents=True)
+    (dead / "f").write_bytes(b"123")
+    assert cache.usage() == {"scratch": 3}
+    cache.clear()
+    assert not dead.exists()

@@ -10,6 +10,7 @@ import msgspec
 
 from codegenie_node.typecheck.launch import STATE_FOLDER
 
+Reader = Callable[[str], bytes | None]
 _DECLARES_ELSEWHERE = re.compile(rb"\bdeclare\s+(module|global)\b|\bexport\s+as\s+namespace\b")
 
 
@@ -36,23 +37,25 @@ class _State(msgspec.Struct):
 @dataclass(frozen=True)
 class ImportGraph:
     files: Mapping[str, _File]
+    """In the order in which tsc merges their declarations."""
     imports: Mapping[str, list[str]]
 
-    def far_reaching(self, read: Callable[[str], bytes | None]) -> dict[str, str]:
-        """The hash of each file whose change could break one that does not import it.
+    def far_reaching(self, read: Reader) -> dict[str, str]:
+        """The hash of each file whose change could break one that does not import it, in order.
 
-        Those are files that declare globals or another file's module, and all that they import.
-        Any dependency is taken to be one.
+        Those are files that declare elsewhere, and all that they import. To save reading them, any
+        dependency is taken to be one.
         """
+        roots = (p for p in self.files if "node_modules/" in p or self.declares_elsewhere(p, read))
+        reached = _closure(roots, self.imports)
+        return {path: file.version for path, file in self.files.items() if path in reached}
 
-        def declares_elsewhere(path: str) -> bool:
-            if "node_modules/" in path or self.files[path].affects_global_scope:
-                return True
-            content = read(path)
-            return content is None or bool(_DECLARES_ELSEWHERE.search(content))
-
-        reached = _closure(filter(declares_elsewhere, self.files), self.imports)
-        return {path: self.files[path].version for path in reached}
+    def declares_elsewhere(self, path: str, read: Reader) -> bool:
+        """Whether it declares globals, or adds to another file's module."""
+        if self.files[path].affects_global_scope:
+            return True
+        content = read(path)
+        return content is None or bool(_DECLARES_ELSEWHERE.search(content))
 
     def checked_again(self, changed: Iterable[str]) -> set[str]:
         importers = defaultdict(list)

@@ -53,16 +53,23 @@ class Launch:
         return bool(self.hiding) and not any(error.is_in_code for error in self.hiding)
 
 
-def is_incremental(compiler: Compiler) -> bool:
-    return compiler.release >= (4, 4)
+def is_incremental(tree: Tree, compiler: Compiler) -> bool:
+    return tree.context.settings[TypecheckSettings].incremental and compiler.release >= (4, 4)
+
+
+def _suits_a_state(project: Project, compiler: Compiler) -> bool:
+    options = project.config.options
+    # TypeScript 7 leaves the imports that these options imply out of its state.
+    implies_imports = options.get("jsx") or options.get("importHelpers")
+    # Emitting from an old state would skip the files that it thinks are already there.
+    return not project.emits and not (compiler.release >= (7, 0) and implies_imports)
 
 
 def launch(
     tree: Tree, project: Project, compiler: Compiler, state: bytes | None, *, lenient: bool = False
 ) -> Launch:
     """`lenient` overrules the options behind OUTPUT_ERRORS. Raises StepFailed or Substituted."""
-    # Emitting from an old state would skip the files that it thinks are already there.
-    incremental = is_incremental(compiler) and not project.emits
+    incremental = is_incremental(tree, compiler) and _suits_a_state(project, compiler)
     state_file = f"{STATE_FOLDER}/{cache_key(project.config.path)}.tsbuildinfo"
     tree.checkout.clear(state_file)
     if state and incremental:

@@ -1,10 +1,12 @@
 """The compiler's incremental state for a base, and when it gives the same errors as a cold run.
 
 tsc follows imports to decide what to check again. It misses a file that stops declaring globals,
-a type that travels through a global, and a module that now resolves differently. A seed always
-comes from a cold run, whose state has tsc check again all that imports a changed file.
+a type that travels through a global, declarations that merge in another order, and an import that
+now resolves differently. A seed always comes from a cold run, whose state has tsc check again all
+that imports a changed file.
 """
 
+import hashlib
 import re
 from collections.abc import Collection
 
@@ -16,13 +18,15 @@ from codegenie.git import Snapshot, changes_between
 from codegenie_node.paths import JAVASCRIPT, TYPESCRIPT, is_declaration
 from codegenie_node.tree import Tree
 from codegenie_node.typecheck.check import Checked, check
-from codegenie_node.typecheck.imports import read_graph
+from codegenie_node.typecheck.imports import Reader, read_graph
 
 _GROUP = "typecheck"
 _ANCESTORS = 50
 # Past this share of the files, a cold run for the base and a seed of its own are quicker.
 _MOST_CHECKED_AGAIN = 1 / 3
 _RESOLUTION = (".json", ".yaml", ".yml", ".lock", ".npmrc")
+_GENERATED_RESOLUTION = re.compile(r"(^|/)(package|[jt]sconfig[^/]*)\.json$")
+# The bare word, since a patch could put a comment after it.
 _REACHES_FURTHER = re.compile(rb"\bdeclare\b|<reference\b")
 
 
@@ -34,13 +38,20 @@ class Seed(msgspec.Struct, frozen=True):
     """All that the compiler read."""
     far_reaching: dict[str, dict[str, str]]
     """By project."""
+    generated: str
+    """A hash of what scripts wrote that an import can resolve to, or by."""
 
 
 def store_seed(inputs: str, checked: Checked, base: Tree) -> Seed:
     """Only ever from a base's tree: nothing that a patch could have written is kept."""
-    reach = _far_reaching(checked, base)
-    states = {project: checked.states[project] for project in reach}
-    seed = Seed(base.snapshot.commit, states, checked.files, reach)
+    graphs = {p: graph for p, state in checked.states.items() if (graph := read_graph(state))}
+    seed = Seed(
+        commit=base.snapshot.commit,
+        states={project: checked.states[project] for project in graphs},
+        files=checked.files,
+        far_reaching={p: graph.far_reaching(base.checkout.read) for p, graph in graphs.items()},
+        generated=_generated(base),
+    )
     store_bytes(_GROUP, cache_key(inputs, seed.commit), msgspec.msgpack.encode(seed))
     return seed
 
@@ -60,12 +71,15 @@ def check_from(seed: Seed, tree: Tree, *, needs_build: bool = False) -> Checked 
     if modules is None:
         return None
     checked = check(tree, seed.states, needs_build=needs_build)
-    reach = _far_reaching(checked, tree)
-    # A file that came or went with an import may declare globals, and so may a generated one.
-    held = checked.files ^ seed.files <= modules and all(
-        reach.get(project) == before for project, before in seed.far_reaching.items()
+    is_sound = (
+        checked.files ^ seed.files <= modules  # one that came with an import may declare globals
+        and _generated(tree) == seed.generated
+        and all(
+            _reaches_as_before(before, checked.states.get(project, b""), tree.checkout.read)
+            for project, before in seed.far_reaching.items()
+        )
     )
-    return checked if held else None
+    return checked if is_sound else None
 
 
 def changed_modules(
@@ -73,16 +87,21 @@ def changed_modules(
 ) -> set[str] | None:
     """The changed TypeScript files, if each is a plain module on both sides; else None.
 
-    No JavaScript among `compiled` may have changed.
+    No link may have changed. JavaScript may be edited, unless it is among `compiled`. It may not
+    come or go, since tsc keeps no record of an import that resolves to a file without types.
     """
     changes, modules = changes_between(before, after), set()
+    edited = {change.old for change in changes if change.old == change.new}
+    if before.links != after.links:
+        return None
     for snapshot, paths in (
         (before, [change.old for change in changes if change.old]),
         (after, [change.new for change in changes if change.new]),
     ):
-        if any(
-            p.endswith(_RESOLUTION) or (p.endswith(JAVASCRIPT) and p in compiled) for p in paths
-        ):
+        scripts = (path for path in paths if path.endswith(JAVASCRIPT))
+        if any(path in compiled or path not in edited for path in scripts):
+            return None
+        if any(path.endswith(_RESOLUTION) for path in paths):
             return None
         sources = [path for path in paths if path.endswith(TYPESCRIPT)]
         snapshot.preload(sources)
@@ -116,9 +135,25 @@ def _is_close(seed: Seed, base: Snapshot) -> bool:
     return len(again) <= _MOST_CHECKED_AGAIN * sum(path in base for path in seed.files)
 
 
-def _far_reaching(checked: Checked, tree: Tree) -> dict[str, dict[str, str]]:
-    graphs = {project: read_graph(state) for project, state in checked.states.items()}
-    return {p: graph.far_reaching(tree.checkout.read) for p, graph in graphs.items() if graph}
+def _reaches_as_before(before: dict[str, str], state: bytes, read: Reader) -> bool:
+    graph = read_graph(state)
+    if graph is None or (after := graph.far_reaching(read)) != before:
+        return False
+    if list(after) == list(before):
+        return True
+    merging = {path for path in after if graph.declares_elsewhere(path, read)}
+    return [p for p in after if p in merging] == [p for p in before if p in merging]
+
+
+def _generated(tree: Tree) -> str:
+    digest, checkout = hashlib.sha256(), tree.checkout
+    for path in sorted(tree.written_by_scripts()):
+        if _GENERATED_RESOLUTION.search(path):
+            content = (checkout.read(path) or b"").replace(bytes(checkout.root), b"")
+            digest.update(ascii((path, content)).encode())
+        elif path.endswith(JAVASCRIPT) or checkout.seen(checkout.project / path).is_symlink():
+            digest.update(ascii(path).encode())
+    return digest.hexdigest()
 
 
 def _is_plain_module(snapshot: Snapshot, path: str) -> bool:

@@ -101,7 +101,9 @@ class Sides:
         tables = [asdict(settings[table]) for table in (InstallSettings, BuildSettings)]
         del tables[0]["overlay"]  # it changes how the dependencies arrive, not what they are
         own = settings[TypecheckSettings]
-        return cache_key(self.trees.base.pristine.key, tables, own.projects, own.prepare, own.env)
+        cold = () if own.incremental else ("cold",)
+        dependencies = self.trees.base.pristine.key
+        return cache_key(dependencies, tables, own.projects, own.prepare, own.env, *cold)
 
     @cached_property
     def _seed(self) -> Seed | None:
@@ -117,6 +119,6 @@ class Sides:
 
     def _shares_compiler_state(self) -> bool:
         compilers = compilers_of(self.trees.head).values()
-        if not compilers or not all(map(is_incremental, compilers)):
+        if not compilers or not all(is_incremental(self.trees.head, one) for one in compilers):
             return False
         return self.trees.base.pristine.key == self.trees.head.pristine.key

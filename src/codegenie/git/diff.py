@@ -34,10 +34,10 @@ def changes_between(base: Snapshot, head: Snapshot) -> tuple[Change, ...]:
 def refuse_unsafe_changes(base: Snapshot, head: Snapshot) -> None:
     """Raise if the head adds something that no tree of ours could hold faithfully."""
     for link in sorted(head._escaping_links):
-        if link not in base._escaping_links or base._links[link] != head._links[link]:
+        if link not in base._escaping_links or base.links[link] != head.links[link]:
             raise CodegenieError(
                 f"The patch adds a symbolic link that leads out of the repository: "
-                f"{link} -> {head._links[link]}",
+                f"{link} -> {head.links[link]}",
                 "Remove the link, or point it at a file in the repository.",
             )
     for path, entry in head._entries.items():

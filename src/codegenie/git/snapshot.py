@@ -146,14 +146,15 @@ class Snapshot:
         return entries
 
     @cached_property
-    def _links(self) -> dict[str, str]:
+    def links(self) -> dict[str, str]:
+        """The target of each symbolic link, by its path from the repository's root."""
         links = {path: e.blob for path, e in self._entries.items() if e.mode == SYMLINK}
         targets = self._store.read(list(links.values())) if links else []
         return dict(zip(links, map(os.fsdecode, targets), strict=True))
 
     @cached_property
     def _escaping_links(self) -> frozenset[str]:
-        return frozenset(link for link in self._links if self._follow(link) is None)
+        return frozenset(link for link in self.links if self._follow(link) is None)
 
     def _follow(self, path: str) -> str | None:
         """Where a path from the repository's root really leads; None if out of the tree."""
@@ -167,7 +168,7 @@ class Snapshot:
                     return None
                 done.pop()
             elif part not in ("", "."):
-                target = self._links.get("/".join([*done, part]))
+                target = self.links.get("/".join([*done, part]))
                 if target is None:
                     done.append(part)
                     continue
