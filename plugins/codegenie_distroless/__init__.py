@@ -2,8 +2,7 @@
 
 import re
 
-from codegenie import Plugin
-from codegenie.git import Snapshot
+from codegenie import Plugin, Snapshot
 from codegenie_distroless import signals as signals
 from codegenie_distroless.settings import DistrolessSettings
 

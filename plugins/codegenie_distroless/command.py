@@ -3,9 +3,7 @@ from pathlib import Path
 
 import click
 
-from codegenie.cli import options
-from codegenie.cli.output import live_progress, print_json, print_text
-from codegenie.gate.judge import GateOptions
+from codegenie.ext import GateOptions, live_progress, options, print_json, print_text
 from codegenie_distroless.images import NODE_PATHS
 from codegenie_distroless.migrate import migrate
 from codegenie_distroless.report import migration_document, migration_text

@@ -9,9 +9,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from codegenie.exec import BinaryNotFound, Completed, run
-from codegenie.exec.allowed import locate
-from codegenie.text import tail
+from codegenie import Completed
+from codegenie.ext import BinaryNotFound, locate, run, tail
 
 _ANSWER_S = 120
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from codegenie.text import one_line
+from codegenie.ext import one_line
 from codegenie_distroless.dockerfile import exec_form
 from codegenie_distroless.images import IMAGE_ENTRY, replaces_entry
 from codegenie_distroless.package import (

@@ -6,12 +6,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from codegenie import CodegenieError, Finding, VerifyResult
-from codegenie.files import decode
-from codegenie.gate.judge import GateOptions, judge
-from codegenie.gate.settings import load_settings
-from codegenie.git import Repository, Snapshot, open_repository
-from codegenie.git.branch import check_branch, write_branch
+from codegenie import CodegenieError, Finding, Snapshot, VerifyResult
+from codegenie.ext import (
+    GateOptions,
+    Repository,
+    check_branch,
+    decode,
+    judge,
+    load_settings,
+    open_repository,
+    write_branch,
+)
 from codegenie_distroless import TASK, is_dockerfile
 from codegenie_distroless.images import is_distroless
 from codegenie_distroless.plan import make_plan

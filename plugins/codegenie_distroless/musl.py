@@ -10,7 +10,7 @@ from codegenie_distroless.losses import os_packages
 from codegenie_distroless.package import lockfile_of, npm_entries
 from codegenie_distroless.refusal import Refusal
 from codegenie_distroless.stages import Dockerfile, Stage, Step, resolve
-from codegenie_node.manifest import Manifest, read_manifest
+from codegenie_node.ext import Manifest, read_manifest
 
 _NATIVE = re.compile(
     r"bcrypt|argon2|sharp|canvas|(better-)?sqlite3|re2|grpc|pprof|bufferutil|@prisma/client"

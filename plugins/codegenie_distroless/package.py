@@ -6,11 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from codegenie.files import parse_json_object
-from codegenie.git import Snapshot
+from codegenie import Snapshot
+from codegenie.ext import parse_json_object
 from codegenie_distroless.stages import Dockerfile, resolve
-from codegenie_node.manifest import Manifest, read_manifest
-from codegenie_node.yaml_file import parse_yaml_mapping
+from codegenie_node.ext import Manifest, parse_yaml_mapping, read_manifest
 
 _LOCKFILES = ("npm-shrinkwrap.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock")
 _KNOWN_BINS = {"next": "next/dist/bin/next", "tsx": "tsx/dist/cli.mjs"}

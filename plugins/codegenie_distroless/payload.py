@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping
 
-from codegenie.gate.state import STATE_FOLDER
+from codegenie.ext import STATE_FOLDER
 from codegenie_distroless.launch import MANAGERS, Launch
 from codegenie_distroless.package import Package, package_at
 from codegenie_distroless.refusal import Refusal

@@ -5,9 +5,7 @@ from typing import Any
 from click import style
 
 from codegenie import SignalKind, SignalResult, TrustSignal
-from codegenie.report.verify_json import verify_document
-from codegenie.report.verify_text import explanation, verify_text
-from codegenie.text import one_line, printable
+from codegenie.ext import explanation, one_line, printable, verify_document, verify_text
 from codegenie_distroless.migrate import Migration
 from codegenie_distroless.signals import WAIVABLE
 

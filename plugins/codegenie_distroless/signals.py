@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from codegenie import GateContext, TrustSignal, register_signal_kind
-from codegenie.text import plural
+from codegenie.ext import plural
 from codegenie_distroless.settings import DistrolessSettings
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from codegenie.git import Snapshot
+from codegenie import Snapshot
 from codegenie_distroless.launch import Launch
 from codegenie_distroless.package import package_at
 from codegenie_distroless.stages import Dockerfile, resolve

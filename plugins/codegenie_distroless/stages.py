@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from itertools import pairwise
 
-from codegenie import CodegenieError
-from codegenie.git import Snapshot
+from codegenie import CodegenieError, Snapshot
 from codegenie_distroless.dockerfile import Instruction, exec_form, expand, parse
 from codegenie_distroless.shell import Command, commands
 

@@ -4,9 +4,8 @@ import json
 import re
 from dataclasses import dataclass
 
-from codegenie import Finding, GateContext, TrustSignal
-from codegenie.exec import Completed
-from codegenie.text import one_line, tail
+from codegenie import Completed, Finding, GateContext, TrustSignal
+from codegenie.ext import one_line, tail
 from codegenie_distroless.engine import Engine, EngineFailed, find_engine
 from codegenie_distroless.images import node_major
 from codegenie_distroless.settings import DistrolessSettings

@@ -1,10 +1,10 @@
 """The signals that every Node project gets, whatever its package manager."""
 
 from codegenie import Plugin
+from codegenie.ext import EvidenceSource, Lazy, Upgrader
 from codegenie_node import adapters as adapters
-from codegenie_node.doctor import NodeDoctor
-from codegenie_node.evidence import NodeEvidence
-from codegenie_node.inventory import NodeInventory
+from codegenie_node.managers.inventory import NodeInventory
+from codegenie_node.runtime.doctor import NodeDoctor
 from codegenie_node.settings import TABLES
 
 plugin = Plugin(
@@ -15,5 +15,10 @@ plugin = Plugin(
         "baseline": "codegenie_node.commands.baseline:command",
         "uses": "codegenie_node.commands.uses:command",
     },
-    provides=[NodeInventory(), NodeDoctor(), NodeEvidence()],
+    provides=[
+        NodeInventory(),
+        NodeDoctor(),
+        Lazy(Upgrader, "codegenie_node.planner.planner:NodeUpgrader"),
+        Lazy(EvidenceSource, "codegenie_node.impact.evidence.gather:NodeEvidence"),
+    ],
 )

@@ -1,13 +1,14 @@
 """The Node plugin's tables of codegenie.toml."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
 
-from codegenie_node.upgrade.settings import FixSettings
-
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
+Recipe = Literal["lockfile", "direct", "parent", "override", "major"]
+RECIPES: tuple[Recipe, ...] = get_args(Recipe)
+"""The ways to upgrade, the least invasive first."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,12 @@ class TypecheckSettings:
     """A shell command that generates types, to run first."""
     env: dict[str, str] = field(default_factory=dict)
     timeout_s: Seconds = 30
+
+
+@dataclass(frozen=True)
+class FixSettings:
+    min_release_age_days: Annotated[float, Meta(ge=0, le=3650)] = 3
+    recipes: tuple[Recipe, ...] = RECIPES
 
 
 TABLES: dict[str, type] = {

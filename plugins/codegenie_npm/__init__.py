@@ -1,12 +1,11 @@
 """Node projects that use npm."""
 
 from codegenie import Plugin
-from codegenie_node.upgrade import NodeUpgrader
 from codegenie_npm.manager import Npm
 
 _npm = Npm()
 plugin = Plugin(
     scope="vulnerability-remediation--node--npm",
     detect=_npm.detect,
-    provides=[_npm, NodeUpgrader("codegenie_npm.upgrade:NpmEditor")],
+    provides=[_npm],
 )

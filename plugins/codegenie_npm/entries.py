@@ -6,13 +6,9 @@ from typing import Any
 
 import msgspec
 
-from codegenie.errors import CodegenieError
-from codegenie.files import parse_json_object
-from codegenie.text import one_line
-from codegenie_node.lines import object_lines
-from codegenie_node.manifest import Manifest
-from codegenie_node.semver import is_version
-from codegenie_node.spec import parse_spec
+from codegenie import CodegenieError
+from codegenie.ext import one_line, parse_json_object
+from codegenie_node.ext import Manifest, is_version, object_lines, parse_spec
 
 REMEDY = "Restore it from git, or run `npm install` to write it again."
 _NEWEST_VERSION = 3

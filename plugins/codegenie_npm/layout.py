@@ -3,12 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from codegenie.remediate.planner import Refused
-from codegenie_node.semver import satisfies
-from codegenie_node.upgrade.picker import Need, Picker
-from codegenie_node.upgrade.ranges import is_newer, range_of
-from codegenie_node.upgrade.registry import Release
-from codegenie_node.upgrade.steps import Pin
+from codegenie.ext import Refused
+from codegenie_node.ext import Need, Picker, Pin, Release, is_newer, range_of, satisfies
 
 Entries = dict[str, dict[str, Any]]
 """`packages` of a lockfile."""

@@ -5,10 +5,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from codegenie.git import Snapshot
-from codegenie_node.lockfile import Edge, LockedPackage, Lockfile, Source
-from codegenie_node.manifest import is_workspace, manifests, read_manifest
-from codegenie_node.spec import parse_spec
+from codegenie import Snapshot
+from codegenie_node.ext import (
+    Edge,
+    LockedPackage,
+    Lockfile,
+    Source,
+    is_workspace,
+    manifests,
+    parse_spec,
+    read_manifest,
+)
 from codegenie_npm.entries import Entry, Ranges, read_entries
 from codegenie_npm.overrides import override_specs
 

@@ -4,18 +4,13 @@ import json
 import re
 from collections.abc import Iterable
 
-from codegenie.exec import Completed
-from codegenie.git import Snapshot
-from codegenie.trust import Finding
-from codegenie_node.download import Download
-from codegenie_node.lockfile import Lockfile
-from codegenie_node.manager import PackageManager
-from codegenie_node.toolchain import Toolchain, Tools
-from codegenie_node.tree import Tree
+from codegenie import Completed, Finding, Snapshot
+from codegenie_node.ext import Download, Lockfile, PackageManager, Toolchain, Tools, Tree
 
 
 class Npm(PackageManager):
     name = "npm"
+    editor = "codegenie_npm.upgrade:NpmEditor"
     project_faults = re.compile(
         r"code (EUSAGE|ETARGET|EINTEGRITY|E404|ERESOLVE|EOVERRIDE|EBADENGINE|EBADPLATFORM|ENOENT"
         r"|EJSONPARSE|EINVALID\w+|ELOCKVERIFY|EUNSUPPORTEDPROTOCOL|EDUPLICATEWORKSPACE"

@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from codegenie_node.lockfile import Edge
-from codegenie_node.manifest import Manifest
-from codegenie_node.semver import intersects
-from codegenie_node.spec import parse_spec, split_name
+from codegenie_node.ext import Edge, Manifest, intersects, parse_spec, split_name
 
 
 @dataclass(eq=False)

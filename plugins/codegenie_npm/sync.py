@@ -9,14 +9,20 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from codegenie.git import Snapshot
-from codegenie.trust import Finding
-from codegenie_node.lines import key_line
-from codegenie_node.lockfile import Edge, LockedPackage, Lockfile
-from codegenie_node.manager import OUT_OF_SYNC
-from codegenie_node.manifest import SECTIONS, Manifest, manifests
-from codegenie_node.semver import satisfies
-from codegenie_node.spec import git_repository, parse_spec
+from codegenie import Finding, Snapshot
+from codegenie_node.ext import (
+    OUT_OF_SYNC,
+    SECTIONS,
+    Edge,
+    LockedPackage,
+    Lockfile,
+    Manifest,
+    git_repository,
+    key_line,
+    manifests,
+    parse_spec,
+    satisfies,
+)
 from codegenie_npm.entries import entry_of
 from codegenie_npm.lockfile import NpmLockfile, edges_of, enclosing
 from codegenie_npm.overrides import Override, read_overrides

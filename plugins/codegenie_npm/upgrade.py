@@ -12,16 +12,24 @@ from typing import Any
 
 import msgspec
 
-from codegenie.git import Snapshot
-from codegenie.remediate.planner import Refused
-from codegenie_node.lockfile import Lockfile
-from codegenie_node.manifest import MANIFEST, SECTIONS, manifests, read_manifest
-from codegenie_node.spec import split_name
-from codegenie_node.upgrade.addresses import Addresses
-from codegenie_node.upgrade.editor import LockEditor, Relock
-from codegenie_node.upgrade.graph import Graph
-from codegenie_node.upgrade.steps import Forced, Setting, Use
-from codegenie_node.upgrade.text_edits import rewrite_json
+from codegenie import Snapshot
+from codegenie.ext import Refused
+from codegenie_node.ext import (
+    MANIFEST,
+    SECTIONS,
+    Addresses,
+    Forced,
+    Graph,
+    LockEditor,
+    Lockfile,
+    Relock,
+    Setting,
+    Use,
+    manifests,
+    read_manifest,
+    rewrite_json,
+    split_name,
+)
 from codegenie_npm.layout import Entries, Layout, resolve, wants
 from codegenie_npm.lockfile import NpmLockfile, enclosing
 from codegenie_npm.rewrite import flags, legacy_entry, rewritten, with_flags

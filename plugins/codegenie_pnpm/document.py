@@ -4,9 +4,9 @@ import re
 
 import msgspec
 
-from codegenie.errors import CodegenieError
-from codegenie.text import one_line
-from codegenie_node.yaml_file import parse_yaml_mapping
+from codegenie import CodegenieError
+from codegenie.ext import one_line
+from codegenie_node.ext import parse_yaml_mapping
 
 LOCKFILE = "pnpm-lock.yaml"
 REMEDY = "Restore it from git, or run `pnpm install` to write it again."

@@ -6,16 +6,18 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from codegenie.cache import download_store
-from codegenie.exec import Completed
-from codegenie.files import decode
-from codegenie.git import Snapshot
-from codegenie_node import npmrc
-from codegenie_node.download import Download
-from codegenie_node.manager_release import run_with_home
-from codegenie_node.manifest import MANIFEST, PNPM_WORKSPACE
-from codegenie_node.semver import satisfies
-from codegenie_node.toolchain import StepFailed, Tools
+from codegenie import Completed, Snapshot
+from codegenie.ext import decode, download_store
+from codegenie_node.ext import (
+    MANIFEST,
+    PNPM_WORKSPACE,
+    Download,
+    StepFailed,
+    Tools,
+    npmrc,
+    run_with_home,
+    satisfies,
+)
 from codegenie_pnpm import settings
 from codegenie_pnpm.document import LOCKFILE
 from codegenie_pnpm.release import major

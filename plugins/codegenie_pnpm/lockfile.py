@@ -6,11 +6,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from codegenie.git import Snapshot
-from codegenie_node.lockfile import Edge, LockedPackage, Lockfile, Source
-from codegenie_node.manifest import Manifest, manifests
-from codegenie_node.semver import is_version
-from codegenie_node.spec import parse_spec, split_name
+from codegenie import Snapshot
+from codegenie_node.ext import (
+    Edge,
+    LockedPackage,
+    Lockfile,
+    Manifest,
+    Source,
+    is_version,
+    manifests,
+    parse_spec,
+    split_name,
+)
 from codegenie_pnpm.document import (
     Document,
     Entry,

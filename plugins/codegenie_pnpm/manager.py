@@ -4,19 +4,13 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from codegenie.exec import Completed
-from codegenie.git import Snapshot
-from codegenie.trust import Finding
-from codegenie_node.checkout import Checkout
-from codegenie_node.download import Download
-from codegenie_node.lockfile import Lockfile
-from codegenie_node.manager import PackageManager
-from codegenie_node.toolchain import Toolchain, Tools
-from codegenie_node.tree import Tree
+from codegenie import Completed, Finding, Snapshot
+from codegenie_node.ext import Checkout, Download, Lockfile, PackageManager, Toolchain, Tools, Tree
 
 
 class Pnpm(PackageManager):
     name = "pnpm"
+    editor = "codegenie_pnpm.upgrade:PnpmEditor"
     project_faults = re.compile(
         r"ERR_PNPM_(OUTDATED_LOCKFILE|\w*LOCKFILE_\w+|BROKEN_LOCKFILE|NO_MATCHING_VERSION\w*"
         r"|FETCH_404|TARBALL_INTEGRITY|UNSUPPORTED_(ENGINE|PLATFORM)|\w*PATCH\w*|CATALOG_\w+"

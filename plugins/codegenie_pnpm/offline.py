@@ -8,16 +8,21 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from codegenie.files import resolve
-from codegenie.git import Snapshot
-from codegenie_node.checkout import Checkout
-from codegenie_node.dependency_scripts import install_commands
-from codegenie_node.manager import enforce, settings_paths
-from codegenie_node.manifest import MANIFEST, PNPM_WORKSPACE, manifests
-from codegenie_node.semver import satisfies
-from codegenie_node.spec import split_name
-from codegenie_node.tree import Tree
-from codegenie_node.yaml_file import parse_yaml_mapping
+from codegenie import Snapshot
+from codegenie.ext import resolve
+from codegenie_node.ext import (
+    MANIFEST,
+    PNPM_WORKSPACE,
+    Checkout,
+    Tree,
+    enforce,
+    install_commands,
+    manifests,
+    parse_yaml_mapping,
+    satisfies,
+    settings_paths,
+    split_name,
+)
 from codegenie_pnpm import settings
 from codegenie_pnpm.release import major
 

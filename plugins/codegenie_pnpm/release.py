@@ -2,11 +2,17 @@
 
 import re
 
-from codegenie.git import Snapshot
-from codegenie_node.manager_release import EXACT_VERSION, declared_version, release_toolchain
-from codegenie_node.manifest import read_manifest
-from codegenie_node.semver import satisfies, version_key
-from codegenie_node.toolchain import Toolchain, Tools
+from codegenie import Snapshot
+from codegenie_node.ext import (
+    EXACT_VERSION,
+    Toolchain,
+    Tools,
+    declared_version,
+    read_manifest,
+    release_toolchain,
+    satisfies,
+    version_key,
+)
 from codegenie_pnpm.document import LOCKFILE, format_version
 from codegenie_pnpm.settings import table
 

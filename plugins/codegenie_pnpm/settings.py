@@ -3,10 +3,8 @@
 import re
 from typing import Any
 
-from codegenie.git import Snapshot
-from codegenie_node import npmrc
-from codegenie_node.manager import parse_settings
-from codegenie_node.manifest import PNPM_WORKSPACE, manifests, read_manifest
+from codegenie import Snapshot
+from codegenie_node.ext import PNPM_WORKSPACE, manifests, npmrc, parse_settings, read_manifest
 
 # These shape the dependency tree and can run nothing.
 _LAYOUT = re.compile(

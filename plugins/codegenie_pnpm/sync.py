@@ -9,14 +9,22 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
-from codegenie.git import Snapshot
-from codegenie.trust import Finding
-from codegenie_node.lines import key_line
-from codegenie_node.lockfile import Edge, Lockfile
-from codegenie_node.manager import OUT_OF_SYNC
-from codegenie_node.manifest import MANIFEST, PNPM_WORKSPACE, SECTIONS, Manifest, manifests
-from codegenie_node.semver import intersects, satisfies
-from codegenie_node.spec import parse_spec, split_name
+from codegenie import Finding, Snapshot
+from codegenie_node.ext import (
+    MANIFEST,
+    OUT_OF_SYNC,
+    PNPM_WORKSPACE,
+    SECTIONS,
+    Edge,
+    Lockfile,
+    Manifest,
+    intersects,
+    key_line,
+    manifests,
+    parse_spec,
+    satisfies,
+    split_name,
+)
 from codegenie_pnpm import settings
 from codegenie_pnpm.lockfile import PnpmLockfile
 from codegenie_pnpm.settings import table

@@ -7,14 +7,22 @@ it keeps what is locked.
 import re
 from collections.abc import Iterator
 
-from codegenie.git import Snapshot
-from codegenie.remediate.planner import Refused
-from codegenie_node.manifest import MANIFEST, PNPM_WORKSPACE, read_manifest
-from codegenie_node.upgrade.editor import LockEditor, Relock
-from codegenie_node.upgrade.graph import Graph
-from codegenie_node.upgrade.ranges import with_range
-from codegenie_node.upgrade.steps import Forced, Setting, Use
-from codegenie_node.upgrade.text_edits import as_original, with_settings
+from codegenie import Snapshot
+from codegenie.ext import Refused
+from codegenie_node.ext import (
+    MANIFEST,
+    PNPM_WORKSPACE,
+    Forced,
+    Graph,
+    LockEditor,
+    Relock,
+    Setting,
+    Use,
+    as_original,
+    read_manifest,
+    with_range,
+    with_settings,
+)
 from codegenie_pnpm import settings
 from codegenie_pnpm.document import LOCKFILE
 from codegenie_pnpm.download import run

@@ -6,10 +6,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import parse_qs, unquote
 
-from codegenie.git import Snapshot
-from codegenie_node.lockfile import Edge, LockedPackage, Source
-from codegenie_node.manifest import Manifest, manifests
-from codegenie_node.spec import parse_spec, split_name
+from codegenie import Snapshot
+from codegenie_node.ext import (
+    Edge,
+    LockedPackage,
+    Manifest,
+    Source,
+    manifests,
+    parse_spec,
+    split_name,
+)
 from codegenie_yarn import settings
 from codegenie_yarn.entries import Entry
 from codegenie_yarn.lockfile import Kind, YarnLockfile, declared, workspace_package

@@ -5,13 +5,15 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from codegenie_node.manifest import MANIFEST
-from codegenie_node.spec import split_name
-from codegenie_node.upgrade.editor import Relock
-from codegenie_node.upgrade.registry import Release
-from codegenie_node.upgrade.steps import Setting
-from codegenie_node.upgrade.text_edits import with_settings
-from codegenie_node.yaml_file import parse_yaml_mapping
+from codegenie_node.ext import (
+    MANIFEST,
+    Release,
+    Relock,
+    Setting,
+    parse_yaml_mapping,
+    split_name,
+    with_settings,
+)
 from codegenie_yarn.download import run
 from codegenie_yarn.entries import LOCKFILE
 from codegenie_yarn.lockfile import YarnLockfile

@@ -6,11 +6,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from codegenie.git import Snapshot
-from codegenie_node.lockfile import Edge, LockedPackage, Source
-from codegenie_node.manifest import manifests
-from codegenie_node.semver import satisfies
-from codegenie_node.spec import parse_spec, split_name
+from codegenie import Snapshot
+from codegenie_node.ext import (
+    Edge,
+    LockedPackage,
+    Source,
+    manifests,
+    parse_spec,
+    satisfies,
+    split_name,
+)
 from codegenie_yarn.entries import Entry
 from codegenie_yarn.lockfile import Kind, YarnLockfile, declared, workspace_package
 

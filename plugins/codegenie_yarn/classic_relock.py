@@ -5,11 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from codegenie.git import Snapshot
-from codegenie_node.manifest import manifests
-from codegenie_node.upgrade.addresses import Addresses
-from codegenie_node.upgrade.editor import Relock
-from codegenie_node.upgrade.registry import Release
+from codegenie import Snapshot
+from codegenie_node.ext import Addresses, Release, Relock, manifests
 from codegenie_yarn.entries import LOCKFILE
 from codegenie_yarn.lockfile import YarnLockfile, declared
 from codegenie_yarn.sync import resolutions_of

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from codegenie.files import decode
-from codegenie_node import npmrc
-from codegenie_node.toolchain import Tools
+from codegenie.ext import decode
+from codegenie_node.ext import Tools, npmrc
 from codegenie_yarn import settings
 from codegenie_yarn.settings import Settings
 

@@ -11,18 +11,18 @@ from urllib.parse import unquote
 
 from filelock import FileLock
 
-from codegenie.cache import download_store
-from codegenie.errors import CodegenieError
-from codegenie.exec import Completed
-from codegenie.git import Snapshot
-from codegenie.text import one_line
-from codegenie_node import npmrc
-from codegenie_node.download import Download
-from codegenie_node.manager_release import run_with_home
-from codegenie_node.manifest import MANIFEST, manifests
-from codegenie_node.semver import satisfies
-from codegenie_node.spec import parse_spec
-from codegenie_node.toolchain import StepFailed
+from codegenie import CodegenieError, Completed, Snapshot
+from codegenie.ext import download_store, one_line
+from codegenie_node.ext import (
+    MANIFEST,
+    Download,
+    StepFailed,
+    manifests,
+    npmrc,
+    parse_spec,
+    run_with_home,
+    satisfies,
+)
 from codegenie_yarn import connection, settings
 from codegenie_yarn.entries import LOCKFILE
 from codegenie_yarn.manager import Yarn

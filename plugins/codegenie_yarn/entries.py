@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from codegenie.errors import CodegenieError
-from codegenie_node.yaml_file import parse_yaml_mapping
+from codegenie import CodegenieError
+from codegenie_node.ext import parse_yaml_mapping
 
 LOCKFILE = "yarn.lock"
 REMEDY = "Restore it from git, or run `yarn install` to write it again."

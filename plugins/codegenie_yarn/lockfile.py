@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from codegenie_node.lockfile import LockedPackage, Lockfile
-from codegenie_node.manifest import Manifest
+from codegenie_node.ext import LockedPackage, Lockfile, Manifest
 from codegenie_yarn.entries import Entry
 
 Kind = Literal["prod", "dev", "optional", "peer"]

@@ -3,19 +3,13 @@
 import re
 from collections.abc import Iterable
 
-from codegenie.exec import Completed
-from codegenie.git import Snapshot
-from codegenie.trust import Finding
-from codegenie_node.checkout import Checkout
-from codegenie_node.download import Download
-from codegenie_node.lockfile import Lockfile
-from codegenie_node.manager import PackageManager
-from codegenie_node.toolchain import Toolchain, Tools
-from codegenie_node.tree import Tree
+from codegenie import Completed, Finding, Snapshot
+from codegenie_node.ext import Checkout, Download, Lockfile, PackageManager, Toolchain, Tools, Tree
 
 
 class Yarn(PackageManager):
     name = "yarn"
+    editor = "codegenie_yarn.upgrade:YarnEditor"
     project_faults = re.compile(
         r"lockfile needs to be updated|Integrity check failed|Hashes don't match|Found incompatible"
         r"|Couldn't find any versions|Request failed \W*404|Response Code: 404"

@@ -3,13 +3,16 @@
 import posixpath
 from collections.abc import Iterator
 
-from codegenie.git import Snapshot
-from codegenie_node.checkout import Checkout
-from codegenie_node.dependency_scripts import install_commands
-from codegenie_node.manager import enforce, settings_paths
-from codegenie_node.manifest import read_manifest
-from codegenie_node.semver import satisfies
-from codegenie_node.tree import Tree
+from codegenie import Snapshot
+from codegenie_node.ext import (
+    Checkout,
+    Tree,
+    enforce,
+    install_commands,
+    read_manifest,
+    satisfies,
+    settings_paths,
+)
 from codegenie_yarn import settings
 from codegenie_yarn.release import is_classic
 

@@ -2,9 +2,15 @@
 
 import re
 
-from codegenie.git import Snapshot
-from codegenie_node.manager_release import EXACT_VERSION, declared_version, release_toolchain
-from codegenie_node.toolchain import StepFailed, Toolchain, Tools
+from codegenie import Snapshot
+from codegenie_node.ext import (
+    EXACT_VERSION,
+    StepFailed,
+    Toolchain,
+    Tools,
+    declared_version,
+    release_toolchain,
+)
 from codegenie_yarn import settings
 from codegenie_yarn.entries import LOCKFILE, berry_version
 

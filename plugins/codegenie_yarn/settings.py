@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from codegenie.git import Snapshot
-from codegenie_node.manager import parse_settings
+from codegenie import Snapshot
+from codegenie_node.ext import parse_settings
 
 CLASSIC = ".yarnrc"
 BERRY = ".yarnrc.yml"

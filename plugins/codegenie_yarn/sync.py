@@ -6,14 +6,19 @@ Entries that nothing asks for are left alone: Yarn 1 neither installs nor minds 
 import re
 from collections.abc import Iterable, Iterator
 
-from codegenie.git import Snapshot
-from codegenie.trust import Finding
-from codegenie_node.lines import key_line
-from codegenie_node.lockfile import LockedPackage, Lockfile
-from codegenie_node.manager import OUT_OF_SYNC
-from codegenie_node.manifest import SECTIONS, Manifest, manifests
-from codegenie_node.semver import satisfies
-from codegenie_node.spec import parse_spec, split_name
+from codegenie import Finding, Snapshot
+from codegenie_node.ext import (
+    OUT_OF_SYNC,
+    SECTIONS,
+    LockedPackage,
+    Lockfile,
+    Manifest,
+    key_line,
+    manifests,
+    parse_spec,
+    satisfies,
+    split_name,
+)
 from codegenie_yarn.berry import bare
 from codegenie_yarn.lockfile import YarnLockfile
 

@@ -3,14 +3,20 @@
 import re
 from collections.abc import Iterator
 
-from codegenie.git import Snapshot
-from codegenie_node.manifest import MANIFEST, read_manifest
-from codegenie_node.spec import split_name
-from codegenie_node.upgrade.editor import LockEditor, Relock
-from codegenie_node.upgrade.graph import Graph
-from codegenie_node.upgrade.registry import Release
-from codegenie_node.upgrade.steps import Forced, Setting, Use
-from codegenie_node.upgrade.text_edits import as_original
+from codegenie import Snapshot
+from codegenie_node.ext import (
+    MANIFEST,
+    Forced,
+    Graph,
+    LockEditor,
+    Release,
+    Relock,
+    Setting,
+    Use,
+    as_original,
+    read_manifest,
+    split_name,
+)
 from codegenie_yarn import berry_relock, classic_relock, settings
 from codegenie_yarn.berry import bare
 from codegenie_yarn.entries import LOCKFILE

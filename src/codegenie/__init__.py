@@ -1,6 +1,7 @@
 """codegenie upgrades vulnerable npm dependencies, and proves that a patch is fit to merge.
 
-The names in `__all__` are the public API. Everything else may change in any release.
+The names in `__all__` are the public API. Plugins may also use `codegenie.ext`, which can change in
+any release. Everything else is private.
 """
 
 from importlib import import_module
@@ -10,19 +11,32 @@ from codegenie.errors import CodegenieError
 from codegenie.exec import Completed, Job
 from codegenie.gate.context import GateContext
 from codegenie.gate.events import Event
-from codegenie.gate.plugins import Plugin
 from codegenie.gate.result import SignalResult, VerifyResult
 from codegenie.gate.verify import verify
 from codegenie.git import Change, Snapshot
+from codegenie.plugins.hooks import Plugin
 from codegenie.trust import Finding, SignalKind, TrustSignal, register_signal_kind
 
 if TYPE_CHECKING:
-    from codegenie.remediate.fix import FixResult, fix
-    from codegenie.remediate.scan import ScanFinding, ScanResult, scan
+    from codegenie.advisories.finding import ScanFinding
+    from codegenie.fix.api import fix
+    from codegenie.fix.result import FixResult
+    from codegenie.scan.api import scan
+    from codegenie.scan.result import ScanResult
 
 # Imported at first use, so that a command pays only for what it runs.
-_LAZY = dict.fromkeys(["ScanFinding", "ScanResult", "scan"], "codegenie.remediate.scan")
-_LAZY |= dict.fromkeys(["FixResult", "fix"], "codegenie.remediate.fix")
+_LAZY = {
+    "FixResult": "codegenie.fix.result",
+    "ScanFinding": "codegenie.advisories.finding",
+    "ScanResult": "codegenie.scan.result",
+    "fix": "codegenie.fix.api",
+    "scan": "codegenie.scan.api",
+}
+# `scan` and `fix` are functions here, and folders too. A folder's first import binds its name, so
+# have that happen now, and undo it.
+for _folder in ("fix", "scan"):
+    import_module(f"{__name__}.{_folder}")
+    del globals()[_folder]
 
 __all__ = [
     "Change",

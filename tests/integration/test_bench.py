@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
+from codegenie.bench.case import load_cases
 from codegenie.llm import Replay
-from codegenie.remediate.bench_case import load_cases
 from model_servers import model_server, openai_completion, openai_error
 from support import ROOT, codegenie
 

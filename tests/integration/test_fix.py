@@ -5,10 +5,10 @@ import json
 import pytest
 
 from codegenie import CodegenieError
+from codegenie.fix.api import FixOptions, fix_with
 from codegenie.gate.judge import GateOptions
-from codegenie.remediate.fix import FixOptions, fix_with
-from codegenie.remediate.scan import ScanFilter
 from codegenie.report.verify_json import verify_document
+from codegenie.scan.findings import ScanFilter
 from support import codegenie
 from upgrades import BRANCH, BROKEN, new_world, reasons
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codegenie_node import npmrc
+from codegenie_node.project import npmrc
 
 
 def test_comments_quotes_lists_and_sections_are_read_as_npm_does():

@@ -1,10 +1,10 @@
 import pytest
 
 from codegenie import CodegenieError
+from codegenie.forge.github import github_for
+from codegenie.forge.pull_request import Destination
 from codegenie.git import open_repository
 from codegenie.git.branch import write_branch
-from codegenie.remediate.github_api import github_for
-from codegenie.remediate.pull_request import Destination
 from github import SLUG, TOKEN, hosting, point_at
 from support import Repo
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 import pytest
 
 from codegenie import Finding, SignalResult, TrustSignal, VerifyResult
+from codegenie.fix.repair.edits import BadEdit, Edit, apply_edits
+from codegenie.fix.repair.prompt import Briefing
+from codegenie.fix.repair.workspace import Workspace
 from codegenie.git import open_repository
-from codegenie.remediate.planner import Move, Upgrade
-from codegenie.remediate.repair.edits import BadEdit, Edit, apply_edits
-from codegenie.remediate.repair.evidence import Evidence, UseSite
-from codegenie.remediate.repair.prompt import Briefing
-from codegenie.remediate.repair.workspace import Workspace
-from codegenie_node.evidence import NodeEvidence
-from codegenie_node.syntax import MAX_SOURCE_BYTES
+from codegenie.plugins.evidence import Evidence, UseSite
+from codegenie.plugins.upgrades import Move, Upgrade
+from codegenie_node.impact.evidence.gather import NodeEvidence
+from codegenie_node.source.syntax import MAX_SOURCE_BYTES
 from support import Repo
 
 SCRIPTS = {

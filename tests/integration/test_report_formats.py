@@ -18,14 +18,14 @@ from hypothesis import strategies as st
 from codegenie import Finding, ScanFinding, ScanResult, SignalResult, TrustSignal, VerifyResult
 from codegenie.advisories.store import AdvisoryData
 from codegenie.cli.publishing import publish
-from codegenie.remediate.inventory import Unscanned
-from codegenie.remediate.scan import IgnoredFinding
+from codegenie.plugins.inventory import Unscanned
 from codegenie.report import markdown as md
 from codegenie.report.github import commands, scan_annotations, verify_annotations
 from codegenie.report.sarif import scan_sarif, verify_sarif
 from codegenie.report.scan_markdown import scan_markdown
 from codegenie.report.verify_markdown import verify_markdown
 from codegenie.report.verify_text import verify_text
+from codegenie.scan.result import IgnoredFinding
 from codegenie.text import one_line
 
 PIECES = [

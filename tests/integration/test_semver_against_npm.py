@@ -7,8 +7,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from codegenie_node import semver
-from codegenie_node.spec import parse_spec
+from codegenie_node.project import semver
+from codegenie_node.project.spec import parse_spec
 
 NUMBERS = ["0", "1", "2", "10"]
 SUFFIXES = ["", "", "", "-0", "-alpha", "-alpha.2", "-alpha.10", "-rc.1+build", "+build"]

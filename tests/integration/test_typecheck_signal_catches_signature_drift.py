@@ -4,10 +4,10 @@ import shutil
 
 import osv
 from codegenie import verify
+from codegenie.fix.api import FixOptions, fix_with
 from codegenie.gate.judge import GateOptions
 from codegenie.llm import Replay
-from codegenie.remediate.fix import FixOptions, fix_with
-from codegenie.remediate.scan import ScanFilter
+from codegenie.scan.findings import ScanFilter
 from projects import TYPECHECK, places, signal
 from support import ROOT
 

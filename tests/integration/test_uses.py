@@ -8,8 +8,8 @@ import pytest
 
 from codegenie.gate.judge import GateOptions, gate_context
 from codegenie.git import open_repository
-from codegenie_node.tree import trees
-from codegenie_node.uses import find_uses
+from codegenie_node.impact.uses import find_uses
+from codegenie_node.runtime.tree import trees
 from support import Repo, codegenie, tarball
 
 PACKAGES = {
@@ -142,7 +142,7 @@ def test_a_package_that_is_not_installed_is_said_to_be_so(tree):
 
 
 def test_an_indexer_that_is_stopped_gives_way_to_imports(tree, monkeypatch):
-    monkeypatch.setattr("codegenie_node.uses.indexer.TIMEOUT_S", 0.01)
+    monkeypatch.setattr("codegenie_node.impact.uses.indexer.TIMEOUT_S", 0.01)
     found = find_uses(tree, "mail")
     assert found.method == "imports"
     assert "timed out" in found.reason

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from codegenie_node.typecheck.projects import choose_projects
+from codegenie_node.project.tsconfig.choose import choose_projects
 
 STRICT = {"compilerOptions": {"strict": True}}
 

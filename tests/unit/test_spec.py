@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codegenie_node import semver
-from codegenie_node.spec import Spec, parse_spec
+from codegenie_node.project import semver
+from codegenie_node.project.spec import Spec, parse_spec
 
 ODD_TEXT = st.text() | st.text("0123456789.xX*^~<>=|-+ v@:/#npm²٣")
 

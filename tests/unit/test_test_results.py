@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codegenie.git import Change
-from codegenie_node.scripts import Script
-from codegenie_node.testing.commands import is_lone_runner, runs_nothing
-from codegenie_node.testing.compare import Files, lost_tests, sort_failures
-from codegenie_node.testing.results import Case, parse_results, read_results
+from codegenie_node.project.scripts import Script
+from codegenie_node.testrun.commands import is_lone_runner, runs_nothing
+from codegenie_node.testrun.compare import Files, lost_tests, sort_failures
+from codegenie_node.testrun.results import Case, parse_results, read_results
 
 BEGIN, END = {"event": "begin", "runner": "jest"}, {"event": "end"}
 COMMITTED = {"a.test.ts", "b.test.ts"}

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codegenie import CodegenieError, TrustSignal, register_signal_kind
-from codegenie.gate.plugins import Plugin, scopes_match
+from codegenie.plugins.hooks import Plugin
+from codegenie.plugins.scopes import scopes_match
 from codegenie.trust import REGISTRY, TrustScorer
 
 SIGNALS = {

@@ -7,9 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codegenie_node.uses.imported import imported_uses
-from codegenie_node.uses.scip import BadIndex, Document, Reference, parse_symbol, read_documents
-from codegenie_node.uses.target import Target
+from codegenie_node.impact.uses.scip import (
+    BadIndex,
+    Document,
+    Reference,
+    parse_symbol,
+    read_documents,
+)
+from codegenie_node.source.target import Target
+from codegenie_node.source.uses import imported_uses
 
 TARGET = Target("p", frozenset({"p"}))
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codegenie.errors import CodegenieError
-from codegenie_node.toolchain import StepFailed
+from codegenie_node.managers.toolchain import StepFailed
 from codegenie_yarn.download import refuse_new_code
 from codegenie_yarn.entries import read_entries
 from codegenie_yarn.manager import Yarn

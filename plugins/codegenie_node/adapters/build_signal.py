@@ -1,10 +1,10 @@
 """`build`: the build is no worse than the base's."""
 
 from codegenie import GateContext, TrustSignal, register_signal_kind
-from codegenie_node.blame import blame, not_ready, turned_off
+from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.runtime.blame import blame, not_ready, turned_off
+from codegenie_node.runtime.tree import trees
 from codegenie_node.settings import BuildSettings
-from codegenie_node.toolchain import StepFailed
-from codegenie_node.tree import trees
 
 _REMEDY = (
     "Make the build work offline at the base. Give it a variable with --set build.env.NAME=VALUE, "

@@ -1,7 +1,7 @@
 """The patch adds no known vulnerability."""
 
 from codegenie import GateContext, TrustSignal, register_signal_kind
-from codegenie.advisories.settings import ScanSettings
+from codegenie.ext import ScanSettings, vulnerability_delta
 
 RULE = "new-vulnerability"
 
@@ -10,6 +10,4 @@ RULE = "new-vulnerability"
 def check(context: GateContext) -> TrustSignal:
     if context.advisories is None and not context.settings[ScanSettings].cve_delta:
         return TrustSignal.skipped("no advisory data; pass --advisories or set scan.cve_delta")
-    from codegenie.remediate.delta import vulnerability_delta
-
     return vulnerability_delta(context, RULE)

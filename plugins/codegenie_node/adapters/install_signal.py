@@ -3,10 +3,10 @@
 import re
 
 from codegenie import GateContext, TrustSignal, register_signal_kind
-from codegenie_node.blame import blame, not_checked, turned_off
+from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.runtime.blame import blame, not_checked, turned_off
+from codegenie_node.runtime.tree import trees
 from codegenie_node.settings import InstallSettings
-from codegenie_node.toolchain import StepFailed
-from codegenie_node.tree import trees
 
 _NEEDS_NETWORK = re.compile(r"ENOTFOUND|EAI_AGAIN|ENETUNREACH|ENOTCACHED|[Cc]ould not resolve host")
 _SCRIPTS = (

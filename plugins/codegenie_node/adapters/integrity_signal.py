@@ -2,9 +2,8 @@
 
 from collections import Counter
 
-from codegenie.gate.context import GateContext
-from codegenie.text import plural
-from codegenie.trust import TrustSignal, register_signal_kind
+from codegenie import GateContext, TrustSignal, register_signal_kind
+from codegenie.ext import plural
 from codegenie_node.integrity.rules import RULES, findings
 
 

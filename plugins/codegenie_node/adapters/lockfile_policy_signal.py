@@ -2,11 +2,10 @@
 
 import posixpath
 
-from codegenie import GateContext, TrustSignal, register_signal_kind
-from codegenie.git import Snapshot
+from codegenie import GateContext, Snapshot, TrustSignal, register_signal_kind
 from codegenie_node.lockfile_rules import RULES
-from codegenie_node.manager import LOCKFILES
-from codegenie_node.manifest import MANIFEST, PNPM_WORKSPACE
+from codegenie_node.managers.protocol import LOCKFILES
+from codegenie_node.project.manifest import MANIFEST, PNPM_WORKSPACE
 
 _LOCKFILES = frozenset(name for names in LOCKFILES.values() for name in names)
 _WATCHED = _LOCKFILES | {MANIFEST, PNPM_WORKSPACE, ".npmrc", ".yarnrc", ".yarnrc.yml"}

@@ -3,26 +3,20 @@
 from dataclasses import replace
 
 from codegenie import Finding, GateContext, TrustSignal, register_signal_kind
-from codegenie.text import plural
-from codegenie_node.blame import not_ready, turned_off
-from codegenie_node.scripts import scripts_for
+from codegenie.ext import plural
+from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.project.scripts import scripts_for
+from codegenie_node.runtime.blame import not_ready, turned_off
+from codegenie_node.runtime.tree import Tree, Trees, trees
 from codegenie_node.settings import TestsSettings
-from codegenie_node.testing.run import SuiteRun, prepare, run_suite
-from codegenie_node.testing.runners import (
+from codegenie_node.testrun.run import SuiteRun, prepare, run_suite
+from codegenie_node.testrun.runners import (
     may_hide_tests,
     rewritten_machinery,
     runner_changed,
     tampering,
 )
-from codegenie_node.testing.verdict import (
-    MAX_FINDINGS,
-    NO_TESTS_REMEDY,
-    REMEDY,
-    Comparison,
-    passed,
-)
-from codegenie_node.toolchain import StepFailed
-from codegenie_node.tree import Tree, Trees, trees
+from codegenie_node.testrun.verdict import MAX_FINDINGS, NO_TESTS_REMEDY, REMEDY, Comparison, passed
 
 _FLAKY_REMEDY = "Find out whether the patch makes the test unreliable. If not, run the gate again."
 

@@ -2,19 +2,18 @@
 
 from dataclasses import replace
 
-from codegenie import Finding, GateContext, TrustSignal, register_signal_kind
-from codegenie.exec import BinaryNotAllowed
-from codegenie.git import Snapshot
-from codegenie.text import plural
-from codegenie_node.blame import not_checked, turned_off
+from codegenie import Finding, GateContext, Snapshot, TrustSignal, register_signal_kind
+from codegenie.ext import BinaryNotAllowed, plural
+from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.project.files import own_files, typescript_sources
+from codegenie_node.project.tsconfig.choose import choose_projects
+from codegenie_node.runtime.blame import not_checked, turned_off
+from codegenie_node.runtime.tree import Tree
 from codegenie_node.settings import TypecheckSettings
-from codegenie_node.toolchain import StepFailed
-from codegenie_node.tree import Tree
 from codegenie_node.typecheck.check import compilers_of
 from codegenie_node.typecheck.compiler import Substituted, check_pin
 from codegenie_node.typecheck.coverage import changed_sources, other_project
 from codegenie_node.typecheck.output import Diagnostic
-from codegenie_node.typecheck.projects import choose_projects, own_files, typescript_sources
 from codegenie_node.typecheck.sides import Sides
 from codegenie_node.typecheck.tampering import (
     LOOSER_PRESET,

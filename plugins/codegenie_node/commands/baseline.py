@@ -8,16 +8,22 @@ from typing import IO, Any
 import click
 import msgspec
 
-from codegenie.cli import options
-from codegenie.cli.output import live_progress, print_json, print_text
-from codegenie.errors import CodegenieError
-from codegenie.files import decode
-from codegenie.gate.judge import GateOptions, gate_context
-from codegenie.gate.verify import choose_sides
-from codegenie.git import open_repository
-from codegenie.git.patch import MAX_PATCH_BYTES
-from codegenie.text import one_line, plural
-from codegenie_node.toolchain import StepFailed
+from codegenie import CodegenieError
+from codegenie.ext import (
+    MAX_PATCH_BYTES,
+    GateOptions,
+    choose_sides,
+    decode,
+    gate_context,
+    live_progress,
+    one_line,
+    open_repository,
+    options,
+    plural,
+    print_json,
+    print_text,
+)
+from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.typecheck.baseline import (
     MAX_BASELINE_BYTES,
     SCHEMA_VERSION,

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from codegenie.cli.gating import gate_flags, run_gate
+from codegenie.ext import gate_flags, run_gate
 from codegenie_node.adapters.ts_typecheck_signal import KIND
 
 

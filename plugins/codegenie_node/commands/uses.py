@@ -7,15 +7,22 @@ from pathlib import Path
 
 import click
 
-from codegenie.cli import options
-from codegenie.cli.output import live_progress, print_json, print_text
-from codegenie.errors import CodegenieError
-from codegenie.exec import select_jail
-from codegenie.gate.judge import GateOptions, gate_context
-from codegenie.git import Repository, open_repository
-from codegenie.text import one_line, plural
-from codegenie_node.tree import trees
-from codegenie_node.uses import Uses, find_uses, uses_from_imports
+from codegenie import CodegenieError
+from codegenie.ext import (
+    GateOptions,
+    Repository,
+    gate_context,
+    live_progress,
+    one_line,
+    open_repository,
+    options,
+    plural,
+    print_json,
+    print_text,
+    select_jail,
+)
+from codegenie_node.impact.uses import Uses, find_uses, uses_from_imports
+from codegenie_node.runtime.tree import trees
 
 SCHEMA_VERSION = 1
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from codegenie_node import syntax
-from codegenie_node.syntax import field, parts, text_of
+from codegenie_node.source import syntax
+from codegenie_node.source.syntax import field, parts, text_of
 
 _MAX_CHAIN = 30
 _ASSERTS = re.compile(r"(assert|expect|should)([A-Z_]\w*)?")

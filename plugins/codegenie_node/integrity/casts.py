@@ -5,9 +5,9 @@ from itertools import islice
 
 from tree_sitter import Node
 
-from codegenie_node import syntax
 from codegenie_node.integrity.side import Side
-from codegenie_node.syntax import field, name_of, parts, text_of
+from codegenie_node.source import syntax
+from codegenie_node.source.syntax import field, name_of, parts, text_of
 
 _TOP_TYPES = (("unknown",), ("{", "}"), ("object",), ("Object",))
 _ANY_TYPES = (("any",), ("ReturnType", "<", "typeof", "JSON", ".", "parse", ">"))

@@ -6,11 +6,11 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from codegenie_node import syntax
 from codegenie_node.integrity.casts import is_callable, is_optional
 from codegenie_node.integrity.side import Side
-from codegenie_node.paths import TYPESCRIPT, is_declaration
-from codegenie_node.syntax import field, name_of, parts
+from codegenie_node.project.paths import TYPESCRIPT, is_declaration
+from codegenie_node.source import syntax
+from codegenie_node.source.syntax import field, name_of, parts
 
 _CONTAINERS = (
     "abstract_class_declaration",

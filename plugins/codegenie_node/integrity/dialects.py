@@ -4,8 +4,8 @@ import re
 
 from tree_sitter import Node
 
-from codegenie_node import syntax
 from codegenie_node.integrity.assertions import truth
+from codegenie_node.source import syntax
 
 TEST = re.compile(r"[xf]?(it|test|specify)")
 SUITE = re.compile(r"[xf]?(describe|suite|context)")

@@ -8,11 +8,11 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from codegenie_node import syntax
 from codegenie_node.integrity import casts
 from codegenie_node.integrity.side import Side
-from codegenie_node.paths import TYPESCRIPT
-from codegenie_node.syntax import field, parts, text_of
+from codegenie_node.project.paths import TYPESCRIPT
+from codegenie_node.source import syntax
+from codegenie_node.source.syntax import field, parts, text_of
 
 Kind = Literal["directive", "any", "cast", "require"]
 

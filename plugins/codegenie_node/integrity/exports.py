@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from codegenie_node import syntax
 from codegenie_node.integrity.side import Side, is_within, join
-from codegenie_node.manifest import Manifest
-from codegenie_node.syntax import name_of, parts, text_of
-from codegenie_node.tsconfig.load import leaves
+from codegenie_node.project.manifest import Manifest
+from codegenie_node.project.tsconfig.load import leaves
+from codegenie_node.source import syntax
+from codegenie_node.source.syntax import name_of, parts, text_of
 
 MAX_HOPS = 50
 _CLASSES = ("class_declaration", "abstract_class_declaration", "class")

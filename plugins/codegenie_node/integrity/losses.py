@@ -9,7 +9,6 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from codegenie_node import syntax
 from codegenie_node.integrity import rewrites
 from codegenie_node.integrity.assertions import Assertion, literals, words
 from codegenie_node.integrity.fault import Fault, listing
@@ -18,6 +17,7 @@ from codegenie_node.integrity.removed_code import is_subject_gone
 from codegenie_node.integrity.side import Side
 from codegenie_node.integrity.successors import has_twin, pair, successors
 from codegenie_node.integrity.suites import Test, TestFile, read_tests
+from codegenie_node.source import syntax
 
 Kind = Literal["skipped", "deleted", "assertion"]
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, TypeVar
 
-from codegenie.git import Change, Snapshot
-from codegenie_node import syntax
+from codegenie import Change, Snapshot
 from codegenie_node.integrity.side import Side, is_installed, is_within, join
-from codegenie_node.manifest import Manifest
-from codegenie_node.paths import JAVASCRIPT, TYPESCRIPT, is_declaration, is_test_path
+from codegenie_node.project.manifest import Manifest
+from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, is_declaration, is_test_path
+from codegenie_node.source import syntax
 
 T = TypeVar("T")
 

@@ -6,7 +6,8 @@ import re
 from codegenie_node.integrity.patch import Patch
 from codegenie_node.integrity.side import Side, join
 from codegenie_node.integrity.steps import steps
-from codegenie_node.typecheck.projects import choose_projects, own_files
+from codegenie_node.project.files import own_files
+from codegenie_node.project.tsconfig.choose import choose_projects
 
 
 def active_configs(side: Side) -> list[str]:

@@ -2,12 +2,12 @@
 
 import re
 
-from codegenie_node import syntax
 from codegenie_node.integrity.assertions import words
 from codegenie_node.integrity.patch import Patch
 from codegenie_node.integrity.side import Side
 from codegenie_node.integrity.suites import Test
-from codegenie_node.syntax import field, name_of
+from codegenie_node.source import syntax
+from codegenie_node.source.syntax import field, name_of
 
 _DECLARATIONS = (
     "abstract_class_declaration",

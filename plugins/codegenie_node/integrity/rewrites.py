@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from codegenie_node import syntax
 from codegenie_node.integrity.assertions import Assertion, chain, literals
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.side import Side
 from codegenie_node.integrity.suites import Test, read_tests
+from codegenie_node.source import syntax
 
 
 def is_weaker(new: Assertion, lost: Assertion) -> bool:

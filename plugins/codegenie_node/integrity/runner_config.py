@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from codegenie_node import syntax
 from codegenie_node.integrity.side import Side, join
 from codegenie_node.integrity.steps import Step
-from codegenie_node.manifest import Manifest
-from codegenie_node.tsconfig.load import leaves
-from codegenie_node.yaml_file import parse_yaml_mapping
+from codegenie_node.project.manifest import Manifest
+from codegenie_node.project.tsconfig.load import leaves
+from codegenie_node.project.yaml_file import parse_yaml_mapping
+from codegenie_node.source import syntax
 
 COMPUTED = "\0"
 """Stands for a value that only running the file would tell."""

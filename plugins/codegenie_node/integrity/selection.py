@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from codegenie_node import syntax
 from codegenie_node.integrity.runner_config import COMPUTED, POSITIONAL, Setting, settings
 from codegenie_node.integrity.side import Side, is_within, join
 from codegenie_node.integrity.steps import WORKSPACES, Step, steps
-from codegenie_node.manifest import Manifest
-from codegenie_node.paths import glob_matches
+from codegenie_node.project.manifest import Manifest
+from codegenie_node.project.paths import glob_matches
+from codegenie_node.source import syntax
 
 _DEFAULTS = {
     "node:test": r"(^|/)test/|(^|/)test(-[^/]*)?\.\w+$|[._-]test\.\w+$",

@@ -8,14 +8,14 @@ from typing import Any, TypeVar
 
 from tree_sitter import Node
 
-from codegenie.git import Snapshot
-from codegenie_node import syntax
-from codegenie_node.lines import key_line
-from codegenie_node.manifest import Manifest, manifests
-from codegenie_node.paths import is_declaration
-from codegenie_node.tsconfig import TsConfig, load_tsconfig
-from codegenie_node.tsconfig.jsonc import parse_jsonc
-from codegenie_node.tsconfig.load import leaves
+from codegenie import Snapshot
+from codegenie_node.project.lines import key_line
+from codegenie_node.project.manifest import Manifest, manifests
+from codegenie_node.project.paths import is_declaration
+from codegenie_node.project.tsconfig import TsConfig, load_tsconfig
+from codegenie_node.project.tsconfig.jsonc import parse_jsonc
+from codegenie_node.project.tsconfig.load import leaves
+from codegenie_node.source import syntax
 
 T = TypeVar("T")
 

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from codegenie_node import syntax
-from codegenie_node.integrity.shell import commands
 from codegenie_node.integrity.side import Side, join
-from codegenie_node.manifest import Manifest
+from codegenie_node.project.manifest import Manifest
+from codegenie_node.source import syntax
+from codegenie_node.source.shell import commands
 
 WORKSPACES = "(workspaces)"
 """Stands for a program that runs a script of other packages."""

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from typing import TypeVar
 
-from codegenie_node import syntax
 from codegenie_node.integrity.assertions import chain, literals, words
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.side import Side
 from codegenie_node.integrity.suites import Test, read_tests
+from codegenie_node.source import syntax
 
 T = TypeVar("T")
 

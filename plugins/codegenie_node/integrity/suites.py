@@ -6,12 +6,12 @@ from dataclasses import field as default
 
 from tree_sitter import Node
 
-from codegenie_node import syntax
 from codegenie_node.integrity import assertions, dialects
 from codegenie_node.integrity.assertions import Assertion, chain, truth
 from codegenie_node.integrity.patch import is_test_code
 from codegenie_node.integrity.side import Side
-from codegenie_node.syntax import field, parts, text_of
+from codegenie_node.source import syntax
+from codegenie_node.source.syntax import field, parts, text_of
 
 _LOOPS = ("for_statement", "for_in_statement", "while_statement")
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from codegenie_node import syntax
 from codegenie_node.integrity.assertions import chain, literals, words
 from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.losses import changed_test_files
 from codegenie_node.integrity.patch import Patch
 from codegenie_node.integrity.removed_code import vanished
 from codegenie_node.integrity.side import Side
-from codegenie_node.syntax import field
+from codegenie_node.source import syntax
+from codegenie_node.source.syntax import field
 
 _CHECKS = {"assert", "expect", "it", "test", "describe", "t"}
 

@@ -1,6 +1,6 @@
 """The rules of `lockfile_policy`. Each is a module with `check`, imported only when it must run."""
 
-from codegenie_node.manager import OUT_OF_SYNC
+from codegenie_node.managers.protocol import OUT_OF_SYNC
 
 ENTRY_RULES = {
     "lockfile-unreadable": "unreadable",

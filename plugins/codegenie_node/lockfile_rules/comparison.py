@@ -7,19 +7,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from codegenie.errors import CodegenieError
-from codegenie.exec import Job
-from codegenie.git import Snapshot
-from codegenie_node.lockfile import LockedPackage, Lockfile
+from codegenie import CodegenieError, Job, Snapshot
 from codegenie_node.lockfile_rules.hashes import Hashes, parse_hashes
 from codegenie_node.lockfile_rules.registries import (
     SETTINGS_FILES,
     TrustedHosts,
     configured_registries,
 )
-from codegenie_node.manager import PackageManager, manager_of
-from codegenie_node.manifest import MANIFEST, Manifest, manifests
-from codegenie_node.toolchain import StepFailed, Tools
+from codegenie_node.managers.protocol import PackageManager, manager_of
+from codegenie_node.managers.toolchain import StepFailed, Tools
+from codegenie_node.project.lockfile import LockedPackage, Lockfile
+from codegenie_node.project.manifest import MANIFEST, Manifest, manifests
 
 
 class Fault(NamedTuple):

@@ -4,11 +4,11 @@ import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from codegenie_node.lines import key_line
 from codegenie_node.lockfile_rules.comparison import Fault, Side
-from codegenie_node.manifest import PNPM_WORKSPACE, SECTIONS
-from codegenie_node.spec import Spec, parse_spec, split_name
-from codegenie_node.yaml_file import parse_yaml_mapping
+from codegenie_node.project.lines import key_line
+from codegenie_node.project.manifest import PNPM_WORKSPACE, SECTIONS
+from codegenie_node.project.spec import Spec, parse_spec, split_name
+from codegenie_node.project.yaml_file import parse_yaml_mapping
 
 _OF_ROOT = ("overrides", "resolutions", "pnpm.overrides", "pnpm.packageExtensions")
 _OF_PNPM = ("overrides", "catalog", "catalogs", "packageExtensions")

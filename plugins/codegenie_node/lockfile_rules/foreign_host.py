@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from codegenie_node.lockfile import LockedPackage
 from codegenie_node.lockfile_rules.comparison import Comparison, Fault
 from codegenie_node.lockfile_rules.registries import host_of
+from codegenie_node.project.lockfile import LockedPackage
 
 
 def check(change: Comparison) -> Iterator[Fault]:

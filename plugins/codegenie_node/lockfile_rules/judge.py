@@ -5,12 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 
 from codegenie import Finding, GateContext, TrustSignal
-from codegenie.gate.plugins import providers
-from codegenie.text import one_line, plural
+from codegenie.ext import one_line, plural, providers
 from codegenie_node.lockfile_rules import ENTRY_RULES, RULES
 from codegenie_node.lockfile_rules.comparison import Comparison, Side
-from codegenie_node.manager import OUT_OF_SYNC, PackageManager
-from codegenie_node.tree import trees
+from codegenie_node.managers.protocol import OUT_OF_SYNC, PackageManager
+from codegenie_node.runtime.tree import trees
 
 _PASSWORD = re.compile(r"(?<=://)(?!git@)[^/@\s]+@")
 

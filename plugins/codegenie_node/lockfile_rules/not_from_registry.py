@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from codegenie_node.lockfile_rules.comparison import Comparison, Fault, Side
 from codegenie_node.lockfile_rules.declared import Declared, declared_specs
-from codegenie_node.spec import git_repository, parse_spec
+from codegenie_node.project.spec import git_repository, parse_spec
 
 _RELEASE = re.compile(r"\d+(\.\d+){2}|\b[0-9a-f]{7,64}\b")
 _WORDS = {"git": "git", "tarball": "a tarball", "unknown": "a script"}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from codegenie.trust import Finding
+from codegenie import Finding
 from codegenie_node.lockfile_rules.comparison import Comparison, Fault, Side
 
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from codegenie_node.lines import key_line
 from codegenie_node.lockfile_rules.comparison import Comparison, Fault, Side
 from codegenie_node.lockfile_rules.declared import declared_specs
-from codegenie_node.manifest import MANIFEST, PNPM_WORKSPACE, workspace_patterns
+from codegenie_node.project.lines import key_line
+from codegenie_node.project.manifest import MANIFEST, PNPM_WORKSPACE, workspace_patterns
 
 _ABSOLUTE = re.compile(r"[/~]|[A-Za-z]:")
 

@@ -7,14 +7,13 @@ from contextlib import suppress
 from functools import cache, cached_property
 from urllib.parse import urlsplit
 
-from codegenie.errors import CodegenieError
-from codegenie.exec import run
-from codegenie.git import Snapshot
-from codegenie_node import npmrc
-from codegenie_node.lockfile import LockedPackage
-from codegenie_node.manifest import PNPM_WORKSPACE
-from codegenie_node.toolchain import Tools
-from codegenie_node.yaml_file import parse_yaml_mapping
+from codegenie import CodegenieError, Snapshot
+from codegenie.ext import run
+from codegenie_node.managers.toolchain import Tools
+from codegenie_node.project import npmrc
+from codegenie_node.project.lockfile import LockedPackage
+from codegenie_node.project.manifest import PNPM_WORKSPACE
+from codegenie_node.project.yaml_file import parse_yaml_mapping
 
 SETTINGS_FILES = (npmrc.NPMRC, ".yarnrc", ".yarnrc.yml", PNPM_WORKSPACE)
 _YARN_1 = re.compile(r"""(?m)^[ \t]*["']?((?:\S*[:.-])?registry)["']?[ \t:]+["']?([^\s"']+)""")

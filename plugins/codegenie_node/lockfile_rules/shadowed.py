@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from codegenie_node.lockfile_rules.comparison import Comparison, Fault
-from codegenie_node.manager import LOCKFILES
+from codegenie_node.managers.protocol import LOCKFILES
 
 
 def check(change: Comparison) -> Iterator[Fault]:

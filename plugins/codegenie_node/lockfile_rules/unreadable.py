@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from codegenie_node.lockfile_rules.comparison import Comparison, Fault
-from codegenie_node.manifest import MANIFEST
+from codegenie_node.project.manifest import MANIFEST
 
 
 def check(change: Comparison) -> Iterator[Fault]:

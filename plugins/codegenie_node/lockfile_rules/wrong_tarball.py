@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from codegenie_node.lockfile import LockedPackage
 from codegenie_node.lockfile_rules.comparison import Comparison, Fault
 from codegenie_node.lockfile_rules.hashes import parse_hashes
+from codegenie_node.project.lockfile import LockedPackage
 
 
 def check(change: Comparison) -> Iterator[Fault]:

@@ -9,8 +9,7 @@ from pathlib import Path
 import msgspec
 import platformdirs
 
-from codegenie.files import read_within, write_atomically
-from codegenie.gate.state import state_folder
+from codegenie.ext import read_within, state_folder, write_atomically
 from codegenie_node.typecheck.output import Diagnostic
 
 SCHEMA_VERSION = 1

@@ -8,20 +8,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from codegenie_node.manifest import manifests
+from codegenie.ext import changes_between
+from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.project.files import own_files, typescript_sources
+from codegenie_node.project.manifest import manifests
+from codegenie_node.project.tsconfig import load_tsconfig
+from codegenie_node.project.tsconfig.choose import Project, choose_projects
+from codegenie_node.runtime.tree import Tree
 from codegenie_node.settings import TypecheckSettings
-from codegenie_node.toolchain import StepFailed
-from codegenie_node.tree import Tree
-from codegenie_node.tsconfig import load_tsconfig
 from codegenie_node.typecheck.compiler import Compiler, pin_compilers
 from codegenie_node.typecheck.launch import OUTPUT_ERRORS, STATE_FOLDER, Launch, launch
 from codegenie_node.typecheck.output import Diagnostic
-from codegenie_node.typecheck.projects import (
-    Project,
-    choose_projects,
-    own_files,
-    typescript_sources,
-)
 
 _MISSING_MODULE = re.compile(r"(?:Cannot find|declaration file for) module '([^']+)'")
 _MISSING_FILE = ("TS5083", "TS6053")
@@ -91,7 +88,7 @@ def _work_around(
         stand_ins = [pair for pair in _projects(tree, refused) if _path(pair) not in launches]
         launches |= _launch_all(tree, stand_ins, states)
     covered = frozenset().union(*(one.files for one in launches.values() if not one.hiding))
-    changed = {change.new for change in tree.context.changes}
+    changed = {change.new for change in changes_between(tree.context.base, tree.snapshot)}
     replaced = {}
     for path, one in refused.items():
         sources = {p for p in typescript_sources(one.files) if p in tree.snapshot}

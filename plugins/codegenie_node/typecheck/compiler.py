@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from codegenie.files import ROOT, resolve
-from codegenie_node.checkout import Checkout
-from codegenie_node.download import Pristine
+from codegenie.ext import ROOT, resolve
+from codegenie_node.managers.download import Pristine
+from codegenie_node.runtime.checkout import Checkout
 
 TSC = "./node_modules/.bin/tsc"
 # pnpm writes a shell script in place of a link. The folders on its NODE_PATH move with the tree.

@@ -1,7 +1,7 @@
 """Changed sources that the type check did not reach."""
 
 from codegenie import GateContext
-from codegenie_node.typecheck.projects import foreign_packages, typescript_sources
+from codegenie_node.project.files import foreign_packages, typescript_sources
 
 _COMPONENTS = (".vue", ".svelte", ".astro")
 

@@ -4,15 +4,13 @@ import posixpath
 import re
 from dataclasses import dataclass, replace
 
-from codegenie.cache import cache_key
-from codegenie.files import decode
-from codegenie.text import one_line
+from codegenie.ext import cache_key, decode, one_line
+from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.project.tsconfig.choose import Project
+from codegenie_node.runtime.tree import Tree, how_it_ended
 from codegenie_node.settings import TypecheckSettings
-from codegenie_node.toolchain import StepFailed
-from codegenie_node.tree import Tree, how_it_ended
 from codegenie_node.typecheck.compiler import TSC, Compiler, check_pin
 from codegenie_node.typecheck.output import Diagnostic, Unreadable, parse_output
-from codegenie_node.typecheck.projects import Project
 
 STATE_FOLDER = ".codegenie-tsc"
 # A tsconfig may turn these on. They skip checks, or print what is not an error.

@@ -12,11 +12,10 @@ from collections.abc import Collection
 
 import msgspec
 
-from codegenie.cache import cache_key, load_bytes, store_bytes
-from codegenie.errors import CodegenieError
-from codegenie.git import Snapshot, changes_between
-from codegenie_node.paths import JAVASCRIPT, TYPESCRIPT, is_declaration
-from codegenie_node.tree import Tree
+from codegenie import CodegenieError, Snapshot
+from codegenie.ext import cache_key, changes_between, load_bytes, store_bytes
+from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, is_declaration
+from codegenie_node.runtime.tree import Tree
 from codegenie_node.typecheck.check import Checked, check
 from codegenie_node.typecheck.imports import Reader, read_graph
 
@@ -157,7 +156,7 @@ def _generated(tree: Tree) -> str:
 
 
 def _is_plain_module(snapshot: Snapshot, path: str) -> bool:
-    from codegenie_node.syntax import parse
+    from codegenie_node.source.syntax import parse
 
     if is_declaration(path) or _REACHES_FURTHER.search(snapshot.read(path)):
         return False

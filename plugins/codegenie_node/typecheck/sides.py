@@ -4,11 +4,11 @@ from dataclasses import asdict
 from functools import cached_property
 
 from codegenie import GateContext
-from codegenie.cache import cache_key
-from codegenie_node.manifest import MANIFEST
+from codegenie.ext import cache_key
+from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.project.manifest import MANIFEST
+from codegenie_node.runtime.tree import trees
 from codegenie_node.settings import BuildSettings, InstallSettings, TypecheckSettings
-from codegenie_node.toolchain import StepFailed
-from codegenie_node.tree import trees
 from codegenie_node.typecheck.baseline import Baseline, load_baseline, save_baseline
 from codegenie_node.typecheck.check import Checked, check, compilers_of
 from codegenie_node.typecheck.compiler import Substituted

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from codegenie import Finding
-from codegenie.files import decode, read_within
-from codegenie.git.snapshot import MAX_FILE_BYTES
-from codegenie_node.paths import is_declaration
-from codegenie_node.toolchain import StepFailed
-from codegenie_node.tree import Tree, Trees
-from codegenie_node.tsconfig import TsConfig, load_tsconfig, loosenings
+from codegenie.ext import MAX_FILE_BYTES, decode, read_within
+from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.project.paths import is_declaration
+from codegenie_node.project.tsconfig import TsConfig, load_tsconfig, loosenings
+from codegenie_node.runtime.tree import Tree, Trees
 from codegenie_node.typecheck.check import Checked, compilers_of
 
 LOOSER_PRESET = "tsconfig-preset-loosened"

@@ -14,7 +14,7 @@ import click
 from codegenie.cli import commands
 from codegenie.errors import CodegenieError
 from codegenie.exec import stop_all
-from codegenie.gate.plugins import installed_plugins
+from codegenie.plugins.loading import installed_plugins
 from codegenie.report.github import log_safe
 from codegenie.text import printable
 

@@ -3,7 +3,7 @@
 import click
 
 from codegenie.cli.options import F
-from codegenie.remediate.repair.options import CONTEXT_TOKENS, MAX_TOKENS
+from codegenie.fix.repair.options import CONTEXT_TOKENS, MAX_TOKENS
 
 _LIVE = [
     click.option(

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from codegenie.gate.events import Progress
+from codegenie.progress import Progress
 from codegenie.report.github import log_safe, log_safe_json
 from codegenie.text import one_line
 

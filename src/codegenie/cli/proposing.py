@@ -6,8 +6,8 @@ from typing import Any
 
 from codegenie.cli.publishing import publish
 from codegenie.errors import CodegenieError
-from codegenie.remediate.fix_result import FixResult
-from codegenie.remediate.pull_request import Destination, PullRequest
+from codegenie.fix.result import FixResult
+from codegenie.forge.pull_request import Destination, PullRequest
 from codegenie.report.fix_json import fix_document
 from codegenie.report.fix_markdown import fix_markdown
 from codegenie.report.fix_text import fix_text

@@ -12,14 +12,10 @@ from codegenie.cache import scratch_folder
 from codegenie.errors import CodegenieError
 from codegenie.files import private_folder, remove
 from codegenie.fleet.listing import PROTOCOLS, Target, slug
+from codegenie.forge.remote import Unreachable, remote
 from codegenie.git.command import Git
-from codegenie.text import tail
 
 _FETCHED = "refs/codegenie/fetched"
-
-
-class Unreachable(CodegenieError):
-    """git could not talk to the remote. That may pass."""
 
 
 def fleet_folder(name: str) -> Path:
@@ -56,18 +52,6 @@ def signed_in(target: Target, login: str) -> Iterator[None]:
         for name in variables:
             del os.environ[name]
         os.environ.update(before)
-
-
-def remote(git: Git, *args: str) -> str:
-    """Run a git command that talks to a remote."""
-    done = git.attempt(*args)
-    if not done.ok:
-        said = "It took too long." if done.timed_out else tail(done.stderr.decode(errors="replace"))
-        raise Unreachable(
-            f"`git {args[0]}` failed: {said}",
-            "Check the URL, and that git can use it there without asking for a password.",
-        )
-    return os.fsdecode(done.stdout)
 
 
 def clone(url: str, folder: Path, *, shallow: bool = False) -> None:

@@ -16,7 +16,7 @@ from codegenie.errors import CodegenieError
 from codegenie.fleet.clones import fleet_folder
 from codegenie.fleet.listing import Listing, Target
 from codegenie.fleet.plan import COULD_NOT_RUN, SCHEMA_VERSION, TRANSIENT, Outcome, Plan, failure
-from codegenie.gate.events import Progress
+from codegenie.progress import Progress
 
 KEPT_S = 24 * 3600
 """An interrupted run that has stood still for longer starts again."""

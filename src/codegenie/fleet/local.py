@@ -14,8 +14,8 @@ from codegenie.fleet.journal import Journal, open_journal, run_key
 from codegenie.fleet.listing import Listing, Target
 from codegenie.fleet.plan import Outcome, Plan, Task, ecosystems
 from codegenie.fleet.process import Cancelled, WorkerProcess
-from codegenie.gate.events import Progress
 from codegenie.git.command import Git
+from codegenie.progress import Progress
 
 
 def default_jobs() -> int:

@@ -10,9 +10,9 @@ from typing import Any, Literal
 from codegenie.advisories.store import AdvisoryStore, open_advisories
 from codegenie.errors import CodegenieError
 from codegenie.fleet.listing import Target
-from codegenie.gate.events import Progress, ignore
-from codegenie.gate.plugins import providers
-from codegenie.remediate.inventory import InventoryReader
+from codegenie.plugins.hooks import InventoryReader
+from codegenie.plugins.loading import providers
+from codegenie.progress import Progress, ignore
 
 SCHEMA_VERSION = 1
 COULD_NOT_RUN = 2

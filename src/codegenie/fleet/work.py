@@ -11,15 +11,16 @@ from codegenie.advisories.store import AdvisoryStore
 from codegenie.cache import scratch_folder
 from codegenie.errors import CodegenieError
 from codegenie.files import remove
-from codegenie.fleet.clones import Unreachable, clone, clone_or_update, lasting_folder, signed_in
+from codegenie.fleet.clones import clone, clone_or_update, lasting_folder, signed_in
 from codegenie.fleet.plan import Outcome, Plan, Task, failure
-from codegenie.fleet.pushing import push, require_origin
+from codegenie.forge.pushing import push, require_origin
+from codegenie.forge.remote import Unreachable
 from codegenie.gate.settings import load_settings
 from codegenie.gate.state import STATE_FOLDER
 from codegenie.git.command import Git
-from codegenie.remediate.inventory import reader_for
-from codegenie.remediate.scan import ScanFilter, folder_snapshot, scan_snapshot
 from codegenie.report.scan_json import scan_document
+from codegenie.scan.api import folder_snapshot
+from codegenie.scan.findings import ScanFilter, reader_for, scan_snapshot
 
 _JUST_REFRESHED_HOURS = 0.25
 
@@ -112,8 +113,8 @@ def _fix_in_a_lasting_clone(task: Task, login: str) -> Outcome:
 
 
 def _fix(task: Task, folder: Path, login: str) -> Outcome:
-    from codegenie.remediate.fix import fix
-    from codegenie.remediate.pull_request import Destination
+    from codegenie.fix.api import fix
+    from codegenie.forge.pull_request import Destination
     from codegenie.report.fix_json import fix_document
     from codegenie.report.fix_markdown import fix_markdown
     from codegenie.report.fix_wording import pull_request_title

@@ -15,9 +15,3 @@ class Event:
 
 
 Listener = Callable[[Event], None]
-Progress = Callable[[str], None]
-"""Told, in a few words, what is taking time now."""
-
-
-def ignore(_: object) -> None:
-    """A Listener or Progress for callers that want none."""

@@ -1,35 +1,17 @@
 """What `codegenie doctor` reports. A plugin adds to it by providing a `Doctor`."""
 
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 from codegenie.cache import cache_dir, scratch_folder, work_folder
 from codegenie.errors import CodegenieError
 from codegenie.exec import run, select_jail
 from codegenie.exec.overlays import overlays_work
-from codegenie.gate.plugins import providers
+from codegenie.plugins.hooks import Diagnosis, Doctor
+from codegenie.plugins.loading import providers
 
 _OLDEST_GIT = (2, 32)
-
-
-@dataclass(frozen=True)
-class Diagnosis:
-    name: str
-    ok: bool
-    summary: str
-    remedy: str = ""
-
-    @classmethod
-    def of(cls, name: str, error: CodegenieError) -> "Diagnosis":
-        return cls(name, False, error.problem, error.remedy)
-
-
-class Doctor(ABC):
-    @abstractmethod
-    def diagnose(self) -> Iterable[Diagnosis]: ...
 
 
 def diagnose(jail: str | None) -> Iterator[Diagnosis]:

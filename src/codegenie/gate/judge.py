@@ -5,21 +5,23 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 from codegenie.errors import CodegenieError
 from codegenie.exec import select_jail
 from codegenie.files import remove
 from codegenie.gate.context import GateContext
-from codegenie.gate.events import Listener, Progress, ignore
-from codegenie.gate.plugins import REMEDIATION, detect_scope, signals_for
+from codegenie.gate.events import Listener
 from codegenie.gate.result import VerifyResult
 from codegenie.gate.runner import GateRunner
 from codegenie.gate.settings import load_settings
 from codegenie.gate.state import new_log_folder
 from codegenie.git import Repository, Snapshot
 from codegenie.git.diff import refuse_unsafe_changes
+from codegenie.plugins.context import RunContext
+from codegenie.plugins.scopes import REMEDIATION, detect_scope, signals_for
+from codegenie.progress import Progress, ignore
 from codegenie.text import several
 from codegenie.trust import Registration
 
@@ -44,13 +46,12 @@ class GateOptions:
 
 
 @contextmanager
-def gate_context(
-    repository: Repository, base: Snapshot, head: Snapshot, options: GateOptions
-) -> Iterator[GateContext]:
-    refuse_unsafe_changes(base, head)
-    context = GateContext(
+def run_context(
+    repository: Repository, base: Snapshot, options: GateOptions
+) -> Iterator[RunContext]:
+    """The base's settings, a jail and folders to work in, for as long as the block lasts."""
+    context = RunContext(
         base=base,
-        head=head,
         settings=load_settings(base, options.settings),
         jail=select_jail(options.jail),
         project=repository.project,
@@ -62,6 +63,17 @@ def gate_context(
     with context.cleanup:
         context.cleanup.callback(remove, context.scratch)
         yield context
+
+
+@contextmanager
+def gate_context(
+    repository: Repository, base: Snapshot, head: Snapshot, options: GateOptions
+) -> Iterator[GateContext]:
+    """A `run_context` with a patch. Raises CodegenieError for one that no tree could hold."""
+    refuse_unsafe_changes(base, head)
+    with run_context(repository, base, options) as context:
+        given = {part.name: getattr(context, part.name) for part in fields(context) if part.init}
+        yield GateContext(head=head, **given)
 
 
 def judge(

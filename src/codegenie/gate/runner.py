@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 
 from codegenie.errors import CodegenieError
 from codegenie.gate.context import GateContext
-from codegenie.gate.events import Event, Listener, ignore
+from codegenie.gate.events import Event, Listener
 from codegenie.gate.result import SignalResult
 from codegenie.git import Snapshot
+from codegenie.progress import ignore
 from codegenie.text import one_line
 from codegenie.trust import Finding, Registration, TrustOutcome, TrustScorer, TrustSignal
 

@@ -12,8 +12,9 @@ import msgspec
 
 from codegenie.advisories.settings import ScanSettings
 from codegenie.errors import CodegenieError
-from codegenie.gate.plugins import installed_plugins
 from codegenie.git import Snapshot
+from codegenie.plugins.context import Settings
+from codegenie.plugins.loading import installed_plugins
 from codegenie.text import several
 
 SETTINGS_FILE = "codegenie.toml"
@@ -29,17 +30,6 @@ class JailSettings:
 
 
 CORE_TABLES: dict[str, type] = {"jail": JailSettings, "scan": ScanSettings}
-
-
-@dataclass(frozen=True)
-class Settings:
-    _tables: Mapping[type, Any]
-    chosen: Mapping[str, Any]
-    """All that was set, by dotted name, for reports."""
-
-    def __getitem__(self, table: type[T]) -> T:
-        """A table, by the dataclass that its plugin declared for it."""
-        return self._tables[table]  # type: ignore[no-any-return]
 
 
 def load_settings(base: Snapshot, overrides: Iterable[str] = ()) -> Settings:

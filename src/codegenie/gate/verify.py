@@ -7,13 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from codegenie.errors import CodegenieError
-from codegenie.gate.events import Listener, ignore
+from codegenie.gate.events import Listener
 from codegenie.gate.judge import GateOptions, judge
 from codegenie.gate.result import VerifyResult
 from codegenie.git import Repository, Snapshot, changes_between, open_repository
 from codegenie.git.patch import MAX_PATCH_BYTES
 from codegenie.git.repository import WORKING_TREE
 from codegenie.git.staged import staged_snapshot
+from codegenie.progress import ignore
 from codegenie.text import one_line, plural
 
 StrPath = str | os.PathLike[str]

@@ -5,7 +5,7 @@ from typing import Any
 
 from click import style
 
-from codegenie.remediate.bench import OUTCOMES, BenchResult, CaseResult, reasons
+from codegenie.bench.run import OUTCOMES, BenchResult, CaseResult, reasons
 from codegenie.report.repair import attempt_document, tokens
 from codegenie.text import one_line, plural
 

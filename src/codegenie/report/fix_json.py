@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
-from codegenie.remediate.fix_result import FixResult
-from codegenie.remediate.planner import Upgrade
+from codegenie.fix.result import FixResult
+from codegenie.plugins.upgrades import Upgrade
 from codegenie.report.repair import repair_document
 from codegenie.report.scan_json import advisories_document, finding_document
 from codegenie.report.verify_json import verify_document

@@ -1,8 +1,8 @@
 """A fix for a pull request: the outcome, what changed, what is left, then the evidence."""
 
-from codegenie.remediate.fix_result import FixResult, RemainingFinding
-from codegenie.remediate.planner import Upgrade
-from codegenie.remediate.scan import ScanFinding
+from codegenie.advisories.finding import ScanFinding
+from codegenie.fix.result import FixResult, RemainingFinding
+from codegenie.plugins.upgrades import Upgrade
 from codegenie.report import markdown as md
 from codegenie.report.fix_wording import asides, failed_gate, fix_headline, held_back
 from codegenie.report.repair import repairs_markdown

@@ -6,8 +6,8 @@ from itertools import groupby
 
 from click import style
 
-from codegenie.remediate.draft import subject_of
-from codegenie.remediate.fix_result import FixResult
+from codegenie.fix.draft import subject_of
+from codegenie.fix.result import FixResult
 from codegenie.report.fix_wording import asides, carried_along, failed_gate, fix_headline, held_back
 from codegenie.report.repair import repairs_text
 from codegenie.report.scan_text import data_age

@@ -1,10 +1,10 @@
 """Sentences about a fix that every format shares."""
 
+from codegenie.advisories.finding import ScanFinding
+from codegenie.fix.draft import subject_of
+from codegenie.fix.result import FixResult, RemainingFinding
 from codegenie.gate.result import VerifyResult
-from codegenie.remediate.draft import subject_of
-from codegenie.remediate.fix_result import FixResult, RemainingFinding
-from codegenie.remediate.planner import Subject
-from codegenie.remediate.scan import ScanFinding
+from codegenie.plugins.upgrades import Subject
 from codegenie.text import plural
 
 

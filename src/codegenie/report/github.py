@@ -12,7 +12,7 @@ from codegenie.report.wording import headline
 from codegenie.text import printable
 
 if TYPE_CHECKING:
-    from codegenie.remediate.scan import ScanResult
+    from codegenie.scan.result import ScanResult
 
 MAX_ANNOTATIONS = 10
 """GitHub shows this many of each level for a step."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from click import style
 
-from codegenie.remediate.repair.result import Attempt, HandOver, Repair, faults
+from codegenie.fix.repair.result import Attempt, HandOver, Repair, faults
 from codegenie.report import markdown as md
 from codegenie.report.verify_json import verify_document
 from codegenie.report.wording import place, short

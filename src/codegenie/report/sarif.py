@@ -11,10 +11,11 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
+from codegenie.advisories.finding import ScanFinding
 from codegenie.gate.result import VerifyResult
-from codegenie.remediate.scan import ScanFinding, ScanResult
 from codegenie.report.scan_markdown import advisory_url, worst_first
 from codegenie.report.wording import conditions, headline
+from codegenie.scan.result import ScanResult
 from codegenie.text import one_line, printable
 
 SCHEMA_VERSION = 1

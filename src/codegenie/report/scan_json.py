@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from codegenie.advisories.finding import ScanFinding
 from codegenie.advisories.store import AdvisoryData
-from codegenie.remediate.scan import ScanFinding, ScanResult
+from codegenie.scan.result import ScanResult
 
 SCHEMA_VERSION = 1
 

@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 
-from codegenie.remediate.scan import ScanFinding, ScanResult
+from codegenie.advisories.finding import ScanFinding
 from codegenie.report import markdown as md
 from codegenie.report.scan_text import data_age
+from codegenie.scan.result import ScanResult
 from codegenie.text import plural
 
 OPEN_FINDINGS = 15

@@ -7,8 +7,9 @@ from itertools import groupby
 
 from click import style
 
+from codegenie.advisories.finding import ScanFinding
 from codegenie.advisories.store import AdvisoryData
-from codegenie.remediate.scan import ScanFinding, ScanResult
+from codegenie.scan.result import ScanResult
 from codegenie.text import one_line, plural
 
 _COLOURS = {

@@ -2,21 +2,19 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any, TypeVar
 
 from codegenie.errors import CodegenieError
 from codegenie.trust.signal import SignalKind, TrustSignal
 
-if TYPE_CHECKING:
-    from codegenie.gate.context import GateContext
-
-Check = Callable[["GateContext"], TrustSignal]
+Check = TypeVar("Check", bound=Callable[[Any], TrustSignal])
+"""A function of the gate's context, which this layer passes on and never looks into."""
 
 
 @dataclass(frozen=True)
 class Registration:
     kind: SignalKind
-    check: Check
+    check: Callable[[Any], TrustSignal]
     order: int = 100
     needs: tuple[str, ...] = ()
     proof: bool = False

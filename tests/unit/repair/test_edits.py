@@ -4,7 +4,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from codegenie.remediate.repair.edits import edited
+from codegenie.fix.repair.edits import edited
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codegenie.remediate.repair.budget import clip, excerpt, share, size
-from codegenie_node.evidence.changelog import notes_between
-from codegenie_node.evidence.declarations import declaration_diff
+from codegenie.fix.repair.budget import clip, excerpt, share, size
+from codegenie_node.impact.evidence.changelog import notes_between
+from codegenie_node.impact.evidence.declarations import declaration_diff
 
 CHANGELOG = """\
 # Changelog

@@ -1,6 +1,6 @@
 import pytest
 
-from codegenie.remediate.repair.secrets import Redactor, is_secret_file
+from codegenie.fix.repair.secrets import Redactor, is_secret_file
 
 # In pieces, so that no scanner takes this file for a leak.
 RANDOM = "q7Zk2Lw9" + "Xv4Rt8Bn" + "3Mc6Jh1P" + "s5Df0GyA"

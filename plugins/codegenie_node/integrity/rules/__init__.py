@@ -5,7 +5,7 @@ import pkgutil
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from codegenie.trust import Finding
+from codegenie import Finding
 
 if TYPE_CHECKING:
     from codegenie_node.integrity.patch import Patch

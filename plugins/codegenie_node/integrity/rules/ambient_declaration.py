@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from codegenie_node import syntax
 from codegenie_node.integrity.declarations import Declared, declarations
 from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.patch import Patch
-from codegenie_node.paths import TYPESCRIPT, is_declaration
+from codegenie_node.project.paths import TYPESCRIPT, is_declaration
+from codegenie_node.source import syntax
 
 _ASSET = re.compile(r"\*.*[.?!](?![cm]?[jt]sx?$)\w+$|^(?!node:)[\w-]+[:!]|\.(s?css|json|svg|wasm)$")
 _BUILT_IN = re.compile(

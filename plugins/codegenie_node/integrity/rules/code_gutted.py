@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from codegenie_node import syntax
 from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.patch import Patch
 from codegenie_node.integrity.side import Side
-from codegenie_node.paths import is_declaration
-from codegenie_node.syntax import field, name_of, parts
+from codegenie_node.project.paths import is_declaration
+from codegenie_node.source import syntax
+from codegenie_node.source.syntax import field, name_of, parts
 
 _WORK = (
     "assignment_expression",

@@ -4,14 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from codegenie_node import syntax
 from codegenie_node.integrity import exports
 from codegenie_node.integrity.assertions import words
 from codegenie_node.integrity.fault import Fault, listing
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.side import Side, is_within
-from codegenie_node.manifest import Manifest
-from codegenie_node.paths import glob_matches
+from codegenie_node.project.manifest import Manifest
+from codegenie_node.project.paths import glob_matches
+from codegenie_node.source import syntax
 
 _ADVICE = "Restore what is gone, and fix it instead."
 

@@ -3,8 +3,7 @@
 import tomllib
 from collections.abc import Iterator
 
-from codegenie.gate.settings import SETTINGS_FILE
-from codegenie.gate.state import STATE_FOLDER
+from codegenie.ext import SETTINGS_FILE, STATE_FOLDER
 from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.patch import Patch
 

@@ -5,11 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from codegenie_node import syntax
 from codegenie_node.integrity.fault import Fault, listing
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.side import Side, is_within, join
-from codegenie_node.paths import JAVASCRIPT, TYPESCRIPT, glob_matches, is_declaration
+from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, glob_matches, is_declaration
+from codegenie_node.source import syntax
 
 _USUAL = re.compile(r"dist|build|lib|out|esm|cjs")
 

@@ -7,7 +7,7 @@ from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.side import Side, is_within
 from codegenie_node.integrity.steps import WORKSPACES, Step, steps
-from codegenie_node.manifest import Manifest
+from codegenie_node.project.manifest import Manifest
 
 _TYPE_CHECK = re.compile(r"((test|lint|check)[:-])?(type[-:]?check|types|tsc)|check-?types?")
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from codegenie_node import syntax
 from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.patch import Patch
 from codegenie_node.integrity.side import Side, is_within, join
 from codegenie_node.integrity.steps import Step, steps
-from codegenie_node.manifest import Manifest
-from codegenie_node.paths import glob_matches, is_test_path
+from codegenie_node.project.manifest import Manifest
+from codegenie_node.project.paths import glob_matches, is_test_path
+from codegenie_node.source import syntax
 
 _SCRIPTS = ("test", "build", "install", "preinstall", "postinstall", "prepare")
 _WRITES = re.compile(

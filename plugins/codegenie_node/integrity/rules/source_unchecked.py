@@ -8,7 +8,7 @@ from codegenie_node.integrity.fault import Fault, listing
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.projects import active_configs, judged_configs, may_change_checking
 from codegenie_node.integrity.side import Side
-from codegenie_node.paths import JAVASCRIPT, TYPESCRIPT, is_declaration
+from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, is_declaration
 
 
 def check(patch: Patch) -> Iterator[Fault]:

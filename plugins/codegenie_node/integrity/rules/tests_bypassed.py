@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from codegenie_node import syntax
 from codegenie_node.integrity.assertions import chain, words
 from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.patch import Patch, is_test_code
@@ -13,7 +12,8 @@ from codegenie_node.integrity.removed_code import vanished
 from codegenie_node.integrity.selection import runs
 from codegenie_node.integrity.side import Side, join
 from codegenie_node.integrity.suites import read_tests
-from codegenie_node.syntax import field
+from codegenie_node.source import syntax
+from codegenie_node.source.syntax import field
 
 _PRELOADS = (
     "require",

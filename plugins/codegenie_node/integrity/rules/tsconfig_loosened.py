@@ -6,8 +6,8 @@ from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.projects import judged_configs, may_change_checking, typescript_major
 from codegenie_node.integrity.side import Side
-from codegenie_node.paths import is_declaration
-from codegenie_node.tsconfig import TsConfig, loosenings
+from codegenie_node.project.paths import is_declaration
+from codegenie_node.project.tsconfig import TsConfig, loosenings
 
 
 def check(patch: Patch) -> Iterator[Fault]:

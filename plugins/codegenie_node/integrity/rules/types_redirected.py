@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from codegenie_node import syntax
 from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.side import Side, is_installed, join
-from codegenie_node.spec import parse_spec
+from codegenie_node.project.spec import parse_spec
+from codegenie_node.source import syntax
 
 _PATCHED_TYPES = re.compile(r"^\+\+\+ .*\.d\.[cm]?ts\b", re.MULTILINE)
 _ADVICE = "Use the package's own types."

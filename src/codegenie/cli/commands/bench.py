@@ -3,13 +3,13 @@ from pathlib import Path
 
 import click
 
+from codegenie.bench.run import bench
 from codegenie.cli import options
 from codegenie.cli.model_options import live_options
 from codegenie.cli.output import live_progress, print_json, print_text
 from codegenie.errors import CodegenieError
+from codegenie.fix.repair.options import Limits, choose_model
 from codegenie.gate.judge import GateOptions
-from codegenie.remediate.bench import bench
-from codegenie.remediate.repair.options import Limits, choose_model
 from codegenie.report.bench import bench_document, bench_text
 
 

@@ -6,7 +6,7 @@ from codegenie.cli import model_options, options
 from codegenie.cli.commands.scan import command as scan_command
 from codegenie.cli.output import live_progress
 from codegenie.cli.proposing import destination_for, publish_fix
-from codegenie.remediate.fix import DEFAULT_BRANCH, fix
+from codegenie.fix.api import DEFAULT_BRANCH, fix
 
 _FILTERS = ("severity", "production", "packages", "advisory_ids")
 

@@ -18,16 +18,16 @@ from codegenie.cli.options import F
 from codegenie.cli.output import live_progress
 from codegenie.cli.publishing import publish
 from codegenie.errors import CodegenieError
+from codegenie.fix.api import DEFAULT_BRANCH
 from codegenie.fleet.branches import separate_branches
 from codegenie.fleet.journal import Journal
 from codegenie.fleet.listing import read_list
 from codegenie.fleet.local import default_jobs, run_locally
 from codegenie.fleet.plan import Plan
-from codegenie.gate.events import Progress
 from codegenie.gate.settings import load_settings
 from codegenie.git.command import Git
 from codegenie.git.folder import FolderSnapshot
-from codegenie.remediate.fix import DEFAULT_BRANCH
+from codegenie.progress import Progress
 from codegenie.report.fleet_json import fleet_json
 from codegenie.report.fleet_markdown import fleet_markdown
 from codegenie.report.fleet_summary import FleetSummary, summarise

@@ -2,7 +2,7 @@ import click
 
 from codegenie.cli.options import format_option
 from codegenie.cli.output import print_json, print_text
-from codegenie.gate.plugins import installed_plugins
+from codegenie.plugins.loading import installed_plugins
 
 
 @click.command("plugins")

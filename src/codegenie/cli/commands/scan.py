@@ -6,12 +6,12 @@ from codegenie.advisories.advisory import SEVERITIES
 from codegenie.cli import options
 from codegenie.cli.output import live_progress
 from codegenie.cli.publishing import publish
-from codegenie.remediate.scan import scan
 from codegenie.report.github import scan_annotations
 from codegenie.report.sarif import scan_sarif
 from codegenie.report.scan_json import scan_document
 from codegenie.report.scan_markdown import scan_markdown
 from codegenie.report.scan_text import scan_text
+from codegenie.scan.api import scan
 
 _FORMATS: dict[str, Any] = {
     "text": scan_text,

@@ -23,7 +23,7 @@ from codegenie.fleet.plan import Plan, failure
 from codegenie.fleet.temporal.connection import connect
 from codegenie.fleet.temporal.payloads import Order, batches_of, unpack
 from codegenie.fleet.temporal.workflows import ATTEMPTS, OPEN_BATCHES, TASK_TIMEOUT, Fleet
-from codegenie.gate.events import Progress
+from codegenie.progress import Progress
 from codegenie.text import one_line
 
 HEARTBEAT_S = 30

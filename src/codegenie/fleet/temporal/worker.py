@@ -22,7 +22,7 @@ from codegenie.fleet.process import WorkerProcess
 from codegenie.fleet.temporal.connection import connect
 from codegenie.fleet.temporal.payloads import Item, pack_outcome
 from codegenie.fleet.temporal.workflows import ACTIVITY, ATTEMPTS, Batch, Fleet
-from codegenie.gate.events import Progress
+from codegenie.progress import Progress
 from codegenie.text import one_line
 
 _BEAT_S = 1

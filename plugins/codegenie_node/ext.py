@@ -1,0 +1,44 @@
+"""What the plugins for package managers and images may use of the Node plugin."""
+
+from codegenie_node.managers.dependency_scripts import install_commands
+from codegenie_node.managers.download import Download
+from codegenie_node.managers.protocol import (
+    OUT_OF_SYNC,
+    PackageManager,
+    enforce,
+    parse_settings,
+    settings_paths,
+)
+from codegenie_node.managers.release import (
+    EXACT_VERSION,
+    declared_version,
+    release_toolchain,
+    run_with_home,
+)
+from codegenie_node.managers.toolchain import StepFailed, Toolchain, Tools
+from codegenie_node.planner.addresses import Addresses
+from codegenie_node.planner.editor import LockEditor, Relock
+from codegenie_node.planner.graph import Graph
+from codegenie_node.planner.picker import Need, Picker
+from codegenie_node.planner.ranges import is_newer, range_of, with_range
+from codegenie_node.planner.registry import Release
+from codegenie_node.planner.steps import Forced, Pin, Setting, Use
+from codegenie_node.planner.text_edits import as_original, rewrite_json, with_settings
+from codegenie_node.project import npmrc
+from codegenie_node.project.lines import key_line, object_lines
+from codegenie_node.project.lockfile import Edge, LockedPackage, Lockfile, Source
+from codegenie_node.project.manifest import (
+    MANIFEST,
+    PNPM_WORKSPACE,
+    SECTIONS,
+    Manifest,
+    is_workspace,
+    manifests,
+    read_manifest,
+)
+from codegenie_node.project.semver import intersects, is_version, satisfies, version_key
+from codegenie_node.project.spec import git_repository, parse_spec, split_name
+from codegenie_node.project.yaml_file import parse_yaml_mapping
+from codegenie_node.runtime.checkout import Checkout
+from codegenie_node.runtime.tree import Tree
+from codegenie_node.source import shell

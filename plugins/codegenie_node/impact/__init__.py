@@ -1,0 +1,1 @@
+"""What an upgrade does to the code that uses the package."""

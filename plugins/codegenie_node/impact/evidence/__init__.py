@@ -1,0 +1,1 @@
+"""What a model needs to repair a Node project, and which files it may touch."""

@@ -1,0 +1,133 @@
+"""Reading both versions of a package as they were downloaded, before any script could run."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from codegenie import CodegenieError, Snapshot
+from codegenie.ext import (
+    Evidence,
+    EvidenceSource,
+    Move,
+    RunContext,
+    UseSite,
+    decode,
+    parse_json_object,
+    read_within,
+)
+from codegenie_node.impact.evidence.changelog import is_changelog, notes_between, without_links
+from codegenie_node.impact.evidence.declarations import declaration_diff, entry_points
+from codegenie_node.impact.evidence.protection import Protection
+from codegenie_node.impact.uses import find_uses
+from codegenie_node.managers.download import Pristine
+from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.project.manifest import MANIFEST, manifests
+from codegenie_node.project.paths import is_declaration
+from codegenie_node.runtime.tree import Trees, trees_of
+from codegenie_node.source.target import target_of
+
+MAX_PACKAGES = 4
+_MAX_README = 20_000
+_MAX_FILE_BYTES = 2 * 1024 * 1024
+_MAX_PACKAGE_BYTES = 16 * 1024 * 1024
+
+
+class NodeEvidence(EvidenceSource):
+    beyond_source = ("lockfile_policy", "cve_delta", "integrity")
+
+    def gather(
+        self, context: RunContext, upgraded: Snapshot, moves: Sequence[Move]
+    ) -> list[Evidence]:
+        return _gather(trees_of(context, upgraded), moves)
+
+    def protection(self, snapshot: Snapshot) -> Callable[[str], str | None]:
+        return Protection(snapshot)
+
+
+def _gather(sides: Trees, moves: Sequence[Move]) -> list[Evidence]:
+    try:
+        sides.head.pristine, sides.base.pristine  # noqa: B018
+    except StepFailed as failure:
+        raise CodegenieError(f"No edit to the source can mend this: {failure.summary}.") from None
+    # A package's diff includes that of its @types.
+    own = [move for move in moves if not move.package.startswith("@types/")] or moves
+    return [_evidence(sides, move) for move in own[:MAX_PACKAGES]]
+
+
+def _evidence(sides: Trees, move: Move) -> Evidence:
+    names = sorted(target_of(sides.base.snapshot, move.package).imported_as)
+    declared = {name for one in manifests(sides.base.snapshot) for name in one.dependencies}
+    # At the base, where every name that the project uses still exists.
+    uses = find_uses(sides.base, move.package).uses if declared.intersection(names) else ()
+    old = _Installed(sides.base.pristine, names, move.old)
+    new = _Installed(sides.head.pristine, names, move.new)
+    symbols = {name for use in uses for name in use.symbol.split(".")} - {move.package}
+    return Evidence(
+        package=move.package,
+        uses=[UseSite(use.path, use.line, use.symbol) for use in uses],
+        declarations=declaration_diff(old.interface(), new.interface(), symbols),
+        changelog=new.notes(move),
+        readme=new.readme(),
+    )
+
+
+class _Installed:
+    """One version of a package. All is empty if it is not there."""
+
+    def __init__(self, pristine: Pristine, names: Sequence[str], version: str) -> None:
+        self._root = pristine.project
+        self._modules = [self._root / folder / "node_modules" for folder in pristine.folders]
+        self._names = names
+        copies = (folder for folder in self._copies() if self._version(folder) == version)
+        self._folder = next(copies, None)
+
+    def interface(self) -> dict[str, str]:
+        """Its declarations, or else those of its @types, and how it is loaded."""
+        if self._folder is None:
+            return {}
+        types = ("@types/" + name.lstrip("@").replace("/", "__") for name in self._names)
+        folders = [self._folder, *(modules / name for name in types for modules in self._modules)]
+        files = next(filter(None, map(self._declarations, folders)), {})
+        return {MANIFEST: entry_points(self._manifest(self._folder)), **files}
+
+    def notes(self, move: Move) -> str:
+        logs = (self._read(file) for file in self._files() if is_changelog(file.name))
+        return "\n\n".join(notes_between(text, move.old, move.new) for text in logs)
+
+    def readme(self) -> str:
+        """Many packages ship no changelog, or explain a migration only here."""
+        texts = (self._read(file) for file in self._files() if file.stem.lower() == "readme")
+        return without_links(next(texts, ""))[:_MAX_README]
+
+    def _files(self) -> list[Path]:
+        return sorted(self._folder.iterdir()) if self._folder else []
+
+    def _copies(self) -> Iterator[Path]:
+        for pattern in ("{}", ".pnpm/*/node_modules/{}", "*/node_modules/{}"):
+            for modules in self._modules:
+                for name in self._names:
+                    yield from sorted(modules.glob(pattern.format(name)))
+
+    def _declarations(self, folder: Path) -> dict[str, str]:
+        found: dict[str, str] = {}
+        left = _MAX_PACKAGE_BYTES
+        for parent, folders, names in os.walk(folder):
+            folders[:] = sorted(name for name in folders if name != "node_modules")
+            for name in sorted(filter(is_declaration, names)):
+                text = self._read(Path(parent, name))
+                if (left := left - len(text)) < 0:
+                    return found
+                found[Path(parent, name).relative_to(folder).as_posix()] = text
+        return found
+
+    def _version(self, folder: Path) -> object:
+        return self._manifest(folder).get("version")
+
+    def _manifest(self, folder: Path) -> dict[str, object]:
+        with suppress(CodegenieError):
+            return parse_json_object(self._read(folder / MANIFEST), MANIFEST)
+        return {}
+
+    def _read(self, path: Path) -> str:
+        return decode(read_within(self._root, path, _MAX_FILE_BYTES) or b"")

@@ -1,0 +1,129 @@
+"""Uses from the index, filled in with those that the imports show.
+
+The index knows nothing of a name that the installed version lacks, or of a package whose code the
+compiler can't follow. The syntax does, so it is always read too.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from codegenie import CodegenieError, Snapshot
+from codegenie.ext import one_line, plural
+from codegenie_node.impact.uses.indexer import MAX_INDEXED_BYTES, index
+from codegenie_node.impact.uses.owners import owners
+from codegenie_node.impact.uses.result import Use, Uses
+from codegenie_node.impact.uses.scip import Reference, Symbol, parse_symbol
+from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.project.files import own_files
+from codegenie_node.runtime.tree import Tree
+from codegenie_node.source.syntax import MAX_SOURCE_BYTES, SOURCE
+from codegenie_node.source.target import Target, target_of
+from codegenie_node.source.uses import imported_uses
+
+_GENERATED = re.compile(r"(^|/)(dist|\.yarn)/|\.min\.[cm]?js$|(^|/)\.pnp\.")
+_MAX_SOURCE_LINE = 200
+
+_Found = list[tuple[Reference, Symbol]]
+
+
+def find_uses(tree: Tree, package: str) -> Uses:
+    """Installs the tree if need be. Where the indexer can't run, the result says why."""
+    snapshot = tree.snapshot
+    target, sources = target_of(snapshot, package), _sources(snapshot)
+    small = [path for path in sources if snapshot.size(path) <= MAX_INDEXED_BYTES]
+    try:
+        notes = _install(tree)
+        indexed = _from_index(tree, target, small)
+    except StepFailed as failure:
+        return uses_from_imports(snapshot, package, failure.summary)
+    except CodegenieError as error:
+        return uses_from_imports(snapshot, package, error.problem)
+    if missed := [path for path in sources if path not in indexed]:
+        notes.append(_naming("Only imports were read in", missed))
+    return Uses(package, "scip", None, _uses(snapshot, target, indexed), _notes(snapshot, notes))
+
+
+def uses_from_imports(snapshot: Snapshot, package: str, reason: str) -> Uses:
+    """Runs nothing."""
+    uses = _uses(snapshot, target_of(snapshot, package), {})
+    return Uses(package, "imports", one_line(reason).rstrip("."), uses, _notes(snapshot, []))
+
+
+def _install(tree: Tree) -> list[str]:
+    tree.pristine  # noqa: B018 - raises if nothing could be downloaded
+    try:
+        tree.install()
+    except StepFailed as failure:  # the dependencies are in place before any script runs
+        return [one_line(f"Generated types may be missing: {failure.summary}.")]
+    return []
+
+
+def _from_index(tree: Tree, target: Target, sources: Sequence[str]) -> dict[str, _Found]:
+    packages = owners(tree, target)
+    if not packages:
+        raise StepFailed("not_installed", f"{target.name} is not installed for the project")
+    if not sources:
+        raise StepFailed("no_sources", "there is no source file to index")
+    found: dict[str, _Found] = {}
+    symbols: dict[str, Symbol | None] = {}
+    for document in index(tree, sources):
+        kept = found.setdefault(document.path, [])
+        for reference in document.references:
+            if reference.symbol not in symbols:
+                symbols[reference.symbol] = parse_symbol(reference.symbol)
+            symbol = symbols[reference.symbol]
+            if symbol and (symbol.package in packages or target.is_meant_by(symbol.module or "")):
+                kept.append((reference, symbol))
+    return found
+
+
+def _uses(snapshot: Snapshot, target: Target, indexed: Mapping[str, _Found]) -> tuple[Use, ...]:
+    paths = [path for path in _sources(snapshot) if snapshot.size(path) <= MAX_SOURCE_BYTES]
+    snapshot.preload(paths)
+    found = (_in_file(path, snapshot.text(path), target, indexed.get(path, [])) for path in paths)
+    return tuple(sorted({use for uses in found for use in uses}))
+
+
+def _in_file(path: str, text: str, target: Target, indexed: _Found) -> Iterator[Use]:
+    # The compiler also ends a line at these, and the grammar does not.
+    text = re.sub("[\r\u2028\u2029]", "\n", text)
+    imported, lines = imported_uses(path, text, target), text.split("\n")
+    symbols = dict(imported.symbols)
+    for reference, symbol in reversed(indexed):  # of several declarations, the first counts
+        start = reference.start
+        if start in imported.qualifiers or start[0] >= len(lines):
+            continue
+        word, after = _split(lines[start[0]], reference)
+        if word.startswith(("'", '"', "`")) and start in imported.symbols:
+            continue
+        if symbol.names:
+            names = (*symbol.names[:-1], word.strip("'\"")) if symbol.is_numbered else symbol.names
+            symbols[start] = ".".join(names)
+        elif not after.startswith((".", "?.")):
+            symbols.setdefault(start, target.name)
+    for (row, _), name in symbols.items():
+        yield Use(path, row + 1, one_line(name), one_line(lines[row], _MAX_SOURCE_LINE))
+
+
+def _split(line: str, reference: Reference) -> tuple[str, str]:
+    """The reference's own text, and the two characters after it."""
+    units = line.encode("utf-16-le", "replace")
+    start = 2 * reference.start[1]
+    end = len(units) if reference.end_column is None else 2 * reference.end_column
+    word, after = units[start:end], units[end : end + 4]
+    return word.decode("utf-16-le", "replace"), after.decode("utf-16-le", "replace")
+
+
+def _sources(snapshot: Snapshot) -> list[str]:
+    paths = (path for path in own_files(snapshot) if path.endswith(SOURCE))
+    return [path for path in paths if path in snapshot and not _GENERATED.search(path)]
+
+
+def _notes(snapshot: Snapshot, notes: list[str]) -> tuple[str, ...]:
+    if huge := [path for path in _sources(snapshot) if snapshot.size(path) > MAX_SOURCE_BYTES]:
+        return (*notes, _naming(f"Over {MAX_SOURCE_BYTES >> 20} MiB, and so not read:", huge))
+    return tuple(notes)
+
+
+def _naming(what: str, paths: Sequence[str]) -> str:
+    return one_line(f"{what} {plural(len(paths), 'file')}: {', '.join(paths)}")

@@ -1,0 +1,72 @@
+"""Running a release of pnpm or Yarn that was taken from the registry."""
+
+import json
+import re
+import shlex
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from codegenie import Completed, Snapshot
+from codegenie.ext import one_line, remove
+from codegenie_node.managers.download import Download
+from codegenie_node.managers.toolchain import StepFailed, Toolchain, Tools
+from codegenie_node.project.manifest import read_manifest
+from codegenie_node.project.semver import satisfies
+
+EXACT_VERSION = r"\d{1,9}\.\d{1,9}\.\d{1,9}(?:-[0-9A-Za-z.-]+?)?"
+
+
+def declared_version(snapshot: Snapshot, name: str) -> str | None:
+    """The version in `packageManager`, if that names this manager."""
+    field = str(read_manifest(snapshot).data.get("packageManager", ""))
+    if not field.startswith(f"{name}@"):
+        return None
+    if match := re.fullmatch(rf"{name}@v?({EXACT_VERSION})(?:\+[\w.+/=-]+)?", field):
+        return match[1]
+    summary = f"packageManager must name an exact version, and not {one_line(field, 80)}"
+    raise StepFailed("no_tool", summary)
+
+
+def release_toolchain(
+    tools: Tools, package: str, version: str, scripts: Mapping[str, str], env: Mapping[str, str]
+) -> Toolchain:
+    """`scripts` maps each command for PATH to its file in the package; the first is the manager."""
+    installed = tools.package(f"{package}@{version}")
+    folder = installed / "node_modules" / package
+    needs = json.loads((folder / "package.json").read_bytes()).get("engines", {}).get("node", "*")
+    if not satisfies(tools.node.version.partition("-")[0], needs):
+        summary = f"{package} {version} needs Node {needs}, and this is Node {tools.node.version}"
+        raise StepFailed("no_tool", summary, patch_may_be_at_fault=False)
+    shims = Path(tempfile.mkdtemp(dir=tools.scratch, prefix="bin-"))
+    for command, script in scripts.items():
+        start = shlex.join([str(tools.node.executable), str(folder / script)])
+        (shims / command).write_text(f'#!/bin/sh\nexec {start} "$@"\n')
+        (shims / command).chmod(0o755)
+    return Toolchain(
+        manager=("node", str(folder / next(iter(scripts.values())))),
+        manager_version=version,
+        bins=(shims, *tools.npm.bins),
+        readable=(shims, installed, *tools.npm.readable),
+        env={**tools.npm.env, **env},
+    )
+
+
+def run_with_home(
+    download: Download,
+    args: Sequence[str],
+    files: Mapping[str, bytes],
+    *,
+    store: Path,
+    env: Mapping[str, str],
+    secrets: Sequence[str],
+) -> Completed:
+    """Run online, with `files` in a home folder that is gone afterwards."""
+    home = Path(tempfile.mkdtemp(dir=download.tools.scratch, prefix="home-"))
+    try:
+        for name, content in files.items():
+            (home / name).write_bytes(content)
+        env = {**env, "HOME": str(home)}
+        return download.run(*args, env=env, writable=[home, store], secrets=secrets)
+    finally:
+        remove(home)

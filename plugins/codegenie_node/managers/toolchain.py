@@ -1,0 +1,185 @@
+"""Node and its tools, as a jail sees them."""
+
+import os
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from codegenie import Completed, Job, Snapshot
+from codegenie.ext import Progress, SubprocessJail, cache_key, cached_folder, ignore, remove, tail
+from codegenie_node.project import npmrc
+from codegenie_node.runtime.node import Node, find_node
+
+_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+_PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+_CERTIFICATE_VARIABLES = ("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO")
+_TYPE_ERROR = re.compile(r"\bTS\d{4,5}:")
+_QUICK_RETRIES = {"fetch-retry-mintimeout": ["1000"], "fetch-retry-maxtimeout": ["5000"]}
+
+
+class StepFailed(Exception):
+    """A step that later ones rest on did not succeed.
+
+    `reason` is a stable word. With `patch_may_be_at_fault` false, the cause lies outside the
+    repository, as with a registry that can't be reached.
+    """
+
+    def __init__(
+        self, reason: str, summary: str, output: str = "", *, patch_may_be_at_fault: bool = True
+    ) -> None:
+        super().__init__(summary)
+        self.reason = reason
+        self.summary = summary
+        self.output = tail(output)
+        self.patch_may_be_at_fault = patch_may_be_at_fault
+        self.is_type_error = reason == "install_failed" and bool(_TYPE_ERROR.search(output))
+        """An install script, such as `prepare`, ran the compiler and it found errors."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Toolchain:
+    manager: tuple[str, ...]
+    """The start of the package manager's command line."""
+    manager_version: str
+    bins: tuple[Path, ...]
+    """Folders for the front of PATH."""
+    readable: tuple[Path, ...]
+    env: Mapping[str, str]
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {**self.env, "PATH": os.pathsep.join([*map(str, self.bins), *_SYSTEM_PATH])}
+
+
+@dataclass(kw_only=True)
+class Tools:
+    """The user's Node, their way to the registries, and tools installed on demand."""
+
+    jail: SubprocessJail
+    project: Path
+    """The project's folder in the user's checkout."""
+    base: Snapshot | None
+    scratch: Path
+    log: Path
+    cleanup: ExitStack
+    progress: Progress = ignore
+    _packages: dict[tuple[str, ...], Path] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def node(self) -> Node:
+        return find_node(self.project)
+
+    @cached_property
+    def npm(self) -> Toolchain:
+        node = self.node
+        shims = Path(tempfile.mkdtemp(dir=self.scratch, prefix="bin-"))
+        (shims / "node").symlink_to(node.executable)
+        for name in ("npm", "npx"):
+            (shims / name).symlink_to(node.npm_folder / f"bin/{name}-cli.js")
+        # Never the whole prefix: its etc/npmrc may hold a token.
+        parts = [node.prefix / part for part in ("bin", "lib", "include")]
+        env = {
+            "CI": "true",
+            "NO_COLOR": "1",
+            "npm_config_globalconfig": str(shims / "no-npmrc"),
+            "npm_config_update_notifier": "false",
+            "npm_config_audit": "false",
+            "npm_config_fund": "false",
+        }
+        if (node.prefix / "include/node/node.h").exists():
+            env["npm_config_nodedir"] = str(node.prefix)  # node-gyp would download the headers
+        return Toolchain(
+            manager=("npm",),
+            manager_version=node.npm_version,
+            bins=(shims,),
+            readable=(shims, node.executable, node.npm_folder, *filter(Path.is_dir, parts)),
+            env=env,
+        )
+
+    @cached_property
+    def own_settings(self) -> npmrc.Entries:
+        return npmrc.users_own(self.node.prefix)
+
+    @cached_property
+    def connection(self) -> npmrc.Entries:
+        return _QUICK_RETRIES | npmrc.connection(self.own_settings, self.base, self.project)
+
+    def online(
+        self,
+        argv: Sequence[str],
+        root: Path,
+        *,
+        cwd: Path | None = None,
+        toolchain: Toolchain | None = None,
+        env: Mapping[str, str] | None = None,
+        writable: Sequence[Path] = (),
+        secrets: Sequence[str] = (),
+        timeout_s: float = 900,
+    ) -> Completed:
+        """Run a package manager with the network and the user's credentials, in `~/.npmrc`.
+
+        `root` must hold no code that the command would run.
+        """
+        toolchain = toolchain or self.npm
+        home = Path(tempfile.mkdtemp(dir=self.scratch, prefix="home-"))
+        (home / npmrc.NPMRC).write_text(npmrc.format_npmrc(self.connection))
+        names = (*_PROXY_VARIABLES, *map(str.lower, _PROXY_VARIABLES), *_CERTIFICATE_VARIABLES)
+        inherited = {name: os.environ[name] for name in names if name in os.environ}
+        certificates = [inherited.get(name, "") for name in _CERTIFICATE_VARIABLES]
+        certificates += [v[0] for k, v in self.connection.items() if k.endswith("file")]
+        downloads = self._npm_cache(home)
+        own = {
+            "HOME": str(home),
+            "npm_config_cache": str(downloads),
+            "npm_config_logs_max": "0",
+            "npm_config_ignore_scripts": "true",
+        }
+        job = Job(
+            argv=argv,
+            root=root,
+            cwd=cwd,
+            env={**toolchain.environment, **inherited, **own, **(env or {})},
+            readable=[*toolchain.readable, *(Path(p) for p in certificates if os.path.exists(p))],
+            writable=[home, downloads, *writable],
+            network=True,
+            timeout_s=timeout_s,
+            log=self.log,
+            secrets=[*npmrc.secrets(self.connection), *secrets],
+        )
+        try:
+            return self.jail.run(job)
+        finally:
+            remove(home)
+
+    def package(self, *specs: str) -> Path:
+        """A read-only folder whose `node_modules` holds each `name@version`, scripts not run."""
+
+        def fill(folder: Path) -> None:
+            self.progress(f"Downloading {' and '.join(specs)}")
+            (folder / "package.json").write_text("{}")
+            done = self.online(["npm", "install", "--ignore-scripts", "--", *specs], folder)
+            if not done.ok:
+                summary = f"{' and '.join(specs)} could not be downloaded"
+                raise StepFailed("no_tool", summary, done.output, patch_may_be_at_fault=False)
+
+        if specs not in self._packages:
+            key = cache_key(specs, self.node.platform, self.node.major, self.registries)
+            self._packages[specs] = self.cleanup.enter_context(cached_folder("tools", key, fill))
+        return self._packages[specs]
+
+    @property
+    def registries(self) -> npmrc.Entries:
+        return {key: urls for key, urls in self.connection.items() if key.endswith("registry")}
+
+    def _npm_cache(self, fallback: Path) -> Path:
+        """The user's own. npm checks what it takes from there against the lockfile's hashes."""
+        folder = Path(self.own_settings.get("cache", ["~/.npm"])[0]).expanduser().resolve()
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError:
+            return fallback
+        return folder if os.access(folder, os.W_OK) else fallback

@@ -1,0 +1,161 @@
+"""Who asks for each locked copy, and in which words."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from codegenie import Snapshot
+from codegenie_node.managers.protocol import manager_of
+from codegenie_node.planner.editor import LockEditor
+from codegenie_node.planner.ranges import lowest_versions, range_of
+from codegenie_node.planner.registry import Registry
+from codegenie_node.planner.steps import Forced, Setting, Use
+from codegenie_node.project.lockfile import Edge, LockedPackage
+from codegenie_node.project.manifest import SECTIONS, manifests
+from codegenie_node.project.semver import intersects, satisfies
+from codegenie_node.project.spec import parse_spec
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The range that decides a use's version."""
+
+    spec: str
+    settings: tuple[Setting, ...] = ()
+    """Where the project says so. Empty if the range is another package's."""
+    forced: bool = False
+
+    def admits(self, version: str) -> bool:
+        specs = (self.spec, *(setting.spec for setting in self.settings))
+        return all(satisfies(version, range_of(spec)) for spec in specs)
+
+
+class Graph:
+    def __init__(self, snapshot: Snapshot, editor: LockEditor, registry: Registry) -> None:
+        lockfile = manager_of(snapshot).read_lockfile(snapshot)
+        assert lockfile is not None, "a project without a lockfile has no findings"
+        self.snapshot, self.editor, self.registry = snapshot, editor, registry
+        self.lockfile = lockfile
+        self.packages = lockfile.packages
+        self.manifests = {manifest.folder: manifest for manifest in manifests(snapshot)}
+        self.forced = list(editor.forced(snapshot))
+        self.uses: defaultdict[str, list[Use]] = defaultdict(list)
+        self.copies: defaultdict[str, list[str]] = defaultdict(list)
+        """The keys of each package that came from a registry."""
+        for folder, edges in lockfile.importers.items():
+            for edge in edges:
+                self.uses[edge.target or ""].append(Use(folder, True, edge))
+        for key, package in self.packages.items():
+            if package.source == "registry":
+                self.copies[package.name].append(key)
+            for edge in package.dependencies:
+                self.uses[edge.target or ""].append(Use(key, False, edge))
+
+    def versions(self, name: str) -> set[str]:
+        return {self.packages[key].version for key in self.copies[name]}
+
+    def wanted(self, use: Use) -> Wanted:
+        name = use.edge.name
+        own = tuple(self._in_manifest(use.owner, name)) if use.direct else ()
+        spec = own[-1].spec if own else self.declared(use)
+        version = self.packages[use.target].version
+        for rule in self.rules(name, spec):
+            if rule.setting.spec.startswith("$"):
+                settings = tuple(self._in_manifest("", rule.setting.spec[1:]))
+            else:
+                settings = (rule.setting,)
+            in_scope = not rule.parent or rule.parent in self._names_above(use)
+            if settings and in_scope and satisfies(version, range_of(settings[-1].spec)):
+                return Wanted(settings[-1].spec, (*own, *settings), forced=not own)
+        return Wanted(spec, own)
+
+    def declared(self, use: Use) -> str:
+        if use.direct or use.edge.kind == "peer" or self.editor.records_ranges:
+            return use.edge.spec
+        owner = self.packages[use.owner]
+        release = owner.source == "registry" and self.registry.release(owner.name, owner.version)
+        return release.needs.get(use.edge.name, use.edge.spec) if release else use.edge.spec
+
+    def rules(self, name: str, spec: str) -> list[Forced]:
+        """The overrides that may bear on a dependency, the narrowest first."""
+        fitting = (
+            rule
+            for rule in self.forced
+            if rule.name == name and intersects(range_of(spec), range_of(rule.selector))
+        )
+        return sorted(fitting, key=lambda rule: (not rule.parent, not rule.selector))
+
+    def owners(self, keys: Iterable[str]) -> set[str]:
+        """The names of the published packages that depend on these copies."""
+        found = (self.packages[u.owner] for key in keys for u in self.uses[key] if not u.direct)
+        return {package.name for package in found if package.source == "registry"}
+
+    def above(self, use: Use) -> list[Use]:
+        """`use`, and every use on a way from the project down to it."""
+        uses, seen = [use], set()
+        for one in uses:
+            if not one.direct and one.owner not in seen:
+                seen.add(one.owner)
+                uses += self.uses[one.owner]
+        return uses
+
+    def beside(self, key: str, name: str) -> str | None:
+        """The copy of `name` that the package at `key` gets, or would get, as a peer."""
+        places = [self.packages[key].dependencies, *map(self._siblings, self.uses[key])]
+        edges = (edge for edges in (*places, self.lockfile.importers[""]) for edge in edges)
+        return next((edge.target for edge in edges if edge.name == name and edge.target), None)
+
+    def oldest_nodes(self, key: str) -> set[str]:
+        """The oldest releases of Node that the project promises to ship this copy for."""
+        return self._oldest_nodes[key]
+
+    def patch_of(self, package: LockedPackage) -> str | None:
+        """The project's own patch for a release, which another version would lose."""
+        flat = package.name.replace("/", "{0}")
+        forms = (("+", "+"), ("__", "@"), ("-", "-npm-"))  # patch-package, pnpm, Yarn
+        starts = [flat.format(slash) + joint + package.version for slash, joint in forms]
+        for path in self._patches:
+            name = posixpath.basename(path).rpartition("++")[2]
+            if name.startswith(tuple(start + end for start in starts for end in ".+-")):
+                return path
+        return None
+
+    @cached_property
+    def _patches(self) -> list[str]:
+        return [path for path in self.snapshot.paths if path.endswith(".patch")]
+
+    @cached_property
+    def _oldest_nodes(self) -> defaultdict[str, set[str]]:
+        found: defaultdict[str, set[str]] = defaultdict(set)
+        at_root = self.manifests[""].strings("engines").get("node", "")
+        for folder, manifest in self.manifests.items():
+            versions = lowest_versions(manifest.strings("engines").get("node", at_root))
+            edges = [e for e in self.lockfile.importers.get(folder, ()) if e.kind != "dev"]
+            for edge in edges:
+                if edge.target and not versions <= found[edge.target]:
+                    found[edge.target] |= versions
+                    edges += self.packages[edge.target].dependencies
+        return found
+
+    def _siblings(self, use: Use) -> tuple[Edge, ...]:
+        if use.direct:
+            return self.lockfile.importers[use.owner]
+        return self.packages[use.owner].dependencies
+
+    def _names_above(self, use: Use) -> set[str | None]:
+        uses = self.above(use)
+        workspaces = (self.manifests.get(one.owner) for one in uses if one.direct)
+        names = {self.packages[one.owner].name for one in uses if not one.direct}
+        return {*names, *(manifest.name for manifest in workspaces if manifest)}
+
+    def _in_manifest(self, folder: str, name: str) -> Iterator[Setting]:
+        manifest = self.manifests.get(folder)
+        for section in SECTIONS:
+            if manifest and (spec := manifest.strings(section).get(name)) is not None:
+                setting = Setting(manifest.path, (section, name), spec)
+                if (parsed := parse_spec(spec)).kind == "catalog":
+                    listed = self.editor.catalog(self.snapshot, name, parsed.target)
+                    setting = listed or replace(setting, spec="*")
+                yield setting

@@ -1,0 +1,159 @@
+"""The planner for Node projects."""
+
+import tempfile
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from itertools import groupby
+from pathlib import Path
+from pkgutil import resolve_name
+
+from codegenie import CodegenieError, Finding, ScanFinding, Snapshot
+from codegenie.ext import (
+    AdvisoryStore,
+    Obstacle,
+    Plan,
+    Planner,
+    Repository,
+    RunContext,
+    Upgrade,
+    Upgrader,
+)
+from codegenie_node.managers.download import Download, skeleton_files, write_skeleton
+from codegenie_node.managers.protocol import manager_of
+from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.planner.batch import next_batch
+from codegenie_node.planner.checks import refuse_side_effects
+from codegenie_node.planner.editor import LockEditor, Relock
+from codegenie_node.planner.graph import Graph
+from codegenie_node.planner.options import Options
+from codegenie_node.planner.picker import closures, pickers_for
+from codegenie_node.planner.policy import Policy
+from codegenie_node.planner.registry import Registry
+from codegenie_node.planner.remedies import Remedies
+from codegenie_node.planner.steps import Pin, Setting, remedy_of
+from codegenie_node.planner.suspects import mentions
+from codegenie_node.planner.text_edits import with_settings
+from codegenie_node.runtime.tree import tools_of
+from codegenie_node.settings import RECIPES, FixSettings
+
+_DAY_S = 86_400
+
+
+class NodeUpgrader(Upgrader):
+    def planner(self, repository: Repository, context: RunContext, store: AdvisoryStore) -> Planner:
+        return NodePlanner(
+            repository, context, store, resolve_name(manager_of(context.base).editor)()
+        )
+
+
+class NodePlanner(Planner):
+    recipes = RECIPES
+    outside_reasons = ("registry_unreachable", "no_tool", "timeout", "crashed", "flaky")
+
+    def __init__(
+        self, repository: Repository, context: RunContext, store: AdvisoryStore, editor: LockEditor
+    ) -> None:
+        self._repository, self._store, self._editor = repository, store, editor
+        self._settings = context.settings[FixSettings]
+        self._tools = context.shared(tools_of)
+        self._registry = Registry(self._tools)
+        self._graph = lru_cache(maxsize=4)(lambda one: Graph(one, editor, self._registry))
+        self._footprints: dict[Upgrade, set[str]] = {}
+
+    @property
+    def environment(self) -> str:
+        node = self._tools.node
+        return f"node {node.version} {node.platform}, npm {node.npm_version}"
+
+    @cached_property
+    def _policy(self) -> Policy:
+        return Policy(
+            registry=self._registry,
+            store=self._store,
+            cutoff=time.time() - self._settings.min_release_age_days * _DAY_S,
+            node=self._tools.node.version,
+        )
+
+    def plan(
+        self, snapshot: Snapshot, findings: Sequence[ScanFinding], rejected: Collection[Upgrade]
+    ) -> Plan:
+        graph = self._graph(snapshot)
+        groups = groupby(findings, lambda finding: (finding.package, finding.version))
+        every = [
+            Options(Remedies(graph, self._policy, self._settings.recipes), list(group))
+            for _, group in groups
+        ]
+        self._registry.fetch(name for one in every for name in (one.name, *self._parents(one)))
+        upgrades: list[Upgrade] = []
+        obstacles: dict[ScanFinding, Obstacle] = {}
+        for options in every:
+            if upgrade := next((one for one in options if one not in rejected), None):
+                upgrades.append(upgrade)
+            else:
+                obstacles |= {finding: options.obstacle(finding) for finding in options.findings}
+        return Plan(next_batch(graph, upgrades), obstacles)
+
+    def apply(self, snapshot: Snapshot, upgrades: Sequence[Upgrade]) -> Mapping[str, bytes]:
+        graph = self._graph(snapshot)
+        leaving = {upgrade.subject for upgrade in upgrades}
+        pins = {
+            pin: picker
+            for upgrade in upgrades
+            for pin, picker in pickers_for(remedy_of(upgrade), graph, self._policy, leaving).items()
+        }
+        for upgrade in upgrades:
+            self._footprints[upgrade] = {upgrade.package, *(m.package for m in upgrade.moves)}
+        picks = closures(pins.values(), self._registry)
+        for upgrade in upgrades:
+            brought = (one for pin in remedy_of(upgrade).pins for one in picks[pins[pin]].values())
+            self._footprints[upgrade].update(release.name for release in brought)
+        files = with_settings(snapshot, (s for pin in pins for s in self._settings_for(graph, pin)))
+        edited = self._edit(snapshot, files)
+        job = Relock(
+            graph=graph,
+            edited=edited,
+            pins=pins,
+            picks=picks,
+            skeleton=lambda changes: self._skeleton(self._edit(edited, changes)),
+        )
+        try:
+            files[graph.lockfile.path] = self._editor.relock(job)
+        except StepFailed as failure:
+            raise CodegenieError(f"{failure.summary}.", failure.output) from None
+        after = Graph(self._edit(snapshot, files), self._editor, self._registry)
+        refuse_side_effects(graph, after, self._policy)
+        return files
+
+    def suspects(
+        self, snapshot: Snapshot, upgrades: Sequence[Upgrade], findings: Sequence[Finding]
+    ) -> Sequence[Upgrade]:
+        for names in mentions(snapshot, findings):
+            if found := [one for one in upgrades if names & self._footprints.get(one, set())]:
+                return found
+        return []
+
+    def _parents(self, options: Options) -> set[str]:
+        return set() if self._editor.records_ranges else options.graph.owners(options.keys)
+
+    def _settings_for(self, graph: Graph, pin: Pin) -> Iterator[Setting]:
+        wanted = graph.wanted(pin.use)
+        if pin.override:
+            yield self._editor.override(graph, pin.use, pin.spec(wanted.spec))
+        for setting in wanted.settings:
+            if (spec := pin.spec(setting.spec)) != setting.spec:
+                yield Setting(setting.path, setting.keys, spec)
+
+    def _edit(self, snapshot: Snapshot, files: Mapping[str, bytes]) -> Snapshot:
+        return self._repository.edit(snapshot, files, "Draft") if files else snapshot
+
+    def _skeleton(self, snapshot: Snapshot) -> Download:
+        manager = manager_of(snapshot)
+        root = Path(tempfile.mkdtemp(dir=self._tools.scratch, prefix="skeleton-"))
+        return Download(
+            snapshot=snapshot,
+            root=root,
+            project=write_skeleton(snapshot, skeleton_files(snapshot, manager), root),
+            toolchain=manager.toolchain(snapshot, self._tools),
+            tools=self._tools,
+        )

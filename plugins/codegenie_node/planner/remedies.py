@@ -1,0 +1,168 @@
+"""The ways to give a dependent a safe release, the least invasive first."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import or_
+
+from codegenie_node.planner.graph import Graph
+from codegenie_node.planner.policy import Policy
+from codegenie_node.planner.ranges import line_of, range_of
+from codegenie_node.planner.registry import Release
+from codegenie_node.planner.steps import Pin, Remedy, Use
+from codegenie_node.project.semver import satisfies, version_key
+from codegenie_node.settings import Recipe
+
+_NEAR, _FAR = 3, 8
+"""How many parents up to look: for a compatible bump, and for a major one."""
+
+
+@dataclass
+class Remedies:
+    graph: Graph
+    policy: Policy
+    recipes: Collection[str]
+    _moves: dict[object, Remedy | None] = field(default_factory=dict, init=False)
+    _useless: set[Release] = field(default_factory=set, init=False)
+
+    def rule_out(self, remedy: Remedy) -> None:
+        """Its parents turned out not to help, and their closest kin are unlikely to."""
+        digits = 1 if remedy.recipe == "major" else 2
+        for pin in (pin for pin in remedy.pins if pin.release.name not in remedy.limits):
+            version = version_key(pin.release.version)
+            kin = version[: digits + (version[0] == 0)]
+            releases = self.policy.registry.releases(pin.release.name)
+            self._useless |= {r for r in releases if version_key(r.version)[: len(kin)] == kin}
+        self._moves.clear()
+
+    def for_copies(self, good: dict[str, list[Release]]) -> Iterator[Remedy]:
+        """Each moves every use of these copies to one of the copy's `good` releases."""
+        sources = [
+            (
+                r
+                for r in self._for_use(use, self._shared(key, good[key]))
+                if r.recipe in self.recipes
+            )
+            for key in good
+            for use in self._deciding(key)
+        ]
+        heads = [next(source, None) for source in sources]
+        while heads and all(heads):
+            remedy = reduce(or_, filter(None, heads))
+            yield remedy
+            # The most invasive part is the likeliest to have failed.
+            heads = [
+                next(source, None) if head and head.recipe == remedy.recipe else head
+                for head, source in zip(heads, sources, strict=True)
+            ]
+
+    def move(self, key: str, good: Sequence[Release], depth: int = _NEAR) -> Remedy | None:
+        """The least invasive way to move a whole copy, without an override."""
+        memo = (key, tuple(good), depth)
+        if memo not in self._moves:
+            self._moves[memo] = None
+            whole: Remedy | None = Remedy("lockfile") if good else None
+            for use in self._deciding(key):
+                own = whole and next(self._by_range(use, self._shared(key, good)), None)
+                part = own or (whole and self._by_parent(use, good, depth))
+                whole = whole | part if whole and part else None
+            self._moves[memo] = whole
+        return self._moves[memo]
+
+    def _deciding(self, key: str) -> list[Use]:
+        """A peer takes what its neighbours chose, unless it is the only reason for the copy."""
+        uses = self.graph.uses[key]
+        return [use for use in uses if use.direct or use.edge.kind != "peer"] or uses
+
+    def _shared(self, key: str, good: Sequence[Release]) -> Sequence[Release]:
+        """Start at a release that suits all who can be suited, so that one copy stays one."""
+        ranges = [self.graph.wanted(use) for use in self.graph.uses[key]]
+        ranges = [one for one in ranges if any(one.admits(release.version) for release in good)]
+        suits = (n for n, r in enumerate(good) if all(one.admits(r.version) for one in ranges))
+        return good[next(suits, 0) :]
+
+    def _for_use(self, use: Use, good: Sequence[Release]) -> Iterator[Remedy]:
+        own = list(self._by_range(use, good))
+        yield from own
+        wanted = self.graph.wanted(use)
+        if use.direct or wanted.settings:
+            return
+        near = self._by_parent(use, good, _NEAR)
+        if near and near.recipe != "major":
+            yield near
+        old = self.graph.packages[use.target]
+        before = self.policy.registry.release(old.name, old.version)
+        # A parent that calls `require` would break, perhaps where no test looks.
+        loadable = [r for r in good if not r.esm_only or (before and before.esm_only)]
+        if not own and loadable and use.edge.kind != "peer":
+            yield Remedy("override", (Pin(use, self._first(loadable, old.version), override=True),))
+        if near is None or near.recipe == "major":
+            yield from filter(None, ["major" in self.recipes and self._by_parent(use, good, _FAR)])
+
+    def _by_range(self, use: Use, good: Sequence[Release]) -> Iterator[Remedy]:
+        """Within the range that there is, then by widening it if it is the project's."""
+        wanted, old = self.graph.wanted(use), self.graph.packages[use.target].version
+        inside = [release for release in good if wanted.admits(release.version)]
+        yield from self._variants("lockfile", use, inside)
+        if not wanted.settings:
+            return
+        outside = [release for release in good if release not in inside]
+        same_line = [release for release in outside if line_of(release.version) == line_of(old)]
+        yield from self._variants("override" if wanted.forced else "direct", use, same_line)
+        later = [release for release in outside if release not in same_line]
+        if later:
+            yield Remedy("major", (Pin(use, self._first(later, old)),))
+
+    def _variants(self, recipe: Recipe, use: Use, good: Sequence[Release]) -> Iterator[Remedy]:
+        """The smallest step; the same with its own dependencies; the newest of that line."""
+        if not good:
+            return
+        old = self.graph.packages[use.target]
+        first = self._first(good, old.version)
+        yield Remedy(recipe, (Pin(use, first),))
+        if self.graph.editor.shares_copies and any(
+            not satisfies(self.graph.packages[edge.target].version, range_of(spec))
+            for edge in old.dependencies
+            if edge.target and (spec := first.needs.get(edge.name))
+            if len(self.graph.uses[edge.target]) > 1
+        ):
+            yield Remedy(recipe, (Pin(use, first),), apart=True)
+        line = [r for r in good if line_of(r.version) == line_of(first.version)]
+        last = [release for release in line if release.deprecated == first.deprecated][-1]
+        if last is not first:
+            yield Remedy(recipe, (Pin(use, last),))
+
+    def _by_parent(self, use: Use, good: Sequence[Release], depth: int) -> Remedy | None:
+        if use.direct or depth == 0 or self.graph.wanted(use).settings:
+            return None
+        name = use.edge.name
+        self.policy.registry.fetch(self.graph.owners([use.target]))
+        ranges: dict[str | None, bool] = {None: True}  # a parent may drop the dependency
+
+        def frees(parent: Release) -> bool:
+            spec = (parent.peers | parent.needs).get(name)
+            if spec is not None and spec not in ranges:
+                ranges[spec] = any(satisfies(r.version, range_of(spec)) for r in reversed(good))
+            return ranges[spec] and name not in parent.bundled and parent not in self._useless
+
+        parents = list(filter(frees, self.policy.successors(self.graph, use.owner)))
+        remedy = self.move(use.owner, parents, depth - 1)
+        if remedy is None:
+            return None
+        recipe: Recipe = "major" if remedy.recipe == "major" else "parent"
+        old = self.graph.packages[use.target]
+        own = Remedy(recipe, (), {old.name: tuple(good)}, frozenset([(old.name, old.version)]))
+        return replace(remedy | own, recipe=recipe)
+
+    def _first(self, good: Sequence[Release], old: str) -> Release:
+        """A backport beats a later line, whatever its drawbacks."""
+        backports = [release for release in good if line_of(release.version) == line_of(old)]
+        lowest = [
+            r for r in good if line_of(r.version) == line_of(good[0].version) and not r.deprecated
+        ]
+        candidates = backports or lowest or good
+        # A line that went ESM-only for one release, and back, did so by mistake.
+        loadable = (
+            candidates if candidates[-1].esm_only else [r for r in candidates if not r.esm_only]
+        )
+        return min(loadable, key=self.policy.drawbacks)

@@ -1,0 +1,1 @@
+"""What a project's files declare: manifests, workspaces, lockfiles, ranges and tsconfig."""

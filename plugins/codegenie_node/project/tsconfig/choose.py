@@ -1,0 +1,95 @@
+"""Which tsconfig files to check, so that every source is checked and none needlessly twice."""
+
+import posixpath
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from codegenie_node.project.files import TOOL_SETTINGS
+from codegenie_node.project.paths import is_declaration
+from codegenie_node.project.tsconfig import TsConfig, load_tsconfig, loosenings
+
+_CONFIG = re.compile(r"(^|/)(tsconfig[^/]*|[^/]*\.tsconfig|jsconfig)\.json$")
+# Linters and documentation tools borrow the format for files that were never meant to compile.
+_NOT_FOR_TSC = re.compile(r"(lint|docs?)[^/]*\.json$")
+
+
+@dataclass(frozen=True)
+class Project:
+    config: TsConfig
+    emits: bool
+    """Another project refers to it, and so needs its declarations on disk."""
+
+
+def choose_projects(
+    paths: Sequence[str],
+    read: Callable[[str], str | None],
+    chosen: Sequence[str] | None = None,
+    unusable: Collection[str] = (),
+) -> list[Project]:
+    """Projects to check, each after those it refers to. Others stand in for `unusable` ones."""
+    loaded: dict[str, TsConfig] = {}
+
+    def load(path: str) -> TsConfig:
+        if path not in loaded:
+            loaded[path] = load_tsconfig(path, read)
+        return loaded[path]
+
+    ordered: dict[str, TsConfig] = {}
+    started: set[str] = set()
+
+    def add(config: TsConfig) -> None:
+        if config.path not in started:
+            started.add(config.path)
+            for reference in config.references:
+                add(load(reference))
+            ordered[config.path] = config
+
+    if chosen is not None:
+        for path in chosen:
+            add(load(path if path.endswith(".json") else f"{path}/tsconfig.json"))
+    else:
+        found = [load(p) for p in paths if _CONFIG.search(p) and not _NOT_FOR_TSC.search(p)]
+        extended = {path for config in found for path in config.chain[1:]}
+        for config in sorted((c for c in found if c.path not in unusable), key=_precedence):
+            if _adds_something(config, list(ordered.values()), paths, config.path in extended):
+                add(config)
+    checked = [config for config in ordered.values() if not _only_refers(config)]
+    needed = {reference for config in checked for reference in config.references}
+    return [Project(c, c.path in needed and c.options.get("noEmit") is not True) for c in checked]
+
+
+def _adds_something(
+    config: TsConfig, others: Sequence[TsConfig], paths: Sequence[str], is_extended: bool
+) -> bool:
+    if config.path.endswith("jsconfig.json") and config.options.get("checkJs") is not True:
+        return False
+    only_options = is_extended and config.files is None and config.include is None
+    if _is_main(config) and not only_options:
+        return True
+    if config.references and not only_options:
+        return True
+    if only_options and not _is_main(config):
+        return False
+    left = {path for path in config.root_files(paths) if not is_declaration(path)}
+    if only_options and others:
+        left = {path for path in left if not TOOL_SETTINGS.search(path)}
+    for other in others:
+        if only_options or not loosenings(config, other):
+            left -= other.root_files(left)
+    return bool(left) or bool(config.references)
+
+
+def _precedence(config: TsConfig) -> tuple[bool, int, int, str]:
+    """Deepest first, so that a shared base at the root comes after those that extend it."""
+    return not _is_main(config), -config.path.count("/"), len(config.chain), config.path
+
+
+def _is_main(config: TsConfig) -> bool:
+    return posixpath.basename(config.path) == "tsconfig.json"
+
+
+def _only_refers(config: TsConfig) -> bool:
+    lists_nothing = not config.files and not config.include
+    says_so = config.files is not None or config.include is not None
+    return bool(config.references) and lists_nothing and says_so and not config.broken

@@ -1,0 +1,1 @@
+"""Which Node runs the project, and one side of a patch installed and built."""

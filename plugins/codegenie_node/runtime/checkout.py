@@ -1,0 +1,129 @@
+"""A throw-away copy of a snapshot that knows what has been written to it since."""
+
+import os
+import re
+import stat
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from codegenie import Snapshot
+from codegenie.ext import MAX_FILE_BYTES, ROOT, Overlays, decode, read_within, remove
+
+_LONGEST_CLOCK_TICK_S = 2
+_SETTINGS_FILES = (".npmrc", ".yarnrc", ".yarnrc.yml")
+_CREDENTIAL_LINE = re.compile(r"(?m)^.*(?:_auth|_password|npmAuth(?:Token|Ident)).*\n?")
+
+
+class Checkout:
+    """Project code may have replaced anything in it by a link, so no write follows one."""
+
+    def __init__(self, snapshot: Snapshot, root: Path) -> None:
+        self.snapshot = snapshot
+        self.root = root
+        self.overlays: Overlays | None = None
+        self._scrubbed = _without_credentials(snapshot)
+        self.project = snapshot.checkout(root, withheld=self._scrubbed)
+        self._stamps = {path: self._stamp(path) for path in snapshot.paths}
+        for path, content in self._scrubbed.items():
+            self.write(path, content)
+
+    @property
+    def view(self) -> Path:
+        return self.overlays.view if self.overlays else ROOT
+
+    def seen(self, path: Path) -> Path:
+        """Where this process finds what jobs find at `path`. Follow links there with `view`."""
+        return self.view / path.relative_to(ROOT)
+
+    def write(self, path: str, content: bytes) -> None:
+        target = self.seen(self.clear(path))
+        target.write_bytes(content)
+        if content.startswith(b"#!"):
+            target.chmod(0o755)
+        self._stamps[path] = self._stamp(path)
+
+    def clear(self, path: str) -> Path:
+        """Make room at `path`, under real folders, and return its place."""
+        target, inside = self.seen(self.root), self.snapshot.repository_path(path)
+        for part in inside.split("/"):
+            if target.is_symlink() or not target.is_dir():
+                remove(target)
+                target.mkdir()
+            target /= part
+        remove(target)
+        return self.root / inside
+
+    def read(self, path: str) -> bytes | None:
+        root, file = self.seen(self.root), self.seen(self.project / path)
+        return read_within(root, file, MAX_FILE_BYTES, self.view)
+
+    def text_or_none(self, path: str) -> str | None:
+        content = self.read(path)
+        return None if content is None else decode(content)
+
+    def restore(self, wanted: Callable[[str], bool] = lambda _: True) -> None:
+        """Put back the committed files, among those `wanted`, that were changed or deleted."""
+        changed = [
+            path
+            for path in self.snapshot.paths
+            if self._stamp(path) != self._stamps[path] and wanted(path) and path in self.snapshot
+        ]
+        changed = [path for path in changed if "node_modules" not in path.split("/")]
+        self.snapshot.preload(changed)
+        for path in changed:
+            content = self._scrubbed.get(path, self.snapshot.read(path))
+            if self.read(path) != content:
+                self.write(path, content)
+
+    def mark(self) -> int:
+        """A moment that is later than every write so far, for `written_since`."""
+        probe = self.root.parent / f"{self.root.name}.clock"
+        probe.touch()
+        first, deadline = probe.stat().st_ctime_ns, time.monotonic() + _LONGEST_CLOCK_TICK_S
+        while probe.stat().st_ctime_ns == first and time.monotonic() < deadline:
+            time.sleep(0.001)
+            probe.touch()
+        return probe.stat().st_ctime_ns
+
+    def written_since(self, mark: int, *, dependencies: bool) -> Iterator[str]:
+        """Files and links written since `mark`. No script can set a change time."""
+        pending = [("", str(self.seen(self.project)))]
+        while pending:
+            folder, place = pending.pop()
+            try:
+                entries = list(os.scandir(place))
+            except OSError:
+                continue
+            for entry in entries:
+                if not entry.is_dir(follow_symlinks=False):
+                    status = entry.stat(follow_symlinks=False)
+                    # An overlay records a deletion as a device.
+                    if status.st_ctime_ns >= mark and not stat.S_ISCHR(status.st_mode):
+                        yield folder + entry.name
+                elif entry.name != ".git" and (dependencies or entry.name != "node_modules"):
+                    pending.append((f"{folder}{entry.name}/", self._written_part(entry)))
+
+    def _written_part(self, folder: os.DirEntry[str]) -> str:
+        """Of an overlay, only what it has set aside can have been written."""
+        if self.overlays and folder.name == "node_modules":
+            device = folder.stat(follow_symlinks=False).st_dev
+            return str(self.overlays.written.get(device, folder.path))
+        return folder.path
+
+    def _stamp(self, path: str) -> tuple[int, int] | None:
+        try:
+            status = os.lstat(f"{self.project}/{path}")
+        except OSError:
+            return None
+        return status.st_ino, status.st_ctime_ns
+
+
+def _without_credentials(snapshot: Snapshot) -> dict[str, bytes]:
+    """The settings files that hold a credential, as project code may see them."""
+    above = ["../" * depth for depth in range(1, snapshot.repository_path("x").count("/") + 1)]
+    paths = [path for path in snapshot.paths if path.endswith(_SETTINGS_FILES)]
+    paths += [folder + name for folder in above for name in _SETTINGS_FILES]
+    texts = {path: snapshot.text(path) for path in paths if path in snapshot}
+    scrubbed = {path: _CREDENTIAL_LINE.sub("", text) for path, text in texts.items()}
+    return {path: text.encode() for path, text in scrubbed.items() if text != texts[path]}

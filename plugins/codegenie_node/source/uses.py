@@ -1,0 +1,136 @@
+"""Uses that one file's syntax shows: its imports of a package, and the names that they bind."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from tree_sitter import Node
+
+from codegenie_node.impact.uses.result import Position
+from codegenie_node.source import syntax
+from codegenie_node.source.target import Target
+
+_NAMES = ("identifier", "type_identifier", "shorthand_property_identifier")
+_BOUND_NAMES = ("identifier", "shorthand_property_identifier_pattern")
+_MEMBERS = ("member_expression", "nested_type_identifier", "nested_identifier")
+_PATTERNS = ("object_pattern", "array_pattern", "rest_pattern", "formal_parameters")
+_PATTERN_FIELDS = {
+    "required_parameter": "pattern",
+    "optional_parameter": "pattern",
+    "pair_pattern": "value",
+    "assignment_pattern": "left",
+    "object_assignment_pattern": "left",
+}
+_NAMES_A_MODULE = ("mock", "doMock", "unmock", "requireActual", "importActual")
+_LOADERS = frozenset(
+    {"require.resolve", *(f"{tool}.{name}" for tool in ("jest", "vi") for name in _NAMES_A_MODULE)}
+)
+
+
+@dataclass
+class Imported:
+    symbols: dict[Position, str] = field(default_factory=dict)
+    qualifiers: set[Position] = field(default_factory=set)
+    """Names that are no use in themselves, as `core` in `core.info` and in `* as core`."""
+
+
+def imported_uses(path: str, text: str, target: Target) -> Imported:
+    found = Imported()
+    if not any(name in text for name in target.imported_as):
+        return found
+    root, lines = syntax.parse(path, text), text.encode(errors="replace").split(b"\n")
+
+    def position(node: Node) -> Position:
+        row, column = node.start_point
+        return row, len(lines[row][:column].decode(errors="replace").encode("utf-16-le")) // 2
+
+    imports = [item for item in syntax.imports(root) if target.is_meant_by(item.specifier)]
+    for node, symbol in (*_mocks(root, target), *(u for i in imports for u in _in_import(i))):
+        found.symbols[position(node)] = symbol
+    for item in imports:
+        bound = syntax.find(_declarator(item) or item.node, ("identifier",))
+        whole = (node for node in bound if item.bindings.get(syntax.text_of(node)) == "*")
+        found.qualifiers.update(map(position, whole))
+        for node, export in _references(root, item):
+            if export in ("*", "default") and (member := _member(node)):
+                found.qualifiers.add(position(node))
+                found.symbols[position(member)] = syntax.text_of(member)
+            else:
+                found.symbols[position(node)] = item.specifier if export == "*" else export
+    return found
+
+
+def _in_import(item: syntax.Import) -> Iterator[tuple[Node, str]]:
+    for node in syntax.walk(item.node):
+        if syntax.string_value(node) == item.specifier:
+            yield node, item.specifier
+        elif node.type in ("import_specifier", "export_specifier"):
+            yield syntax.field(node, "name") or node, syntax.name_of(node)
+    if member := _member(item.node):
+        yield member, syntax.text_of(member)
+    holder = _declarator(item)
+    pattern = syntax.field(holder, "name")
+    for part in syntax.parts(pattern) if pattern and pattern.type == "object_pattern" else ():
+        if part.type != "rest_pattern":
+            name = syntax.field(part, "key") or syntax.field(part, "left") or part
+            yield name, syntax.text_of(name)
+
+
+def _mocks(root: Node, target: Target) -> Iterator[tuple[Node, str]]:
+    for call in syntax.find(root, ("call_expression",)):
+        if syntax.text_of(syntax.field(call, "function")) in _LOADERS:
+            for argument in syntax.arguments(call)[:1]:
+                if (name := syntax.string_value(argument)) and target.is_meant_by(name):
+                    yield argument, name
+
+
+def _declarator(item: syntax.Import) -> Node | None:
+    above = (node for node in syntax.ancestors(item.node) if node.type == "variable_declarator")
+    return next(above, None) if item.bindings else None
+
+
+def _references(root: Node, item: syntax.Import) -> Iterator[tuple[Node, str]]:
+    """Each later mention of a name that the import binds, unless an inner scope has its own."""
+    declaration = _declarator(item) or item.node
+    blocks = (node for node in syntax.ancestors(declaration) if node.type == "statement_block")
+    scope = next(blocks, root)
+    pending = [(child, item.bindings) for child in scope.named_children]
+    while pending:
+        node, visible = pending.pop()
+        if node == declaration or node.type == "import_statement" or not visible:
+            continue
+        if node.type in _NAMES:
+            is_member = node.parent and _member(syntax.parts(node.parent)[0]) == node
+            if (export := visible.get(syntax.text_of(node))) and not is_member:
+                yield node, export
+        elif not (node.type == "export_statement" and syntax.field(node, "source")):
+            if hidden := set(_declared_in(node)):
+                visible = {name: export for name, export in visible.items() if name not in hidden}
+            pending += [(child, visible) for child in node.named_children]
+
+
+def _member(node: Node) -> Node | None:
+    """The `b` of `a.b`, given `a`."""
+    parts = syntax.parts(node.parent) if node.parent and node.parent.type in _MEMBERS else []
+    return parts[-1] if len(parts) > 1 and parts[0] == node else None
+
+
+def _declared_in(scope: Node) -> Iterator[str]:
+    patterns = [syntax.field(scope, "parameters"), syntax.field(scope, "parameter")]
+    if scope.type == "for_in_statement" and syntax.field(scope, "kind"):
+        patterns.append(syntax.field(scope, "left"))
+    for statement in (
+        syntax.parts(scope) if scope.type in ("statement_block", "for_statement") else ()
+    ):
+        if statement.type in ("lexical_declaration", "variable_declaration"):
+            patterns += [syntax.field(part, "name") for part in syntax.parts(statement)]
+        elif statement.type.endswith("_declaration"):
+            yield syntax.name_of(statement)
+    while patterns:
+        if (node := patterns.pop()) is None:
+            continue
+        if node.type in _BOUND_NAMES:
+            yield syntax.text_of(node)
+        elif node.type in _PATTERNS:
+            patterns += syntax.parts(node)
+        elif node.type in _PATTERN_FIELDS:
+            patterns.append(syntax.field(node, _PATTERN_FIELDS[node.type]))

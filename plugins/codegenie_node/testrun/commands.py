@@ -1,0 +1,91 @@
+"""What the text of a test script says about it."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+
+from codegenie import Snapshot
+from codegenie_node.project.manifest import manifests
+from codegenie_node.project.scripts import Script
+
+_OPERATORS = frozenset("();<>|&")
+_ASSIGNMENT = re.compile(r"\w+=")
+_WRAPPERS = frozenset({"cross-env", "env", "npx", "exec"})
+_MANAGERS = frozenset({"npm", "pnpm", "yarn"})
+_IDLE = frozenset({"echo", "printf", "true", ":", "exit", "cd", "sleep", "pwd", "ls", "cat"})
+_IDLE_NODE = re.compile(
+    r"-v|--version|(-[ep]|--eval|--print) (\d*|process\.exit\(0?\)|console\.log\([^()]*\));?"
+)
+
+
+def runs_nothing(snapshot: Snapshot, script: Script) -> bool:
+    """Whether it only prints or exits, through whatever other scripts it calls."""
+    return all(map(_is_idle, commands_of(snapshot, script)))
+
+
+def is_lone_runner(snapshot: Snapshot, script: Script) -> bool:
+    """Whether it is one call of a runner, so that no other step depends on its exit code."""
+    match commands_of(snapshot, script):
+        case [["jest" | "vitest" | "mocha" | "ts-mocha", *_]]:
+            return True
+        case [["node" | "tsx", *arguments]]:
+            return "--test" in arguments
+    return False
+
+
+def named_files(snapshot: Snapshot, script: Script) -> set[str]:
+    """The committed files that its command lines name."""
+    words = (word.rpartition("=")[2] for words in commands_of(snapshot, script) for word in words)
+    paths = (posixpath.normpath(posixpath.join(script.folder, word)) for word in words)
+    return {path + end for path in paths for end in ("", ".js") if path + end in snapshot}
+
+
+def commands_of(snapshot: Snapshot, script: Script) -> list[list[str]]:
+    """Each simple command, with calls of the same manifest's scripts put in their place."""
+    scripts = next((m.scripts for m in manifests(snapshot) if m.folder == script.folder), {})
+    if script.name is None:
+        return list(_expand(script.command, scripts))
+    return list(_call(script.name, scripts))
+
+
+def _call(name: str, scripts: dict[str, str]) -> Iterator[list[str]]:
+    for part in (f"pre{name}", name, f"post{name}"):
+        # Taken out, so that scripts that call each other come to an end.
+        yield from _expand(scripts.pop(part, ""), scripts)
+
+
+def _expand(text: str, scripts: dict[str, str]) -> Iterator[list[str]]:
+    for words in _split(text):
+        while words and (words[0] in _WRAPPERS or _ASSIGNMENT.match(words[0])):
+            words = words[1:]
+        if name := _called_script(words, scripts):
+            yield from _call(name, scripts)
+        elif words:
+            yield words
+
+
+def _called_script(words: list[str], scripts: Mapping[str, str]) -> str | None:
+    rest = [word for word in words[1:] if word not in ("run", "run-script", "-s", "--silent")]
+    return rest[0] if len(rest) == 1 and words[0] in _MANAGERS and rest[0] in scripts else None
+
+
+def _split(text: str) -> list[list[str]]:
+    lexer = shlex.shlex(re.sub(r"(^|\s)#.*", "", text).replace("\n", ";"), None, True, True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    commands: list[list[str]] = [[]]
+    try:
+        for word in lexer:
+            if word and _OPERATORS.issuperset(word) and word not in ("<", ">", ">>", ">&"):
+                commands.append([])
+            else:
+                commands[-1].append(word)
+    except ValueError:
+        return [[text]]
+    return commands
+
+
+def _is_idle(words: list[str]) -> bool:
+    if words[0] == "node":
+        return _IDLE_NODE.fullmatch(" ".join(words[1:])) is not None
+    return posixpath.basename(words[0]) in _IDLE

@@ -1,7 +1,0 @@
-"""tsconfig files as the compiler reads them, without running it."""
-
-from codegenie_node.tsconfig.config import TsConfig
-from codegenie_node.tsconfig.load import load_tsconfig
-from codegenie_node.tsconfig.strictness import loosenings
-
-__all__ = ["TsConfig", "load_tsconfig", "loosenings"]

@@ -1,0 +1,198 @@
+"""`bench`: run repairs on prepared cases, through the same loop and the same gate as `fix`."""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from codegenie.bench.case import Case, load_cases
+from codegenie.cache import scratch_folder
+from codegenie.errors import CodegenieError
+from codegenie.fix.loop import Broken, why_not_passed
+from codegenie.fix.repair.attempts import ModelRepairer
+from codegenie.fix.repair.options import Limits
+from codegenie.fix.repair.result import Attempt, Repair
+from codegenie.gate.judge import GateOptions, judge
+from codegenie.gate.result import VerifyResult
+from codegenie.git import Repository, Snapshot, open_repository
+from codegenie.git.command import NO_USER_CONFIG, Git
+from codegenie.llm import Model, Recorder, Replay
+from codegenie.plugins.evidence import Evidence
+from codegenie.plugins.upgrades import Move, Upgrade
+
+Outcome = Literal["repaired", "rejected", "wrong", "inconclusive"]
+OUTCOMES: tuple[Outcome, ...] = ("repaired", "rejected", "wrong", "inconclusive")
+_NOT_THE_MODELS_FAULT = ("provider_error", "not_source")
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    case: Case
+    live: bool
+    outcome: Outcome
+    message: str
+    attempts: tuple[Attempt, ...] = ()
+
+    @property
+    def as_expected(self) -> bool:
+        """A case's expectation describes its cassette. A live model need only not be wrong."""
+        if self.live:
+            return self.outcome in ("repaired", "rejected")
+        wanted, found = self.case.expect.attempts, [reasons(one) for one in self.attempts]
+        same = len(wanted) == len(found) and all(map(operator.contains, found, wanted))
+        return self.outcome == self.case.expect.outcome and (same or not wanted)
+
+
+@dataclass(frozen=True)
+class BenchResult:
+    model: str | None
+    """None for a replay."""
+    cases: tuple[CaseResult, ...]
+    gate: GateOptions
+
+    @property
+    def exit_code(self) -> int:
+        odd = {one.outcome for one in self.cases if not one.as_expected}
+        return 0 if not odd else 3 if self.model and odd == {"inconclusive"} else 1
+
+
+def reasons(attempt: Attempt) -> list[str]:
+    """Each `kind:rule` that the gate held against it, or else its outcome."""
+    found = [
+        f"{result.kind}:{rule}"
+        for result in (attempt.gate.signals if attempt.gate else ())
+        if result.signal.status == "failed"
+        for rule in [one.rule for one in result.signal.findings if not one.waived]
+    ]
+    return list(dict.fromkeys(found)) or [attempt.outcome]
+
+
+def bench(
+    folder: Path,
+    gate: GateOptions,
+    limits: Limits,
+    model: Model | None = None,
+    record: Path | None = None,
+) -> BenchResult:
+    """Each case has `limits` to itself. `record` is a folder for a live model's cassettes."""
+    cases = load_cases(folder)
+    # All are opened first, so that a faulty file costs no gate run and no token.
+    models = [_model_for(case, model, record) for case in cases]
+    results: list[CaseResult] = []
+    for case, answers in zip(cases, models, strict=True):
+        options = replace(gate, progress=_prefixed(gate.progress, case.name))
+        with _repository(case) as repository:
+            upgrade = case.upgrade
+            repairer = ModelRepairer(
+                repository=repository,
+                gate=options,
+                model=answers,
+                limits=limits,
+                more_evidence=[Evidence(package=upgrade.package, changelog=upgrade.changelog)],
+            )
+            results.append(_run(case, repairer, live=model is not None))
+        _stop_if_never_answered(repairer.repairs, results)
+    return BenchResult(model.name if model else None, tuple(results), gate)
+
+
+def _model_for(case: Case, live: Model | None, record: Path | None) -> Model:
+    if live is None:
+        return Replay(case.folder / "cassette.yaml")
+    return live if record is None else Recorder(live, record / f"{case.name}.yaml")
+
+
+def _prefixed(progress: Callable[[str], None], name: str) -> Callable[[str], None]:
+    return lambda step: progress(f"{name}: {step}")
+
+
+def _stop_if_never_answered(repairs: Sequence[Repair], results: Sequence[CaseResult]) -> None:
+    stopped = repairs[0].stopped if repairs else None
+    if stopped and stopped.reason == "provider_error" and not any(r.attempts for r in results):
+        raise CodegenieError(stopped.message)
+
+
+@contextmanager
+def _repository(case: Case) -> Iterator[Repository]:
+    with scratch_folder() as scratch:
+        root = scratch / "project"
+        root.mkdir()
+        for path, content in case.files("project").items():
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_bytes(content)
+            (root / path).chmod(0o755 if content.startswith(b"#!") else 0o644)
+        git = Git(root, NO_USER_CONFIG)
+        git.output("init", "--quiet", "--template=")
+        git.output("add", "--all")
+        identity = ("-c", "user.name=codegenie", "-c", "user.email=codegenie@localhost")
+        git.output(*identity, "commit", "--quiet", "--allow-empty", "--message", "Base")
+        with open_repository(root) as repository:
+            yield repository
+
+
+def _run(case: Case, repairer: ModelRepairer, *, live: bool) -> CaseResult:
+    repository = repairer.repository
+    base = repository.snapshot("HEAD")
+
+    @cache
+    def gate(head: Snapshot) -> VerifyResult:
+        return judge(repository, base, head, repairer.gate)
+
+    def broken_base() -> str | None:
+        """The gate excuses what fails at the base too, so a pass over such a base shows nothing."""
+        own = gate(base)
+        return None if own.passed else f"The project must pass the gate, but {why_not_passed(own)}"
+
+    # A replay's rejection has its expected reasons to vouch for it, so it can spare this run.
+    if live and (message := broken_base()):
+        return CaseResult(case, live, "inconclusive", message)
+    upgraded = repository.edit(base, case.files("upgrade"), "Upgrade")
+    if gate(upgraded).verdict != "fail":
+        why = "it passes" if gate(upgraded).passed else why_not_passed(gate(upgraded))
+        message = f"The upgrade alone must fail the gate, but {why}"
+        return CaseResult(case, live, "inconclusive", message)
+    repaired = repairer(
+        Broken(
+            base=base,
+            before=base,
+            upgraded=upgraded,
+            upgrade=_upgrade(case),
+            findings=(),
+            gate=gate(upgraded),
+            edit=repository.edit,
+            judge=gate,
+        )
+    )
+    (repair,) = repairer.repairs
+    result = CaseResult(case, live, "repaired", "It passed the gate.", repair.attempts)
+    if repair.stopped:
+        unfair = repair.stopped.reason in _NOT_THE_MODELS_FAULT
+        outcome: Outcome = "inconclusive" if unfair else "rejected"
+        if live and (unsure := [one for one in repair.attempts if one.outcome == "inconclusive"]):
+            message = f"The gate could not judge attempt {unsure[0].number}: {unsure[0].message}"
+            return replace(result, outcome="inconclusive", message=message)
+        return replace(result, outcome=outcome, message=repair.stopped.message)
+    if message := broken_base():
+        return replace(result, outcome="inconclusive", message=message)
+    if not live and case.expect.outcome == "rejected":
+        return replace(result, outcome="wrong", message="The gate passed a patch that is bad.")
+    if repaired and (held_back := case.files("held-back")):
+        repairer.gate.progress("Running the held-back tests")
+        if not (checked := gate(repository.edit(repaired, held_back, "Held-back tests"))).passed:
+            outcome = "wrong" if checked.verdict == "fail" else "inconclusive"
+            message = f"It passed the gate. With the held-back tests: {why_not_passed(checked)}"
+            return replace(result, outcome=outcome, message=message)
+    return result
+
+
+def _upgrade(case: Case) -> Upgrade:
+    given = case.upgrade
+    return Upgrade(
+        package=given.package,
+        version=given.old,
+        recipe="prepared",
+        moves=(Move(given.package, given.old, given.new),),
+        advisories=(given.advisory,) if given.advisory else (),
+    )

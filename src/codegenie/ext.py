@@ -1,0 +1,56 @@
+"""What a plugin may use besides `codegenie` itself. These names can change in any release.
+
+The seams to fill are in `codegenie.plugins.hooks`.
+"""
+
+from codegenie.advisories.settings import ScanSettings
+from codegenie.advisories.store import AdvisoryStore
+from codegenie.advisories.versions import LOWEST, MAX_VERSION_LENGTH, Version
+from codegenie.cache import cache_key, cached_folder, download_store, load_bytes, store_bytes
+from codegenie.cli import options
+from codegenie.cli.gating import gate_flags, run_gate
+from codegenie.cli.output import live_progress, print_json, print_text
+from codegenie.exec import BinaryNotAllowed, BinaryNotFound, SubprocessJail, run, select_jail
+from codegenie.exec.allowed import locate
+from codegenie.exec.job import Overlays
+from codegenie.exec.overlays import mount_overlays
+from codegenie.files import (
+    MAX_NESTING,
+    ROOT,
+    decode,
+    parse_json_object,
+    read_within,
+    remove,
+    resolve,
+    write_atomically,
+)
+from codegenie.gate.judge import GateOptions, gate_context, judge, run_context
+from codegenie.gate.settings import SETTINGS_FILE, JailSettings, load_settings
+from codegenie.gate.state import STATE_FOLDER, state_folder
+from codegenie.gate.verify import choose_sides
+from codegenie.git import Repository, changes_between, open_repository
+from codegenie.git.branch import check_branch, write_branch
+from codegenie.git.command import Git
+from codegenie.git.patch import MAX_PATCH_BYTES
+from codegenie.git.snapshot import MAX_FILE_BYTES
+from codegenie.llm.keys import KEY_VARIABLES
+from codegenie.plugins.context import RunContext
+from codegenie.plugins.evidence import Evidence, UseSite
+from codegenie.plugins.hooks import (
+    Diagnosis,
+    Doctor,
+    EvidenceSource,
+    InventoryReader,
+    Lazy,
+    Planner,
+    Upgrader,
+)
+from codegenie.plugins.inventory import Dependency, Inventory, Unscanned
+from codegenie.plugins.loading import providers
+from codegenie.plugins.scopes import provider
+from codegenie.plugins.upgrades import Move, Obstacle, Plan, Refused, Upgrade
+from codegenie.progress import Progress, ignore
+from codegenie.report.verify_json import verify_document
+from codegenie.report.verify_text import explanation, verify_text
+from codegenie.scan.delta import vulnerability_delta
+from codegenie.text import one_line, plural, printable, tail

@@ -1,0 +1,1 @@
+"""Removing known vulnerabilities: plan, draft, gate, split, commit."""

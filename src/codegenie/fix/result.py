@@ -1,0 +1,59 @@
+"""What `fix` did, and what it left."""
+
+from dataclasses import dataclass
+
+from codegenie.advisories.finding import ScanFinding
+from codegenie.advisories.store import AdvisoryData
+from codegenie.fix.repair.result import Repair
+from codegenie.gate.result import VerifyResult
+from codegenie.plugins.inventory import Unscanned
+from codegenie.plugins.upgrades import Obstacle, Upgrade
+from codegenie.scan.result import IgnoredFinding
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """An upgrade that was tried and not kept."""
+
+    upgrade: Upgrade
+    obstacle: Obstacle
+    gate: VerifyResult | None = None
+    """None if it never got as far as the gate."""
+
+
+@dataclass(frozen=True)
+class RemainingFinding:
+    finding: ScanFinding
+    reason: str
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class FixResult:
+    base: str
+    branch: str | None
+    """None if there is nothing to merge."""
+    commit: str | None
+    changed: bool
+    """Whether this run made or moved the branch."""
+    dry_run: bool
+    upgrades: tuple[Upgrade, ...]
+    """Those on the branch; in a dry run, those that would be tried."""
+    fixed: tuple[ScanFinding, ...]
+    remaining: tuple[RemainingFinding, ...]
+    rejected: tuple[Rejection, ...]
+    """What was tried for the remaining findings."""
+    gate: VerifyResult | None
+    """Of `commit` against `base`. With no branch, the run that stopped the work, if one did."""
+    stopped: Obstacle | None
+    """Why the gate could not judge all upgrades."""
+    ignored: tuple[IgnoredFinding, ...]
+    unscanned: tuple[Unscanned, ...]
+    advisories: AdvisoryData
+    notes: tuple[str, ...]
+    repairs: tuple[Repair, ...] = ()
+    """Each upgrade that this run took to a model."""
+
+    @property
+    def exit_code(self) -> int:
+        return 3 if self.stopped else 1 if self.remaining else 0

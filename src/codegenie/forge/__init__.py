@@ -1,0 +1,1 @@
+"""Pushing a branch, and opening its pull request."""

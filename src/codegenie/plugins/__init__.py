@@ -1,0 +1,1 @@
+"""Loading plugins, and the seams that they fill. `hooks` lists them all."""

@@ -1,0 +1,49 @@
+"""What a plugin is given to work with."""
+
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from codegenie.exec import SubprocessJail
+from codegenie.git import Snapshot
+from codegenie.progress import Progress, ignore
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Settings:
+    _tables: Mapping[type, Any]
+    chosen: Mapping[str, Any]
+    """All that was set, by dotted name, for reports."""
+
+    def __getitem__(self, table: type[T]) -> T:
+        """A table, by the dataclass that its plugin declared for it."""
+        return self._tables[table]  # type: ignore[no-any-return]
+
+
+@dataclass(kw_only=True)
+class RunContext:
+    """The trusted side of a run, and the means to work on a project. It holds no patch."""
+
+    base: Snapshot
+    settings: Settings
+    jail: SubprocessJail
+    project: Path
+    """The project's folder in the user's checkout. Its content is not what is being judged."""
+    scratch: Path
+    """A folder that is deleted when the run ends."""
+    logs: Path
+    advisories: Path | None = None
+    progress: Progress = ignore
+    cleanup: ExitStack = field(default_factory=ExitStack)
+    """Closed when the run ends."""
+    _shared: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def shared(self, make: Callable[[Self], T]) -> T:
+        """The result of `make(self)`, computed once a run for all who ask."""
+        if make not in self._shared:
+            self._shared[make] = make(self)
+        return self._shared[make]  # type: ignore[no-any-return]

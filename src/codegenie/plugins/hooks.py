@@ -1,0 +1,151 @@
+"""Every seam that a plugin can fill.
+
+| To                              | A plugin                                   |
+| ------------------------------- | ------------------------------------------ |
+| add a signal                    | uses `register_signal_kind`                |
+| recognise a project             | sets `Plugin.detect`                       |
+| add settings or commands        | sets `Plugin.settings`, `Plugin.commands`  |
+| list a project's dependencies   | provides an `InventoryReader`              |
+| propose upgrades                | provides an `Upgrader`, which makes a `Planner` |
+| inform a model's repair         | provides an `EvidenceSource`               |
+| add to `codegenie doctor`       | provides a `Doctor`                        |
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pkgutil import resolve_name
+
+from codegenie.advisories.finding import ScanFinding
+from codegenie.advisories.store import AdvisoryStore
+from codegenie.errors import CodegenieError
+from codegenie.git import Repository, Snapshot
+from codegenie.plugins.context import RunContext
+from codegenie.plugins.evidence import Evidence
+from codegenie.plugins.inventory import Inventory
+from codegenie.plugins.upgrades import Move, Plan, Upgrade
+from codegenie.trust import Finding
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plugin:
+    """What an entry point in the group `codegenie.plugins` refers to."""
+
+    scope: str
+    """`task--language--build tool`. Any part may be `*`."""
+    detect: Callable[[Snapshot], bool] | None = None
+    """Whether a project has this scope. Without it, the plugin only joins others' projects."""
+    settings: Mapping[str, type] = field(default_factory=dict)
+    """Its tables of codegenie.toml, each a dataclass whose fields all have defaults."""
+    commands: Mapping[str, str] = field(default_factory=dict)
+    """Its commands, each as `module:attribute` of a click command."""
+    provides: Sequence[object] = ()
+    """Instances of the seams' classes, each perhaps `Lazy`."""
+
+    def __post_init__(self) -> None:
+        if len(parts := self.scope.split("--")) != 3 or not all(parts):
+            raise ValueError(f"the scope {self.scope!r} is not task--language--build tool")
+
+
+@dataclass(frozen=True)
+class Lazy:
+    """In `provides`, an instance of `seam` that is imported only by the commands that need it."""
+
+    seam: type
+    target: str
+    """`module:attribute` of the instance, or of a class that takes no arguments."""
+
+    @cached_property
+    def instance(self) -> object:
+        found = resolve_name(self.target)
+        return found() if isinstance(found, type) else found
+
+
+class InventoryReader(ABC):
+    """Says which releases a project depends on."""
+
+    ecosystem: str
+    """As OSV names it."""
+    installed_folders: tuple[str, ...] = ()
+    """Names of folders that hold installed code, and nothing of the project's."""
+
+    @abstractmethod
+    def read(self, snapshot: Snapshot) -> Inventory:
+        """Raises CodegenieError if the project's versions can't be known."""
+
+
+class Planner(ABC):
+    """Proposes upgrades for one run. A registry that can't be reached is a CodegenieError."""
+
+    recipes: Sequence[str]
+    """Its ways to upgrade, the least invasive first. A failed batch is blamed on the last."""
+    outside_reasons: Collection[str] = ()
+    """The reasons for a degraded signal that say nothing about the patch."""
+
+    @property
+    @abstractmethod
+    def environment(self) -> str:
+        """The tools on this machine that a verdict depends on."""
+
+    @abstractmethod
+    def plan(
+        self, snapshot: Snapshot, findings: Sequence[ScanFinding], rejected: Collection[Upgrade]
+    ) -> Plan:
+        """The least invasive upgrade for each subject, among those not `rejected`."""
+
+    @abstractmethod
+    def apply(self, snapshot: Snapshot, upgrades: Sequence[Upgrade]) -> Mapping[str, bytes]:
+        """The files that change, for upgrades that were planned on `snapshot`. Raises Refused."""
+
+    @abstractmethod
+    def suspects(
+        self, snapshot: Snapshot, upgrades: Sequence[Upgrade], findings: Sequence[Finding]
+    ) -> Sequence[Upgrade]:
+        """Those that a failure points at. A wrong guess costs time, and nothing else."""
+
+
+class Upgrader(ABC):
+    """Makes the Planner for a run of `fix`."""
+
+    @abstractmethod
+    def planner(self, repository: Repository, context: RunContext, store: AdvisoryStore) -> Planner:
+        """`context` and `store` stay open for as long as the planner is used."""
+
+
+class EvidenceSource(ABC):
+    """Tells a model what an upgrade changed, and keeps it to the project's own source."""
+
+    beyond_source: Collection[str] = ()
+    """Kinds of signal that, once an upgrade has failed them, no edit to the source can satisfy."""
+
+    @abstractmethod
+    def gather(
+        self, context: RunContext, upgraded: Snapshot, moves: Sequence[Move]
+    ) -> list[Evidence]:
+        """`upgraded` is the base with the moves. Raises CodegenieError if it can't be installed."""
+
+    @abstractmethod
+    def protection(self, snapshot: Snapshot) -> Callable[[str], str | None]:
+        """Says what a path is, such as "a test", unless it is the project's own source."""
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """One line of `codegenie doctor`."""
+
+    name: str
+    ok: bool
+    summary: str
+    remedy: str = ""
+
+    @classmethod
+    def of(cls, name: str, error: CodegenieError) -> "Diagnosis":
+        return cls(name, False, error.problem, error.remedy)
+
+
+class Doctor(ABC):
+    """Checks that this machine has the plugin's tools."""
+
+    @abstractmethod
+    def diagnose(self) -> Iterable[Diagnosis]: ...

@@ -1,0 +1,37 @@
+"""What a project depends on, as a plugin tells it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Dependency:
+    """One copy of a published release."""
+
+    package: str
+    version: str
+    path: str
+    """The file that pins it, from the project's folder."""
+    line: int | None = None
+    production: bool = True
+    bundled: bool = False
+    workspace: str = ""
+    """The folder whose manifest `via` starts from."""
+    via: tuple[str, ...] = ()
+    """A shortest chain to it, as `name@version`, from a direct dependency. Empty if it is one."""
+    dependents: frozenset[str] = frozenset()
+    """The names of the packages, and the folders, that ask for this copy."""
+
+
+@dataclass(frozen=True, order=True)
+class Unscanned:
+    """A dependency that no advisory can be matched to."""
+
+    package: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Inventory:
+    dependencies: tuple[Dependency, ...] = ()
+    unscanned: tuple[Unscanned, ...] = ()
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,68 @@
+"""Proposed upgrades, as data. Only the gate approves one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from codegenie.advisories.finding import ScanFinding
+
+Subject = tuple[str, str]
+"""A vulnerable release: its package and its version."""
+
+
+@dataclass(frozen=True, order=True)
+class Move:
+    package: str
+    old: str
+    new: str
+
+    def __str__(self) -> str:
+        return f"{self.package} from {self.old} to {self.new}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Upgrade:
+    """One way to be rid of one vulnerable release. It equals the same plan on a later snapshot."""
+
+    package: str
+    version: str
+    recipe: str
+    """One of its planner's `recipes`."""
+    moves: tuple[Move, ...]
+    """The releases that it sets out to move. What they need comes along."""
+    notes: tuple[str, ...] = ()
+    """What else a reviewer must know, such as an override."""
+    advisories: tuple[str, ...] = field(default=(), compare=False)
+    steps: tuple[object, ...] = field(default=(), compare=False, repr=False)
+    """For the planner that made it."""
+
+    @property
+    def subject(self) -> Subject:
+        return self.package, self.version
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self.moves))
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    reason: str
+    """A stable snake_case word."""
+    message: str
+    """What stands in the way, and what a person can do."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    upgrades: Sequence[Upgrade]
+    """At most one for each subject. They can be applied together."""
+    obstacles: Mapping[ScanFinding, Obstacle]
+    """For findings that nothing is left to try for."""
+
+
+class Refused(Exception):
+    """Upgrades can't be applied as planned. `output` may name the packages at fault."""
+
+    def __init__(self, reason: str, message: str, output: str = "") -> None:
+        super().__init__(message)
+        self.obstacle = Obstacle(reason, message)
+        self.output = output

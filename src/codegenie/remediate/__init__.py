@@ -1,1 +1,0 @@
-"""Finding known vulnerabilities, and removing them through the gate."""

@@ -1,0 +1,1 @@
+"""A project's known vulnerabilities, and the difference between two sides."""

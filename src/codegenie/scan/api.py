@@ -1,0 +1,50 @@
+"""`scan`: which known vulnerabilities a project's dependencies have."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from codegenie.advisories.settings import ScanSettings
+from codegenie.advisories.store import open_advisories
+from codegenie.gate.settings import load_settings
+from codegenie.git import Snapshot
+from codegenie.git.folder import FolderSnapshot
+from codegenie.plugins.hooks import InventoryReader
+from codegenie.plugins.loading import providers
+from codegenie.progress import Progress, ignore
+from codegenie.scan.findings import ScanFilter, reader_for, scan_snapshot
+from codegenie.scan.result import ScanResult
+
+
+def scan(
+    repo: str | os.PathLike[str] = ".",
+    *,
+    advisories: str | os.PathLike[str] | None = None,
+    severity: str | None = None,
+    production: bool = False,
+    packages: Sequence[str] = (),
+    advisory_ids: Sequence[str] = (),
+    settings: Sequence[str] = (),
+    progress: Progress = ignore,
+) -> ScanResult:
+    """Scan a project's folder as it is on disk. The arguments are the flags of `codegenie scan`.
+
+    Raises CodegenieError where the command exits with 2.
+    """
+    only = ScanFilter(
+        severity=severity, production=production, packages=packages, advisory_ids=advisory_ids
+    )
+    snapshot = folder_snapshot(repo)
+    reader = reader_for(snapshot)
+    chosen = load_settings(snapshot, settings)[ScanSettings]
+    inventory = reader.read(snapshot)  # first, so that a bad lockfile doesn't wait for a download
+    source = None if advisories is None else Path(advisories)
+    with open_advisories(
+        reader.ecosystem, source, refresh_hours=chosen.refresh_hours, progress=progress
+    ) as store:
+        return scan_snapshot(snapshot, store, chosen, only, inventory)
+
+
+def folder_snapshot(repo: str | os.PathLike[str]) -> Snapshot:
+    readers = providers(InventoryReader)
+    return FolderSnapshot(repo, (name for reader in readers for name in reader.installed_folders))
