@@ -1,9 +1,9 @@
 """What the plugins for package managers and images may use of the Node plugin."""
 
+from codegenie_node.lockfile_rules import mismatch
 from codegenie_node.managers.dependency_scripts import install_commands
 from codegenie_node.managers.download import Download
 from codegenie_node.managers.protocol import (
-    OUT_OF_SYNC,
     PackageManager,
     enforce,
     parse_settings,
@@ -18,15 +18,18 @@ from codegenie_node.managers.release import (
 from codegenie_node.managers.toolchain import StepFailed, Toolchain, Tools
 from codegenie_node.planner.addresses import Addresses
 from codegenie_node.planner.editor import LockEditor, Relock
-from codegenie_node.planner.graph import Graph
+from codegenie_node.planner.graph import Graph, Use
+from codegenie_node.planner.lock_format import Forced, Setting
 from codegenie_node.planner.picker import Need, Picker
+from codegenie_node.planner.pins import Pin
 from codegenie_node.planner.ranges import is_newer, range_of, with_range
 from codegenie_node.planner.registry import Release
-from codegenie_node.planner.steps import Forced, Pin, Setting, Use
 from codegenie_node.planner.text_edits import as_original, rewrite_json, with_settings
 from codegenie_node.project import npmrc
 from codegenie_node.project.lines import key_line, object_lines
+from codegenie_node.project.local_packages import linked_package, local_source, normal_folder
 from codegenie_node.project.lockfile import Edge, LockedPackage, Lockfile, Source
+from codegenie_node.project.manager_settings import SettingsFilter, remove_settings_files, table
 from codegenie_node.project.manifest import (
     MANIFEST,
     PNPM_WORKSPACE,

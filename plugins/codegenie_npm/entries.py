@@ -16,7 +16,7 @@ _NEWEST_VERSION = 3
 Ranges = dict[str, str] | list[Any] | None
 
 
-class Entry(msgspec.Struct, rename="camel"):
+class NpmEntry(msgspec.Struct, rename="camel"):
     """A value of `packages`."""
 
     name: str | None = None
@@ -49,7 +49,9 @@ class _OldEntry(msgspec.Struct):
     dependencies: dict[str, "_OldEntry"] | None = None
 
 
-def read_entries(text: str, name: str, root: Manifest) -> tuple[dict[str, Entry], dict[str, int]]:
+def read_entries(
+    text: str, name: str, root: Manifest
+) -> tuple[dict[str, NpmEntry], dict[str, int]]:
     """Each entry and its line, by install path. Version 1 has no root, so `root` stands in."""
     data = parse_json_object(text, name)
     version = data.get("lockfileVersion", 1)
@@ -62,8 +64,8 @@ def read_entries(text: str, name: str, root: Manifest) -> tuple[dict[str, Entry]
         raise CodegenieError(f"{name} is not an npm lockfile.", REMEDY)
     try:
         if "packages" in data:
-            entries = msgspec.convert(data["packages"], dict[str, Entry])
-            return {"": Entry()} | entries, _lines(text, len(entries))
+            entries = msgspec.convert(data["packages"], dict[str, NpmEntry])
+            return {"": NpmEntry()} | entries, _lines(text, len(entries))
         old = msgspec.convert(data.get("dependencies") or {}, dict[str, _OldEntry])
     except msgspec.ValidationError as error:
         raise CodegenieError(f"{name} is not an npm lockfile: {error}.", REMEDY) from None
@@ -75,8 +77,8 @@ def read_entries(text: str, name: str, root: Manifest) -> tuple[dict[str, Entry]
     return {"": entry_of(root), **dict(_flatten(old, ""))}, lines
 
 
-def entry_of(manifest: Manifest) -> Entry:
-    return Entry(
+def entry_of(manifest: Manifest) -> NpmEntry:
+    return NpmEntry(
         dependencies=manifest.strings("dependencies"),
         dev_dependencies=manifest.strings("devDependencies"),
         optional_dependencies=manifest.strings("optionalDependencies"),
@@ -90,7 +92,7 @@ def _lines(text: str, count: int) -> dict[str, int]:
     return dict(itertools.islice(found, count))
 
 
-def _flatten(tree: dict[str, _OldEntry], parent: str) -> Iterator[tuple[str, Entry]]:
+def _flatten(tree: dict[str, _OldEntry], parent: str) -> Iterator[tuple[str, NpmEntry]]:
     for name, old in tree.items():
         # Version 1 keeps an alias, a URL or a path where the version should be.
         spec = parse_spec(old.version)
@@ -100,7 +102,7 @@ def _flatten(tree: dict[str, _OldEntry], parent: str) -> Iterator[tuple[str, Ent
             version, resolved = "", spec.path if spec.kind == "file" else old.version
         requires = old.requires if isinstance(old.requires, dict) else {}
         key = f"{parent}node_modules/{name}"
-        entry = Entry(
+        entry = NpmEntry(
             name=spec.alias,
             version=version,
             resolved=resolved,

@@ -12,11 +12,12 @@ from codegenie_node.ext import (
     Lockfile,
     Source,
     is_workspace,
+    local_source,
     manifests,
     parse_spec,
     read_manifest,
 )
-from codegenie_npm.entries import Entry, Ranges, read_entries
+from codegenie_npm.entries import NpmEntry, Ranges, read_entries
 from codegenie_npm.overrides import override_specs
 
 _Kind = Literal["prod", "dev", "optional", "peer"]
@@ -24,8 +25,12 @@ _Kind = Literal["prod", "dev", "optional", "peer"]
 
 @dataclass(frozen=True, kw_only=True)
 class NpmLockfile(Lockfile):
-    entries: Mapping[str, Entry]
+    entries: Mapping[str, NpmEntry]
     """What the file says, for the facts that only npm has."""
+
+    def is_shrinkwrapped(self, key: str) -> bool:
+        """Whether a package above `key` brings a lockfile of its own, which npm obeys."""
+        return any(entry.has_shrinkwrap for entry in _enclosing(key, self.entries))
 
 
 def read_lockfile(snapshot: Snapshot, path: str) -> NpmLockfile:
@@ -42,7 +47,7 @@ def read_lockfile(snapshot: Snapshot, path: str) -> NpmLockfile:
         if "node_modules" not in key.split("/")[:-1]:
             continue
         package = _package(key, entry, edges[key], asked_for, lines.get(key))
-        if entry.in_bundle and any(e.bundle_dependencies for e in enclosing(key, entries)):
+        if entry.in_bundle and any(e.bundle_dependencies for e in _enclosing(key, entries)):
             package = replace(package, bundled=True)
         if entry.link and (folder := package.resolved or "") in entries:
             package = replace(
@@ -56,7 +61,7 @@ def read_lockfile(snapshot: Snapshot, path: str) -> NpmLockfile:
     return NpmLockfile(path=path, packages=packages, importers=importers, entries=entries)
 
 
-def edges_of(entry: Entry, key: str, entries: Mapping[str, Entry]) -> tuple[Edge, ...]:
+def edges_of(entry: NpmEntry, key: str, entries: Mapping[str, NpmEntry]) -> tuple[Edge, ...]:
     """What the package at `key` depends on, each with the entry that Node would load."""
     sections: tuple[tuple[_Kind, Ranges], ...] = (
         ("peer", entry.peer_dependencies),
@@ -78,7 +83,7 @@ def edges_of(entry: Entry, key: str, entries: Mapping[str, Entry]) -> tuple[Edge
     return tuple(edges)
 
 
-def enclosing(key: str, entries: Mapping[str, Entry]) -> Iterator[Entry]:
+def _enclosing(key: str, entries: Mapping[str, NpmEntry]) -> Iterator[NpmEntry]:
     """The installed packages in whose folders `key` lies."""
     while "node_modules/" in (key := key.rpartition("/node_modules/")[0]):
         if key in entries:
@@ -92,7 +97,7 @@ def _search_path(key: str) -> Iterator[str]:
     yield f"{key}/node_modules/" if key else "node_modules/"
 
 
-def _workspaces(snapshot: Snapshot, entries: Mapping[str, Entry]) -> dict[str, None]:
+def _workspaces(snapshot: Snapshot, entries: Mapping[str, NpmEntry]) -> dict[str, None]:
     """The root and the workspaces, of the manifests or of the time when the file was written."""
     declared = entries[""].workspaces
     patterns = declared.get("packages") if isinstance(declared, dict) else declared
@@ -107,7 +112,7 @@ def _workspaces(snapshot: Snapshot, entries: Mapping[str, Entry]) -> dict[str, N
 
 
 def _package(
-    key: str, entry: Entry, edges: tuple[Edge, ...], asked_for: set[str], line: int | None
+    key: str, entry: NpmEntry, edges: tuple[Edge, ...], asked_for: set[str], line: int | None
 ) -> LockedPackage:
     resolved = entry.resolved if isinstance(entry.resolved, str) and entry.resolved else None
     source: Source = "registry"
@@ -116,7 +121,7 @@ def _package(
     elif resolved:
         spec = parse_spec(resolved)
         if spec.path is not None:
-            source, resolved = "tarball" if spec.kind == "tarball" else "link", spec.path
+            source, resolved = local_source(spec), spec.path
         elif spec.kind == "git":
             source = "git"
         elif resolved in asked_for or not entry.version:

@@ -11,20 +11,19 @@ from dataclasses import dataclass, field
 
 from codegenie import Finding, Snapshot
 from codegenie_node.ext import (
-    OUT_OF_SYNC,
-    SECTIONS,
     Edge,
     LockedPackage,
     Lockfile,
     Manifest,
     git_repository,
-    key_line,
     manifests,
+    mismatch,
     parse_spec,
     satisfies,
+    table,
 )
 from codegenie_npm.entries import entry_of
-from codegenie_npm.lockfile import NpmLockfile, edges_of, enclosing
+from codegenie_npm.lockfile import NpmLockfile, edges_of
 from codegenie_npm.overrides import Override, read_overrides
 
 _COMMIT = re.compile(r"[0-9a-f]{40,64}")
@@ -45,17 +44,16 @@ class _Check:
 
     def importers(self) -> Iterator[Finding]:
         for folder in sorted(self.lockfile.importers.keys() - self.manifests.keys()):
-            yield self._at(None, f"The lockfile still has the workspace {folder}, which is gone.")
+            yield mismatch.workspace_gone(self.lockfile, folder)
         for folder, manifest in self.manifests.items():
-            link = self.lockfile.packages.get(_link_key(manifest))
+            name = _workspace_name(manifest)
+            link = self.lockfile.packages.get(f"node_modules/{name}")
             if folder and (link is None or (link.source, link.resolved) != ("link", folder)):
-                message = f"The lockfile lacks the workspace {_workspace_name(manifest)}."
-                yield Finding(OUT_OF_SYNC, message, manifest.path)
+                yield mismatch.workspace_missing(manifest, name)
             declared = manifest.dependencies
             for edge in self.lockfile.importers.get(folder, ()):
                 if edge.name not in declared and edge.target:
-                    message = f"The lockfile still has {edge.name}, which this manifest does not."
-                    yield Finding(OUT_OF_SYNC, message, manifest.path)
+                    yield mismatch.dependency_gone(manifest, edge.name)
 
     def overrides(self) -> Iterator[Finding]:
         root = self.manifests[""]
@@ -63,13 +61,11 @@ class _Check:
         for edge in self._edges(""):
             rule = scope.rule_for(edge)
             if rule and rule.spec not in (None, edge.spec):
-                yield Finding(
-                    OUT_OF_SYNC,
+                message = (
                     f"The override {edge.name}@{rule.spec} conflicts with the direct dependency "
-                    f'on {edge.spec}, which npm refuses. Write it as "${edge.name}".',
-                    root.path,
-                    key_line(self.snapshot.text(root.path), "overrides", edge.name),
+                    f'on {edge.spec}, which npm refuses. Write it as "${edge.name}".'
                 )
+                yield mismatch.at_key(self.snapshot, root.path, message, "overrides", edge.name)
 
     def edges(self) -> Iterator[Finding]:
         """A package that several scopes of overrides share need only suit one of them."""
@@ -95,7 +91,7 @@ class _Check:
                         pending.append(state)
         for (key, edge), problem in problems.items():
             if problem and key in self.manifests:
-                yield self._in_manifest(self.manifests[key], edge, f"This manifest {problem}.")
+                yield mismatch.in_manifest(self.snapshot, self.manifests[key], edge.name, problem)
             elif problem:
                 yield self._at(key, f"{key} {problem}.")
 
@@ -105,7 +101,7 @@ class _Check:
         explained = {edge.target for edges in importers.values() for edge in edges if edge.target}
         for key, package in packages.items():
             excused = package.bundled or self.lockfile.entries[key].extraneous
-            if excused or package.resolved in importers or self._shrinkwrapped(key):
+            if excused or package.resolved in importers or self.lockfile.is_shrinkwrapped(key):
                 explained.add(key)
         self._reach(explained)
         needed = {edge.target for package in packages.values() for edge in package.dependencies}
@@ -141,7 +137,7 @@ class _Check:
             bundles = owner.bundle_dependencies or ()
             if self.lockfile.packages[key].bundled or bundles is True or edge.name in bundles:
                 return None
-        overridden = rule and not self._shrinkwrapped(edge.target or "") and rule.spec
+        overridden = rule and not self.lockfile.is_shrinkwrapped(edge.target or "") and rule.spec
         wanted = f"needs {edge.name}@{overridden or edge.spec}"
         wanted += " (by an override)" if overridden else ""
         if package is None:
@@ -161,14 +157,14 @@ class _Check:
         return f"{wanted}, but the lockfile has {package.name}@{found}"
 
     def _may_be_missing(self, key: str, edge: Edge) -> bool:
-        if key not in self.manifests:
-            return edge.kind == "peer"
-        if edge.kind == "peer":
-            meta = self.manifests[key].data.get("peerDependenciesMeta")
-            if isinstance(meta, dict) and edge.name in meta:
-                return True
-        # npm saw this very range, and chose to lock nothing for it.
-        return edge.kind == "peer" and edge in self.lockfile.importers.get(key, ())
+        if edge.kind != "peer":
+            return False
+        return (
+            key not in self.manifests
+            or edge.name in table(self.manifests[key].data, "peerDependenciesMeta")
+            # npm saw this very range, and chose to lock nothing for it.
+            or edge in self.lockfile.importers.get(key, ())
+        )
 
     def _fits(self, key: str, name: str, text: str, package: LockedPackage) -> bool:
         spec = parse_spec(text)
@@ -178,9 +174,7 @@ class _Check:
                 aliases = (m.dependencies.get(name, "") for m in self.manifests.values())
                 if spec.alias or all(parse_spec(a).alias != package.name for a in aliases):
                     return False
-            return (
-                spec.kind == "tag" or spec.target == "*" or satisfies(package.version, spec.target)
-            )
+            return mismatch.in_range(package.version, spec)
         if spec.path is not None:
             if key in self.lockfile.packages:
                 return True  # its path starts at a folder that the lockfile does not name
@@ -201,25 +195,12 @@ class _Check:
         recorded = (e.spec for e in self.lockfile.importers.get(key, ()) if e.name == name)
         return next(recorded, text).partition("#")[2] == reference
 
-    def _shrinkwrapped(self, key: str) -> bool:
-        """Whether a package above `key` brings a lockfile of its own, which npm obeys."""
-        return any(entry.has_shrinkwrap for entry in enclosing(key, self.lockfile.entries))
-
-    def _at(self, key: str | None, message: str) -> Finding:
-        package = self.lockfile.packages.get(key or "")
-        return Finding(OUT_OF_SYNC, message, self.lockfile.path, package.line if package else None)
-
-    def _in_manifest(self, manifest: Manifest, edge: Edge, message: str) -> Finding:
-        section = next(s for s in reversed(SECTIONS) if edge.name in manifest.strings(s))
-        line = key_line(self.snapshot.text(manifest.path), section, edge.name)
-        return Finding(OUT_OF_SYNC, message, manifest.path, line)
+    def _at(self, key: str, message: str) -> Finding:
+        package = self.lockfile.packages.get(key)
+        return mismatch.in_lockfile(self.lockfile, message, package.line if package else None)
 
 
 def _workspace_name(manifest: Manifest) -> str:
     parent, folder = posixpath.split(manifest.folder)
     scope = posixpath.basename(parent)
     return manifest.name or (f"{scope}/{folder}" if scope.startswith("@") else folder)
-
-
-def _link_key(manifest: Manifest) -> str:
-    return f"node_modules/{_workspace_name(manifest)}"

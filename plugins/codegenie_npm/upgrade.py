@@ -31,7 +31,7 @@ from codegenie_node.ext import (
     split_name,
 )
 from codegenie_npm.layout import Entries, Layout, resolve, wants
-from codegenie_npm.lockfile import NpmLockfile, enclosing
+from codegenie_npm.lockfile import NpmLockfile
 from codegenie_npm.rewrite import flags, legacy_entry, rewritten, with_flags
 
 _RESOLVE = ("install", "--package-lock-only", "--ignore-scripts", "--lockfile-version=3")
@@ -49,8 +49,7 @@ class NpmEditor(LockEditor):
 
     def sealed(self, lockfile: Lockfile, key: str) -> bool:
         assert isinstance(lockfile, NpmLockfile)
-        shrinkwrapped = any(entry.has_shrinkwrap for entry in enclosing(key, lockfile.entries))
-        return shrinkwrapped or super().sealed(lockfile, key)
+        return lockfile.is_shrinkwrapped(key) or super().sealed(lockfile, key)
 
     def override(self, graph: Graph, use: Use, spec: str) -> Setting:
         parent = graph.packages[use.owner]

@@ -38,7 +38,7 @@ class Resolution(msgspec.Struct):
     commit: str = ""
 
 
-class Entry(msgspec.Struct, rename="camel"):
+class PnpmEntry(msgspec.Struct, rename="camel"):
     """A value of `packages` or of `snapshots`."""
 
     resolution: Resolution | None = None
@@ -53,8 +53,8 @@ class Document(Importer, rename="camel"):
     """Before version 9, a project with no workspaces is its own only importer."""
 
     importers: dict[str, Importer] | None = None
-    packages: dict[str, Entry] = {}
-    snapshots: dict[str, Entry] = {}
+    packages: dict[str, PnpmEntry] = {}
+    snapshots: dict[str, PnpmEntry] = {}
     overrides: dict[str, str] = {}
     catalogs: dict[str, dict[str, Pinned]] = {}
     patched_dependencies: dict[str, dict[str, str] | str] = {}

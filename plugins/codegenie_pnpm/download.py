@@ -15,8 +15,10 @@ from codegenie_node.ext import (
     StepFailed,
     Tools,
     npmrc,
+    remove_settings_files,
     run_with_home,
     satisfies,
+    table,
 )
 from codegenie_pnpm import settings
 from codegenie_pnpm.document import LOCKFILE
@@ -26,7 +28,7 @@ _USERS_FOLDERS = ("~/.config", "~/Library/Preferences")
 
 
 def inputs(snapshot: Snapshot) -> Iterator[str]:
-    patches = settings.table(settings.effective(snapshot), "patchedDependencies").values()
+    patches = table(settings.effective(snapshot), "patchedDependencies").values()
     paths = (PNPM_WORKSPACE, *(os.path.normpath(str(path)) for path in patches))
     return (path for path in paths if path in snapshot)
 
@@ -81,19 +83,17 @@ def _run_with_store(download: Download, args: tuple[str, ...], store: Path) -> C
 
 
 def _keep_only_layout(download: Download) -> None:
-    # A local dependency or a patch file can bring any file of the repository into the skeleton.
-    for stray in list(download.root.rglob(PNPM_WORKSPACE)):
-        stray.unlink()
+    remove_settings_files(download.root, PNPM_WORKSPACE)
     layout = settings.layout(settings.workspace_file(download.snapshot))
     # Written in any case, so that pnpm does not look for one above the skeleton.
     (download.project / PNPM_WORKSPACE).write_text(json.dumps({"packages": ["."]} | layout))
     path = download.project / MANIFEST
     manifest = json.loads(path.read_bytes())
     manifest.pop("packageManager", None)
-    settings.table(manifest, "devEngines").pop("packageManager", None)
-    settings.table(manifest, "engines").pop("pnpm", None)
+    table(manifest, "devEngines").pop("packageManager", None)
+    table(manifest, "engines").pop("pnpm", None)
     if "pnpm" in manifest:
-        manifest["pnpm"] = settings.layout(settings.table(manifest, "pnpm"))
+        manifest["pnpm"] = settings.layout(table(manifest, "pnpm"))
     path.write_text(json.dumps(manifest, indent=2))
 
 

@@ -8,21 +8,24 @@ from typing import Literal
 
 from codegenie import Snapshot
 from codegenie_node.ext import (
+    MANIFEST,
     Edge,
     LockedPackage,
     Lockfile,
     Manifest,
     Source,
     is_version,
+    linked_package,
     manifests,
+    normal_folder,
     parse_spec,
     split_name,
 )
 from codegenie_pnpm.document import (
     Document,
-    Entry,
     Importer,
     Pinned,
+    PnpmEntry,
     Resolution,
     package_lines,
     read_document,
@@ -50,7 +53,7 @@ def read_lockfile(snapshot: Snapshot, path: str) -> PnpmLockfile:
     )
     reader = _Reader(version, document, {m.folder: m for m in manifests(snapshot)})
     importers = {
-        _folder(folder): tuple(reader.direct(_folder(folder), importer))
+        normal_folder(folder): tuple(reader.direct(normal_folder(folder), importer))
         for folder, importer in (document.importers or {".": document}).items()
     }
     lines = package_lines(text)
@@ -68,7 +71,7 @@ class _Reader:
     links: dict[str, LockedPackage] = field(default_factory=dict)
 
     @property
-    def nodes(self) -> dict[str, Entry]:
+    def nodes(self) -> dict[str, PnpmEntry]:
         """From version 9, a package has one snapshot for each set of peers that it gets."""
         return self.document.snapshots if self.version > 6 else self.document.packages
 
@@ -107,7 +110,7 @@ class _Reader:
         name, version = split_name(key.partition("/")[2] if self.version == 6 else key)
         return name, _NAMED_REGISTRY.sub("", version)
 
-    def _edges(self, node: Entry, peers: dict[str, str]) -> Iterator[Edge]:
+    def _edges(self, node: PnpmEntry, peers: dict[str, str]) -> Iterator[Edge]:
         sections: tuple[tuple[_Kind, dict[str, str]], ...] = (
             ("prod", node.dependencies),
             ("optional", node.optional_dependencies),
@@ -133,26 +136,15 @@ class _Reader:
         return next((key for key in (prefix + reference, reference) if key in self.nodes), None)
 
     def _link(self, name: str, path: str) -> str:
-        folder = _folder(path)
-        manifest = self.manifests.get(folder) or Manifest("", {})
-        package = LockedPackage(
-            name=manifest.name or name,
-            version=str(manifest.data.get("version", "")),
-            source="link",
-            resolved=folder,
-        )
-        self.links.setdefault(f"link:{folder}", package)
+        folder = normal_folder(path)
+        manifest = self.manifests.get(folder) or Manifest(posixpath.join(folder, MANIFEST), {})
+        self.links.setdefault(f"link:{folder}", linked_package(manifest, name))
         return f"link:{folder}"
-
-
-def _folder(path: str) -> str:
-    folder = posixpath.normpath(path)
-    return "" if folder == "." else folder
 
 
 def _source(resolution: Resolution, *, released: bool) -> tuple[Source, str | None]:
     if resolution.directory is not None:
-        return "link", _folder(resolution.directory)
+        return "link", normal_folder(resolution.directory)
     if resolution.repo is not None:
         return "git", f"{resolution.repo}#{resolution.commit}"
     url = resolution.tarball

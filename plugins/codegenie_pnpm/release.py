@@ -11,10 +11,10 @@ from codegenie_node.ext import (
     read_manifest,
     release_toolchain,
     satisfies,
+    table,
     version_key,
 )
 from codegenie_pnpm.document import LOCKFILE, format_version
-from codegenie_pnpm.settings import table
 
 PINNED = {7: "7.33.7", 8: "8.15.9", 9: "9.15.9", 10: "10.34.10", 12: "12.30.1"}
 # From version 10, these hashes are SHA-256.
@@ -59,7 +59,7 @@ def major(version: str) -> int:
 def _default(snapshot: Snapshot) -> str:
     manifest = read_manifest(snapshot)
     text = snapshot.text(LOCKFILE) if LOCKFILE in snapshot else ""
-    declared = table(table(manifest.data, "devEngines"), "packageManager")
+    declared = table(manifest.data, "devEngines", "packageManager")
     wanted = str(declared.get("version", "")) if declared.get("name") == "pnpm" else ""
     wanted = wanted or manifest.strings("engines").get("pnpm", "*")
     if re.fullmatch(EXACT_VERSION, wanted):

@@ -4,9 +4,16 @@ import re
 from typing import Any
 
 from codegenie import Snapshot
-from codegenie_node.ext import PNPM_WORKSPACE, manifests, npmrc, parse_settings, read_manifest
+from codegenie_node.ext import (
+    PNPM_WORKSPACE,
+    SettingsFilter,
+    manifests,
+    npmrc,
+    parse_settings,
+    read_manifest,
+)
+from codegenie_node.ext import table as table
 
-# These shape the dependency tree and can run nothing.
 _LAYOUT = re.compile(
     r"packages|catalogs?|catalogMode|overrides|packageExtensions|patchedDependencies|nodeLinker"
     r"|peerDependencyRules|allowedDeprecatedVersions|allow(NonApplied|Unused)Patches|dedupe\w+"
@@ -31,18 +38,8 @@ def workspace_file(snapshot: Snapshot, path: str = PNPM_WORKSPACE) -> dict[str, 
     return {k: int(v) if _NUMBER.fullmatch(str(v)) else v for k, v in settings.items()}
 
 
-def layout(settings: dict[str, Any]) -> dict[str, Any]:
-    return {k: v for k, v in settings.items() if _LAYOUT.fullmatch(k) and "${" not in str(v)}
-
-
-def for_scripts(base: Snapshot, snapshot: Snapshot, path: str) -> dict[str, Any]:
-    """What project code runs under: the base's settings, with the layout of `snapshot`."""
-    kept = {
-        key: value
-        for key, value in workspace_file(base, path).items()
-        if not _LAYOUT.fullmatch(key) and not _NOT_FOR_SCRIPTS.fullmatch(key)
-    }
-    return kept | layout(workspace_file(snapshot, path))
+_FILTER = SettingsFilter(read=workspace_file, layout_keys=_LAYOUT, withheld_keys=_NOT_FOR_SCRIPTS)
+layout, for_scripts = _FILTER.layout, _FILTER.for_scripts
 
 
 def in_manifest(snapshot: Snapshot) -> dict[str, Any]:
@@ -51,6 +48,7 @@ def in_manifest(snapshot: Snapshot) -> dict[str, Any]:
 
 
 def effective(snapshot: Snapshot) -> dict[str, Any]:
+    """Those of both files. pnpm-workspace.yaml wins."""
     return in_manifest(snapshot) | workspace_file(snapshot)
 
 
@@ -63,11 +61,6 @@ def registries(snapshot: Snapshot) -> npmrc.Entries:
         for scope, url in named.items()
         if isinstance(url, str) and (scope == "default" or scope.startswith("@"))
     }
-
-
-def table(settings: Any, key: str) -> dict[str, Any]:
-    value = settings.get(key)
-    return value if isinstance(value, dict) else {}
 
 
 def has_several_lockfiles(snapshot: Snapshot) -> bool:

@@ -12,7 +12,6 @@ from typing import Any
 from codegenie import Finding, Snapshot
 from codegenie_node.ext import (
     MANIFEST,
-    OUT_OF_SYNC,
     PNPM_WORKSPACE,
     SECTIONS,
     Edge,
@@ -21,13 +20,13 @@ from codegenie_node.ext import (
     intersects,
     key_line,
     manifests,
+    mismatch,
     parse_spec,
-    satisfies,
     split_name,
+    table,
 )
 from codegenie_pnpm import settings
 from codegenie_pnpm.lockfile import PnpmLockfile
-from codegenie_pnpm.settings import table
 
 
 def mismatches(snapshot: Snapshot, lockfile: Lockfile) -> Iterable[Finding]:
@@ -46,10 +45,8 @@ class _Check:
         document = self.lockfile.document
         for key in sorted(self._overrides.keys() | document.overrides.keys()):
             wanted, locked = self._overrides.get(key), document.overrides.get(key)
-            if wanted is None or locked not in (
-                wanted,
-                self._expand(split_override(key)[0], wanted),
-            ):
+            name = split_override(key)[0]
+            if wanted is None or locked not in (wanted, self._expand(name, wanted)):
                 message = f"The override {key} is {wanted or 'gone'}, but the lockfile has"
                 yield self._in_settings(f"{message} {locked or 'none'}.", "overrides", key)
         patched = table(self.settings, "patchedDependencies")
@@ -73,17 +70,11 @@ class _Check:
             declared = _declared(manifest)
             for name in sorted(declared.keys() | locked.keys()):
                 if problem := self._problem(manifest, name, declared.get(name), locked.get(name)):
-                    section = next((s for s in SECTIONS[::-1] if name in manifest.strings(s)), None)
-                    text = self.snapshot.text(manifest.path)
-                    line = key_line(text, section, name) if section else None
-                    yield Finding(OUT_OF_SYNC, f"This manifest {problem}.", manifest.path, line)
+                    yield mismatch.in_manifest(self.snapshot, manifest, name, problem)
 
     def packages(self) -> Iterator[Finding]:
         for package in self.lockfile.packages.values():
-            for edge in package.dependencies:
-                if edge.target is None and edge.kind == "prod":
-                    message = f"{package.name} needs {edge.name}@{edge.spec}, which is not locked."
-                    yield Finding(OUT_OF_SYNC, message, self.lockfile.path, package.line)
+            yield from mismatch.unlocked_dependencies(self.lockfile, package)
 
     def _problem(
         self, manifest: Manifest, name: str, spec: str | None, edge: Edge | None
@@ -110,11 +101,7 @@ class _Check:
         wanted = parse_spec(self._expand(name, edge.spec))
         if not wanted.from_registry or package.source == "link":
             return None
-        in_range = (
-            wanted.kind == "tag"
-            or wanted.target == "*"
-            or satisfies(package.version, wanted.target)
-        )
+        in_range = mismatch.in_range(package.version, wanted)
         # Before version 6, the lockfile records the manifest's range and not the override's.
         if overrides or (in_range and package.name == (wanted.alias or name)):
             return None
@@ -163,16 +150,14 @@ class _Check:
         return spec
 
     def _catalog(self, name: str) -> dict[str, Any]:
-        named = table(table(self.settings, "catalogs"), name)
+        named = table(self.settings, "catalogs", name)
         return named or (table(self.settings, "catalog") if name == "default" else {})
 
     def _in_settings(self, message: str, *keys: str) -> Finding:
         for path in (PNPM_WORKSPACE, MANIFEST):
             if path in self.snapshot and key_line(self.snapshot.text(path), keys[0]):
-                return Finding(
-                    OUT_OF_SYNC, message, path, key_line(self.snapshot.text(path), *keys)
-                )
-        return Finding(OUT_OF_SYNC, message, self.lockfile.path)
+                return mismatch.at_key(self.snapshot, path, message, *keys)
+        return mismatch.in_lockfile(self.lockfile, message)
 
 
 def _declared(manifest: Manifest) -> dict[str, str]:

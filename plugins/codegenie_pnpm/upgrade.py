@@ -20,6 +20,7 @@ from codegenie_node.ext import (
     Use,
     as_original,
     read_manifest,
+    table,
     with_range,
     with_settings,
 )
@@ -44,7 +45,7 @@ class PnpmEditor(LockEditor):
             (MANIFEST, "resolutions"): read_manifest(snapshot).data,
         }
         for (path, *keys), holder in tables.items():
-            for key, spec in settings.table(holder, keys[-1]).items():
+            for key, spec in table(holder, keys[-1]).items():
                 name, selector, parent = split_override(key)
                 setting = Setting(path, (*keys, key), str(spec))
                 if setting.spec.startswith("catalog:"):
@@ -54,11 +55,8 @@ class PnpmEditor(LockEditor):
     def catalog(self, snapshot: Snapshot, name: str, catalog: str) -> Setting | None:
         default = [("catalog",)] if catalog in ("", "default") else []
         for keys in (*default, ("catalogs", catalog or "default")):
-            table = settings.workspace_file(snapshot)
-            for key in keys:
-                table = settings.table(table, key)
-            if name in table:
-                return Setting(PNPM_WORKSPACE, (*keys, name), str(table[name]))
+            if name in (listed := table(settings.workspace_file(snapshot), *keys)):
+                return Setting(PNPM_WORKSPACE, (*keys, name), str(listed[name]))
         return None
 
     def override(self, graph: Graph, use: Use, spec: str) -> Setting:
@@ -86,12 +84,13 @@ class PnpmEditor(LockEditor):
 
 
 def _exact(job: Relock) -> Iterator[Setting]:
+    """Ranges and overrides that leave pnpm no choice but the plan's versions."""
     graph = job.graph
     for pin in job.pins:
         use, version = pin.use, pin.release.version
         if use.direct:
-            for one in graph.wanted(use).settings:
-                yield Setting(one.path, one.keys, with_range(one.spec, version))
+            for setting in graph.wanted(use).settings:
+                yield Setting(setting.path, setting.keys, with_range(setting.spec, version))
         elif use.edge.kind != "peer" or all(u.edge.kind == "peer" for u in graph.uses[use.target]):
             parent = graph.packages[use.owner]
             key = f"{parent.name}@{parent.version}>{use.edge.name}"

@@ -12,19 +12,23 @@ from codegenie_node.ext import (
     LockedPackage,
     Manifest,
     Source,
+    linked_package,
+    local_source,
     manifests,
+    normal_folder,
     parse_spec,
     split_name,
+    table,
 )
 from codegenie_yarn import settings
-from codegenie_yarn.entries import Entry
-from codegenie_yarn.lockfile import Kind, YarnLockfile, declared, workspace_package
+from codegenie_yarn.entries import YarnEntry
+from codegenie_yarn.lockfile import Kind, YarnLockfile, declared
 
 _PART = r"((?:@[^/@]+/)?[^/@*]+)(?:@([^/]+))?"
 _RESOLUTION = re.compile(rf"(?:{_PART}/)??{_PART}")
 
 
-def read_graph(snapshot: Snapshot, path: str, entries: list[Entry]) -> YarnLockfile:
+def read_graph(snapshot: Snapshot, path: str, entries: list[YarnEntry]) -> YarnLockfile:
     own = {manifest.folder: manifest for manifest in manifests(snapshot)}
     resolutions = {entry.resolution for entry in entries}
     targets: dict[str, list[tuple[str, str]]] = {}
@@ -47,10 +51,10 @@ def read_graph(snapshot: Snapshot, path: str, entries: list[Entry]) -> YarnLockf
         else:
             recorded[folder] = entry
             gone = Manifest(f"{folder}/", {"name": split_name(entry.resolution)[0]})
-            records.append((entry, workspace_package(own.get(folder, gone), entry.line)))
+            records.append((entry, linked_package(own.get(folder, gone), line=entry.line)))
     importers = {
         folder: tuple(
-            resolver.edge(recorded.get(folder, Entry()), name, *wanted)
+            resolver.edge(recorded.get(folder, YarnEntry()), name, *wanted)
             for name, wanted in declared(manifest, berry=True).items()
         )
         for folder, manifest in own.items()
@@ -80,7 +84,7 @@ class _Rule:
     selector: str | None
     spec: str
 
-    def selects(self, owner: Entry, spec: str) -> bool:
+    def selects(self, owner: YarnEntry, spec: str) -> bool:
         name, reference = split_name(owner.resolution)
         return (
             self.parent in (None, name)
@@ -96,13 +100,13 @@ class _Resolver:
     rules: dict[str, list[_Rule]]
     settings: dict[str, Any]
 
-    def edge(self, owner: Entry, name: str, spec: str, kind: Kind) -> Edge:
+    def edge(self, owner: YarnEntry, name: str, spec: str, kind: Kind) -> Edge:
         found = self.targets.get(_plain(f"{name}@{self._wanted(owner, name, spec)}"), [])
         own = (key for relative_to, key in found if relative_to == owner.resolution)
         target = next(own, found[0][1] if found else None)
         return Edge(name, spec if "@" in spec else bare(spec), kind, target)
 
-    def _wanted(self, owner: Entry, name: str, spec: str) -> str:
+    def _wanted(self, owner: YarnEntry, name: str, spec: str) -> str:
         listed = self._from_catalog(name, spec)
         rules = self.rules.get(name, ())
         rule = next((r for r in rules if r.selects(owner, spec) or r.selects(owner, listed)), None)
@@ -111,8 +115,8 @@ class _Resolver:
     def _from_catalog(self, name: str, spec: str) -> str:
         if not spec.startswith("catalog:"):
             return spec
-        keys = ("catalogs", spec[8:]) if spec[8:] else ("catalog",)
-        return str(settings.table(self.settings, *keys).get(name, spec))
+        keys = settings.catalog_keys(spec.removeprefix("catalog:"))
+        return str(table(self.settings, *keys).get(name, spec))
 
 
 def _rules(root: Manifest | None) -> dict[str, list[_Rule]]:
@@ -146,15 +150,14 @@ def _workspace(resolution: str) -> str | None:
     reference = split_name(resolution)[1]
     if not reference.startswith("workspace:"):
         return None
-    folder = posixpath.normpath(reference.removeprefix("workspace:"))
-    return "" if folder == "." else folder
+    return normal_folder(reference.removeprefix("workspace:"))
 
 
-def _kind(entry: Entry, name: str) -> Kind:
+def _kind(entry: YarnEntry, name: str) -> Kind:
     return "optional" if entry.dependencies_meta.get(name, {}).get("optional") == "true" else "prod"
 
 
-def _package(entry: Entry) -> LockedPackage:
+def _package(entry: YarnEntry) -> LockedPackage:
     resolution = _unpatched(entry.resolution)
     name, reference = split_name(resolution.partition("::")[0])
     spec = parse_spec(reference.partition("#")[0] if reference.startswith("file:") else reference)
@@ -166,7 +169,7 @@ def _package(entry: Entry) -> LockedPackage:
         resolved = _parameter(resolution, "__archiveUrl")
     elif spec.path is not None:
         folder = _workspace(_parameter(resolution, "locator") or "") or ""
-        source = "tarball" if spec.kind == "tarball" else "link"
+        source = local_source(spec)
         resolved = posixpath.normpath(posixpath.join(folder, spec.path))
     elif spec.kind == "git":
         source = "git"

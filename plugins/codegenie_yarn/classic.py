@@ -11,20 +11,22 @@ from codegenie_node.ext import (
     Edge,
     LockedPackage,
     Source,
+    linked_package,
+    local_source,
     manifests,
     parse_spec,
     satisfies,
     split_name,
 )
-from codegenie_yarn.entries import Entry
-from codegenie_yarn.lockfile import Kind, YarnLockfile, declared, workspace_package
+from codegenie_yarn.entries import YarnEntry
+from codegenie_yarn.lockfile import Kind, YarnLockfile, declared
 
 _SHA1 = re.compile(r"[0-9a-f]{40}")
 
 
-def read_graph(snapshot: Snapshot, path: str, entries: list[Entry]) -> YarnLockfile:
+def read_graph(snapshot: Snapshot, path: str, entries: list[YarnEntry]) -> YarnLockfile:
     own = manifests(snapshot)
-    links = {f"workspace:{m.folder}": workspace_package(m) for m in own[1:]}
+    links = {f"workspace:{m.folder}": linked_package(m) for m in own[1:]}
     workspaces = {package.name: key for key, package in links.items()}
     keys = {descriptor: e.descriptors[0] for e in entries for descriptor in e.descriptors}
 
@@ -63,7 +65,7 @@ def _descriptors(name: str, spec: str, folder: str) -> Iterator[str]:
         yield name
 
 
-def _package(entry: Entry) -> LockedPackage:
+def _package(entry: YarnEntry) -> LockedPackage:
     specs = [parse_spec(split_name(descriptor)[1]) for descriptor in entry.descriptors]
     name = next((spec.alias for spec in specs if spec.alias), split_name(entry.descriptors[0])[0])
     url, _, fragment = (entry.resolved or "").partition("#")
@@ -74,8 +76,7 @@ def _package(entry: Entry) -> LockedPackage:
     source: Source = "registry"
     resolved, integrity = url or None, entry.integrity
     if odd and odd.path is not None:
-        source = "tarball" if odd.kind == "tarball" else "link"
-        resolved = posixpath.normpath(odd.path)
+        source, resolved = local_source(odd), posixpath.normpath(odd.path)
     elif odd and odd.kind == "git":
         source, resolved = "git", entry.resolved
     elif odd:

@@ -20,6 +20,7 @@ from codegenie_node.ext import (
     manifests,
     npmrc,
     parse_spec,
+    remove_settings_files,
     run_with_home,
     satisfies,
 )
@@ -59,10 +60,7 @@ def install(download: Download) -> Completed:
 def run(download: Download, *args: str) -> Completed:
     """Run a command that installs or resolves. It rewrites the skeleton's settings first."""
     refuse_new_code(download.tools.base, download.snapshot)
-    # A local dependency or a patch file can bring any file of the repository into the skeleton.
-    for name in _NEVER_READ:
-        for stray in list(download.root.rglob(name)):
-            stray.unlink()
+    remove_settings_files(download.root, *_NEVER_READ)
     classic = is_classic(download.toolchain.manager_version)
     with download_store("yarn") as store:
         return (_run_classic if classic else _run_berry)(download, args, store)
@@ -126,8 +124,8 @@ def refuse_new_code(base: Snapshot | None, snapshot: Snapshot) -> None:
 
 
 def _built_while_fetched(snapshot: Snapshot) -> set[str]:
-    specs = {spec for manifest in manifests(snapshot) for spec in _texts(dict(manifest.data))}
-    specs.update(_texts(settings.layout(settings.committed(snapshot))))
+    specs = {spec for manifest in manifests(snapshot) for spec in _specs(dict(manifest.data))}
+    specs.update(_specs(settings.layout(settings.committed(snapshot))))
     sources = set()
     if lockfile := Yarn().read_lockfile(snapshot):
         for package in lockfile.packages.values():
@@ -137,11 +135,11 @@ def _built_while_fetched(snapshot: Snapshot) -> set[str]:
     return sources | {s for s in specs if parse_spec(s).kind == "git" or "exec:" in unquote(s)}
 
 
-def _texts(table: settings.Settings, *, inside: bool = False) -> Iterator[str]:
+def _specs(table: settings.Settings, *, inside: bool = False) -> Iterator[str]:
     """The specs in a manifest, or in Yarn's catalogs and package extensions."""
     for key, value in table.items():
         wanted = inside or bool(re.search("ependencies$|^resolutions$|^catalog|Extensions$", key))
         if wanted and isinstance(value, dict):
-            yield from _texts(value, inside=True)
+            yield from _specs(value, inside=True)
         elif wanted and isinstance(value, str):
             yield value

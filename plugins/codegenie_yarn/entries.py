@@ -20,7 +20,7 @@ _PAIR = re.compile(rf'({_WORD})(?: *+: *+| ++)("(?:[^"\\]++|\\.)*+"|[^\s"]++) *+
 _TOP_KEY = re.compile(r"""(?:\? )?"?([^\s"#:][^"]*?)"?:?""")
 
 
-class Entry(msgspec.Struct, rename="camel"):
+class YarnEntry(msgspec.Struct, rename="camel"):
     version: str = ""
     dependencies: dict[str, str] = {}
     # Yarn 1
@@ -43,10 +43,10 @@ def berry_version(text: str) -> int | None:
     return int(match[1]) if match else None
 
 
-def read_entries(text: str, name: str) -> list[Entry]:
+def read_entries(text: str, name: str) -> list[YarnEntry]:
     records = _berry(text, name) if berry_version(text) else _classic(text, name)
     try:
-        return msgspec.convert(list(records), list[Entry])
+        return msgspec.convert(list(records), list[YarnEntry])
     except msgspec.ValidationError as error:
         raise CodegenieError(f"{name} is not a Yarn lockfile: {error}.", REMEDY) from None
 

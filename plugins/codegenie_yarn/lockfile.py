@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from codegenie_node.ext import LockedPackage, Lockfile, Manifest
-from codegenie_yarn.entries import Entry
+from codegenie_yarn.entries import YarnEntry
 
 Kind = Literal["prod", "dev", "optional", "peer"]
 
@@ -13,9 +13,9 @@ Kind = Literal["prod", "dev", "optional", "peer"]
 @dataclass(frozen=True, kw_only=True)
 class YarnLockfile(Lockfile):
     berry: bool
-    entries: Sequence[tuple[Entry, LockedPackage]]
+    entries: Sequence[tuple[YarnEntry, LockedPackage]]
     """What the file says, each record with the package that it stands for."""
-    recorded: Mapping[str, Entry]
+    recorded: Mapping[str, YarnEntry]
     """Berry's record of each workspace, by folder."""
 
 
@@ -33,13 +33,3 @@ def declared(manifest: Manifest, *, berry: bool) -> dict[str, tuple[str, Kind]]:
         for name, spec in manifest.strings(section).items()
         if name != "//"
     }
-
-
-def workspace_package(manifest: Manifest, line: int | None = None) -> LockedPackage:
-    return LockedPackage(
-        name=manifest.name or manifest.folder,
-        version=str(manifest.data.get("version", "")),
-        source="link",
-        resolved=manifest.folder,
-        line=line,
-    )

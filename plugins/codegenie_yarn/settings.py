@@ -5,13 +5,13 @@ import re
 from typing import Any
 
 from codegenie import Snapshot
-from codegenie_node.ext import parse_settings
+from codegenie_node.ext import SettingsFilter, parse_settings
+from codegenie_node.ext import table as table
 
 CLASSIC = ".yarnrc"
 BERRY = ".yarnrc.yml"
 Settings = dict[str, Any]
 
-# These shape the dependency tree and can run nothing, so a patch may change them.
 _LAYOUT = re.compile(
     r"packageExtensions|catalogs?|supportedArchitectures|nmHoistingLimits|nmSelfReferences"
     r"|compressionLevel|enableTransparentWorkspaces|defaultSemverRangePrefix"
@@ -25,8 +25,8 @@ _CONNECTION = re.compile(
     r"|(@.+:)?registry|(https?-)?proxy|cafile|strict-ssl|always-auth|network-(timeout|concurrency)"
     r"|//.*|(.*:)?_\w+"
 )
-# Berry takes YARN_IGNORE_PATH out of a script's variables, so a nested call would obey these.
-_OWN_RELEASE = ("yarnPath", "yarn-path")
+# Berry takes YARN_IGNORE_PATH out of a script's variables, so a nested call would obey a path.
+_NOT_FOR_SCRIPTS = re.compile(f"{_CONNECTION.pattern}|yarnPath|yarn-path")
 _WORD = r""""(?:[^"\\]|\\["\\])*+"|[^\s"#]++"""
 _CLASSIC_LINE = re.compile(rf"^({_WORD}) ++({_WORD})", re.MULTILINE)
 
@@ -52,29 +52,18 @@ def committed(snapshot: Snapshot, path: str = BERRY) -> Settings:
     return parse(snapshot.text(path), path) if path in snapshot else {}
 
 
-def layout(settings: Settings) -> Settings:
-    return {k: v for k, v in settings.items() if _LAYOUT.fullmatch(k) and "${" not in str(v)}
+_FILTER = SettingsFilter(read=committed, layout_keys=_LAYOUT, withheld_keys=_NOT_FOR_SCRIPTS)
+layout, for_scripts = _FILTER.layout, _FILTER.for_scripts
 
 
 def connection(settings: Settings) -> Settings:
+    """The entries that say how to reach registries, with their credentials."""
     return {key: value for key, value in settings.items() if _CONNECTION.fullmatch(key)}
 
 
-def for_scripts(base: Snapshot, snapshot: Snapshot, path: str) -> Settings:
-    """What project code runs under: the base's entries, with no connection or credential."""
-    kept = {
-        key: value
-        for key, value in committed(base, path).items()
-        if not (_CONNECTION.fullmatch(key) or _LAYOUT.fullmatch(key) or key in _OWN_RELEASE)
-    }
-    return kept | layout(committed(snapshot, path))
-
-
-def table(settings: Settings, *keys: str) -> Settings:
-    for key in keys:
-        value = settings.get(key)
-        settings = value if isinstance(value, dict) else {}
-    return settings
+def catalog_keys(catalog: str) -> tuple[str, ...]:
+    """Where Berry's file has the catalog of this name. The default one has no name."""
+    return ("catalogs", catalog) if catalog else ("catalog",)
 
 
 def _unquote(word: str) -> str:

@@ -8,15 +8,12 @@ from collections.abc import Iterable, Iterator
 
 from codegenie import Finding, Snapshot
 from codegenie_node.ext import (
-    OUT_OF_SYNC,
-    SECTIONS,
     LockedPackage,
     Lockfile,
     Manifest,
-    key_line,
     manifests,
+    mismatch,
     parse_spec,
-    satisfies,
     split_name,
 )
 from codegenie_yarn.berry import bare
@@ -30,18 +27,14 @@ def mismatches(snapshot: Snapshot, lockfile: Lockfile) -> Iterable[Finding]:
     own = manifests(snapshot)
     findings = [finding for m in own for finding in _importer(snapshot, lockfile, m)]
     for folder in sorted(lockfile.recorded.keys() - lockfile.importers.keys()):
-        message = f"The lockfile still has the workspace {folder}, which is gone."
-        findings.append(
-            Finding(OUT_OF_SYNC, message, lockfile.path, lockfile.recorded[folder].line)
-        )
+        findings.append(mismatch.workspace_gone(lockfile, folder, lockfile.recorded[folder].line))
     # Berry puts a resolution in a descriptor's place; Yarn 1 lists it beside the descriptor.
     forced = [] if lockfile.berry else list(resolutions_of(own[0]))
     descriptors = {d for entry, _ in lockfile.entries for d in entry.descriptors}
     for key, name, spec in forced:
         if parse_spec(spec).from_registry and f"{name}@{spec}" not in descriptors:
-            line = key_line(snapshot.text(own[0].path), "resolutions", key)
             message = f"The resolution {name}@{spec} is not locked."
-            findings.append(Finding(OUT_OF_SYNC, message, own[0].path, line))
+            findings.append(mismatch.at_key(snapshot, own[0].path, message, "resolutions", key))
     return [*findings, *_entries(lockfile, [(name, spec) for _, name, spec in forced])]
 
 
@@ -49,11 +42,9 @@ def _importer(snapshot: Snapshot, lockfile: YarnLockfile, manifest: Manifest) ->
     edges = {edge.name: edge for edge in lockfile.importers[manifest.folder]}
     record = lockfile.recorded.get(manifest.folder)
     if lockfile.berry and record is None:
-        message = f"The lockfile lacks the workspace {manifest.name or manifest.folder or '.'}."
-        yield Finding(OUT_OF_SYNC, message, manifest.path)
+        yield mismatch.workspace_missing(manifest, manifest.name or manifest.folder or ".")
     for name in sorted(record.dependencies.keys() - edges.keys()) if record else ():
-        message = f"The lockfile still has {name}, which this manifest does not."
-        yield Finding(OUT_OF_SYNC, message, manifest.path)
+        yield mismatch.dependency_gone(manifest, name)
     for name, edge in edges.items():
         written_for = record.dependencies.get(name) if record else edge.spec
         if edge.target is None or written_for is None:
@@ -62,10 +53,7 @@ def _importer(snapshot: Snapshot, lockfile: YarnLockfile, manifest: Manifest) ->
             problem = f"but the lockfile was written for {bare(written_for)}"
         else:
             continue
-        section = next(s for s in reversed(SECTIONS) if name in manifest.strings(s))
-        line = key_line(snapshot.text(manifest.path), section, name)
-        message = f"This manifest needs {name}@{edge.spec}, {problem}."
-        yield Finding(OUT_OF_SYNC, message, manifest.path, line)
+        yield mismatch.in_manifest(snapshot, manifest, name, f"needs {name}@{edge.spec}, {problem}")
 
 
 def _entries(lockfile: YarnLockfile, forced: list[tuple[str, str]]) -> Iterator[Finding]:
@@ -73,18 +61,15 @@ def _entries(lockfile: YarnLockfile, forced: list[tuple[str, str]]) -> Iterator[
     for entry, package in lockfile.entries:
         if not lockfile.berry and entry.descriptors[0] not in reached:
             continue
-        problems = [
-            f"{package.name} needs {edge.name}@{edge.spec}, which is not locked."
-            for edge in package.dependencies
-            if edge.target is None and edge.kind == "prod" and package.source != "link"
-        ]
+        if package.source != "link":
+            yield from mismatch.unlocked_dependencies(lockfile, package)
         for name, spec in map(split_name, entry.descriptors):
             if lockfile.berry and re.fullmatch(r"npm:[\w.-]+", spec):
                 spec = bare(spec)  # to Berry this is a tag, and to the others a package's name
             accepted = [spec, *(other for target, other in forced if target == name)]
             if not any(_fits(name, wanted, package) for wanted in accepted):
-                problems.append(f"{name}@{spec} is locked to {package.name}@{package.version}.")
-        yield from (Finding(OUT_OF_SYNC, text, lockfile.path, entry.line) for text in problems)
+                message = f"{name}@{spec} is locked to {package.name}@{package.version}."
+                yield mismatch.in_lockfile(lockfile, message, entry.line)
 
 
 def _reached(lockfile: Lockfile) -> set[str]:
@@ -103,11 +88,11 @@ def _fits(name: str, text: str, package: LockedPackage) -> bool:
         return True
     if text.startswith("patch:"):
         name = split_name(text.removeprefix("patch:"))[0]
-    in_range = spec.kind == "tag" or spec.target == "*" or satisfies(package.version, spec.target)
-    return in_range and package.name == (spec.alias or name)
+    return mismatch.in_range(package.version, spec) and package.name == (spec.alias or name)
 
 
 def resolutions_of(root: Manifest) -> Iterator[tuple[str, str, str]]:
+    """The key, the package's name and the spec of each."""
     for key, spec in root.strings("resolutions").items():
         if match := _LAST_NAME.search(key):
             yield key, match[1], spec

@@ -16,6 +16,7 @@ from codegenie_node.ext import (
     as_original,
     read_manifest,
     split_name,
+    table,
 )
 from codegenie_yarn import berry_relock, classic_relock, settings
 from codegenie_yarn.berry import bare
@@ -36,8 +37,8 @@ class YarnEditor(LockEditor):
             yield Forced(name, Setting(MANIFEST, ("resolutions", key), spec), parent, selector)
 
     def catalog(self, snapshot: Snapshot, name: str, catalog: str) -> Setting | None:
-        keys = ("catalogs", catalog) if catalog else ("catalog",)
-        spec = settings.table(settings.committed(snapshot), *keys).get(name)
+        keys = settings.catalog_keys(catalog)
+        spec = table(settings.committed(snapshot), *keys).get(name)
         return Setting(settings.BERRY, (*keys, name), str(spec)) if spec else None
 
     def override(self, graph: Graph, use: Use, spec: str) -> Setting:
@@ -76,7 +77,7 @@ def _assignments(job: Relock, lockfile: YarnLockfile) -> dict[str, Release]:
         have = assigned.get(wanted[0]) or locked.get(wanted[0])
         if have and picker.accepts(need, have.name, have.version):
             version = have.version
-            wanted = [one for one in wanted if one not in locked]
+            wanted = [descriptor for descriptor in wanted if descriptor not in locked]
         for descriptor in wanted:
             # A release that the lockfile has needs no lookup: its entry stays as it is.
             known = version in job.graph.versions(need.package)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from codegenie.ext import Upgrade
 from codegenie_node.planner.graph import Graph
+from codegenie_node.planner.pins import Pin, remedy_of
 from codegenie_node.planner.ranges import is_newer
-from codegenie_node.planner.steps import Pin, remedy_of
 
 
 def next_batch(graph: Graph, upgrades: Sequence[Upgrade]) -> list[Upgrade]:

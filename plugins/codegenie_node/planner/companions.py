@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from codegenie.ext import Refused
 from codegenie_node.planner.graph import Graph
+from codegenie_node.planner.pins import Pin, Remedy
 from codegenie_node.planner.ranges import line_of, range_of
 from codegenie_node.planner.registry import Release
 from codegenie_node.planner.remedies import Remedies
-from codegenie_node.planner.steps import Pin, Remedy
 from codegenie_node.project.semver import satisfies
 
 _MAX_GROUP = 50
@@ -80,7 +80,7 @@ def _asking_for(key: str, remedies: Remedies) -> Iterator[tuple[str, str, str]]:
     for use in graph.uses[key]:
         if use.edge.kind == "peer" and not use.direct:
             yield use.owner, use.edge.name, range_of(use.edge.spec)
-        if use.direct and not graph.editor.records_peers:
+        if use.direct and not graph.format.records_peers:
             siblings = [e.target for e in graph.lockfile.importers[use.owner] if e.target]
             locked = {k: p for k in siblings if (p := graph.packages[k]).source == "registry"}
             graph.registry.fetch(package.name for package in locked.values())

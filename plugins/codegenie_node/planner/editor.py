@@ -1,32 +1,31 @@
 """The seam by which a package manager's plugin writes a plan into its lockfile."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from codegenie import CodegenieError, Completed, Snapshot
 from codegenie.ext import Refused, one_line, tail
 from codegenie_node.managers.download import Download
 from codegenie_node.managers.protocol import manager_of
+from codegenie_node.planner.graph import Graph, Use
+from codegenie_node.planner.lock_format import LockFormat, Setting
+from codegenie_node.planner.picker import Need, Picker
+from codegenie_node.planner.pins import Pin
 from codegenie_node.planner.registry import Release
-from codegenie_node.planner.steps import Forced, Pin, Setting, Use
-from codegenie_node.project.lockfile import Lockfile
-
-if TYPE_CHECKING:
-    from codegenie_node.planner.graph import Graph
-    from codegenie_node.planner.picker import Need, Picker
 
 
 @dataclass(frozen=True, kw_only=True)
 class Relock:
-    graph: "Graph"
+    """The job of writing one batch of upgrades into the lockfile."""
+
+    graph: Graph
     """The project before the change."""
     edited: Snapshot
     """With the new ranges and overrides, and the old lockfile."""
-    pins: Mapping[Pin, "Picker"]
+    pins: Mapping[Pin, Picker]
     """Each with what chooses the versions that its release needs."""
-    picks: Mapping["Picker", Mapping["Need", Release]]
+    picks: Mapping[Picker, Mapping[Need, Release]]
     """What each would add to the lockfile."""
     skeleton: Callable[[Mapping[str, bytes]], Download]
     """A new skeleton of `edited`, with these files changed."""
@@ -35,7 +34,7 @@ class Relock:
         """The range that decides the pin's version in `edited`."""
         return pin.spec(self.graph.wanted(pin.use).spec)
 
-    def needs(self) -> Iterator[tuple["Need", str, "Picker"]]:
+    def needs(self) -> Iterator[tuple[Need, str, Picker]]:
         """All that the new releases need, at any depth, each with the version chosen for it."""
         for pin, picker in self.pins.items():
             picks = self.picks[picker]
@@ -59,30 +58,11 @@ class Relock:
         raise Refused(reason, f"{manager.name} refused it: {one_line(said)}", done.output)
 
 
-class LockEditor(ABC):
-    records_ranges = True
-    """Whether the lockfile has the ranges that packages ask for."""
-    records_peers = True
-    """Whether its graph has the edges to peers."""
-    shares_copies = False
-    """Whether a dependency that moves for one dependent moves for the others too."""
-
+class LockEditor(LockFormat):
     @abstractmethod
-    def forced(self, snapshot: Snapshot) -> Iterable[Forced]:
-        """The overrides that the project has."""
-
-    @abstractmethod
-    def override(self, graph: "Graph", use: Use, spec: str) -> Setting:
+    def override(self, graph: Graph, use: Use, spec: str) -> Setting:
         """A new override that gives this dependent `spec`."""
 
     @abstractmethod
     def relock(self, job: Relock) -> bytes:
         """The new lockfile. Raises Refused."""
-
-    def catalog(self, snapshot: Snapshot, name: str, catalog: str) -> Setting | None:
-        """The range that `catalog:` stands for."""
-        return None
-
-    def sealed(self, lockfile: Lockfile, key: str) -> bool:
-        """Whether another package decides this copy's version, whatever the lockfile says."""
-        return lockfile.packages[key].bundled

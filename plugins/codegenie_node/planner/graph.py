@@ -8,14 +8,27 @@ from functools import cached_property
 
 from codegenie import Snapshot
 from codegenie_node.managers.protocol import manager_of
-from codegenie_node.planner.editor import LockEditor
+from codegenie_node.planner.lock_format import Forced, LockFormat, Setting
 from codegenie_node.planner.ranges import lowest_versions, range_of
 from codegenie_node.planner.registry import Registry
-from codegenie_node.planner.steps import Forced, Setting, Use
 from codegenie_node.project.lockfile import Edge, LockedPackage
 from codegenie_node.project.manifest import SECTIONS, manifests
 from codegenie_node.project.semver import intersects, satisfies
 from codegenie_node.project.spec import parse_spec
+
+
+@dataclass(frozen=True)
+class Use:
+    """One dependent's need for one locked copy."""
+
+    owner: str
+    """A key of the lockfile's packages; if `direct`, a workspace's folder."""
+    direct: bool
+    edge: Edge
+
+    @property
+    def target(self) -> str:
+        return self.edge.target or ""
 
 
 @dataclass(frozen=True)
@@ -33,14 +46,14 @@ class Wanted:
 
 
 class Graph:
-    def __init__(self, snapshot: Snapshot, editor: LockEditor, registry: Registry) -> None:
+    def __init__(self, snapshot: Snapshot, lock_format: LockFormat, registry: Registry) -> None:
         lockfile = manager_of(snapshot).read_lockfile(snapshot)
         assert lockfile is not None, "a project without a lockfile has no findings"
-        self.snapshot, self.editor, self.registry = snapshot, editor, registry
+        self.snapshot, self.format, self.registry = snapshot, lock_format, registry
         self.lockfile = lockfile
         self.packages = lockfile.packages
         self.manifests = {manifest.folder: manifest for manifest in manifests(snapshot)}
-        self.forced = list(editor.forced(snapshot))
+        self.forced = list(lock_format.forced(snapshot))
         self.uses: defaultdict[str, list[Use]] = defaultdict(list)
         self.copies: defaultdict[str, list[str]] = defaultdict(list)
         """The keys of each package that came from a registry."""
@@ -72,7 +85,7 @@ class Graph:
         return Wanted(spec, own)
 
     def declared(self, use: Use) -> str:
-        if use.direct or use.edge.kind == "peer" or self.editor.records_ranges:
+        if use.direct or use.edge.kind == "peer" or self.format.records_ranges:
             return use.edge.spec
         owner = self.packages[use.owner]
         release = owner.source == "registry" and self.registry.release(owner.name, owner.version)
@@ -110,6 +123,10 @@ class Graph:
     def oldest_nodes(self, key: str) -> set[str]:
         """The oldest releases of Node that the project promises to ship this copy for."""
         return self._oldest_nodes[key]
+
+    def is_sealed(self, key: str) -> bool:
+        """Whether another package decides this copy's version."""
+        return self.format.sealed(self.lockfile, key)
 
     def patch_of(self, package: LockedPackage) -> str | None:
         """The project's own patch for a release, which another version would lose."""
@@ -156,6 +173,6 @@ class Graph:
             if manifest and (spec := manifest.strings(section).get(name)) is not None:
                 setting = Setting(manifest.path, (section, name), spec)
                 if (parsed := parse_spec(spec)).kind == "catalog":
-                    listed = self.editor.catalog(self.snapshot, name, parsed.target)
+                    listed = self.format.catalog(self.snapshot, name, parsed.target)
                     setting = listed or replace(setting, spec="*")
                 yield setting

@@ -7,10 +7,10 @@ from codegenie import ScanFinding
 from codegenie.ext import Move, Obstacle, Refused, Upgrade
 from codegenie_node.planner.companions import with_companions
 from codegenie_node.planner.picker import closures, pickers_for
+from codegenie_node.planner.pins import Remedy
 from codegenie_node.planner.ranges import line_of
 from codegenie_node.planner.registry import Release
 from codegenie_node.planner.remedies import Remedies
-from codegenie_node.planner.steps import Remedy
 
 _MAX_DETOURS = 8
 _ADVICE = {
@@ -114,7 +114,7 @@ class Options:
     def _held(self) -> Obstacle | None:
         graph = self.graph
         for key in self.keys:
-            if graph.editor.sealed(graph.lockfile, key):
+            if graph.is_sealed(key):
                 owners = ", ".join(sorted(graph.owners([key]))) or "another package"
                 message = f"It comes inside {owners}, so only a new release of that can replace it."
                 return Obstacle("bundled", message)

@@ -40,7 +40,7 @@ class Policy:
     def successors(self, graph: Graph, key: str) -> list[Release]:
         """What may take a copy's place, the oldest first."""
         package = graph.packages[key]
-        if package.source != "registry" or graph.editor.sealed(graph.lockfile, key):
+        if package.source != "registry" or graph.is_sealed(key):
             return []
         newer = [] if graph.patch_of(package) else self.newer(package.name, package.version)
         known, nodes = self.advisories(package.name, package.version), self.nodes(graph, key)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import or_
 
-from codegenie_node.planner.graph import Graph
+from codegenie_node.planner.graph import Graph, Use
+from codegenie_node.planner.pins import Pin, Remedy
 from codegenie_node.planner.policy import Policy
 from codegenie_node.planner.ranges import line_of, range_of
 from codegenie_node.planner.registry import Release
-from codegenie_node.planner.steps import Pin, Remedy, Use
 from codegenie_node.project.semver import satisfies, version_key
 from codegenie_node.settings import Recipe
 
@@ -120,7 +120,7 @@ class Remedies:
         old = self.graph.packages[use.target]
         first = self._first(good, old.version)
         yield Remedy(recipe, (Pin(use, first),))
-        if self.graph.editor.shares_copies and any(
+        if self.graph.format.shares_copies and any(
             not satisfies(self.graph.packages[edge.target].version, range_of(spec))
             for edge in old.dependencies
             if edge.target and (spec := first.needs.get(edge.name))

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from codegenie import Snapshot
-from codegenie_node.planner.steps import Setting
+from codegenie_node.planner.lock_format import Setting
 
 _BOM = "\ufeff"
 _DECODER = json.JSONDecoder()

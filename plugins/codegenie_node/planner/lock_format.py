@@ -1,0 +1,48 @@
+"""What the planner must know of a package manager to read a project's lockfile and overrides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from codegenie import Snapshot
+from codegenie_node.project.lockfile import Lockfile
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A range in one of the project's own JSON or YAML files."""
+
+    path: str
+    keys: tuple[str, ...]
+    spec: str
+
+
+@dataclass(frozen=True)
+class Forced:
+    """An override that the project has."""
+
+    name: str
+    setting: Setting
+    parent: str | None = None
+    selector: str = ""
+
+
+class LockFormat(ABC):
+    records_ranges = True
+    """Whether the lockfile has the ranges that packages ask for."""
+    records_peers = True
+    """Whether its graph has the edges to peers."""
+    shares_copies = False
+    """Whether a dependency that moves for one dependent moves for the others too."""
+
+    @abstractmethod
+    def forced(self, snapshot: Snapshot) -> Iterable[Forced]:
+        """The overrides that the project has."""
+
+    def catalog(self, snapshot: Snapshot, name: str, catalog: str) -> Setting | None:
+        """The range that `catalog:` stands for."""
+        return None
+
+    def sealed(self, lockfile: Lockfile, key: str) -> bool:
+        """Whether another package decides this copy's version, whatever the lockfile says."""
+        return lockfile.packages[key].bundled
