@@ -13,7 +13,7 @@ from typing import Any
 from codegenie.advisories.advisory import Advisory
 from codegenie.advisories.ranges import Interval
 from codegenie.advisories.store import open_advisories
-from codegenie.advisories.versions import LOWEST, Version
+from codegenie_node.project.versions import LOWEST, NPM, Version
 
 
 @contextmanager
@@ -29,7 +29,7 @@ def audit_registry(advisories: Path) -> Iterator[str]:
         def do_POST(self) -> None:
             body = self.rfile.read(int(self.headers["Content-Length"]))
             asked = json.loads(gzip.decompress(body) if body[:2] == b"\x1f\x8b" else body)
-            with open_advisories("npm", advisories) as store:
+            with open_advisories(NPM, advisories) as store:
                 answer = {
                     name: [
                         _entry(one) for one in store.advisories(name) if any(map(one.affects, held))

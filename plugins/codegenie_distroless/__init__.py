@@ -23,4 +23,5 @@ plugin = Plugin(
     detect=_detect,
     settings={"distroless": DistrolessSettings},
     commands={"distroless": "codegenie_distroless.command:command"},
+    needs_jail=False,  # the engine isolates what it builds and starts
 )

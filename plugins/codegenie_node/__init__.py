@@ -1,23 +1,32 @@
 """The signals that every Node project gets, whatever its package manager."""
 
 from codegenie import Plugin
-from codegenie.ext import EvidenceSource, Lazy, Upgrader
+from codegenie.ext import Doctor, EvidenceSource, Lazy, SettingFlag, Upgrader
 from codegenie_node import adapters as adapters
 from codegenie_node.managers.inventory import NodeInventory
-from codegenie_node.runtime.doctor import NodeDoctor
+from codegenie_node.project.files import NestedProjects
 from codegenie_node.settings import TABLES
 
 plugin = Plugin(
     scope="vulnerability-remediation--node--*",
     settings=TABLES,
+    flags=[
+        SettingFlag(
+            "--compare",
+            "typecheck.compare",
+            ["identity", "count"],
+            "Compare type errors one by one (the default), or only their totals.",
+        )
+    ],
     commands={
         "typecheck": "codegenie_node.commands.typecheck:command",
         "baseline": "codegenie_node.commands.baseline:command",
         "uses": "codegenie_node.commands.uses:command",
     },
     provides=[
+        NestedProjects(),
         NodeInventory(),
-        NodeDoctor(),
+        Lazy(Doctor, "codegenie_node.runtime.doctor:NodeDoctor"),
         Lazy(Upgrader, "codegenie_node.planner.planner:NodeUpgrader"),
         Lazy(EvidenceSource, "codegenie_node.impact.evidence.gather:NodeEvidence"),
     ],

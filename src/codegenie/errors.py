@@ -7,6 +7,9 @@ class CodegenieError(Exception):
     `problem` says what happened and where; `remedy` says what to do next.
     """
 
+    side: str | None = None
+    """The label of the snapshot whose files are at fault, where that is known."""
+
     def __init__(self, problem: str, remedy: str = "") -> None:
         super().__init__(problem, remedy)
         self.problem = problem

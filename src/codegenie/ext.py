@@ -3,9 +3,8 @@
 The seams to fill are in `codegenie.plugins.hooks`.
 """
 
-from codegenie.advisories.settings import ScanSettings
+from codegenie.advisories.ecosystem import Ecosystem
 from codegenie.advisories.store import AdvisoryStore
-from codegenie.advisories.versions import LOWEST, MAX_VERSION_LENGTH, Version
 from codegenie.cache import cache_key, cached_folder, download_store, load_bytes, store_bytes
 from codegenie.cli import options
 from codegenie.cli.gating import gate_flags, run_gate
@@ -43,11 +42,13 @@ from codegenie.plugins.hooks import (
     InventoryReader,
     Lazy,
     Planner,
+    ProjectFinder,
+    SettingFlag,
     Upgrader,
 )
 from codegenie.plugins.inventory import Dependency, Inventory, Unscanned
 from codegenie.plugins.loading import providers
-from codegenie.plugins.scopes import provider
+from codegenie.plugins.scopes import Project, projects_at, projects_below, provider
 from codegenie.plugins.upgrades import Move, Obstacle, Plan, Refused, Upgrade
 from codegenie.progress import Progress, ignore
 from codegenie.report.verify_json import verify_document

@@ -10,6 +10,7 @@ from codegenie import CodegenieError
 from codegenie.advisories import fetch, update
 from codegenie.advisories.archive import BadArchive, read_zip
 from codegenie.advisories.store import open_advisories
+from codegenie_node.project.versions import NPM
 from osv import record, serving, write_zip, zipped
 
 LATER = "2024-06-01T00:00:00.123456Z"
@@ -29,7 +30,7 @@ def export(monkeypatch):
 
 
 def look_up(source=None, refresh_hours=0, **options):
-    with open_advisories("npm", source, refresh_hours=refresh_hours, **options) as store:
+    with open_advisories(NPM, source, refresh_hours=refresh_hours, **options) as store:
         return [advisory.id for advisory in store.affecting("a", "1.0.0")], store.data.notes
 
 
@@ -123,7 +124,7 @@ def test_runs_at_once_download_once(export):
 
 
 def test_an_open_store_does_not_change(export):
-    with open_advisories("npm") as store:
+    with open_advisories(NPM) as store:
         del export.records[1]
         assert look_up() == (["A"], ())
         assert len(store.advisories("a")) == 2

@@ -4,12 +4,15 @@ from hypothesis import strategies as st
 
 from codegenie.advisories.advisory import Advisory, severity_of
 from codegenie.advisories.ranges import intervals_of
+from codegenie_node.project.versions import NPM
 
 
 def advisory(events, versions=()):
     ranges = [[dict([event.split(":")]) for event in events.split()]]
-    intervals = intervals_of(ranges, versions)
-    return Advisory(id="A", aliases=(), summary="", severity="low", intervals=intervals)
+    intervals = intervals_of(NPM, ranges, versions)
+    return Advisory(
+        id="A", ecosystem=NPM, aliases=(), summary="", severity="low", intervals=intervals
+    )
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from codegenie_node.managers.protocol import LOCKFILES, manager_of
 from codegenie_node.project.lockfile import Edge, LockedPackage, Lockfile
 from codegenie_node.project.manifest import manifests
 from codegenie_node.project.semver import is_version
+from codegenie_node.project.versions import NPM
 
 _Route = tuple[str, tuple[str, ...]]
 """A workspace's folder, and the packages between it and a dependency."""
@@ -23,7 +24,7 @@ _MAX_ROUTE = 50
 
 
 class NodeInventory(InventoryReader):
-    ecosystem = "npm"
+    ecosystem = NPM
     installed_folders = ("node_modules",)
 
     def read(self, snapshot: Snapshot) -> Inventory:

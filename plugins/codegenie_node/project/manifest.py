@@ -48,14 +48,15 @@ class Manifest:
 
 
 def read_manifest(snapshot: Snapshot, path: str = MANIFEST) -> Manifest:
-    name = f"{snapshot.repository_path(path)} (in {snapshot.label[:12]})"
-    data = parse_json_object(snapshot.text(path), name)
-    for key in SECTIONS:
-        table = data.get(key) or {}
-        if not isinstance(table, dict) or not all(isinstance(v, str) for v in table.values()):
-            raise CodegenieError(
-                f'"{key}" in {name} is not an object of names and ranges.', "Mend the file."
-            )
+    name = snapshot.describe(path)
+    with snapshot.at_fault():
+        data = parse_json_object(snapshot.text(path), name)
+        for key in SECTIONS:
+            table = data.get(key) or {}
+            if not isinstance(table, dict) or not all(isinstance(v, str) for v in table.values()):
+                raise CodegenieError(
+                    f'"{key}" in {name} is not an object of names and ranges.', "Mend the file."
+                )
     return Manifest(path, data)
 
 

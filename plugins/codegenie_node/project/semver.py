@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from codegenie.ext import LOWEST, MAX_VERSION_LENGTH, Version
+from codegenie_node.project.versions import LOWEST, MAX_VERSION_LENGTH, Version
 
 MAX_RANGE_LENGTH = 4096
 _MAX_NUMBER = 2**53 - 1

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from codegenie.advisories.ecosystem import Ecosystem
 from codegenie.advisories.ranges import Interval
-from codegenie.advisories.versions import lenient_version
 
 Severity = Literal["low", "moderate", "high", "critical", "unknown"]
 SEVERITIES: tuple[Severity, ...] = ("low", "moderate", "high", "critical")
@@ -14,6 +14,7 @@ _LABELS: dict[str, Severity] = {"none": "low", "medium": "moderate", **{s: s for
 @dataclass(frozen=True, kw_only=True)
 class Advisory:
     id: str
+    ecosystem: Ecosystem
     aliases: tuple[str, ...]
     summary: str
     details: str = ""
@@ -22,12 +23,12 @@ class Advisory:
 
     def affects(self, version: str) -> bool:
         """What is no version can't be shown to be safe, so it counts as affected."""
-        parsed = lenient_version(version)
+        parsed = self.ecosystem.position(version)
         return parsed is None or any(interval.holds(parsed) for interval in self.intervals)
 
     def fixed_after(self, version: str) -> str | None:
         """The first fix above `version` that the record names. It may never have been published."""
-        parsed = lenient_version(version)
+        parsed = self.ecosystem.position(version)
         fixes = [
             (interval.end, interval.fixed)
             for interval in self.intervals

@@ -1,6 +1,6 @@
 """The JSON files of a zip or a folder, one at a time.
 
-`zipfile` holds an object for each member, which for OSV's npm export is over 100 MB.
+`zipfile` holds an object for each member, which for OSV's largest export is over 100 MB.
 """
 
 import os

@@ -28,6 +28,7 @@ class ScanFinding:
     path: str
     """The lockfile, from the repository's root."""
     line: int | None
+    ecosystem: str = ""
 
     def is_named(self, name: str) -> bool:
         return name.lower() in (known.lower() for known in (self.advisory, *self.aliases))

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from codegenie.advisories.advisory import Advisory, severity_of
+from codegenie.advisories.ecosystem import Ecosystem
 from codegenie.advisories.ranges import intervals_of
 from codegenie.advisories.record import Affected, Record, seconds
 from codegenie.errors import CodegenieError
@@ -106,17 +107,20 @@ def read_facts(path: Path) -> dict[str, Any] | None:
     return facts if facts.get("schema_version") == SCHEMA_VERSION else None
 
 
-def read_advisories(database: sqlite3.Connection, package: str) -> Iterator[Advisory]:
+def read_advisories(
+    database: sqlite3.Connection, ecosystem: Ecosystem, package: str
+) -> Iterator[Advisory]:
     query = "SELECT id, body FROM affected WHERE package = ? ORDER BY id"
     for record_id, data in database.execute(query, (package.encode(errors="replace").decode(),)):
         body = msgspec.json.decode(data, type=_Body)
         yield Advisory(
             id=record_id,
+            ecosystem=ecosystem,
             aliases=tuple(body.aliases),
             summary=body.summary,
             details=body.details,
             severity=severity_of(record_id, body.label, body.vector),
-            intervals=intervals_of(body.ranges, body.versions),
+            intervals=intervals_of(ecosystem, body.ranges, body.versions),
         )
 
 

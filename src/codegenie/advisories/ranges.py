@@ -4,37 +4,41 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from codegenie.advisories.versions import LOWEST, Version, lenient_version
+from codegenie.advisories.ecosystem import BEFORE_ALL, Ecosystem, Position
 
 Events = Iterable[Mapping[str, str]]
 
 
 class Interval(NamedTuple):
-    start: Version
-    end: Version | None = None
+    start: Position
+    end: Position | None = None
     fixed: str | None = None
     """The end as the record writes it, if that is a fix; otherwise the end is affected too."""
-    limit: Version | None = None
+    limit: Position | None = None
 
-    def holds(self, version: Version) -> bool:
+    def holds(self, version: Position) -> bool:
         if version < self.start or (self.limit and version >= self.limit):
             return False
         return self.end is None or (version < self.end if self.fixed else version <= self.end)
 
 
-def intervals_of(ranges: Iterable[Events], versions: Iterable[str]) -> tuple[Interval, ...]:
-    listed = (Interval(version, version) for version in map(lenient_version, versions) if version)
-    return (*(interval for events in ranges for interval in _intervals(events)), *listed)
+def intervals_of(
+    ecosystem: Ecosystem, ranges: Iterable[Events], versions: Iterable[str]
+) -> tuple[Interval, ...]:
+    listed = (
+        Interval(version, version) for version in map(ecosystem.position, versions) if version
+    )
+    return (*(interval for events in ranges for interval in _intervals(ecosystem, events)), *listed)
 
 
-def _intervals(events: Events) -> Iterator[Interval]:
+def _intervals(ecosystem: Ecosystem, events: Events) -> Iterator[Interval]:
     """Events come in any order. One that can't be read never narrows the range."""
-    at: dict[Version, dict[str, str]] = defaultdict(dict)
+    at: dict[Position, dict[str, str]] = defaultdict(dict)
     limits = []
     for kind, text in (item for event in events for item in event.items()):
-        version = lenient_version(text)
+        version = ecosystem.position(text)
         if kind == "introduced":
-            at[LOWEST if text == "0" or version is None else version][kind] = text
+            at[BEFORE_ALL if text == "0" or version is None else version][kind] = text
         elif kind == "limit":
             limits.append(version)
         elif version and kind in ("fixed", "last_affected"):

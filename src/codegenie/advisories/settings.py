@@ -11,17 +11,25 @@ Words = Annotated[str, Meta(pattern=r"\S")]
 
 @dataclass(frozen=True)
 class Ignore:
+    """An advisory that is not counted, for a time."""
+
     advisory: Words
     """An id, or an alias such as a CVE's."""
     reason: Words
+    """Why it does not matter here. Reports show it."""
     expires: date
     """The last day on which it holds."""
     package: str | None = None
+    """Ignore it for this package alone."""
 
 
 @dataclass(frozen=True)
 class ScanSettings:
+    """Advisories, for `scan`, `fix` and the signal `cve_delta`."""
+
     cve_delta: bool = False
     """Whether the gate downloads advisories where none are passed to it."""
     refresh_hours: Annotated[float, Meta(ge=0)] = 1
+    """How old downloaded advisories may be before they are brought up to date."""
     ignore: list[Ignore] = field(default_factory=list)
+    """Advisories to leave out, each a `[[scan.ignore]]` table."""

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -14,9 +14,11 @@ import msgspec
 
 from codegenie.advisories import index
 from codegenie.advisories.advisory import Advisory
+from codegenie.advisories.ecosystem import Ecosystem
 from codegenie.advisories.local import INDEX, local_index
 from codegenie.cache import cache_dir, cache_key
 from codegenie.errors import CodegenieError
+from codegenie.progress import Progress, ignore
 from codegenie.text import plural
 
 OSV_URL = "https://storage.googleapis.com/osv-vulnerabilities"
@@ -35,11 +37,25 @@ class AdvisoryData:
     """When it was last brought up to date; None for a zip or a folder."""
     notes: tuple[str, ...] = ()
 
+    @classmethod
+    def combined(cls, parts: Sequence["AdvisoryData"]) -> "AdvisoryData":
+        """Of several ecosystems. It is as old as the oldest."""
+        return cls(
+            source=", ".join(dict.fromkeys(part.source for part in parts)),
+            records=sum(part.records for part in parts),
+            newest=min((part.newest for part in parts if part.newest), default=None),
+            checked=min((part.checked for part in parts if part.checked), default=None),
+            notes=tuple(note for part in parts for note in part.notes),
+        )
+
 
 class AdvisoryStore:
     """The data stays the same while it is open. Threads may share it."""
 
-    def __init__(self, database: sqlite3.Connection, data: AdvisoryData) -> None:
+    def __init__(
+        self, database: sqlite3.Connection, ecosystem: Ecosystem, data: AdvisoryData
+    ) -> None:
+        self.ecosystem = ecosystem
         self.data = data
         self._database = database
         self._lock = threading.Lock()
@@ -61,7 +77,8 @@ class AdvisoryStore:
         with self._lock:
             if package not in self._known:
                 try:
-                    self._known[package] = tuple(index.read_advisories(self._database, package))
+                    found = index.read_advisories(self._database, self.ecosystem, package)
+                    self._known[package] = tuple(found)
                 except (sqlite3.Error, msgspec.DecodeError) as error:
                     raise _damaged(error) from None
             return self._known[package]
@@ -72,20 +89,20 @@ class AdvisoryStore:
 
 @contextmanager
 def open_advisories(
-    ecosystem: str,
+    ecosystem: Ecosystem,
     source: Path | None = None,
     *,
     refresh_hours: float = 1,
-    progress: Callable[[str], None] = lambda _: None,
+    progress: Progress = ignore,
 ) -> Iterator[AdvisoryStore]:
     """The records in the zip or folder `source`, or else OSV's. Having none is an error."""
     with ExitStack() as stack:
         if source is None:
-            origin = _export_url(ecosystem)
-            path, notes = _downloaded(origin, ecosystem, refresh_hours * 3600, progress)
+            origin = _export_url(ecosystem.name)
+            path, notes = _downloaded(origin, ecosystem.name, refresh_hours * 3600, progress)
         else:
             origin, notes = str(source), []
-            path = stack.enter_context(local_index(source, ecosystem, progress)) / INDEX
+            path = stack.enter_context(local_index(source, ecosystem.name, progress)) / INDEX
         try:
             database = stack.enter_context(closing(index.connect(path)))
             facts = index.facts_of(database)
@@ -100,7 +117,7 @@ def open_advisories(
             checked=None if source else _moment(path.stat().st_mtime),
             notes=tuple(notes),
         )
-        yield AdvisoryStore(database, data)
+        yield AdvisoryStore(database, ecosystem, data)
 
 
 def _export_url(ecosystem: str) -> str:
@@ -115,7 +132,7 @@ def _export_url(ecosystem: str) -> str:
 
 
 def _downloaded(
-    url: str, ecosystem: str, refresh_s: float, progress: Callable[[str], None]
+    url: str, ecosystem: str, refresh_s: float, progress: Progress
 ) -> tuple[Path, list[str]]:
     path = cache_dir() / "advisories" / f"{cache_key(index.SCHEMA_VERSION, url)}.sqlite"
     started = time.time()

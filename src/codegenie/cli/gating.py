@@ -16,6 +16,8 @@ from codegenie.gate.events import Event
 from codegenie.gate.judge import GateOptions
 from codegenie.gate.verify import verify_with
 from codegenie.git.patch import MAX_PATCH_BYTES
+from codegenie.plugins.hooks import SettingFlag
+from codegenie.plugins.loading import installed_plugins
 from codegenie.report.github import verify_annotations
 from codegenie.report.sarif import verify_sarif
 from codegenie.report.verify_json import SCHEMA_VERSION, verify_document
@@ -28,33 +30,39 @@ _FORMATS: dict[str, Any] = {
     "markdown": verify_markdown,
     "sarif": verify_sarif,
 }
-_FLAGS = (
-    options.repo_argument,
-    options.base_option,
-    options.head_option,
-    options.patch_option,
-    options.staged_option,
-    click.option(
-        "--compare",
-        type=click.Choice(["identity", "count"]),
-        help="Compare type errors one by one (the default), or only their totals.",
-    ),
-    click.option("--keep-going", is_flag=True, help="Run later signals after one has failed."),
-    options.waive_option,
-    options.set_option,
-    options.jail_option,
-    click.option(
-        "--events",
-        type=click.File("w", lazy=False),
-        metavar="FILE",
-        help="Write events here as they happen, one JSON object a line.",
-    ),
-    options.format_option("markdown", "sarif"),
-)
+
+
+def _plugin_flags() -> dict[str, SettingFlag]:
+    """By the name of the argument that each is passed as."""
+    flags = (flag for loaded in installed_plugins() for flag in loaded.plugin.flags)
+    return {flag.name.removeprefix("--").replace("-", "_"): flag for flag in flags}
 
 
 def gate_flags(function: F) -> F:
-    for flag in reversed(_FLAGS):
+    """Give a command the arguments that `run_gate` takes."""
+    flags = (
+        options.repo_argument,
+        options.base_option,
+        options.head_option,
+        options.patch_option,
+        options.staged_option,
+        *(
+            click.option(flag.name, name, type=click.Choice(flag.choices), help=flag.help)
+            for name, flag in _plugin_flags().items()
+        ),
+        click.option("--keep-going", is_flag=True, help="Run later signals after one has failed."),
+        options.waive_option,
+        options.set_option,
+        options.jail_option,
+        click.option(
+            "--events",
+            type=click.File("w", lazy=False),
+            metavar="FILE",
+            help="Write events here as they happen, one JSON object a line.",
+        ),
+        options.format_option("markdown", "sarif"),
+    )
+    for flag in reversed(flags):
         function = flag(function)
     return function
 
@@ -66,7 +74,6 @@ def run_gate(
     head: str | None,
     patch: IO[bytes] | None,
     staged: bool,
-    compare: str | None,
     keep_going: bool,
     waive: Sequence[str],
     settings: Sequence[str],
@@ -75,12 +82,14 @@ def run_gate(
     output_format: str,
     advisories: Path | None = None,
     only: Sequence[str] = (),
+    **from_plugins: str | None,
 ) -> NoReturn:
     def on_event(event: Event) -> None:
         if events is not None:
             line = json.dumps({"schema_version": SCHEMA_VERSION, **asdict(event)})
             print(line, file=events, flush=True)
 
+    shorthands = [f"{_plugin_flags()[name].setting}={v}" for name, v in from_plugins.items() if v]
     diff = patch.read(MAX_PATCH_BYTES + 1) if patch else None
     with live_progress() as progress:
         chosen = GateOptions(
@@ -89,7 +98,7 @@ def run_gate(
             waive=waive,
             jail=jail,
             advisories=advisories,
-            settings=[*settings, *([f"typecheck.compare={compare}"] if compare else [])],
+            settings=[*settings, *shorthands],
             on_event=on_event,
             progress=progress,
         )

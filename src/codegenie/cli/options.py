@@ -38,7 +38,7 @@ set_option = click.option(
     "settings",
     multiple=True,
     metavar="TABLE.KEY=VALUE",
-    help="Overrule a setting of codegenie.toml, such as build.env.NODE_ENV=test. Repeatable.",
+    help="Overrule a setting of codegenie.toml, such as tests.timeout_s=1200. Repeatable.",
 )
 waive_option = click.option(
     "--waive", multiple=True, metavar="RULE", help="Overrule a rule, in the open. Repeatable."

@@ -18,7 +18,6 @@ from codegenie.gate.session import (
 )
 from codegenie.git import Repository, Snapshot
 from codegenie.git.command import Git
-from codegenie.git.diff import refuse_unsafe_changes
 from codegenie.report.agent_text import agent_instructions, user_summary
 from codegenie.text import one_line
 from codegenie.trust import Verdict
@@ -111,18 +110,10 @@ def _judge(
 ) -> tuple[Verdict, str, str]:
     """The verdict, and what to say to the user and to the agent."""
     try:
-        refuse_unsafe_changes(base, head)
-    except CodegenieError as error:  # unlike most errors, this one is the patch's doing
-        return _refused(error)
-    try:
         result = judge(repository, base, head, options)
     except CodegenieError as error:
-        if f"(in {head.label[:12]})" not in error.problem:  # how a file of the head's is named
+        if error.side != head.label:  # most errors are not the patch's doing
             raise
-        return _refused(error)
+        refusal = one_line(str(error), 1000)
+        return "fail", f"FAIL: {refusal}", f"codegenie refuses your changes. {refusal}"
     return result.verdict, user_summary(result), agent_instructions(result)
-
-
-def _refused(error: CodegenieError) -> tuple[Verdict, str, str]:
-    refusal = one_line(str(error), 1000)
-    return "fail", f"FAIL: {refusal}", f"codegenie refuses your changes. {refusal}"

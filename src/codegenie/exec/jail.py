@@ -46,6 +46,15 @@ class SubprocessJail(ABC):
         """Run the job to its end. Raises CodegenieError if it could not be started."""
 
 
+class UnusedJail(SubprocessJail):
+    """For a run whose plugins all say that they need no jail."""
+
+    name = "none"
+
+    def run(self, job: Job) -> Completed:
+        raise CodegenieError(f"`{job.argv[0]}` can't run: its plugin says that it needs no jail.")
+
+
 class SupervisedJail(SubprocessJail):
     """A jail whose processes are started, and all ended, by the launcher."""
 

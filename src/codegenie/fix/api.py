@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from codegenie.advisories.finding import ScanFinding
 from codegenie.advisories.settings import ScanSettings
-from codegenie.advisories.store import open_advisories
+from codegenie.advisories.stores import AdvisoryStores
 from codegenie.cache import cache_key
 from codegenie.errors import CodegenieError
 from codegenie.fix.draft import Drafter, subject_of
@@ -23,12 +23,12 @@ from codegenie.gate.judge import GateOptions, judge, run_context
 from codegenie.git import Repository, Snapshot, open_repository
 from codegenie.git.branch import check_branch, write_branch
 from codegenie.plugins.context import RunContext
-from codegenie.plugins.hooks import Upgrader
+from codegenie.plugins.hooks import InventoryReader, Upgrader
 from codegenie.plugins.loading import installed_plugins
 from codegenie.plugins.scopes import provider
 from codegenie.plugins.upgrades import Obstacle, Upgrade
 from codegenie.progress import Progress, ignore
-from codegenie.scan.findings import ScanFilter, reader_for, scan_snapshot
+from codegenie.scan.findings import ScanFilter, readers_for, scan_snapshot
 from codegenie.scan.result import ScanResult
 
 if TYPE_CHECKING:
@@ -131,22 +131,17 @@ def _is_dirty(repository: Repository, base: Snapshot) -> bool:
 
 def _loop(repository: Repository, context: RunContext, options: FixOptions) -> Loop:
     base, settings = context.base, context.settings[ScanSettings]
-    reader = reader_for(base)
-    inventory = reader.read(base)  # first, so that a bad lockfile doesn't wait for a download
-    store = context.cleanup.enter_context(
-        open_advisories(
-            reader.ecosystem,
-            context.advisories,
-            refresh_hours=settings.refresh_hours,
-            progress=context.progress,
-        )
-    )
+    stores = AdvisoryStores(context.advisories, settings.refresh_hours, context.progress)
+    context.cleanup.enter_context(stores)
 
     @lru_cache(maxsize=8)
     def scan(one: Snapshot) -> ScanResult:
-        result = scan_snapshot(one, store, settings, None, inventory if one is base else None)
-        return replace(result, notes=(*result.notes, *options.only.unknown_advisories(store)))
+        result = scan_snapshot(one, stores, settings)
+        used = [stores[reader.ecosystem] for reader in readers_for(one)]
+        return replace(result, notes=(*result.notes, *options.only.unknown_advisories(used)))
 
+    scan(base)  # first, so that a file that can't be read is the error that is reported
+    store = stores[provider(InventoryReader, base).ecosystem]
     planner = provider(Upgrader, base).planner(repository, context, store)
 
     def publish(head: Snapshot) -> Snapshot:

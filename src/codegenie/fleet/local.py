@@ -32,9 +32,9 @@ def run_locally(
     with ExitStack() as stack:
         indexes = []
         for ecosystem in ecosystems():  # here, so that no worker process builds or downloads it
-            stack.enter_context(plan.advisory_store(ecosystem, say))
+            stack.enter_context(plan.advisory_stores(say))[ecosystem]
             if plan.advisories:
-                index = local_index(Path(plan.advisories), ecosystem, say)
+                index = local_index(Path(plan.advisories), ecosystem.name, say)
                 indexes.append(stack.enter_context(index).name)
         key = run_key(plan, listing, indexes)
         journal = stack.enter_context(open_journal(key, listing, count, restart=restart))

@@ -1,13 +1,12 @@
 """What a run does to each repository, and what comes back. All of it travels as JSON."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from codegenie.advisories.store import AdvisoryStore, open_advisories
+from codegenie.advisories.ecosystem import Ecosystem
+from codegenie.advisories.stores import AdvisoryStores
 from codegenie.errors import CodegenieError
 from codegenie.fleet.listing import Target
 from codegenie.plugins.hooks import InventoryReader
@@ -44,15 +43,9 @@ class Plan:
     jail: str | None = None
     schema_version: int = SCHEMA_VERSION
 
-    @contextmanager
-    def advisory_store(
-        self, ecosystem: str, progress: Progress = ignore
-    ) -> Iterator[AdvisoryStore]:
+    def advisory_stores(self, progress: Progress = ignore) -> AdvisoryStores:
         source = None if self.advisories is None else Path(self.advisories)
-        with open_advisories(
-            ecosystem, source, refresh_hours=self.refresh_hours, progress=progress
-        ) as store:
-            yield store
+        return AdvisoryStores(source, self.refresh_hours, progress)
 
 
 @dataclass(frozen=True)
@@ -63,8 +56,8 @@ class Task:
     target: Target
 
 
-def ecosystems() -> list[str]:
-    return sorted({reader.ecosystem for reader in providers(InventoryReader)})
+def ecosystems() -> list[Ecosystem]:
+    return list(dict.fromkeys(reader.ecosystem for reader in providers(InventoryReader)))
 
 
 def failure(error: CodegenieError, *, transient: bool = False) -> Outcome:

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from codegenie.advisories.settings import ScanSettings
-from codegenie.advisories.store import AdvisoryStore
+from codegenie.advisories.stores import AdvisoryStores
 from codegenie.cache import scratch_folder
 from codegenie.errors import CodegenieError
 from codegenie.files import remove
@@ -20,7 +20,7 @@ from codegenie.gate.state import STATE_FOLDER
 from codegenie.git.command import Git
 from codegenie.report.scan_json import scan_document
 from codegenie.scan.api import folder_snapshot
-from codegenie.scan.findings import ScanFilter, reader_for, scan_snapshot
+from codegenie.scan.findings import ScanFilter, scan_snapshot
 
 _JUST_REFRESHED_HOURS = 0.25
 
@@ -30,18 +30,15 @@ class Stores:
 
     def __init__(self) -> None:
         self._run = ""
-        self._open: dict[str, AdvisoryStore] = {}
-        self._stack = ExitStack()
+        self._stores = AdvisoryStores(None, 0)
 
-    def get(self, task: Task, ecosystem: str) -> AdvisoryStore:
+    def get(self, task: Task) -> AdvisoryStores:
         if task.run != self._run:
-            self._stack.close()
-            self._run, self._open = task.run, {}
-        if ecosystem not in self._open:
+            self._stores.close()
             hours = max(task.plan.refresh_hours, _JUST_REFRESHED_HOURS)
-            store = replace(task.plan, refresh_hours=hours).advisory_store(ecosystem)
-            self._open[ecosystem] = self._stack.enter_context(store)
-        return self._open[ecosystem]
+            self._run = task.run
+            self._stores = replace(task.plan, refresh_hours=hours).advisory_stores()
+        return self._stores
 
 
 def perform(task: Task, login: str, stores: Stores) -> Outcome:
@@ -83,9 +80,8 @@ def _project(task: Task, login: str, stack: ExitStack) -> Path:
 
 def _scan(task: Task, folder: Path, stores: Stores) -> Outcome:
     plan, snapshot = task.plan, folder_snapshot(folder)
-    store = stores.get(task, reader_for(snapshot).ecosystem)
     settings = load_settings(snapshot, plan.settings)[ScanSettings]
-    result = scan_snapshot(snapshot, store, settings, _filter(plan))
+    result = scan_snapshot(snapshot, stores.get(task), settings, _filter(plan))
     return {"exit_code": result.exit_code, "result": scan_document(result), "error": None}
 
 

@@ -5,11 +5,12 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from codegenie.errors import CodegenieError
 from codegenie.exec import select_jail
+from codegenie.exec.jail import UnusedJail
 from codegenie.files import remove
 from codegenie.gate.context import GateContext
 from codegenie.gate.events import Listener
@@ -20,7 +21,7 @@ from codegenie.gate.state import new_log_folder
 from codegenie.git import Repository, Snapshot
 from codegenie.git.diff import refuse_unsafe_changes
 from codegenie.plugins.context import RunContext
-from codegenie.plugins.scopes import REMEDIATION, detect_scope, signals_for
+from codegenie.plugins.scopes import REMEDIATION, plugins_for, require_projects, signals_of
 from codegenie.progress import Progress, ignore
 from codegenie.text import several
 from codegenie.trust import Registration
@@ -34,6 +35,7 @@ class GateOptions:
     keep_going: bool = False
     waive: Sequence[str] = ()
     jail: str | None = None
+    needs_jail: bool = True
     advisories: Path | None = None
     settings: Sequence[str] = ()
     """Each `table.key=value`."""
@@ -53,7 +55,7 @@ def run_context(
     context = RunContext(
         base=base,
         settings=load_settings(base, options.settings),
-        jail=select_jail(options.jail),
+        jail=select_jail(options.jail) if options.needs_jail else UnusedJail(),
         project=repository.project,
         scratch=Path(tempfile.mkdtemp(dir=repository.scratch, prefix="")),
         logs=new_log_folder(repository.project),
@@ -70,7 +72,8 @@ def gate_context(
     repository: Repository, base: Snapshot, head: Snapshot, options: GateOptions
 ) -> Iterator[GateContext]:
     """A `run_context` with a patch. Raises CodegenieError for one that no tree could hold."""
-    refuse_unsafe_changes(base, head)
+    with head.at_fault():
+        refuse_unsafe_changes(base, head)
     with run_context(repository, base, options) as context:
         given = {part.name: getattr(context, part.name) for part in fields(context) if part.init}
         yield GateContext(head=head, **given)
@@ -79,9 +82,12 @@ def gate_context(
 def judge(
     repository: Repository, base: Snapshot, head: Snapshot, options: GateOptions
 ) -> VerifyResult:
+    """Run the signals of every project that the base has or, if it has none, that the head has."""
     started = time.monotonic()
-    scope = detect_scope(options.task, base, head)
-    signals = signals_for(scope)
+    scopes = [project.scope for project in require_projects(base, head, task=options.task)]
+    plugins = plugins_for(*scopes)
+    signals = signals_of(plugins)
+    options = replace(options, needs_jail=any(loaded.plugin.needs_jail for loaded in plugins))
     _refuse_unknown_rules(options.waive, signals)
     runner = GateRunner(
         _select(signals, options.only), options.keep_going, options.waive, options.on_event
@@ -92,7 +98,7 @@ def judge(
         verdict=outcome.verdict,
         base=base.label,
         head=head.label,
-        scope=scope,
+        scope=scopes[0],
         jail=context.jail.name,
         signals=results,
         settings=context.settings.chosen,

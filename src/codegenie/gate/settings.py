@@ -26,7 +26,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class JailSettings:
+    """Limits on what runs in the jail."""
+
     memory_mb: Annotated[int, msgspec.Meta(ge=256)] = 8192
+    """The most memory that one process may use."""
 
 
 CORE_TABLES: dict[str, type] = {"jail": JailSettings, "scan": ScanSettings}

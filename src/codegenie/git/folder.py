@@ -53,6 +53,9 @@ class FolderSnapshot(Snapshot):
         except OSError as error:
             raise CodegenieError(f"Can't read {self._folder / path}: {error.strerror}.") from None
 
+    def within(self, folder: str) -> "FolderSnapshot":
+        return FolderSnapshot(self._folder / folder, self._skip)
+
     def preload(self, paths: Iterable[str]) -> None:
         """A disk needs no batching."""
 

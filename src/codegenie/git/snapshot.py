@@ -2,7 +2,8 @@
 
 import os
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -78,7 +79,7 @@ class Snapshot:
         """The same file, from the repository's root."""
         return posixpath.normpath(self._prefix + path)
 
-    @property
+    @cached_property
     def tree_id(self) -> str:
         """Equal for equal content."""
         return self._store.git.tree_of(self.commit)
@@ -91,6 +92,23 @@ class Snapshot:
     def at(self, commit: str) -> "Snapshot":
         """The same project at another commit."""
         return Snapshot(self._store, commit, self._prefix, commit)
+
+    def within(self, folder: str) -> "Snapshot":
+        """The same revision, with paths that start at one of its folders."""
+        return Snapshot(self._store, self.commit, f"{self.repository_path(folder)}/", self.label)
+
+    def describe(self, path: str) -> str:
+        """A file's name for a message, which says on what side it is."""
+        return f"{self.repository_path(path)} (in {self.label[:12]})"
+
+    @contextmanager
+    def at_fault(self) -> Iterator[None]:
+        """A CodegenieError in the block is about this snapshot's content, and will say so."""
+        try:
+            yield
+        except CodegenieError as error:
+            error.side = error.side or self.label
+            raise
 
     def checkout(self, root: Path, *, withheld: Iterable[str] = ()) -> Path:
         """Write the whole repository into the new folder `root`; return the project's folder.
@@ -105,7 +123,7 @@ class Snapshot:
         git.output("read-tree", "--reset", "-u", self._tree)
         (root / ".git/HEAD").write_text(f"{self.commit}\n")
         (root / ".git/shallow").write_text(f"{self.commit}\n")
-        listed = git.line("rev-list", "--objects", "--no-object-names", f"{self.commit}^{{tree}}")
+        listed = git.line("rev-list", "--objects", "--no-object-names", self.tree_id)
         secret = set(map(self.blob, withheld))
         objects = "".join(
             f"{o}\n" for o in (self.commit, *listed.split()) if o not in secret
@@ -123,7 +141,7 @@ class Snapshot:
     def _tree(self) -> str:
         """The commit's tree, with the content of each submodule at hand put in its place."""
         if self._entries is self._own_entries:
-            return f"{self.commit}^{{tree}}"
+            return self.tree_id
         rows = "".join(f"{e.mode} {e.blob}\t{path}\0" for path, e in self._entries.items())
         with self._store.index() as git:
             git.output("update-index", "-z", "--index-info", stdin=os.fsencode(rows))

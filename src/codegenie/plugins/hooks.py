@@ -1,14 +1,12 @@
 """Every seam that a plugin can fill.
 
-| To                              | A plugin                                   |
-| ------------------------------- | ------------------------------------------ |
-| add a signal                    | uses `register_signal_kind`                |
-| recognise a project             | sets `Plugin.detect`                       |
-| add settings or commands        | sets `Plugin.settings`, `Plugin.commands`  |
-| list a project's dependencies   | provides an `InventoryReader`              |
-| propose upgrades                | provides an `Upgrader`, which makes a `Planner` |
-| inform a model's repair         | provides an `EvidenceSource`               |
-| add to `codegenie doctor`       | provides a `Doctor`                        |
+To add a signal                     use `register_signal_kind`
+To recognise a project              set `Plugin.detect`; for those in subfolders, a `ProjectFinder`
+To add settings, flags or commands  set `Plugin.settings`, `.flags` or `.commands`
+To list a project's dependencies    provide an `InventoryReader`, which names its `Ecosystem`
+To propose upgrades                 provide an `Upgrader`, which makes a `Planner`
+To inform a model's repair          provide an `EvidenceSource`
+To add to `codegenie doctor`        provide a `Doctor`
 """
 
 from abc import ABC, abstractmethod
@@ -17,6 +15,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pkgutil import resolve_name
 
+from codegenie.advisories.ecosystem import Ecosystem
 from codegenie.advisories.finding import ScanFinding
 from codegenie.advisories.store import AdvisoryStore
 from codegenie.errors import CodegenieError
@@ -26,6 +25,16 @@ from codegenie.plugins.evidence import Evidence
 from codegenie.plugins.inventory import Inventory
 from codegenie.plugins.upgrades import Move, Plan, Upgrade
 from codegenie.trust import Finding
+
+
+@dataclass(frozen=True)
+class SettingFlag:
+    """A flag of the gate's commands that is short for `--set SETTING=CHOICE`."""
+
+    name: str
+    setting: str
+    choices: Sequence[str]
+    help: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +51,9 @@ class Plugin:
     """Its commands, each as `module:attribute` of a click command."""
     provides: Sequence[object] = ()
     """Instances of the seams' classes, each perhaps `Lazy`."""
+    flags: Sequence[SettingFlag] = ()
+    needs_jail: bool = True
+    """If none of a run's plugins does, no jail is chosen, and `context.jail` runs nothing."""
 
     def __post_init__(self) -> None:
         if len(parts := self.scope.split("--")) != 3 or not all(parts):
@@ -62,11 +74,18 @@ class Lazy:
         return found() if isinstance(found, type) else found
 
 
+class ProjectFinder(ABC):
+    """Points at the folders in which `Plugin.detect` may find further projects."""
+
+    @abstractmethod
+    def folders(self, snapshot: Snapshot) -> Iterable[str]:
+        """The subfolders that have an install of their own."""
+
+
 class InventoryReader(ABC):
     """Says which releases a project depends on."""
 
-    ecosystem: str
-    """As OSV names it."""
+    ecosystem: Ecosystem
     installed_folders: tuple[str, ...] = ()
     """Names of folders that hold installed code, and nothing of the project's."""
 
@@ -116,6 +135,10 @@ class Upgrader(ABC):
 class EvidenceSource(ABC):
     """Tells a model what an upgrade changed, and keeps it to the project's own source."""
 
+    rules: str
+    """For the model: which files it may edit, and what gets a patch rejected."""
+    installed_folders: tuple[str, ...] = ()
+    """Names of folders that hold installed code, and nothing of the project's."""
     beyond_source: Collection[str] = ()
     """Kinds of signal that, once an upgrade has failed them, no edit to the source can satisfy."""
 

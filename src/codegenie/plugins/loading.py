@@ -46,16 +46,16 @@ def installed_plugins() -> tuple[LoadedPlugin, ...]:
     return tuple(loaded)
 
 
-def providers(kind: Callable[..., T], among: Sequence[LoadedPlugin] | None = None) -> list[T]:
-    """Each instance of the class `kind` that a plugin provides; by default any installed one."""
-    assert isinstance(kind, type)
+def providers(seam: Callable[..., T], among: Sequence[LoadedPlugin] | None = None) -> list[T]:
+    """Each instance of the class `seam` that a plugin provides; by default any installed one."""
+    assert isinstance(seam, type)
     plugins = installed_plugins() if among is None else among
     provided = (
-        item.instance if isinstance(item, Lazy) and issubclass(item.seam, kind) else item
+        item.instance if isinstance(item, Lazy) and issubclass(item.seam, seam) else item
         for loaded in plugins
         for item in loaded.plugin.provides
     )
-    return [cast(T, item) for item in provided if isinstance(item, kind)]
+    return [cast(T, item) for item in provided if isinstance(item, seam)]
 
 
 def _owner(module: str) -> LoadedPlugin | None:
@@ -63,7 +63,7 @@ def _owner(module: str) -> LoadedPlugin | None:
 
     def shared_parts(loaded: LoadedPlugin) -> tuple[int, int]:
         parts = loaded.module.split(".")
-        same = [one == other for one, other in zip(parts, module.split("."), strict=False)]
+        same = [part == other for part, other in zip(parts, module.split("."), strict=False)]
         return [*same, False].index(False), -len(parts)
 
     nearest = max(installed_plugins(), key=shared_parts, default=None)

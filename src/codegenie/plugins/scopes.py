@@ -1,53 +1,101 @@
-"""Which plugins serve a project."""
+"""Which projects a tree holds, and which plugins serve them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import TypeVar
 
 from codegenie.errors import CodegenieError
 from codegenie.git import Snapshot
+from codegenie.plugins.hooks import ProjectFinder
 from codegenie.plugins.loading import LoadedPlugin, installed_plugins, providers
+from codegenie.text import one_line
 from codegenie.trust import REGISTRY, Registration
 
 REMEDIATION = "vulnerability-remediation"
+_MOST_NAMED = 5
 
 T = TypeVar("T")
 
 
-def scopes_match(first: str, second: str) -> bool:
-    pairs = zip(first.split("--"), second.split("--"), strict=True)
-    return all(one == other or "*" in (one, other) for one, other in pairs)
+@dataclass(frozen=True)
+class Project:
+    """The code of one language in one folder."""
+
+    snapshot: Snapshot
+    """Its paths start at that folder."""
+    scope: str
+
+    @property
+    def language(self) -> str:
+        return self.scope.split("--")[1]
+
+    def providers(self, seam: Callable[..., T]) -> list[T]:
+        """The instances of the class `seam` that this project's plugins provide."""
+        return providers(seam, plugins_for(self.scope))
 
 
-def detect_scope(task: str, *snapshots: Snapshot) -> str:
-    """The scope of the first snapshot that a plugin for `task` recognises."""
+def projects_at(snapshot: Snapshot, task: str = REMEDIATION) -> list[Project]:
+    """Those in the snapshot's own folder: for each language, the first that a plugin detects."""
+    found: dict[str, Project] = {}
+    for plugin in (loaded.plugin for loaded in plugins_for(f"{task}--*--*")):
+        project = Project(snapshot, "--".join([task, *plugin.scope.split("--")[1:]]))
+        if project.language not in found and plugin.detect and plugin.detect(snapshot):
+            found[project.language] = project
+    return list(found.values())
+
+
+def projects_below(snapshot: Snapshot, task: str = REMEDIATION) -> list[Project]:
+    """Those in subfolders that have an install of their own, and so are no workspace."""
+    finders = providers(ProjectFinder, plugins_for(f"{task}--*--*"))
+    folders = sorted({folder for finder in finders for folder in finder.folders(snapshot)})
+    return [project for folder in folders for project in projects_at(snapshot.within(folder), task)]
+
+
+def require_projects(*snapshots: Snapshot, task: str = REMEDIATION) -> list[Project]:
+    """The projects at the first snapshot that has any. Having none is a CodegenieError."""
     for snapshot in snapshots:
-        for loaded in plugins_for(f"{task}--*--*"):
-            if loaded.plugin.detect and loaded.plugin.detect(snapshot):
-                return "--".join([task, *loaded.plugin.scope.split("--")[1:]])
-    folder = snapshots[0].repository_path("")
+        if found := projects_at(snapshot, task):
+            return found
+    folder, hint = snapshots[0].repository_path(""), ""
+    with suppress(CodegenieError):
+        below = [project.snapshot.repository_path("") for project in projects_below(snapshot, task)]
+        hint = f" There are projects in: {one_line(', '.join(below[:_MOST_NAMED]))}." * bool(below)
     raise CodegenieError(
         "No plugin recognises a project in "
         + ("the repository's root." if folder == "." else f"{folder}."),
         "Pass the folder that holds the project's manifest, and check that git tracks it. "
-        "`codegenie plugins` lists what is installed.",
+        f"`codegenie plugins` lists what is installed.{hint}",
     )
 
 
-def plugins_for(scope: str) -> list[LoadedPlugin]:
-    return [loaded for loaded in installed_plugins() if scopes_match(loaded.plugin.scope, scope)]
+def provider(seam: Callable[..., T], snapshot: Snapshot) -> T:
+    """The first instance of the class `seam` that is provided for a project at `snapshot`."""
+    projects = require_projects(snapshot)
+    for project in projects:
+        if found := project.providers(seam):
+            return found[0]
+    raise CodegenieError(f"No plugin for {projects[0].scope} provides a {seam.__name__}.")
 
 
-def signals_for(scope: str) -> list[Registration]:
-    signals = [signal for loaded in plugins_for(scope) for signal in loaded.signals]
+def scopes_match(first: str, second: str) -> bool:
+    pairs = zip(first.split("--"), second.split("--"), strict=True)
+    return all(part == other or "*" in (part, other) for part, other in pairs)
+
+
+def plugins_for(*scopes: str) -> list[LoadedPlugin]:
+    """The installed plugins that match any of the scopes."""
+    return [
+        loaded
+        for loaded in installed_plugins()
+        if any(scopes_match(loaded.plugin.scope, scope) for scope in scopes)
+    ]
+
+
+def signals_of(plugins: Sequence[LoadedPlugin]) -> list[Registration]:
+    """Their signals, in the order in which they run."""
+    signals = [signal for loaded in plugins for signal in loaded.signals]
     for signal in signals:
         if unknown := sorted(set(signal.needs) - REGISTRY.keys()):
             raise CodegenieError(f"{signal.kind} needs {unknown[0]!r}, which no plugin registers.")
     return sorted(signals, key=lambda registration: (registration.order, registration.kind))
-
-
-def provider(kind: Callable[..., T], snapshot: Snapshot, task: str = REMEDIATION) -> T:
-    """The instance of the class `kind` that the plugins for this project provide."""
-    scope = detect_scope(task, snapshot)
-    if found := providers(kind, plugins_for(scope)):
-        return found[0]
-    raise CodegenieError(f"No plugin for {scope} provides a {kind.__name__}.")

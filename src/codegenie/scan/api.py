@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from codegenie.advisories.settings import ScanSettings
-from codegenie.advisories.store import open_advisories
+from codegenie.advisories.stores import AdvisoryStores
 from codegenie.gate.settings import load_settings
 from codegenie.git import Snapshot
 from codegenie.git.folder import FolderSnapshot
 from codegenie.plugins.hooks import InventoryReader
 from codegenie.plugins.loading import providers
 from codegenie.progress import Progress, ignore
-from codegenie.scan.findings import ScanFilter, reader_for, scan_snapshot
+from codegenie.scan.findings import ScanFilter, scan_snapshot
 from codegenie.scan.result import ScanResult
 
 
@@ -35,16 +35,13 @@ def scan(
         severity=severity, production=production, packages=packages, advisory_ids=advisory_ids
     )
     snapshot = folder_snapshot(repo)
-    reader = reader_for(snapshot)
     chosen = load_settings(snapshot, settings)[ScanSettings]
-    inventory = reader.read(snapshot)  # first, so that a bad lockfile doesn't wait for a download
     source = None if advisories is None else Path(advisories)
-    with open_advisories(
-        reader.ecosystem, source, refresh_hours=chosen.refresh_hours, progress=progress
-    ) as store:
-        return scan_snapshot(snapshot, store, chosen, only, inventory)
+    with AdvisoryStores(source, chosen.refresh_hours, progress) as stores:
+        return scan_snapshot(snapshot, stores, chosen, only)
 
 
 def folder_snapshot(repo: str | os.PathLike[str]) -> Snapshot:
+    """The project as it is on disk, without what is installed in it."""
     readers = providers(InventoryReader)
     return FolderSnapshot(repo, (name for reader in readers for name in reader.installed_folders))

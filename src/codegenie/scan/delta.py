@@ -8,21 +8,24 @@ from codegenie.advisories.settings import ScanSettings
 from codegenie.advisories.store import open_advisories
 from codegenie.errors import CodegenieError
 from codegenie.gate.context import GateContext
+from codegenie.plugins.hooks import InventoryReader
 from codegenie.plugins.inventory import Inventory
-from codegenie.scan.findings import reader_for, scan_snapshot
+from codegenie.scan.findings import scan_inventories
 from codegenie.scan.result import ScanResult
 from codegenie.text import one_line, plural
 from codegenie.trust import Finding, TrustSignal
 
 
-def vulnerability_delta(context: GateContext, rule: str) -> TrustSignal:
+def vulnerability_delta(context: GateContext, reader: InventoryReader, rule: str) -> TrustSignal:
+    """The signal for the project that `reader` reads. Its findings have the id `rule`."""
+    if context.advisories is None and not context.settings[ScanSettings].cve_delta:
+        return TrustSignal.skipped("no advisory data; pass --advisories or set scan.cve_delta")
     try:
-        reader = reader_for(context.head)
         new = reader.read(context.head)
     except CodegenieError as error:
         return TrustSignal.degraded("versions_unknown", one_line(error.problem), error.remedy)
     try:
-        old = reader_for(context.base).read(context.base)
+        old = reader.read(context.base)
     except CodegenieError:
         old = Inventory()  # nothing shows that the base had any of the head's findings
     settings = context.settings[ScanSettings]
@@ -34,8 +37,8 @@ def vulnerability_delta(context: GateContext, rule: str) -> TrustSignal:
         refresh_hours=settings.refresh_hours,
         progress=context.progress,
     ) as store:
-        before = scan_snapshot(context.base, store, settings, inventory=old)
-        after = scan_snapshot(context.head, store, settings, inventory=new)
+        before = scan_inventories(context.base, {store: old}, settings)
+        after = scan_inventories(context.head, {store: new}, settings)
     path = new.dependencies[0].path if new.dependencies else None
     findings = [
         Finding(rule, one_line(message, 1000), path, finding.line)
@@ -75,10 +78,10 @@ def _added(
     old_users, new_users = _dependents(old), _dependents(new)
     for finding in after.findings:
         known = earlier[finding.package, finding.advisory]
-        exposed = {user for one in known for user in old_users[one.package, one.version]}
-        another = all(one.version != finding.version for one in known)
+        exposed = {user for had in known for user in old_users[had.package, had.version]}
+        another = all(had.version != finding.version for had in known)
         spreads = another and not new_users[finding.package, finding.version] & exposed
-        if finding.production and known and not any(one.production for one in known):
+        if finding.production and known and not any(had.production for had in known):
             yield finding, _message(finding, "is now a production dependency, and has")
         elif spreads:
             yield finding, _message(finding, "has")

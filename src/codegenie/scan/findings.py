@@ -1,18 +1,19 @@
 """Matching a snapshot's dependencies against the advisories."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 from codegenie.advisories.advisory import SEVERITIES
 from codegenie.advisories.finding import ScanFinding
 from codegenie.advisories.settings import Ignore, ScanSettings
-from codegenie.advisories.store import AdvisoryStore
+from codegenie.advisories.store import AdvisoryData, AdvisoryStore
+from codegenie.advisories.stores import AdvisoryStores
 from codegenie.errors import CodegenieError
 from codegenie.git import Snapshot
 from codegenie.plugins.hooks import InventoryReader
 from codegenie.plugins.inventory import Dependency, Inventory
-from codegenie.plugins.scopes import provider
+from codegenie.plugins.scopes import projects_at, provider
 from codegenie.scan.result import IgnoredFinding, ScanResult
 from codegenie.text import several
 
@@ -36,9 +37,9 @@ class ScanFilter:
                 f"{self.severity!r} is not a severity.", f"These are: {', '.join(SEVERITIES)}."
             )
 
-    def unknown_advisories(self, store: AdvisoryStore) -> list[str]:
+    def unknown_advisories(self, stores: Collection[AdvisoryStore]) -> list[str]:
         """A note for each. A typo, or data that is too old, must not read as an all-clear."""
-        unknown = (name for name in self.advisory_ids if not store.has_name(name))
+        unknown = [name for name in self.advisory_ids if not any(s.has_name(name) for s in stores)]
         return [f"The advisory data has no {name}, so it was not looked for." for name in unknown]
 
     def keeps(self, finding: ScanFinding) -> bool:
@@ -50,19 +51,48 @@ class ScanFilter:
         )
 
 
+def readers_for(snapshot: Snapshot) -> list[InventoryReader]:
+    """One for each project at `snapshot` that has any. Raises CodegenieError if none has."""
+    found = (project.providers(InventoryReader) for project in projects_at(snapshot))
+    return [readers[0] for readers in found if readers] or [provider(InventoryReader, snapshot)]
+
+
 def scan_snapshot(
     snapshot: Snapshot,
-    store: AdvisoryStore,
+    stores: AdvisoryStores,
     settings: ScanSettings,
     only: ScanFilter | None = None,
-    inventory: Inventory | None = None,
 ) -> ScanResult:
-    """`inventory` is the snapshot's, for a caller that has read it already."""
-    inventory = inventory or reader_for(snapshot).read(snapshot)
-    releases = _releases(inventory)
-    found = [finding for release in releases for finding in _findings(release, snapshot, store)]
+    """The findings of every project at `snapshot`."""
+    # The files come first, so that a bad one doesn't wait for a download.
+    inventories = {reader.ecosystem: reader.read(snapshot) for reader in readers_for(snapshot)}
+    matched = {stores[ecosystem]: inventory for ecosystem, inventory in inventories.items()}
+    result = scan_inventories(snapshot, matched, settings, only)
+    unread = [
+        f"The {project.language} project was not scanned: no plugin lists its dependencies."
+        for project in projects_at(snapshot)
+        if not project.providers(InventoryReader)
+    ]
+    return replace(result, notes=(*result.notes, *unread))
+
+
+def scan_inventories(
+    snapshot: Snapshot,
+    inventories: Mapping[AdvisoryStore, Inventory],
+    settings: ScanSettings,
+    only: ScanFilter | None = None,
+) -> ScanResult:
+    """The findings of each of the snapshot's inventories, in the store of its ecosystem."""
+    releases = [
+        (release, store) for store, own in inventories.items() for release in _releases(own)
+    ]
+    found = [
+        finding for release, store in releases for finding in _findings(release, snapshot, store)
+    ]
+    data = AdvisoryData.combined([store.data for store in inventories])
     kept = list(filter((only or ScanFilter()).keeps, found))
-    findings, ignored, notes = [], [], [*store.data.notes, *inventory.notes]
+    findings, ignored, notes = [], [], list(data.notes)
+    notes += (note for inventory in inventories.values() for note in inventory.notes)
     for finding in kept:
         rule = _ignore_for(finding, settings.ignore)
         if rule and rule.expires >= date.today():
@@ -71,17 +101,17 @@ def scan_snapshot(
         findings.append(finding)
         if rule:
             notes.append(f"The ignore of {rule.advisory} expired on {rule.expires}.")
-    names = {release.package for release in releases}
+    names = {release.package for release, _ in releases}
     absent = [name for name in (only.packages if only else ()) if name not in names]
     notes += [f"No scanned package is called {name}." for name in absent]
-    notes += only.unknown_advisories(store) if only else []
+    notes += only.unknown_advisories(inventories) if only else []
     return ScanResult(
         findings=tuple(findings),
         ignored=tuple(ignored),
         filtered=len(found) - len(kept),
-        unscanned=inventory.unscanned,
+        unscanned=tuple(item for inventory in inventories.values() for item in inventory.unscanned),
         scanned=len(releases),
-        advisories=store.data,
+        advisories=data,
         notes=tuple(dict.fromkeys(notes)),
     )
 
@@ -119,6 +149,7 @@ def _findings(
             via=release.via,
             path=snapshot.repository_path(release.path),
             line=release.line,
+            ecosystem=store.ecosystem.name,
         )
 
 
@@ -129,7 +160,3 @@ def _ignore_for(finding: ScanFinding, rules: Sequence[Ignore]) -> Ignore | None:
         if finding.is_named(rule.advisory) and rule.package in (None, finding.package)
     )
     return max(fitting, key=lambda rule: rule.expires, default=None)
-
-
-def reader_for(snapshot: Snapshot) -> InventoryReader:
-    return provider(InventoryReader, snapshot)

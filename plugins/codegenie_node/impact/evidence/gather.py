@@ -34,6 +34,12 @@ _MAX_PACKAGE_BYTES = 16 * 1024 * 1024
 
 
 class NodeEvidence(EvidenceSource):
+    rules = (
+        "Only source files can be edited: no tests, manifests, lockfiles, settings or type "
+        "declarations. Your patch is type-checked, built and tested. It is rejected if it silences "
+        "the checker, casts a type away, or drops code or an export."
+    )
+    installed_folders = ("node_modules",)
     beyond_source = ("lockfile_policy", "cve_delta", "integrity")
 
     def gather(

@@ -13,7 +13,7 @@ from codegenie.text import printable
 @jail_option
 @format_option()
 def command(jail: str | None, output_format: str) -> None:
-    """Check git, the jail, Node and npm, and say how to mend each."""
+    """Check git, the jail and the plugins' tools, and say how to mend each."""
     checks = list(diagnose(jail))
     ok = all(check.ok for check in checks)
     if output_format == "json":

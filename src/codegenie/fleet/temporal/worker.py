@@ -111,7 +111,7 @@ def serve(
     with ExitStack() as stack:
         own = Plan(action="scan", timeout_s=0, advisories=advisories)
         for ecosystem in ecosystems() if advisories else ():
-            stack.enter_context(own.advisory_store(ecosystem, say))
+            stack.enter_context(own.advisory_stores(say))[ecosystem]
         processes = [stack.enter_context(closing(WorkerProcess())) for _ in range(jobs)]
         machine = _Machine(advisories, jail, say, stack.enter_context(ThreadPoolExecutor(jobs)))
         for process in processes:

@@ -1,8 +1,10 @@
-"""The order of versions, by SemVer 2.0."""
+"""The order of npm's versions, by SemVer 2.0."""
 
 import re
 from functools import lru_cache
 from typing import NamedTuple
+
+from codegenie.ext import Ecosystem
 
 MAX_VERSION_LENGTH = 256
 Identifiers = tuple[tuple[int, int, str], ...]
@@ -38,3 +40,6 @@ def lenient_version(text: str) -> Version | None:
     """None if `text` does not even start like a version."""
     match = _LENIENT.fullmatch(text) if len(text) <= MAX_VERSION_LENGTH else None
     return match and Version.of(int(match[1]), int(match[2] or 0), int(match[3] or 0), match[4])
+
+
+NPM = Ecosystem("npm", lenient_version)
