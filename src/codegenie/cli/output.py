@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import click
+import msgspec
 
 from codegenie.progress import Progress
 from codegenie.report.github import log_safe, log_safe_json
@@ -20,8 +21,9 @@ def print_text(text: str) -> None:
     click.echo(log_safe(text), color=False if plain else None)
 
 
-def print_json(document: Mapping[str, Any]) -> None:
-    click.echo(log_safe_json(json.dumps(document, indent=2, default=str)))
+def print_json(document: msgspec.Struct | Mapping[str, Any]) -> None:
+    # msgspec's own encoder writes non-ASCII text as it is, and refuses a lone surrogate.
+    click.echo(log_safe_json(json.dumps(msgspec.to_builtins(document, enc_hook=str), indent=2)))
 
 
 @contextmanager
