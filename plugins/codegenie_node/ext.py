@@ -27,7 +27,7 @@ from codegenie_node.planner.registry import Release
 from codegenie_node.planner.text_edits import as_original, rewrite_json, with_settings
 from codegenie_node.project import npmrc
 from codegenie_node.project.lines import key_line, object_lines
-from codegenie_node.project.local_packages import linked_package, local_source, normal_folder
+from codegenie_node.project.local_packages import linked_package, normal_folder
 from codegenie_node.project.lockfile import Edge, LockedPackage, Lockfile, Source
 from codegenie_node.project.manager_settings import SettingsFilter, remove_settings_files, table
 from codegenie_node.project.manifest import (
@@ -41,6 +41,7 @@ from codegenie_node.project.manifest import (
 )
 from codegenie_node.project.semver import intersects, is_version, satisfies, version_key
 from codegenie_node.project.spec import git_repository, parse_spec, split_name
+from codegenie_node.project.walk import leaves, reach
 from codegenie_node.project.yaml_file import parse_yaml_mapping
 from codegenie_node.runtime.checkout import Checkout
 from codegenie_node.runtime.tree import Tree

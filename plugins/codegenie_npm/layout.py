@@ -1,73 +1,79 @@
 """Placing releases in a `node_modules` tree, so that as few other entries move as can be."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from codegenie.ext import Refused
-from codegenie_node.ext import Need, Picker, Pin, Release, is_newer, range_of, satisfies
+from codegenie_node.ext import (
+    SECTIONS,
+    Need,
+    Picker,
+    Pin,
+    Release,
+    is_newer,
+    range_of,
+    reach,
+    satisfies,
+    table,
+)
 
 Entries = dict[str, dict[str, Any]]
 """`packages` of a lockfile."""
-_SECTIONS = ("peerDependencies", "dependencies", "optionalDependencies", "devDependencies")
 _MAX_DEPTH = 30
 
 
-def slot(owner: str, name: str) -> str:
+def _slot(owner: str, name: str) -> str:
+    """The key of `name` in `owner`'s own `node_modules`."""
     return f"{owner}/node_modules/{name}".removeprefix("/")
 
 
 def wants(entry: Mapping[str, Any]) -> dict[str, tuple[str, str]]:
     """The section and the range of each dependency."""
-    tables = ((section, entry.get(section)) for section in _SECTIONS)
-    return {n: (s, table[n]) for s, table in tables if isinstance(table, dict) for n in table}
+    return {n: (s, spec) for s in SECTIONS for n, spec in table(entry, s).items()}
 
 
 def resolve(entries: Entries, owner: str, name: str) -> str | None:
     """The entry that Node would load."""
-    while (key := slot(owner, name)) not in entries:
+    while (key := _slot(owner, name)) not in entries:
         if not owner:
             return None
         owner = owner.rpartition("/")[0]
     return key
 
 
-def reachable(entries: Entries, roots: Iterable[str], skip: Iterable[str] = ()) -> set[str]:
+def reachable(entries: Entries, roots: Iterable[str], skip: Collection[str] = ()) -> set[str]:
     """`skip` names the kinds of edge not to follow: dev, optional or peer."""
-    skipped = set(skip)
-    found = set(roots)
-    pending = list(found)
-    for key in pending:
+
+    def targets(key: str) -> Iterator[str | None]:
         entry = entries[key]
-        targets = [entry.get("resolved")] if entry.get("link") else []
+        if entry.get("link") and entry.get("resolved") in entries:
+            yield entry["resolved"]
         for name, (section, _) in wants(entry).items():
             kinds = {section.removesuffix("Dependencies")}
-            meta = entry.get("peerDependenciesMeta") if "peer" in kinds else None
-            if isinstance(meta, dict) and (meta.get(name) or {}).get("optional"):
+            if "peer" in kinds and table(entry, "peerDependenciesMeta", name).get("optional"):
                 kinds.add("optional")
-            if not kinds & skipped:
-                targets.append(resolve(entries, key, name))
-        for target in targets:
-            if target is not None and target in entries and target not in found:
-                found.add(target)
-                pending.append(target)
-    return found
+            if kinds.isdisjoint(skip):
+                yield resolve(entries, key, name)
+
+    return reach(roots, targets)
 
 
-def entry_for(name: str, release: Release) -> dict[str, Any]:
+def _new_entry(name: str, release: Release) -> dict[str, Any]:
     fields = {k: v for k, v in release.fields.items() if k != "bundledDependencies"}
-    required = {k: v for k, v in release.dependencies.items() if k not in release.optional}
     entry = fields | {
         "name": None if name == release.name else release.name,
         "version": release.version,
         "resolved": release.tarball,
         "integrity": release.integrity,
-        "dependencies": required,
+        "dependencies": release.required,
         "bundleDependencies": release.bundled,
     }
     return {key: value for key, value in entry.items() if value}
 
 
 class Layout:
+    """A lockfile's entries while a plan is written into them."""
+
     def __init__(self, entries: Entries, importers: Iterable[str]) -> None:
         self.entries = dict(entries)
         self._original = entries
@@ -102,7 +108,8 @@ class Layout:
 
     def prune(self) -> None:
         """Drop what lost its last dependent. What never had one is not ours to drop."""
-        before, now = (reachable(one, self._importers) for one in (self._original, self.entries))
+        before = reachable(self._original, self._importers)
+        now = reachable(self.entries, self._importers)
         strays = {
             key
             for key in self._original.keys() - before
@@ -132,14 +139,11 @@ class Layout:
 
     def _met(self, owner: str, need: Need, picker: Picker) -> bool:
         key = resolve(self.entries, owner, need.name)
-        entry = (
-            self.entries.get(self.entries[key].get("resolved", ""), self.entries[key])
-            if key
-            else {}
-        )
-        return bool(entry) and picker.accepts(
-            need, entry.get("name", need.name), entry.get("version", "")
-        )
+        if key is None:
+            return False
+        entry = self.entries.get(self.entries[key].get("resolved", ""), self.entries[key])
+        name, version = entry.get("name", need.name), entry.get("version", "")
+        return bool(entry) and picker.accepts(need, name, version)
 
     def _place(self, owner: str, name: str, release: Release, *, share: bool) -> str | None:
         """Where the release went; None if `owner` had it already."""
@@ -147,12 +151,12 @@ class Layout:
         if found and self._identity(found) == (release.name, release.version):
             return None
         dependents = self._dependents(name)
-        key = slot(owner, name) if found else slot("", name)
+        key = _slot(owner, name) if found else _slot("", name)
         if found and not self.entries[found].get("link"):
-            others = [one for one in dependents if dependents[one] == found and one != owner]
+            others = [other for other, had in dependents.items() if had == found and other != owner]
             old_name, old_version = self._identity(found)
             upgrade = share and old_name == release.name and is_newer(release.version, old_version)
-            if not others or (upgrade and all(self._takes(one, name, release) for one in others)):
+            if not others or (upgrade and all(self._takes(o, name, release) for o in others)):
                 key = found
         if key.count("node_modules/") > _MAX_DEPTH:
             raise Refused("unresolvable", f"{release} and its dependencies would nest for ever")
@@ -165,16 +169,15 @@ class Layout:
             if had and moved and not settled and not peer:
                 newer = is_newer(release.version, before[had].get("version", ""))
                 if not (newer and self._takes(other, name, release)):
-                    self.entries |= _moved(before, had, slot(other, name))
+                    self.entries |= _moved(before, had, _slot(other, name))
         return key
 
     def _put(self, key: str, name: str, release: Release) -> None:
         inside = f"{key}/node_modules/"
-        for bundled in [
-            k for k, e in self.entries.items() if k.startswith(inside) and e.get("inBundle")
-        ]:
-            del self.entries[bundled]
-        self.entries[key] = entry = entry_for(name, release)
+        bundled = [k for k, e in self.entries.items() if k.startswith(inside) and e.get("inBundle")]
+        for path in bundled:
+            del self.entries[path]
+        self.entries[key] = entry = _new_entry(name, release)
         self._releases[id(entry)] = release
         self._made.append(entry)
 
@@ -188,7 +191,7 @@ class Layout:
         return {
             key: resolve(self.entries, key, name)
             for key, entry in self.entries.items()
-            if any(name in (entry.get(section) or ()) for section in _SECTIONS)
+            if any(name in (entry.get(section) or ()) for section in SECTIONS)
         }
 
     def _identity(self, key: str) -> tuple[str, str]:
@@ -203,9 +206,9 @@ class Layout:
         ancestors = [owner for owner in self.entries if not owner or parent.startswith(f"{owner}/")]
         subtree = list(_moved(self.entries, key, key))
         edges = [(owner, name) for owner in self._dependents(name) if owner not in subtree]
-        edges += [(owner, one) for owner in subtree for one in wants(self.entries[owner])]
+        edges += [(owner, wanted) for owner in subtree for wanted in wants(self.entries[owner])]
         before, expected = self.entries, self._versions(edges)
-        for target in (slot(owner, name) for owner in sorted(ancestors, key=len)):
+        for target in (_slot(owner, name) for owner in sorted(ancestors, key=len)):
             rest = {k: entry for k, entry in before.items() if k not in subtree}
             if target in before:
                 self.entries, check = rest, [edge for edge in edges if edge[0] not in subtree]

@@ -12,13 +12,12 @@ from codegenie_node.ext import (
     Lockfile,
     Source,
     is_workspace,
-    local_source,
     manifests,
     parse_spec,
     read_manifest,
 )
 from codegenie_npm.entries import NpmEntry, Ranges, read_entries
-from codegenie_npm.overrides import override_specs
+from codegenie_npm.overrides import read_overrides
 
 _Kind = Literal["prod", "dev", "optional", "peer"]
 
@@ -41,7 +40,7 @@ def read_lockfile(snapshot: Snapshot, path: str) -> NpmLockfile:
     edges = {key: edges_of(entry, key, entries) for key, entry in entries.items()}
     # A registry may serve from any URL, so only a spec can tell a tarball from a release.
     asked_for = {edge.spec for group in edges.values() for edge in group}
-    asked_for.update(override_specs(root))
+    asked_for.update(read_overrides(root).specs())
     packages = {}
     for key, entry in entries.items():
         if "node_modules" not in key.split("/")[:-1]:
@@ -121,7 +120,7 @@ def _package(
     elif resolved:
         spec = parse_spec(resolved)
         if spec.path is not None:
-            source, resolved = local_source(spec), spec.path
+            source, resolved = "tarball" if spec.kind == "tarball" else "link", spec.path
         elif spec.kind == "git":
             source = "git"
         elif resolved in asked_for or not entry.version:

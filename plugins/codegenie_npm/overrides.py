@@ -26,10 +26,10 @@ class Override:
             scope = scope.parent
         return None
 
-    def walk(self) -> Iterator["Override"]:
-        yield self
+    def specs(self) -> Iterator[str]:
+        """Those of every rule below this one."""
         for child in self.children:
-            yield from child.walk()
+            yield from filter(None, (child.spec, *child.specs()))
 
     def _selects(self, wanted: str) -> bool:
         spec = parse_spec(wanted)
@@ -56,7 +56,3 @@ def read_overrides(root: Manifest) -> Override:
         return scope
 
     return fill(Override(), root.data.get("overrides"))
-
-
-def override_specs(root: Manifest) -> list[str]:
-    return [rule.spec for rule in read_overrides(root).walk() if rule.spec]

@@ -14,12 +14,7 @@ _COLLATION = str.maketrans("_-.@/", "\x01\x02\x03\x04\x05")
 
 def flags(entries: Entries, importers: Collection[str]) -> dict[str, set[str]]:
     """For each entry in use, the kinds of dependency through which alone it is reached."""
-    skips = {
-        "dev": ["dev"],
-        "optional": ["optional"],
-        "devOptional": ["dev", "optional"],
-        "peer": ["peer"],
-    }
+    skips = {flag: [flag] for flag in FLAGS} | {"devOptional": ["dev", "optional"]}
     without = {flag: reachable(entries, importers, skip) for flag, skip in skips.items()}
     found = {}
     for key in reachable(entries, importers):
@@ -89,17 +84,11 @@ def _update_legacy(
 
 
 def _legacy(key: str, entry: dict[str, Any], old: dict[str, Any]) -> dict[str, Any]:
-    ranges = {
-        n: spec for n, (section, spec) in wants(entry).items() if section != "peerDependencies"
-    }
+    ranges = {n: spec for n, (kind, spec) in wants(entry).items() if kind != "peerDependencies"}
     if "node_modules/" not in key:  # a workspace, whose ranges alone can have changed
         return old | {"requires": {n: ranges.get(n, s) for n, s in old.get("requires", {}).items()}}
     marks = {flag: True for flag in FLAGS if entry.get(flag)}
-    if (
-        old
-        and old.get("integrity") == entry.get("integrity")
-        and old.get("version") == entry.get("version")
-    ):
+    if old and all(old.get(field) == entry.get(field) for field in ("integrity", "version")):
         return with_flags(old, marks)
     alias = f"npm:{entry['name']}@" if "name" in entry else ""
     fields = {

@@ -31,12 +31,12 @@ _COMMIT = re.compile(r"[0-9a-f]{40,64}")
 
 def mismatches(snapshot: Snapshot, lockfile: Lockfile) -> Iterable[Finding]:
     assert isinstance(lockfile, NpmLockfile)
-    check = _Check(snapshot, lockfile, {m.folder: m for m in manifests(snapshot)})
+    check = _NpmSync(snapshot, lockfile, {m.folder: m for m in manifests(snapshot)})
     return [*check.importers(), *check.overrides(), *check.edges(), *check.strays()]
 
 
 @dataclass
-class _Check:
+class _NpmSync:
     snapshot: Snapshot
     lockfile: NpmLockfile
     manifests: dict[str, Manifest]
@@ -126,9 +126,8 @@ class _Check:
 
     def _real(self, key: str) -> str:
         entry = self.lockfile.entries[key]
-        return (
-            str(entry.resolved) if entry.link and entry.resolved in self.lockfile.entries else key
-        )
+        linked = entry.link and entry.resolved in self.lockfile.entries
+        return str(entry.resolved) if linked else key
 
     def _problem(self, key: str, edge: Edge, rule: Override | None) -> str | None:
         package = self.lockfile.packages.get(edge.target or "")

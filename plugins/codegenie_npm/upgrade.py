@@ -59,7 +59,7 @@ class NpmEditor(LockEditor):
         # npm obeys only the first key that matches a package.
         if len(graph.versions(parent.name)) > 1 and key not in (existing or ()):
             # It refuses any range for a direct dependency but the manifest's own.
-            direct = (one.edge.spec for one in asking if one.direct and not one.owner)
+            direct = (ask.edge.spec for ask in asking if ask.direct and not ask.owner)
             key = f"{key}@{next(direct, parent.version)}"
         return Setting(MANIFEST, ("overrides", key, use.edge.name), spec)
 
@@ -85,9 +85,8 @@ class NpmEditor(LockEditor):
         new = {}
         for key, entry in layout.entries.items():
             if entry is not old.get(key) and "node_modules/" in key:
-                entry = _addressed(
-                    key, entry, graph, addresses, key in placed or entry is theirs.get(key)
-                )
+                if key in placed or entry is theirs.get(key):
+                    entry = _with_url(key, entry, graph, addresses)
                 entry = with_flags(entry, after.get(key, ()))
             elif key in after and key in before and after[key] != before[key]:
                 entry = with_flags(entry, after[key])
@@ -170,15 +169,13 @@ def _completed(ours: Entries, theirs: Entries, placed: list[str]) -> Entries:
     return found
 
 
-def _addressed(
-    key: str, entry: dict[str, Any], graph: Graph, addresses: Addresses, fresh: bool
-) -> dict[str, Any]:
-    if not fresh or entry.get("inBundle") or entry.get("link"):
+def _with_url(key: str, entry: dict[str, Any], graph: Graph, urls: Addresses) -> dict[str, Any]:
+    if entry.get("inBundle") or entry.get("link"):
         return entry
     name = entry.get("name") or key.rpartition("node_modules/")[2]
     release = graph.registry.release(name, entry.get("version", ""))
     if release is None:
         return entry
     rest = {field: value for field, value in entry.items() if field != "resolved"}
-    url = addresses.of(release)
+    url = urls.of(release)
     return rest | {"resolved": url} if url else rest

@@ -61,7 +61,6 @@ class Document(Importer, rename="camel"):
     settings: dict[str, str] = {}
     ignored_optional_dependencies: list[str] = []
     pnpmfile_checksum: str | None = None
-    package_extensions_checksum: str | None = None
 
 
 def format_version(text: str) -> int | None:

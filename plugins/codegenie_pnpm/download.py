@@ -28,6 +28,7 @@ _USERS_FOLDERS = ("~/.config", "~/Library/Preferences")
 
 
 def inputs(snapshot: Snapshot) -> Iterator[str]:
+    """pnpm's settings, and the patches that they name."""
     patches = table(settings.effective(snapshot), "patchedDependencies").values()
     paths = (PNPM_WORKSPACE, *(os.path.normpath(str(path)) for path in patches))
     return (path for path in paths if path in snapshot)
@@ -50,17 +51,7 @@ def install(download: Download) -> Completed:
 def run(download: Download, *args: str) -> Completed:
     """Run a command that installs or resolves. It rewrites the skeleton's settings first."""
     _keep_only_layout(download)
-    with download_store("pnpm") as store:
-        return _run_with_store(download, args, store)
-
-
-def _run_with_store(download: Download, args: tuple[str, ...], store: Path) -> Completed:
-    options = {
-        "store_dir": str(store / "store"),
-        "cache_dir": str(store / "metadata"),
-        "package_import_method": "copy",
-        "side_effects_cache": "false",
-    }
+    options = {"package_import_method": "copy", "side_effects_cache": "false"}
     prefix = "npm"
     if major(download.toolchain.manager_version) >= 11:
         prefix = "pnpm"
@@ -72,14 +63,16 @@ def _run_with_store(download: Download, args: tuple[str, ...], store: Path) -> C
             "fetch_retry_maxtimeout": "5000",
         }
     connection = _connection(download.tools)
-    return run_with_home(
-        download,
-        [*args, "--ignore-scripts", "--ignore-pnpmfile", "--reporter=append-only"],
-        {npmrc.NPMRC: npmrc.format_npmrc(connection).encode()},
-        store=store,
-        env={f"{prefix}_config_{key}": value for key, value in options.items()},
-        secrets=npmrc.secrets(connection),
-    )
+    with download_store("pnpm") as store:
+        options |= {"store_dir": str(store / "store"), "cache_dir": str(store / "metadata")}
+        return run_with_home(
+            download,
+            [*args, "--ignore-scripts", "--ignore-pnpmfile", "--reporter=append-only"],
+            {npmrc.NPMRC: npmrc.format_npmrc(connection).encode()},
+            store=store,
+            env={f"{prefix}_config_{key}": value for key, value in options.items()},
+            secrets=npmrc.secrets(connection),
+        )
 
 
 def _keep_only_layout(download: Download) -> None:

@@ -31,12 +31,12 @@ from codegenie_pnpm.lockfile import PnpmLockfile
 
 def mismatches(snapshot: Snapshot, lockfile: Lockfile) -> Iterable[Finding]:
     assert isinstance(lockfile, PnpmLockfile)
-    check = _Check(snapshot, lockfile, settings.effective(snapshot))
+    check = _PnpmSync(snapshot, lockfile, settings.effective(snapshot))
     return [*check.recorded_settings(), *check.importers(), *check.packages()]
 
 
 @dataclass
-class _Check:
+class _PnpmSync:
     snapshot: Snapshot
     lockfile: PnpmLockfile
     settings: dict[str, Any]

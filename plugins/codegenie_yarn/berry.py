@@ -13,7 +13,6 @@ from codegenie_node.ext import (
     Manifest,
     Source,
     linked_package,
-    local_source,
     manifests,
     normal_folder,
     parse_spec,
@@ -169,7 +168,7 @@ def _package(entry: YarnEntry) -> LockedPackage:
         resolved = _parameter(resolution, "__archiveUrl")
     elif spec.path is not None:
         folder = _workspace(_parameter(resolution, "locator") or "") or ""
-        source = local_source(spec)
+        source = "tarball" if spec.kind == "tarball" else "link"
         resolved = posixpath.normpath(posixpath.join(folder, spec.path))
     elif spec.kind == "git":
         source = "git"

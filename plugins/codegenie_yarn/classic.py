@@ -12,7 +12,6 @@ from codegenie_node.ext import (
     LockedPackage,
     Source,
     linked_package,
-    local_source,
     manifests,
     parse_spec,
     satisfies,
@@ -76,7 +75,8 @@ def _package(entry: YarnEntry) -> LockedPackage:
     source: Source = "registry"
     resolved, integrity = url or None, entry.integrity
     if odd and odd.path is not None:
-        source, resolved = local_source(odd), posixpath.normpath(odd.path)
+        source = "tarball" if odd.kind == "tarball" else "link"
+        resolved = posixpath.normpath(odd.path)
     elif odd and odd.kind == "git":
         source, resolved = "git", entry.resolved
     elif odd:

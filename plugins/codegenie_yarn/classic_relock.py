@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from codegenie import Snapshot
-from codegenie_node.ext import Addresses, Release, Relock, manifests
+from codegenie_node.ext import Addresses, Release, Relock, manifests, reach, split_name
 from codegenie_yarn.entries import LOCKFILE
 from codegenie_yarn.lockfile import YarnLockfile, declared
 from codegenie_yarn.sync import resolutions_of
@@ -34,14 +34,15 @@ def relock(job: Relock, lockfile: YarnLockfile, assigned: Mapping[str, Release])
         body = "\n".join(lines[start + 1 : end]).rstrip("\n")
         blocks.append(_Block(list(entry.descriptors), needs, body, lines[start]))
         if package.source == "registry":
-            by_release[_name(entry.descriptors[0]), package.name, package.version] = blocks[-1]
+            alias = split_name(entry.descriptors[0])[0]
+            by_release[alias, package.name, package.version] = blocks[-1]
     used_before = _in_use(job.graph.snapshot, blocks)
     for block in blocks:
         _drop(block, assigned)
     addresses = Addresses(job.graph)
     hashed = any(entry.integrity for entry, _ in lockfile.entries)
     for descriptor, release in assigned.items():
-        key = _name(descriptor), release.name, release.version
+        key = split_name(descriptor)[0], release.name, release.version
         if key not in by_release:
             full = job.graph.registry.release(release.name, release.version) or release
             by_release[key] = _Block([], full.needs, _body(full, addresses.of(full), hashed))
@@ -60,49 +61,33 @@ def relock(job: Relock, lockfile: YarnLockfile, assigned: Mapping[str, Release])
     return "".join(f"{line}\n" for line in lines[: starts[0]]) + "\n".join(texts)
 
 
-def _name(descriptor: str) -> str:
-    return descriptor[0] + descriptor[1:].partition("@")[0]
-
-
 def _drop(block: _Block, descriptors: Iterable[str]) -> None:
     if gone := set(block.descriptors).intersection(descriptors):
-        block.descriptors = [one for one in block.descriptors if one not in gone]
+        block.descriptors = [kept for kept in block.descriptors if kept not in gone]
         block.head = ""
 
 
 def _in_use(snapshot: Snapshot, blocks: list[_Block]) -> set[str]:
     own = manifests(snapshot)
-    table = {descriptor: block for block in blocks for descriptor in block.descriptors}
-    pending = [f"{n}@{spec}" for m in own for n, (spec, _) in declared(m, berry=False).items()]
-    pending += (f"{name}@{spec}" for _, name, spec in resolutions_of(own[0]))
+    needs = {descriptor: block.needs for block in blocks for descriptor in block.descriptors}
+    roots = [f"{n}@{spec}" for m in own for n, (spec, _) in declared(m, berry=False).items()]
+    roots += (f"{name}@{spec}" for _, name, spec in resolutions_of(own[0]))
     # Yarn rewrites these paths, so a manifest's wording would not find them.
-    pending += (one for one in table if re.search("@(file|link):", one))
-    found = set()
-    for descriptor in pending:
-        if descriptor not in found:
-            found.add(descriptor)
-            needs = table[descriptor].needs if descriptor in table else {}
-            pending += (f"{name}@{spec}" for name, spec in needs.items())
-    return found
+    roots += (descriptor for descriptor in needs if re.search("@(file|link):", descriptor))
+    return reach(roots, lambda key: (f"{n}@{spec}" for n, spec in needs.get(key, {}).items()))
 
 
 def _body(release: Release, url: str | None, hashed: bool) -> str:
-    def lines() -> Iterator[str]:
-        yield f"version {_word(release.version)}"
-        if url:
-            yield f"resolved {_word(f'{url}#{release.sha1}' if release.sha1 else url)}"
-        if release.integrity and (hashed or not release.sha1):
-            yield f"integrity {_word(release.integrity)}"
-        required = {n: s for n, s in release.dependencies.items() if n not in release.optional}
-        for title, table in (
-            ("dependencies", required),
-            ("optionalDependencies", release.optional),
-        ):
-            if table:
-                yield f"{title}:"
-                yield from (f"  {_word(name)} {_word(table[name])}" for name in sorted(table))
-
-    return "\n".join(f"  {line}" for line in lines())
+    lines = [f"version {_word(release.version)}"]
+    if url:
+        lines.append(f"resolved {_word(f'{url}#{release.sha1}' if release.sha1 else url)}")
+    if release.integrity and (hashed or not release.sha1):
+        lines.append(f"integrity {_word(release.integrity)}")
+    sections = {"dependencies": release.required, "optionalDependencies": release.optional}
+    for title, specs in sections.items():
+        if specs:
+            lines += [f"{title}:", *(f"  {_word(n)} {_word(specs[n])}" for n in sorted(specs))]
+    return "\n".join(f"  {line}" for line in lines)
 
 
 def _word(text: str) -> str:

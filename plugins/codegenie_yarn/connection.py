@@ -3,14 +3,13 @@
 import base64
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from codegenie.ext import decode
-from codegenie_node.ext import Tools, npmrc
+from codegenie_node.ext import Tools, leaves, npmrc
 from codegenie_yarn import settings
 from codegenie_yarn.settings import Settings
 
@@ -33,6 +32,7 @@ def classic(tools: Tools) -> npmrc.Entries:
 
 
 def berry(tools: Tools) -> Settings:
+    """npm's settings in Berry's words, then Berry's own files, then its variables."""
     variables = {
         key: os.environ[name] for name, key in _FROM_VARIABLES.items() if name in os.environ
     }
@@ -114,9 +114,5 @@ def _merge(first: Settings, second: Settings) -> Settings:
     return first | second | {key: _merge(first[key], second[key]) for key in both}
 
 
-def _values(table: Settings, wanted: str) -> Iterator[str]:
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from _values(value, wanted)
-        elif key == wanted and value:
-            yield str(value)
+def _values(connection: Settings, key: str) -> list[str]:
+    return [str(value) for keys, value in leaves(connection) if keys[-1] == key and value]

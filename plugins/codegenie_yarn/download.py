@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +17,7 @@ from codegenie_node.ext import (
     MANIFEST,
     Download,
     StepFailed,
+    leaves,
     manifests,
     npmrc,
     parse_spec,
@@ -37,6 +38,7 @@ _FILE_KEYS = ("caFilePath", "httpsCaFilePath", "httpsCertFilePath", "httpsKeyFil
 
 
 def inputs(snapshot: Snapshot) -> Iterator[str]:
+    """Yarn's settings, and the files that `patch:` specs name."""
     paths = {settings.CLASSIC, settings.BERRY}
     for manifest in manifests(snapshot):
         for spec in (*manifest.dependencies.values(), *manifest.strings("resolutions").values()):
@@ -124,7 +126,7 @@ def refuse_new_code(base: Snapshot | None, snapshot: Snapshot) -> None:
 
 
 def _built_while_fetched(snapshot: Snapshot) -> set[str]:
-    specs = {spec for manifest in manifests(snapshot) for spec in _specs(dict(manifest.data))}
+    specs = {spec for manifest in manifests(snapshot) for spec in _specs(manifest.data)}
     specs.update(_specs(settings.layout(settings.committed(snapshot))))
     sources = set()
     if lockfile := Yarn().read_lockfile(snapshot):
@@ -135,11 +137,8 @@ def _built_while_fetched(snapshot: Snapshot) -> set[str]:
     return sources | {s for s in specs if parse_spec(s).kind == "git" or "exec:" in unquote(s)}
 
 
-def _specs(table: settings.Settings, *, inside: bool = False) -> Iterator[str]:
+def _specs(data: Mapping[str, object]) -> Iterator[str]:
     """The specs in a manifest, or in Yarn's catalogs and package extensions."""
-    for key, value in table.items():
-        wanted = inside or bool(re.search("ependencies$|^resolutions$|^catalog|Extensions$", key))
-        if wanted and isinstance(value, dict):
-            yield from _specs(value, inside=True)
-        elif wanted and isinstance(value, str):
-            yield value
+    for key, section in data.items():
+        if re.search("ependencies$|^resolutions$|^catalog|Extensions$", key):
+            yield from (spec for _, spec in leaves(section) if isinstance(spec, str))

@@ -14,6 +14,7 @@ from codegenie_node.ext import (
     manifests,
     mismatch,
     parse_spec,
+    reach,
     split_name,
 )
 from codegenie_yarn.berry import bare
@@ -73,13 +74,8 @@ def _entries(lockfile: YarnLockfile, forced: list[tuple[str, str]]) -> Iterator[
 
 
 def _reached(lockfile: Lockfile) -> set[str]:
-    pending = [edge for edges in lockfile.importers.values() for edge in edges]
-    reached = set()
-    for edge in pending:
-        if edge.target and edge.target not in reached:
-            reached.add(edge.target)
-            pending += lockfile.packages[edge.target].dependencies
-    return reached
+    direct = (e.target for edges in lockfile.importers.values() for e in edges if e.target)
+    return reach(direct, lambda key: (e.target for e in lockfile.packages[key].dependencies))
 
 
 def _fits(name: str, text: str, package: LockedPackage) -> bool:

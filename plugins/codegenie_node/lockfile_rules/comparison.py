@@ -16,7 +16,7 @@ from codegenie_node.lockfile_rules.registries import (
 )
 from codegenie_node.managers.protocol import PackageManager, manager_of
 from codegenie_node.managers.toolchain import StepFailed, Tools
-from codegenie_node.project.lockfile import LockedPackage, Lockfile
+from codegenie_node.project.lockfile import Edge, LockedPackage, Lockfile
 from codegenie_node.project.manifest import MANIFEST, Manifest, manifests
 
 
@@ -56,6 +56,12 @@ class Side:
     @property
     def packages(self) -> list[LockedPackage]:
         return list(self.lockfile.packages.values()) if self.lockfile else []
+
+    def edges(self) -> Iterator[tuple[Edge, LockedPackage]]:
+        """Each dependency of a workspace or a package, with what is locked for it."""
+        if lockfile := self.lockfile:
+            groups = [*lockfile.importers.values(), *(p.dependencies for p in self.packages)]
+            yield from ((e, lockfile.packages[e.target]) for g in groups for e in g if e.target)
 
 
 @dataclass(frozen=True)

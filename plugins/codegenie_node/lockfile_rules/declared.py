@@ -2,17 +2,20 @@
 
 import posixpath
 from collections.abc import Iterator
+from math import inf
 from typing import NamedTuple
 
 from codegenie_node.lockfile_rules.comparison import Fault, Side
 from codegenie_node.project.lines import key_line
+from codegenie_node.project.manager_settings import table
 from codegenie_node.project.manifest import PNPM_WORKSPACE, SECTIONS
 from codegenie_node.project.spec import Spec, parse_spec, split_name
+from codegenie_node.project.walk import leaves
 from codegenie_node.project.yaml_file import parse_yaml_mapping
 
 _OF_ROOT = ("overrides", "resolutions", "pnpm.overrides", "pnpm.packageExtensions")
 _OF_PNPM = ("overrides", "catalog", "catalogs", "packageExtensions")
-_MAX_YAML_DEPTH = 4
+_MAX_YAML_DEPTH = 3
 
 
 class Declared(NamedTuple):
@@ -41,25 +44,17 @@ class Declared(NamedTuple):
 def declared_specs(side: Side) -> Iterator[Declared]:
     for manifest in side.manifests:
         for section in (*SECTIONS, *(() if manifest.folder else _OF_ROOT)):
-            keys = tuple(section.split("."))
-            value: object = manifest.data
-            for key in keys:
-                value = value.get(key) if isinstance(value, dict) else None
-            yield from _specs(manifest.path, keys, value, None)
+            yield from _specs(manifest.path, manifest.data, section)
         if isinstance(tool := manifest.data.get("packageManager"), str):
             yield Declared(manifest.path, ("packageManager",), parse_spec(split_name(tool)[1]))
     if side.manifests and PNPM_WORKSPACE in side.snapshot:
         settings = parse_yaml_mapping(side.snapshot.text(PNPM_WORKSPACE), PNPM_WORKSPACE)
         for key in _OF_PNPM:
-            yield from _specs(PNPM_WORKSPACE, (key,), settings.get(key), _MAX_YAML_DEPTH)
+            yield from _specs(PNPM_WORKSPACE, settings, key, _MAX_YAML_DEPTH)
 
 
-def _specs(
-    path: str, keys: tuple[str, ...], value: object, limit: int | None
-) -> Iterator[Declared]:
-    """YAML needs a `limit` on depth, because an alias can make it endless."""
-    if isinstance(value, str) and not value.startswith("$"):
-        yield Declared(path, keys, parse_spec(value))
-    elif isinstance(value, dict) and len(keys) != limit:
-        for key, inner in value.items():
-            yield from _specs(path, (*keys, str(key)), inner, limit)
+def _specs(path: str, data: object, section: str, depth: float = inf) -> Iterator[Declared]:
+    *outer, last = section.split(".")
+    for keys, value in leaves(table(data, *outer).get(last), depth):
+        if isinstance(value, str) and not value.startswith("$"):
+            yield Declared(path, (*outer, last, *keys), parse_spec(value))

@@ -14,23 +14,17 @@ def check(change: Comparison) -> Iterator[Fault]:
     hashed = 2 * sum(map(bool, usual)) >= len(usual)
     excused = _never_hashed(change.head)
     for package, before in bare:
+        needs_hash = hashed and package.source == "registry" and package.name not in excused
         if before:
             yield change.fault(package, "has lost its integrity hash")
-        elif (
-            hashed
-            and before is None
-            and package.source == "registry"
-            and package.name not in excused
-        ):
+        elif before is None and needs_hash:
             yield change.fault(package, "has no integrity hash, unlike the base's entries")
 
 
 def _never_hashed(side: Side) -> set[str]:
     """Yarn 2 and later record no hash for an optional package that suits only some platforms."""
-    if side.lockfile is None or side.manager is None or side.manager.name != "yarn":
+    if side.manager is None or side.manager.name != "yarn":
         return set()
     if any(strongest(parse_hashes(package.integrity)) for package in side.packages):
         return set()
-    groups = [*side.lockfile.importers.values(), *(p.dependencies for p in side.packages)]
-    targets = (edge.target for edges in groups for edge in edges if edge.kind == "optional")
-    return {side.lockfile.packages[target].name for target in targets if target}
+    return {package.name for edge, package in side.edges() if edge.kind == "optional"}

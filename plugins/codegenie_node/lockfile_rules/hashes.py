@@ -13,11 +13,8 @@ _YARN = re.compile(r"(yarn\w*)-(\w+)")
 
 def parse_hashes(integrity: str | None) -> Hashes:
     """What no package manager would check is left out."""
-    found = set()
-    for word in (integrity or "").split():
-        if match := _SUBRESOURCE.fullmatch(word) or _YARN.fullmatch(word):
-            found.add((match[1], match[2]))
-    return frozenset(found)
+    matches = (_SUBRESOURCE.fullmatch(w) or _YARN.fullmatch(w) for w in (integrity or "").split())
+    return frozenset((match[1], match[2]) for match in matches if match)
 
 
 def strongest(hashes: Hashes) -> str | None:

@@ -47,16 +47,7 @@ def _origin(name: str, kind: str, target: str) -> tuple[str, ...]:
 
 
 def _is_asked_for(side: Side, name: str, folder: str) -> bool:
-    assert side.lockfile
-    packages = side.lockfile.packages
-    groups = [*side.lockfile.importers.values(), *(p.dependencies for p in packages.values())]
-    specs = (
-        edge.spec
-        for edges in groups
-        for edge in edges
-        if edge.target
-        and (packages[edge.target].name, packages[edge.target].resolved) == (name, folder)
-    )
+    specs = (edge.spec for edge, p in side.edges() if (p.name, p.resolved) == (name, folder))
     return (
         folder in (".", *(manifest.folder for manifest in side.manifests))
         or any(not parse_spec(spec).from_registry for spec in specs)

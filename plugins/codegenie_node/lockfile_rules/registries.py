@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, cached_property
 from urllib.parse import urlsplit
@@ -13,6 +13,7 @@ from codegenie_node.managers.toolchain import Tools
 from codegenie_node.project import npmrc
 from codegenie_node.project.lockfile import LockedPackage
 from codegenie_node.project.manifest import PNPM_WORKSPACE
+from codegenie_node.project.walk import leaves
 from codegenie_node.project.yaml_file import parse_yaml_mapping
 
 SETTINGS_FILES = (npmrc.NPMRC, ".yarnrc", ".yarnrc.yml", PNPM_WORKSPACE)
@@ -38,8 +39,8 @@ def configured_registries(snapshot: Snapshot, path: str) -> dict[str, str]:
         return _in_npmrc(npmrc.parse_npmrc(text))
     if path.endswith(".yarnrc"):
         return dict(_YARN_1.findall(text))
-    leaves = _leaves(parse_yaml_mapping(text, path), "", 3)
-    return {key: value for key, value in leaves if _YAML_KEY.fullmatch(key)}
+    found = ((".".join(keys), value) for keys, value in leaves(parse_yaml_mapping(text, path), 3))
+    return {key: url for key, url in found if isinstance(url, str) and _YAML_KEY.fullmatch(key)}
 
 
 class TrustedHosts:
@@ -62,6 +63,7 @@ class TrustedHosts:
         self._of_base = set(map(host_of, [*urls, *(url for _, url in self._configured)]))
 
     def serve(self, url: str) -> bool:
+        """Whether the URL is on one of them."""
         host = host_of(url)
         if host is None or host in self._of_base or host in self._of_user:
             return host is not None
@@ -89,11 +91,3 @@ def _in_npmrc(entries: npmrc.Entries) -> dict[str, str]:
     # npm fills in variables in keys too, so `${UNSET?}registry` counts.
     plain = {key: re.sub(r"\$\{[^}]*\}|\[\]$", "", key) for key in entries}
     return {k: entries[k][-1] for k in entries if plain[k].rpartition(":")[2] == "registry"}
-
-
-def _leaves(value: object, prefix: str, depth: int) -> Iterator[tuple[str, str]]:
-    if isinstance(value, str):
-        yield prefix.removesuffix("."), value
-    elif isinstance(value, dict) and depth:
-        for key, inner in value.items():
-            yield from _leaves(inner, f"{prefix}{key}.", depth - 1)

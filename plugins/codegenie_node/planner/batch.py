@@ -9,7 +9,7 @@ from codegenie_node.planner.ranges import is_newer
 
 
 def next_batch(graph: Graph, upgrades: Sequence[Upgrade]) -> list[Upgrade]:
-    ready = [one for one in upgrades if not _may_be_overtaken(graph, one, upgrades)]
+    ready = [upgrade for upgrade in upgrades if not _may_be_overtaken(graph, upgrade, upgrades)]
     batch: list[Upgrade] = []
     moving: set[str] = set()
     touched: set[str] = set()
@@ -26,7 +26,7 @@ def next_batch(graph: Graph, upgrades: Sequence[Upgrade]) -> list[Upgrade]:
 
 def _may_be_overtaken(graph: Graph, upgrade: Upgrade, upgrades: Sequence[Upgrade]) -> bool:
     """Going first, it could leave a needless override, or what a version on the way needed."""
-    others = [pin for one in upgrades if one is not upgrade for pin in remedy_of(one).pins]
+    others = [pin for other in upgrades if other is not upgrade for pin in remedy_of(other).pins]
     moving = {pin.use.target for pin in others}
     return any(
         any(_goes_further(other, pin) for other in others)
@@ -35,5 +35,5 @@ def _may_be_overtaken(graph: Graph, upgrade: Upgrade, upgrades: Sequence[Upgrade
     )
 
 
-def _goes_further(one: Pin, than: Pin) -> bool:
-    return one.use == than.use and is_newer(one.release.version, than.release.version)
+def _goes_further(pin: Pin, than: Pin) -> bool:
+    return pin.use == than.use and is_newer(pin.release.version, than.release.version)

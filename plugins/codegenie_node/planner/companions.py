@@ -26,12 +26,10 @@ def with_companions(remedy: Remedy, remedies: Remedies) -> Remedy:
     """Raises Refused if a peer range that holds now could not hold afterwards."""
     graph, policy = remedies.graph, remedies.policy
     for _ in range(_MAX_GROUP):
-        moved = {pin.use.target: pin.release for pin in remedy.pins}
-        conflict = next(_conflicts(remedy, moved, remedies), None)
+        conflict = next(_conflicts(remedy, graph), None)
         if conflict is None:
-            return remedy | Remedy(
-                remedy.recipe, (*_peer_pins(remedy, graph), *_types(remedy, remedies))
-            )
+            followers = (*_peer_pins(remedy, graph), *_types(remedy, remedies))
+            return remedy | Remedy(remedy.recipe, followers)
         good = list(filter(conflict.suits, policy.successors(graph, conflict.key)))
         step = remedies.move(conflict.key, good)
         if step is None or (remedy | step).recipe not in remedies.recipes:
@@ -41,10 +39,8 @@ def with_companions(remedy: Remedy, remedies: Remedies) -> Remedy:
     raise Refused("peers", conflict.message)
 
 
-def _conflicts(
-    remedy: Remedy, moved: dict[str, Release], remedies: Remedies
-) -> Iterator[_Conflict]:
-    graph = remedies.graph
+def _conflicts(remedy: Remedy, graph: Graph) -> Iterator[_Conflict]:
+    moved = {pin.use.target: pin.release for pin in remedy.pins}
     for pin in remedy.pins:
         for setting in graph.wanted(pin.use).settings:
             is_peer = setting.keys[0] == "peerDependencies"
@@ -52,8 +48,8 @@ def _conflicts(
                 message = f"{setting.path} offers its users the peer range {setting.spec}"
                 raise Refused("peers", f"{message}, which {pin.release} is not in")
     for key, release in moved.items():
-        yield from _own_peers(key, release, moved, remedies)
-        for owner, name, spec in _asking_for(key, remedies):
+        yield from _own_peers(key, release, moved, graph)
+        for owner, name, spec in _asking_for(key, graph):
             old, dependent = graph.packages[key].version, graph.packages[owner]
             if owner not in moved and satisfies(old, spec) and not satisfies(release.version, spec):
                 message = f"{dependent.name}@{dependent.version} needs the peer {name}@{spec}"
@@ -61,10 +57,9 @@ def _conflicts(
 
 
 def _own_peers(
-    key: str, release: Release, moved: dict[str, Release], remedies: Remedies
+    key: str, release: Release, moved: dict[str, Release], graph: Graph
 ) -> Iterator[_Conflict]:
-    graph = remedies.graph
-    before = remedies.policy.registry.release(release.name, graph.packages[key].version)
+    before = graph.registry.release(release.name, graph.packages[key].version)
     for name, spec in release.peers.items():
         if name in release.needs or (peer := graph.beside(key, name)) is None:
             continue
@@ -74,9 +69,8 @@ def _own_peers(
             yield _Conflict(peer, _within(spec), f"{release} needs the peer {name}@{spec}")
 
 
-def _asking_for(key: str, remedies: Remedies) -> Iterator[tuple[str, str, str]]:
+def _asking_for(key: str, graph: Graph) -> Iterator[tuple[str, str, str]]:
     """Who has this copy as a peer, under which name and with which range."""
-    graph = remedies.graph
     for use in graph.uses[key]:
         if use.edge.kind == "peer" and not use.direct:
             yield use.owner, use.edge.name, range_of(use.edge.spec)
@@ -117,9 +111,8 @@ def _types(remedy: Remedy, remedies: Remedies) -> Iterator[Pin]:
             good = [r for r in remedies.policy.successors(graph, key) if line_of(r.version) == line]
             # A deprecated one is a stub for a package that now brings its own types.
             good = [release for release in good if not release.deprecated]
-            described = [
-                r for r in good if r.version.split(".")[1] == pin.release.version.split(".")[1]
-            ]
+            minor = pin.release.version.split(".")[1]
+            described = [release for release in good if release.version.split(".")[1] == minor]
             if good and line_of(graph.packages[key].version) != line:
                 direct = (use for use in graph.uses[key] if use.direct)
                 own = (use for use in direct if use.owner in ("", pin.use.owner))

@@ -15,6 +15,7 @@ from codegenie_node.project.lockfile import Edge, LockedPackage
 from codegenie_node.project.manifest import SECTIONS, manifests
 from codegenie_node.project.semver import intersects, satisfies
 from codegenie_node.project.spec import parse_spec
+from codegenie_node.project.walk import reach
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class Graph:
         return {self.packages[key].version for key in self.copies[name]}
 
     def wanted(self, use: Use) -> Wanted:
+        """The override that is in effect, or else the dependent's own range."""
         name = use.edge.name
         own = tuple(self._in_manifest(use.owner, name)) if use.direct else ()
         spec = own[-1].spec if own else self.declared(use)
@@ -85,6 +87,7 @@ class Graph:
         return Wanted(spec, own)
 
     def declared(self, use: Use) -> str:
+        """The dependent's own range, from the registry if the lockfile lacks it."""
         if use.direct or use.edge.kind == "peer" or self.format.records_ranges:
             return use.edge.spec
         owner = self.packages[use.owner]
@@ -105,24 +108,15 @@ class Graph:
         found = (self.packages[u.owner] for key in keys for u in self.uses[key] if not u.direct)
         return {package.name for package in found if package.source == "registry"}
 
-    def above(self, use: Use) -> list[Use]:
+    def above(self, use: Use) -> set[Use]:
         """`use`, and every use on a way from the project down to it."""
-        uses, seen = [use], set()
-        for one in uses:
-            if not one.direct and one.owner not in seen:
-                seen.add(one.owner)
-                uses += self.uses[one.owner]
-        return uses
+        return reach([use], lambda lower: () if lower.direct else self.uses[lower.owner])
 
     def beside(self, key: str, name: str) -> str | None:
         """The copy of `name` that the package at `key` gets, or would get, as a peer."""
         places = [self.packages[key].dependencies, *map(self._siblings, self.uses[key])]
         edges = (edge for edges in (*places, self.lockfile.importers[""]) for edge in edges)
         return next((edge.target for edge in edges if edge.name == name and edge.target), None)
-
-    def oldest_nodes(self, key: str) -> set[str]:
-        """The oldest releases of Node that the project promises to ship this copy for."""
-        return self._oldest_nodes[key]
 
     def is_sealed(self, key: str) -> bool:
         """Whether another package decides this copy's version."""
@@ -144,7 +138,8 @@ class Graph:
         return [path for path in self.snapshot.paths if path.endswith(".patch")]
 
     @cached_property
-    def _oldest_nodes(self) -> defaultdict[str, set[str]]:
+    def oldest_nodes(self) -> defaultdict[str, set[str]]:
+        """For each copy, the oldest releases of Node that the project promises to ship it for."""
         found: defaultdict[str, set[str]] = defaultdict(set)
         at_root = self.manifests[""].strings("engines").get("node", "")
         for folder, manifest in self.manifests.items():
@@ -163,8 +158,8 @@ class Graph:
 
     def _names_above(self, use: Use) -> set[str | None]:
         uses = self.above(use)
-        workspaces = (self.manifests.get(one.owner) for one in uses if one.direct)
-        names = {self.packages[one.owner].name for one in uses if not one.direct}
+        workspaces = (self.manifests.get(upper.owner) for upper in uses if upper.direct)
+        names = {self.packages[upper.owner].name for upper in uses if not upper.direct}
         return {*names, *(manifest.name for manifest in workspaces if manifest)}
 
     def _in_manifest(self, folder: str, name: str) -> Iterator[Setting]:

@@ -46,6 +46,7 @@ class Picker:
     apart: bool
 
     def needs(self, release: Release) -> Iterator[Need]:
+        """Its dependencies, under the project's overrides."""
         graph = self.graph
         # A bundle brings its own, and a git or tarball source that stays the same stays locked.
         settled = set(release.bundled) | {
@@ -97,15 +98,10 @@ class Picker:
         if not fitting:
             message = f"{need.parent} needs {name}@{need.spec}, and no such release will do"
             raise Refused("unresolvable", message)
-        fitting = [
-            release for release in fitting if release in self.limits.get(name, ())
-        ] or fitting
+        fitting = [r for r in fitting if r in self.limits.get(name, ())] or fitting
         # A manager leaves out an optional dependency that does not suit its Node.
-        nodes = [
-            n
-            for n in self.nodes
-            if runs_on(need.parent, n) and need.name not in need.parent.optional
-        ]
+        optional = need.name in need.parent.optional
+        nodes = [] if optional else [node for node in self.nodes if runs_on(need.parent, node)]
         known = {a for v in self.graph.versions(name) for a in policy.advisories(name, v)}
         for tolerated in (set(), known):
             if allowed := [r for r in fitting if not policy.objection(r, tolerated, nodes)]:
@@ -118,14 +114,12 @@ class Picker:
         """Fill in `picks` for `root`. Before each level, yields the packages to look up."""
         level, seen = [self.root], {self.root}
         while level:
-            missing = [need for one in level for need in self.needs(one) if not self.locked(need)]
+            missing = [n for parent in level for n in self.needs(parent) if not self.locked(n)]
             yield [need.package for need in missing]
             level = []
             for need in missing:
-                ready = (
-                    one for one in (*seen, *coming) if self.accepts(need, one.name, one.version)
-                )
-                newest = max(ready, key=lambda one: version_key(one.version), default=None)
+                ready = (r for r in (*seen, *coming) if self.accepts(need, r.name, r.version))
+                newest = max(ready, key=lambda release: version_key(release.version), default=None)
                 if release := newest or self.pick(need):
                     picks[need] = release
                     level += [] if release in seen else [release]
@@ -162,6 +156,7 @@ def closures(pickers: Collection[Picker], registry: Registry) -> dict[Picker, di
     picks: dict[Picker, dict[Need, Release]] = {picker: {} for picker in pickers}
     coming = {picker.root for picker in pickers}
     # In step, so that one lookup serves a level of them all.
-    for level in zip_longest(*(one.walk(picks[one], coming) for one in pickers), fillvalue=()):
+    walks = (picker.walk(picks[picker], coming) for picker in pickers)
+    for level in zip_longest(*walks, fillvalue=()):
         registry.fetch(name for names in level for name in names)
     return picks

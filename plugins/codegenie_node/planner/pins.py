@@ -26,6 +26,8 @@ class Pin:
 
 @dataclass(frozen=True)
 class Remedy:
+    """Pins that together remove a vulnerable release. `|` keeps the more invasive recipe."""
+
     recipe: Recipe
     pins: tuple[Pin, ...] = ()
     limits: Mapping[str, tuple[Release, ...]] = field(default_factory=dict)

@@ -25,7 +25,7 @@ class Policy:
     def drawbacks(self, release: Release) -> tuple[bool, bool]:
         """A sort key: whether it is deprecated, and whether it pins a vulnerable release."""
         pinned = ((name, spec) for name, spec in release.needs.items() if is_version(spec))
-        return release.deprecated, any(self.advisories(*one) for one in pinned)
+        return release.deprecated, any(self.advisories(name, version) for name, version in pinned)
 
     def newer(self, name: str, version: str) -> list[Release]:
         """Prereleases count only on the way to the release that `version` leads up to."""
@@ -50,12 +50,12 @@ class Policy:
         """The releases of Node that a copy runs on, among those that matter."""
         package = graph.packages[key]
         old = self.registry.release(package.name, package.version)
-        return {n for n in (self.node, *graph.oldest_nodes(key)) if not old or runs_on(old, n)}
+        return {n for n in (self.node, *graph.oldest_nodes[key]) if not old or runs_on(old, n)}
 
     def objection(
         self, release: Release, known: Collection[str], nodes: Collection[str]
     ) -> Obstacle | None:
-        """`known` are the advisories that the project has for this package anyway."""
+        """Why not this release. `known` are the advisories that the project has anyway."""
         if added := self.advisories(release.name, release.version).difference(known):
             return Obstacle("adds_vulnerability", f"{release} has {min(added)}")
         if refused := [node for node in nodes if not runs_on(release, node)]:

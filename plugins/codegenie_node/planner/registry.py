@@ -49,6 +49,11 @@ class Release(msgspec.Struct, eq=False, gc=False):
         return list(self.dependencies) if names is True else list(names or ())
 
     @property
+    def required(self) -> dict[str, str]:
+        """`dependencies`, without the optional ones that the registry repeats there."""
+        return {name: spec for name, spec in self.dependencies.items() if name not in self.optional}
+
+    @property
     def needs(self) -> dict[str, str]:
         """What is installed for it, by name."""
         return self.dependencies | self.optional

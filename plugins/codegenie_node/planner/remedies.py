@@ -37,15 +37,8 @@ class Remedies:
 
     def for_copies(self, good: dict[str, list[Release]]) -> Iterator[Remedy]:
         """Each moves every use of these copies to one of the copy's `good` releases."""
-        sources = [
-            (
-                r
-                for r in self._for_use(use, self._shared(key, good[key]))
-                if r.recipe in self.recipes
-            )
-            for key in good
-            for use in self._deciding(key)
-        ]
+        ways = (self._for_use(u, self._shared(k, good[k])) for k in good for u in self._deciding(k))
+        sources = [(remedy for remedy in way if remedy.recipe in self.recipes) for way in ways]
         heads = [next(source, None) for source in sources]
         while heads and all(heads):
             remedy = reduce(or_, filter(None, heads))
@@ -77,8 +70,8 @@ class Remedies:
     def _shared(self, key: str, good: Sequence[Release]) -> Sequence[Release]:
         """Start at a release that suits all who can be suited, so that one copy stays one."""
         ranges = [self.graph.wanted(use) for use in self.graph.uses[key]]
-        ranges = [one for one in ranges if any(one.admits(release.version) for release in good)]
-        suits = (n for n, r in enumerate(good) if all(one.admits(r.version) for one in ranges))
+        ranges = [wanted for wanted in ranges if any(wanted.admits(r.version) for r in good)]
+        suits = (n for n, r in enumerate(good) if all(w.admits(r.version) for w in ranges))
         return good[next(suits, 0) :]
 
     def _for_use(self, use: Use, good: Sequence[Release]) -> Iterator[Remedy]:
@@ -157,12 +150,9 @@ class Remedies:
     def _first(self, good: Sequence[Release], old: str) -> Release:
         """A backport beats a later line, whatever its drawbacks."""
         backports = [release for release in good if line_of(release.version) == line_of(old)]
-        lowest = [
-            r for r in good if line_of(r.version) == line_of(good[0].version) and not r.deprecated
-        ]
+        line = line_of(good[0].version)
+        lowest = [r for r in good if line_of(r.version) == line and not r.deprecated]
         candidates = backports or lowest or good
         # A line that went ESM-only for one release, and back, did so by mistake.
-        loadable = (
-            candidates if candidates[-1].esm_only else [r for r in candidates if not r.esm_only]
-        )
+        loadable = [r for r in candidates if candidates[-1].esm_only or not r.esm_only]
         return min(loadable, key=self.policy.drawbacks)

@@ -1,5 +1,3 @@
-"""What planner.py imports from here lives in pins.py and lock_format.py."""
-
 from codegenie_node.planner.lock_format import Setting
 from codegenie_node.planner.pins import Pin, remedy_of
 

@@ -20,10 +20,11 @@ _COLON = re.compile(r"\s*:\s*")
 def with_settings(snapshot: Snapshot, settings: Iterable[Setting]) -> dict[str, bytes]:
     """The files that change."""
     files: dict[str, bytes] = {}
-    for one in settings:
-        old = files.get(one.path) or (snapshot.read(one.path) if one.path in snapshot else b"")
-        write = set_in_json if one.path.endswith(".json") else set_in_yaml
-        files[one.path] = write(old, one.keys, one.spec)
+    for setting in settings:
+        path = setting.path
+        old = files.get(path) or (snapshot.read(path) if path in snapshot else b"")
+        write = set_in_json if path.endswith(".json") else set_in_yaml
+        files[path] = write(old, setting.keys, setting.spec)
     return files
 
 
@@ -73,9 +74,9 @@ class _JsonWriter:
         colon = last.label[last.label.rindex('"') + 1 :]
         parts = []
         for key, value in new.items():
-            if one := known.get(key):
-                inner = self.value(one.start, one.end, one.value, value, one.lead)
-                parts.append(one.lead + one.label + inner)
+            if member := known.get(key):
+                inner = self.value(member.start, member.end, member.value, value, member.lead)
+                parts.append(member.lead + member.label + inner)
             else:
                 parts.append(lead + self._fresh(key, "") + colon + self._fresh(value, lead))
         return "{" + ",".join(parts) + self.text[last.end : end]

@@ -1,0 +1,161 @@
+"""Every upgrade that would remove a vulnerable release, and why there is none."""
+
+from collections.abc import Iterator, Sequence
+
+from codegenie import ScanFinding
+from codegenie.ext import Move, Obstacle, Refused, Upgrade
+from codegenie_node.planner.companions import with_companions
+from codegenie_node.planner.picker import closures, pickers_for
+from codegenie_node.planner.pins import Remedy
+from codegenie_node.planner.ranges import line_of
+from codegenie_node.planner.registry import Release
+from codegenie_node.planner.remedies import Remedies
+
+_MAX_DETOURS = 8
+_ADVICE = {
+    "too_new": "Run again later, or lower fix.min_release_age_days.",
+    "engines": "Move to a newer Node first.",
+    "adds_vulnerability": "Wait for a release without either, or ignore this one with a reason.",
+    "peers": "Upgrade or replace that package first.",
+}
+
+
+class UpgradeCandidates:
+    """For the findings of one vulnerable release."""
+
+    def __init__(self, remedies: Remedies, findings: Sequence[ScanFinding]) -> None:
+        self.remedies, self.findings = remedies, findings
+        self._refusal: Obstacle | None = None
+        self.graph, self.policy = remedies.graph, remedies.policy
+        self.name, self.version = findings[0].package, findings[0].version
+        copies = self.graph.copies[self.name]
+        self.keys = [key for key in copies if self.graph.packages[key].version == self.version]
+
+    def __iter__(self) -> Iterator[Upgrade]:
+        """Those that remove the most findings come first."""
+        wanted = frozenset(finding.advisory for finding in self.findings)
+        successors = {key: self.policy.successors(self.graph, key) for key in self.keys}
+        left = {
+            release: wanted & self.policy.advisories(self.name, release.version)
+            for releases in successors.values()
+            for release in releases
+        }
+        for rest in sorted(dict.fromkeys(left.values()), key=len):
+            if rest == wanted:
+                break
+            good = {key: [r for r in successors[key] if left[r] <= rest] for key in self.keys}
+            if self._backport_is_coming(wanted - rest):
+                good = {key: list(filter(self._in_line, good[key])) for key in good}
+            for remedy in self._helpful(good, wanted - rest) if all(good.values()) else ():
+                try:
+                    yield self._upgrade(with_companions(remedy, self.remedies), wanted - rest)
+                except Refused as refusal:
+                    self._refusal = self._refusal or refusal.obstacle
+
+    def obstacle(self, finding: ScanFinding) -> Obstacle:
+        """Why no upgrade is left for it, once all have been asked for."""
+        if fixed_in_place := self._held():
+            return fixed_in_place
+        fixes = [
+            release
+            for release in self.policy.newer(self.name, self.version)
+            if finding.advisory not in self.policy.advisories(self.name, release.version)
+        ]
+        if not fixes:
+            what = "No newer release has a fix"
+            if finding.fixed_version:
+                what = f"The registry lacks the fixed version, {finding.fixed_version}"
+            advice = "Replace the package, or ignore the advisory with a reason."
+            return Obstacle("no_fixed_version", f"{what}. {advice}")
+        objections = [self._objection(release) for release in fixes]
+        lasting = (o for o in objections if o and o.reason != "adds_vulnerability")
+        if all(objections) or self._backport_is_coming({finding.advisory}):
+            first = next(lasting, objections[0])
+        else:
+            first = self._refusal
+        if first:
+            return Obstacle(first.reason, f"{first.message}. {_ADVICE[first.reason]}")
+        fix = fixes[objections.index(None)]
+        owners = ", ".join(sorted(self.graph.owners(self.keys))) or "the project"
+        if self.graph.uses[self.keys[0]]:
+            message = f"No recipe in fix.recipes can give {fix} to {owners}. Upgrade it by hand."
+            return Obstacle("out_of_range", message)
+        return Obstacle("unused", "Nothing depends on it. Write the lockfile again to drop it.")
+
+    def _helpful(self, good: dict[str, list[Release]], goal: frozenset[str]) -> Iterator[Remedy]:
+        """A parent's new release may only reach this or another vulnerability by a new way."""
+        for _ in range(_MAX_DETOURS):
+            for remedy in self.remedies.for_copies(good):
+                if remedy.limits and not self._helps(remedy, goal):
+                    self.remedies.rule_out(remedy)
+                    break
+                yield remedy
+            else:
+                return
+        yield from (remedy for remedy in self.remedies.for_copies(good) if not remedy.limits)
+
+    def _helps(self, remedy: Remedy, goal: frozenset[str]) -> bool:
+        pickers = pickers_for(remedy, self.graph, self.policy, ())
+        try:
+            picks = closures(pickers.values(), self.policy.registry)
+        except Refused:
+            return False
+        staying = self.policy.advisories(self.name, self.version) - goal
+        brought = (release for own in picks.values() for release in own.values())
+        return all(self.policy.advisories(r.name, r.version) <= staying for r in brought)
+
+    def _held(self) -> Obstacle | None:
+        graph = self.graph
+        for key in self.keys:
+            if graph.is_sealed(key):
+                owners = ", ".join(sorted(graph.owners([key]))) or "another package"
+                message = f"It comes inside {owners}, so only a new release of that can replace it."
+                return Obstacle("bundled", message)
+            if patch := graph.patch_of(graph.packages[key]):
+                message = f"The project patches this version in {patch}. Port that by hand."
+                return Obstacle("patched", message)
+        return None
+
+    def _objection(self, release: Release) -> Obstacle | None:
+        nodes = {node for key in self.keys for node in self.policy.nodes(self.graph, key)}
+        known = self.policy.advisories(self.name, self.version)
+        return self.policy.objection(release, known, nodes)
+
+    def _in_line(self, release: Release) -> bool:
+        return line_of(release.version) == line_of(self.version)
+
+    def _backport_is_coming(self, advisories: frozenset[str] | set[str]) -> bool:
+        """Waiting a few days beats a major upgrade."""
+        reasons = {
+            objection.reason if (objection := self._objection(release)) else None
+            for release in filter(self._in_line, self.policy.newer(self.name, self.version))
+            if not advisories & self.policy.advisories(self.name, release.version)
+        }
+        return "too_new" in reasons and None not in reasons
+
+    def _upgrade(self, remedy: Remedy, advisories: frozenset[str]) -> Upgrade:
+        packages = self.graph.packages
+        moves = {
+            Move(pin.release.name, packages[pin.use.target].version, pin.release.version)
+            for pin in remedy.pins
+        }
+        notes = {
+            f"An override gives {pin.release} to {packages[pin.use.owner].name}, "
+            f"which asks for {self.graph.declared(pin.use)}."
+            for pin in remedy.pins
+            if pin.override
+        }
+        notes |= {f"{pin.release} is deprecated." for pin in remedy.pins if pin.release.deprecated}
+        if all(move.package != self.name for move in moves):
+            notes.add(f"That replaces {self.name}@{self.version}.")
+        if remedy.apart:
+            notes.add("It gets its own copies of what it needs, so that others keep theirs.")
+        return Upgrade(
+            package=self.name,
+            version=self.version,
+            recipe=remedy.recipe,
+            moves=tuple(sorted(moves, key=lambda move: (move.package != self.name, move))),
+            notes=tuple(sorted(notes)),
+            advisories=tuple(sorted(advisories)),
+            steps=(remedy,),
+        )

@@ -1,0 +1,57 @@
+"""What a new lockfile must not do, whoever chose its versions."""
+
+from collections.abc import Iterator
+
+from codegenie.ext import Refused
+from codegenie_node.managers.protocol import manager_of
+from codegenie_node.planner.graph import Graph
+from codegenie_node.planner.policy import Policy
+from codegenie_node.planner.ranges import is_newer, range_of
+from codegenie_node.project.semver import satisfies, version_key
+
+
+def refuse_side_effects(before: Graph, after: Graph, policy: Policy) -> None:
+    """Raise Refused for a release too new, a downgrade, a new mismatch or a broken peer range."""
+    added = [
+        package
+        for package in after.packages.values()
+        if package.source == "registry" and not package.bundled
+        if package.version not in before.versions(package.name)
+    ]
+    policy.registry.fetch(package.name for package in added)
+    for package in added:
+        release = policy.registry.release(package.name, package.version)
+        known = policy.advisories(package.name, package.version)  # the core judges these
+        if release and (objection := policy.objection(release, known, ())):
+            raise Refused(objection.reason, objection.message)
+    earlier = dict(sorted(_choices(before), key=lambda item: version_key(item[1]), reverse=True))
+    for (owner, name), version in _choices(after):
+        if is_newer(earlier.get((owner, name), version), version):
+            raise Refused("unresolvable", f"it would downgrade {name} to {version} for {owner}")
+    manager, graphs = manager_of(after.snapshot), (before, after)
+    had, has = ([f.message for f in manager.mismatches(g.snapshot, g.lockfile)] for g in graphs)
+    if len(has) > len(had):
+        new = next((message for message in has if message not in had), has[0])
+        raise Refused("unresolvable", f"the lockfile would be out of date: {new}")
+    old = dict(_peer_conflicts(before))
+    for pair, message in _peer_conflicts(after):
+        if pair not in old:
+            raise Refused("peers", message)
+
+
+def _peer_conflicts(graph: Graph) -> Iterator[tuple[tuple[str, str], str]]:
+    for package in graph.packages.values():
+        for edge in package.dependencies:
+            peer = graph.packages[edge.target] if edge.kind == "peer" and edge.target else None
+            if peer and not satisfies(peer.version, range_of(edge.spec)):
+                message = f"{package.name}@{package.version} needs the peer {edge.name}@{edge.spec}"
+                yield (package.name, edge.name), f"{message}, and would get {peer.version}"
+
+
+def _choices(graph: Graph) -> Iterator[tuple[tuple[str, str], str]]:
+    """The version that each dependent gets of each of its dependencies."""
+    for key, package in graph.packages.items():
+        for use in graph.uses[key] if package.source == "registry" else ():
+            owner = None if use.direct else graph.packages[use.owner]
+            label = f"{owner.name}@{owner.version}" if owner else use.owner or "the project"
+            yield (label, use.edge.name), package.version
