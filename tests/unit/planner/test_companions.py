@@ -1,0 +1,79 @@
+import pytest
+
+from codegenie_npm.upgrade import NpmEditor
+from unit.planner.in_memory import Project, needs
+
+BUG = {"BUG": "a@1"}
+PLUGIN = {"a@1.0.0": {}, "plugin@1.0.0": {"peerDependencies": {"a": "^1.0.0"}}}
+BOTH = needs(a="^1.0.0", plugin="^1.0.0")
+
+
+class WithoutPeers(NpmEditor):
+    records_peers = False
+
+
+def test_a_plugin_moves_to_the_first_release_that_takes_the_new_host():
+    published = {
+        "a@2.0.0": {},
+        "plugin@1.1.0": {"peers": {"a": "^1.0.0"}},
+        "plugin@1.2.0": {"peers": {"a": "^2.0.0"}},
+    }
+    assert Project(BOTH, PLUGIN, published, BUG).offers("a@1.0.0") == [
+        "major: a from 1.0.0 to 2.0.0, plugin from 1.0.0 to 1.2.0"
+    ]
+
+
+def test_a_host_moves_when_the_new_plugin_needs_it():
+    published = {"a@1.5.0": {}, "plugin@1.0.1": {"peers": {"a": "^1.5.0"}}}
+    project = Project(BOTH, PLUGIN, published, {"BUG": "plugin@1.0.0"})
+    assert project.offers("plugin@1.0.0") == [
+        "lockfile: plugin from 1.0.0 to 1.0.1, a from 1.0.0 to 1.5.0"
+    ]
+
+
+def test_a_companion_may_not_use_a_recipe_that_is_switched_off():
+    published = {"a@2.0.0": {}, "plugin@1.0.1": {"peers": {"a": "^2.0.0"}}}
+    project = Project(BOTH, PLUGIN, published, {"BUG": "plugin@1.0.0"}, recipes=["lockfile"])
+    assert project.obstacle("plugin@1.0.0").reason == "peers"
+
+
+def test_a_plugin_that_cannot_follow_stops_the_upgrade():
+    obstacle = Project(BOTH, PLUGIN, {"a@2.0.0": {}}, BUG).obstacle("a@1.0.0")
+    assert obstacle.reason == "peers"
+    assert obstacle.message.startswith("plugin@1.0.0 needs the peer a@^1.0.0.")
+
+
+def test_peers_that_the_lockfile_does_not_record_come_from_the_registry():
+    published = {"a@2.0.0": {}, "plugin@1.0.0": {"peers": {"a": "^1.0.0"}}}
+    locked = {"a@1.0.0": {}, "plugin@1.0.0": {}}
+    project = Project(BOTH, locked, published, BUG, editor=WithoutPeers())
+    assert project.obstacle("a@1.0.0").reason == "peers"
+
+
+def test_a_peer_range_that_was_broken_before_holds_nothing_back():
+    locked = PLUGIN | {"plugin@1.0.0": {"peerDependencies": {"a": "^0.5.0"}}}
+    assert Project(BOTH, locked, {"a@2.0.0": {}}, BUG).offers("a@1.0.0") == [
+        "major: a from 1.0.0 to 2.0.0"
+    ]
+
+
+def test_the_peer_range_that_the_project_offers_is_never_changed():
+    manifest = {"peerDependencies": {"a": "^1.0.0"}, "devDependencies": {"a": "^1.0.0"}}
+    obstacle = Project(manifest, {"a@1.0.0": {}}, {"a@2.0.0": {}}, BUG).obstacle("a@1.0.0")
+    assert obstacle.reason == "peers"
+    assert "package.json offers its users the peer range ^1.0.0" in obstacle.message
+
+
+@pytest.mark.parametrize(
+    ("types", "follows"),
+    [
+        ({"2.0.0": {}, "2.3.0": {}, "2.4.0": {}}, ", @types/a from 1.0.0 to 2.3.0"),
+        ({"2.0.0": {}, "3.3.0": {}}, ", @types/a from 1.0.0 to 2.0.0"),
+        ({"2.3.0": {"deprecated": True}}, ""),
+    ],
+)
+def test_types_follow_a_major_upgrade_unless_they_are_a_stub(types, follows):
+    manifest = needs(a="^1.0.0") | {"devDependencies": {"@types/a": "^1.0.0"}}
+    published = {"a@2.3.1": {}} | {f"@types/a@{version}": types[version] for version in types}
+    project = Project(manifest, {"a@1.0.0": {}, "@types/a@1.0.0": {}}, published, BUG)
+    assert project.offers("a@1.0.0") == [f"major: a from 1.0.0 to 2.3.1{follows}"]
