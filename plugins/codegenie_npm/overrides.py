@@ -18,6 +18,7 @@ class Override:
     children: list["Override"] = field(default_factory=list)
 
     def rule_for(self, edge: Edge) -> "Override | None":
+        """The nearest rule that selects this dependency."""
         scope: Override | None = self
         while scope:
             for rule in (*scope.children, scope):

@@ -24,6 +24,7 @@ def flags(entries: Entries, importers: Collection[str]) -> dict[str, set[str]]:
 
 
 def with_flags(entry: Mapping[str, Any], wanted: Collection[str]) -> dict[str, Any]:
+    """With exactly these flags, and its fields in npm's order."""
     merged = {k: v for k, v in entry.items() if k not in FLAGS} | dict.fromkeys(wanted, True)
     return dict(sorted(merged.items(), key=_field_order))
 

@@ -19,6 +19,7 @@ from codegenie_node.ext import (
     manifests,
     mismatch,
     parse_spec,
+    reach,
     satisfies,
     table,
 )
@@ -111,11 +112,8 @@ class _NpmSync:
                 yield self._at(key, f"Nothing depends on {key}, but the lockfile has it.")
 
     def _reach(self, keys: Iterable[str]) -> None:
-        pending = list(keys)
-        for key in pending:
-            if key not in self.reached:
-                self.reached.add(key)
-                pending += (edge.target for edge in self._edges(key) if edge.target)
+        new = set(keys) - self.reached
+        self.reached |= reach(new, lambda key: {e.target for e in self._edges(key)} - self.reached)
 
     def _edges(self, key: str) -> tuple[Edge, ...]:
         if key in self.manifests:

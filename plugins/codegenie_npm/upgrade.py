@@ -126,11 +126,9 @@ def _rules(table: object, keys: tuple[str, ...], parent: str | None) -> Iterator
 
 def _from_version_1(lockfile: Lockfile, data: dict[str, Any]) -> Entries:
     assert isinstance(lockfile, NpmLockfile)
-    entries = {
-        key: {
-            k: v for k, v in msgspec.to_builtins(entry).items() if v and k != "acceptDependencies"
-        }
-        for key, entry in lockfile.entries.items()
+    entries: Entries = {
+        key: {field: v for field, v in fields.items() if v and field != "acceptDependencies"}
+        for key, fields in msgspec.to_builtins(lockfile.entries).items()
     }
     # Version 1 marks the optional package, and not the dependency that makes it so.
     optional = {key for key in entries if key and legacy_entry(data, key).get("optional")}

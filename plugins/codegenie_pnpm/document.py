@@ -88,6 +88,7 @@ def read_document(text: str, name: str) -> tuple[int, Document]:
 
 
 def package_lines(text: str) -> dict[str, int]:
+    """The line of each key of `packages`."""
     lines, inside = {}, False
     for number, line in enumerate(text.split("\n"), 1):
         if line[:1] not in ("", " ", "#"):

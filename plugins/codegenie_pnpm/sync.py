@@ -32,7 +32,8 @@ from codegenie_pnpm.lockfile import PnpmLockfile
 def mismatches(snapshot: Snapshot, lockfile: Lockfile) -> Iterable[Finding]:
     assert isinstance(lockfile, PnpmLockfile)
     check = _PnpmSync(snapshot, lockfile, settings.effective(snapshot))
-    return [*check.recorded_settings(), *check.importers(), *check.packages()]
+    unlocked = mismatch.unlocked_dependencies(lockfile, *lockfile.packages.values())
+    return [*check.recorded_settings(), *check.importers(), *unlocked]
 
 
 @dataclass
@@ -71,10 +72,6 @@ class _PnpmSync:
             for name in sorted(declared.keys() | locked.keys()):
                 if problem := self._problem(manifest, name, declared.get(name), locked.get(name)):
                     yield mismatch.in_manifest(self.snapshot, manifest, name, problem)
-
-    def packages(self) -> Iterator[Finding]:
-        for package in self.lockfile.packages.values():
-            yield from mismatch.unlocked_dependencies(self.lockfile, package)
 
     def _problem(
         self, manifest: Manifest, name: str, spec: str | None, edge: Edge | None

@@ -24,6 +24,7 @@ class _Block:
 
 
 def relock(job: Relock, lockfile: YarnLockfile, assigned: Mapping[str, Release]) -> str:
+    """The new text. `assigned` has the release for each descriptor that is new or moves."""
     lines = job.edited.text(LOCKFILE).split("\n")
     starts = [(entry.line or 1) - 1 for entry, _ in lockfile.entries]
     blocks, by_release = [], {}

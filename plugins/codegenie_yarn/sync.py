@@ -58,7 +58,8 @@ def _importer(snapshot: Snapshot, lockfile: YarnLockfile, manifest: Manifest) ->
 
 
 def _entries(lockfile: YarnLockfile, forced: list[tuple[str, str]]) -> Iterator[Finding]:
-    reached = _reached(lockfile)
+    direct = (e.target for edges in lockfile.importers.values() for e in edges if e.target)
+    reached = reach(direct, lambda key: (e.target for e in lockfile.packages[key].dependencies))
     for entry, package in lockfile.entries:
         if not lockfile.berry and entry.descriptors[0] not in reached:
             continue
@@ -71,11 +72,6 @@ def _entries(lockfile: YarnLockfile, forced: list[tuple[str, str]]) -> Iterator[
             if not any(_fits(name, wanted, package) for wanted in accepted):
                 message = f"{name}@{spec} is locked to {package.name}@{package.version}."
                 yield mismatch.in_lockfile(lockfile, message, entry.line)
-
-
-def _reached(lockfile: Lockfile) -> set[str]:
-    direct = (e.target for edges in lockfile.importers.values() for e in edges if e.target)
-    return reach(direct, lambda key: (e.target for e in lockfile.packages[key].dependencies))
 
 
 def _fits(name: str, text: str, package: LockedPackage) -> bool:

@@ -106,6 +106,7 @@ class Comparison:
             yield package, parse_hashes(package.integrity), before.get(_release(package))
 
     def fault(self, package: LockedPackage, problem: str) -> Fault:
+        """At the package's line in the head's lockfile."""
         name = f"{package.name}@{package.version}".removesuffix("@")
         return Fault(f"{name} {problem}.", self.head.lockfile_path, package.line)
 

@@ -45,8 +45,9 @@ def workspace_missing(manifest: Manifest, name: str) -> Finding:
     return Finding(OUT_OF_SYNC, f"The lockfile lacks the workspace {name}.", manifest.path)
 
 
-def unlocked_dependencies(lockfile: Lockfile, package: LockedPackage) -> Iterator[Finding]:
-    for edge in package.dependencies:
-        if edge.target is None and edge.kind == "prod":
-            message = f"{package.name} needs {edge.name}@{edge.spec}, which is not locked."
-            yield in_lockfile(lockfile, message, package.line)
+def unlocked_dependencies(lockfile: Lockfile, *packages: LockedPackage) -> Iterator[Finding]:
+    for package in packages:
+        for edge in package.dependencies:
+            if edge.target is None and edge.kind == "prod":
+                message = f"{package.name} needs {edge.name}@{edge.spec}, which is not locked."
+                yield in_lockfile(lockfile, message, package.line)

@@ -22,6 +22,7 @@ _YAML_KEY = re.compile(r"registry|registries\..*|(.*\.)?npmRegistryServer")
 
 
 def host_of(url: str) -> str | None:
+    """With its port, unless that is a default one. None for what is no URL."""
     try:
         parts = urlsplit(url.replace("\\", "/"))  # Node reads a backslash as a slash
         port = "" if parts.port in (None, 80, 443) else f":{parts.port}"

@@ -10,9 +10,8 @@ from codegenie_node.project.lockfile import LockedPackage
 class Addresses:
     def __init__(self, graph: Graph) -> None:
         self._registry = graph.registry
-        self._locked = [
-            p for p in graph.packages.values() if p.source == "registry" and not p.bundled
-        ]
+        packages = graph.packages.values()
+        self._locked = [p for p in packages if p.source == "registry" and not p.bundled]
 
     def of(self, release: Release) -> str | None:
         """None where the lockfile leaves such URLs out."""

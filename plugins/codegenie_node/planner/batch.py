@@ -9,6 +9,7 @@ from codegenie_node.planner.ranges import is_newer
 
 
 def next_batch(graph: Graph, upgrades: Sequence[Upgrade]) -> list[Upgrade]:
+    """No two of them move the same copy, or a package and its dependent."""
     ready = [upgrade for upgrade in upgrades if not _may_be_overtaken(graph, upgrade, upgrades)]
     batch: list[Upgrade] = []
     moving: set[str] = set()

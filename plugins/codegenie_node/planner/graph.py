@@ -68,6 +68,7 @@ class Graph:
                 self.uses[edge.target or ""].append(Use(key, False, edge))
 
     def versions(self, name: str) -> set[str]:
+        """Those that are locked, of a package from a registry."""
         return {self.packages[key].version for key in self.copies[name]}
 
     def wanted(self, use: Use) -> Wanted:

@@ -20,6 +20,7 @@ class Pin:
     override: bool = False
 
     def spec(self, old: str) -> str:
+        """The range that takes the place of `old`."""
         version = self.release.version
         return with_range(old, f"^{version}") if self.override else widen(old, version)
 

@@ -1,7 +1,7 @@
 """The ways to give a dependent a safe release, the least invasive first."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import reduce
 from operator import or_
 
@@ -17,13 +17,11 @@ _NEAR, _FAR = 3, 8
 """How many parents up to look: for a compatible bump, and for a major one."""
 
 
-@dataclass
 class Remedies:
-    graph: Graph
-    policy: Policy
-    recipes: Collection[str]
-    _moves: dict[object, Remedy | None] = field(default_factory=dict, init=False)
-    _useless: set[Release] = field(default_factory=set, init=False)
+    def __init__(self, graph: Graph, policy: Policy, recipes: Collection[str]) -> None:
+        self.graph, self.policy, self.recipes = graph, policy, recipes
+        self._moves: dict[object, Remedy | None] = {}
+        self._useless: set[Release] = set()
 
     def rule_out(self, remedy: Remedy) -> None:
         """Its parents turned out not to help, and their closest kin are unlikely to."""
