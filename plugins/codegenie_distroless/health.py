@@ -7,8 +7,8 @@ from codegenie_distroless.dockerfile import VARIABLE, Instruction, exec_form, ex
 from codegenie_distroless.images import Runtime
 from codegenie_distroless.launch import Launch, Unwrapper, argv
 from codegenie_distroless.refusal import Refusal
-from codegenie_distroless.shell import Command, commands
 from codegenie_distroless.stages import Dockerfile
+from codegenie_node.ext import shell
 
 _URL = re.compile(r"(https?://|localhost\b|127\.0\.0\.1\b|0\.0\.0\.0\b)[^`]*")
 # The Fetch standard's "bad ports", from 1024 up.
@@ -47,13 +47,13 @@ def health_check(
     return f"HEALTHCHECK {flags}CMD {json.dumps([runtime.node, *arguments])}"
 
 
-def _one_command(text: str, line: int) -> Command:
+def _one_command(text: str, line: int) -> shell.Command:
     words = argv(text)
     if exec_form(text) is not None and (len(words) != 3 or words[1] != "-c"):
-        return Command(tuple(words))
-    first, *rest = list(commands(words[2])) or [Command(())]
+        return shell.Command(tuple(words))
+    first, *rest = shell.commands(words[2]) or [shell.Command(())]
     if rest and (
-        first.then != "||" or [c.words for c in rest] not in ([("exit", "1")], [("false",)])
+        first.operators[0] != "||" or [c.words for c in rest] not in ([("exit", "1")], [("false",)])
     ):
         raise _refusal(line, "runs more than one command")
     if set(first.writes) - {"/dev/null"}:
@@ -61,7 +61,7 @@ def _one_command(text: str, line: int) -> Command:
     return first
 
 
-def _request(command: Command, line: int, runtime: Runtime) -> str:
+def _request(command: shell.Command, line: int, runtime: Runtime) -> str:
     urls = [word for word in command.arguments if _URL.fullmatch(word)]
     options = " ".join(word for word in command.arguments if word not in urls)
     known = re.compile(rf"(?<!\S)(?:{_NO_EFFECT[command.program].pattern})(?!\S)")

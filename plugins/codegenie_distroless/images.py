@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from codegenie_distroless.dockerfile import VARIABLE
 from codegenie_distroless.refusal import Refusal
-from codegenie_distroless.shell import written_by
-from codegenie_distroless.stages import Dockerfile, Stage
+from codegenie_distroless.stages import Dockerfile, Stage, written_by
 
 IMAGE_ENTRY = "/usr/local/bin/docker-entrypoint.sh"
 OWNER = "65532:65532"

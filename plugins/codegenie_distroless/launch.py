@@ -15,8 +15,8 @@ from codegenie_distroless.package import (
     program_file,
 )
 from codegenie_distroless.refusal import Refusal
-from codegenie_distroless.shell import ASSIGNMENT, Command, commands
 from codegenie_distroless.stages import Dockerfile, resolve
+from codegenie_node.ext import shell
 
 MANAGERS = ("npm", "yarn", "pnpm")
 _MAX_HOPS = 20
@@ -55,7 +55,7 @@ class Unwrapper:
     def unwrap(self, words: Sequence[str]) -> Launch:
         launch, rest = Launch(self.dockerfile.final.workdir), list(words)
         for _ in range(_MAX_HOPS):
-            while rest and (assignment := ASSIGNMENT.fullmatch(rest[0])):
+            while rest and (assignment := shell.ASSIGNMENT.fullmatch(rest[0])):
                 launch = replace(launch, env=launch.env | {assignment[1]: assignment[2]})
                 rest = rest[1:]
             if not rest:
@@ -100,27 +100,27 @@ class Unwrapper:
         self, launch: Launch, script: str, given: list[str], what: str
     ) -> tuple[Launch, list[str]]:
         """A shell script that only sets things up, and then runs one program."""
-        *before, last = list(commands(script)) or [Command(())]
+        *before, last = shell.commands(script) or [shell.Command(())]
         for command in before:
             launch = self._prepare(launch, command, what)
         words = list(last.words)
         if words[-1:] == ["$@"] and not re.search(r"[$`*]", " ".join(words[:-1])):
             last, words = replace(last, expands=False), [*words[:-1], *given]
-        if last.expands or last.writes or last.then not in ("\n", ";", ""):
+        if last.expands or last.writes or last.operators[0] not in ("\n", ";"):
             raise self._refusal(
                 f"{what} needs a shell for `{_shown(last)}`. Have the service read its own "
                 "variables (process.env) and write to standard output."
             )
         return launch, words
 
-    def _prepare(self, launch: Launch, command: Command, what: str) -> Launch:
-        first, *rest = command.words
-        if not command.expands and not command.writes and command.then in ("&&", ";", "\n"):
+    def _prepare(self, launch: Launch, command: shell.Command, what: str) -> Launch:
+        first, *rest = command.words or [""]
+        if not command.expands and not command.writes and command.operators[0] in ("&&", ";", "\n"):
             if first in ("set", "echo") and "--" not in rest:
                 return launch
             if first == "cd" and len(rest) == 1:
                 return replace(launch, workdir=resolve(launch.workdir, rest[0]))
-            pairs = [match for match in map(ASSIGNMENT.fullmatch, rest) if match]
+            pairs = [match for match in map(shell.ASSIGNMENT.fullmatch, rest) if match]
             if first == "export" and len(pairs) == len(rest):
                 return replace(launch, env=launch.env | {pair[1]: pair[2] for pair in pairs})
         raise self._refusal(
@@ -197,7 +197,7 @@ def _through(launch: Launch, name: str) -> Launch:
     return replace(launch, through=(*launch.through, name))
 
 
-def _shown(command: Command) -> str:
+def _shown(command: shell.Command) -> str:
     return one_line(" ".join(command.words), 80)
 
 

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 from codegenie import Finding
 from codegenie_distroless.launch import MANAGERS, Launch
-from codegenie_distroless.shell import Command, written_by
 from codegenie_distroless.sources import imports
-from codegenie_distroless.stages import Dockerfile, Stage
+from codegenie_distroless.stages import Dockerfile, Stage, written_by
+from codegenie_node.ext import shell
 
 _BUILD_TOOLS = re.compile(
     r"python[\d.]*(-is-python3|-dev)?|py3?-(pip|setuptools)|make|cmake|g\+\+|gcc|node-gyp"
@@ -66,7 +66,7 @@ def losses(dockerfile: Dockerfile, launch: Launch, sources: Mapping[str, str]) -
     return found
 
 
-def os_packages(command: Command, verbs: tuple[str, ...] = ("add", "install")) -> list[str]:
+def os_packages(command: shell.Command, verbs: tuple[str, ...] = ("add", "install")) -> list[str]:
     """The packages that a command installs, or with other `verbs`, removes."""
     if command.program not in ("apk", "apt", "apt-get"):
         return []

@@ -9,8 +9,8 @@ from codegenie.ext import STATE_FOLDER
 from codegenie_distroless.launch import MANAGERS, Launch
 from codegenie_distroless.package import Package, package_at
 from codegenie_distroless.refusal import Refusal
-from codegenie_distroless.shell import Command, written_by
-from codegenie_distroless.stages import Dockerfile, Step, is_within, resolve
+from codegenie_distroless.stages import Dockerfile, Step, is_within, resolve, written_by
+from codegenie_node.ext import shell
 
 _SYSTEM_FOLDER = re.compile(r"/(etc|var|root|(usr/)?(local/)?(s?bin|lib|share)|usr(/local)?)?")
 _SYSTEM_TREE = re.compile(r"/(etc|dev|s?bin|lib|usr/(local/)?(s?bin|lib|share))(/.*)?")
@@ -78,7 +78,7 @@ def _made_by(dockerfile: Dockerfile, step: Step, found: dict[str, int]) -> Itera
             yield path if into_folder and (is_file or dockerfile.source_of(path)) else target
 
 
-def _installs(command: Command) -> bool:
+def _installs(command: shell.Command) -> bool:
     if command.program not in MANAGERS or {"-g", "--global", "-v", "--version"} & {*command.words}:
         return False
     verb = next(iter(command.operands), "install" if command.program == "yarn" else "")
@@ -118,7 +118,7 @@ def pruning(
     return [" ".join(["npm prune --omit=dev --ignore-scripts --no-audit", *flags])], []
 
 
-def _leaves_dev_out(step: Step, command: Command) -> bool:
+def _leaves_dev_out(step: Step, command: shell.Command) -> bool:
     words = " ".join(command.words)
     if "--include=dev" in words or "=false" in words or command.program not in MANAGERS:
         return False

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from codegenie import CodegenieError, Snapshot
 from codegenie_distroless.dockerfile import Instruction, exec_form, expand, parse
-from codegenie_distroless.shell import Command, commands
+from codegenie_node.ext import shell
 
 MAX_BYTES = 256 * 1024
 MAX_STAGES = 100
@@ -28,12 +28,12 @@ class Step:
         return self.instruction.words(self.variables)
 
     @property
-    def commands(self) -> list[Command]:
+    def commands(self) -> list[shell.Command]:
         """What a RUN runs."""
         if (listed := exec_form(self.instruction.text)) is not None:
-            return _opened([Command(tuple(listed))])
+            return _opened([shell.Command(tuple(listed))])
         script = "\n".join([self.instruction.text, *self.instruction.heredocs])
-        return _opened(commands(expand(script, self.variables)))
+        return _opened(shell.with_substitutions(expand(script, self.variables)))
 
     def absolute(self, path: str) -> str:
         return resolve(self.workdir, path)
@@ -62,7 +62,7 @@ class Stage:
     def last(self, keyword: str) -> Step | None:
         return next(reversed(self.steps(keyword)), None)
 
-    def commands(self) -> Iterator[tuple[Step, Command]]:
+    def commands(self) -> Iterator[tuple[Step, shell.Command]]:
         return ((step, command) for step in self.steps("RUN") for command in step.commands)
 
 
@@ -177,14 +177,29 @@ def is_within(path: str, folder: str) -> bool:
     return f"{path}/".startswith(folder.rstrip("/") + "/")
 
 
-def _opened(outer: Iterable[Command]) -> list[Command]:
+def written_by(command: shell.Command) -> list[str]:
+    """The paths that a command makes or changes, where its words show them."""
+    paths, words = list(command.writes), command.arguments
+    if command.program in ("mkdir", "touch", "tee"):
+        paths += command.operands
+    elif command.program in ("cp", "mv", "ln", "install") or (
+        command.program == "sed" and any(word.startswith("-i") for word in words)
+    ):
+        paths += command.operands[-1:]
+    elif command.program in ("curl", "wget", "tar", "unzip"):
+        pairs = pairwise(words)
+        paths += [path for flag, path in pairs if re.fullmatch(r"-\w*[oOCd]|--output", flag)]
+    return [path for path in paths if path.startswith("/")]
+
+
+def _opened(outer: Iterable[shell.Command]) -> list[shell.Command]:
     """Each command, and after a `sh -c` or `su -c`, those of its script."""
     found = []
     for command in outer:
         found.append(command)
         if command.program.endswith("sh") or command.program == "su":
             for flag, script in pairwise(command.arguments):
-                found += commands(script) if re.fullmatch(r"-[a-z]*c", flag) else ()
+                found += shell.with_substitutions(script) if re.fullmatch(r"-[a-z]*c", flag) else ()
     return found
 
 

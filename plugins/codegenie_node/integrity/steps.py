@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from codegenie_node.integrity.masking import reached
 from codegenie_node.integrity.side import Side, join
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.source import syntax
-from codegenie_node.source.shell import commands
 
 WORKSPACES = "(workspaces)"
 """Stands for a program that runs a script of other packages."""
@@ -85,13 +85,13 @@ class _Expansion:
                 yield from self.line(line, (*calling, name))
 
     def line(self, line: str, calling: tuple[str, ...], *, strict: bool = False) -> Iterator[Step]:
-        for command in commands(line, strict=strict) if len(calling) < MAX_DEPTH else ():
+        for words, masked in reached(line, strict=strict) if len(calling) < MAX_DEPTH else ():
             self.budget -= 1
             if self.budget < 0:
                 return
-            env = tuple(word for word in command.words if re.match(r"\w+=", word))
-            for step in self.command(_unwrapped(command.words), calling):
-                yield replace(step, masked=step.masked or command.masked, env=env + step.env)
+            env = tuple(word for word in words if re.match(r"\w+=", word))
+            for step in self.command(_unwrapped(words), calling):
+                yield replace(step, masked=step.masked or masked, env=env + step.env)
 
     def command(self, words: tuple[str, ...], calling: tuple[str, ...]) -> Iterator[Step]:
         if not words:

@@ -2,15 +2,13 @@
 
 import posixpath
 import re
-import shlex
 from collections.abc import Iterator, Mapping
 
 from codegenie import Snapshot
 from codegenie_node.project.manifest import manifests
 from codegenie_node.project.scripts import Script
+from codegenie_node.source import shell
 
-_OPERATORS = frozenset("();<>|&")
-_ASSIGNMENT = re.compile(r"\w+=")
 _WRAPPERS = frozenset({"cross-env", "env", "npx", "exec"})
 _MANAGERS = frozenset({"npm", "pnpm", "yarn"})
 _IDLE = frozenset({"echo", "printf", "true", ":", "exit", "cd", "sleep", "pwd", "ls", "cat"})
@@ -21,12 +19,12 @@ _IDLE_NODE = re.compile(
 
 def runs_nothing(snapshot: Snapshot, script: Script) -> bool:
     """Whether it only prints or exits, through whatever other scripts it calls."""
-    return all(map(_is_idle, commands_of(snapshot, script)))
+    return all(map(_is_idle, _commands(snapshot, script)))
 
 
 def is_lone_runner(snapshot: Snapshot, script: Script) -> bool:
     """Whether it is one call of a runner, so that no other step depends on its exit code."""
-    match commands_of(snapshot, script):
+    match _commands(snapshot, script):
         case [["jest" | "vitest" | "mocha" | "ts-mocha", *_]]:
             return True
         case [["node" | "tsx", *arguments]]:
@@ -36,12 +34,12 @@ def is_lone_runner(snapshot: Snapshot, script: Script) -> bool:
 
 def named_files(snapshot: Snapshot, script: Script) -> set[str]:
     """The committed files that its command lines name."""
-    words = (word.rpartition("=")[2] for words in commands_of(snapshot, script) for word in words)
+    words = (word.rpartition("=")[2] for words in _commands(snapshot, script) for word in words)
     paths = (posixpath.normpath(posixpath.join(script.folder, word)) for word in words)
     return {path + end for path in paths for end in ("", ".js") if path + end in snapshot}
 
 
-def commands_of(snapshot: Snapshot, script: Script) -> list[list[str]]:
+def _commands(snapshot: Snapshot, script: Script) -> list[list[str]]:
     """Each simple command, with calls of the same manifest's scripts put in their place."""
     scripts = next((m.scripts for m in manifests(snapshot) if m.folder == script.folder), {})
     if script.name is None:
@@ -56,8 +54,8 @@ def _call(name: str, scripts: dict[str, str]) -> Iterator[list[str]]:
 
 
 def _expand(text: str, scripts: dict[str, str]) -> Iterator[list[str]]:
-    for words in _split(text):
-        while words and (words[0] in _WRAPPERS or _ASSIGNMENT.match(words[0])):
+    for words in _words(text):
+        while words and (words[0] in _WRAPPERS or shell.ASSIGNMENT.match(words[0])):
             words = words[1:]
         if name := _called_script(words, scripts):
             yield from _call(name, scripts)
@@ -70,19 +68,11 @@ def _called_script(words: list[str], scripts: Mapping[str, str]) -> str | None:
     return rest[0] if len(rest) == 1 and words[0] in _MANAGERS and rest[0] in scripts else None
 
 
-def _split(text: str) -> list[list[str]]:
-    lexer = shlex.shlex(re.sub(r"(^|\s)#.*", "", text).replace("\n", ";"), None, True, True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    commands: list[list[str]] = [[]]
-    try:
-        for word in lexer:
-            if word and _OPERATORS.issuperset(word) and word not in ("<", ">", ">>", ">&"):
-                commands.append([])
-            else:
-                commands[-1].append(word)
-    except ValueError:
+def _words(text: str) -> list[list[str]]:
+    commands = list(shell.with_substitutions(text))
+    if any(command.unclosed for command in commands):
         return [[text]]
-    return commands
+    return [[*command.words, *command.redirections] for command in commands]
 
 
 def _is_idle(words: list[str]) -> bool:

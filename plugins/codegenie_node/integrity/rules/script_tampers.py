@@ -9,7 +9,7 @@ from codegenie_node.integrity.side import Side, is_within, join
 from codegenie_node.integrity.steps import Step, steps
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.project.paths import glob_matches, is_test_path
-from codegenie_node.source import syntax
+from codegenie_node.source import shell, syntax
 
 _SCRIPTS = ("test", "build", "install", "preinstall", "postinstall", "prepare")
 _WRITES = re.compile(
@@ -40,7 +40,7 @@ def _written(side: Side, manifest: Manifest, step: Step) -> Iterator[str]:
         if step.program == "shx" and step.args
         else (step.program, step.args)
     )
-    yield from (args[index + 1] for index, arg in enumerate(args[:-1]) if arg in (">", ">>"))
+    yield from shell.written_to(args)
     in_place = program in ("sed", "perl") and any(re.match(r"-\w*i", arg) for arg in args)
     if in_place or program in ("rm", "rimraf", "mv", "truncate", "del", "unlink"):
         yield from args
