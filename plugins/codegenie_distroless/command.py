@@ -30,7 +30,6 @@ def command(
     dry_run: bool,
     waive: Sequence[str],
     settings: Sequence[str],
-    jail: str | None,
     output_format: str,
 ) -> None:
     """Move a Node service to a distroless image, on a branch.
@@ -41,10 +40,16 @@ def command(
     """
     chosen = [*settings, *([f"distroless.dockerfile={dockerfile}"] if dockerfile else [])]
     with live_progress() as progress:
-        gate = GateOptions(waive=waive, settings=chosen, progress=progress, jail=jail)
+        gate = GateOptions(waive=waive, settings=chosen, progress=progress)
         migration = migrate(repo, image, None if dry_run else branch, gate)
     if output_format == "json":
         print_json(migration_document(migration))
     else:
         print_text(migration_text(migration))
     raise SystemExit(migration.exit_code)
+
+
+# No jail is used here, but command lines written for earlier releases may name one.
+for _option in command.params:
+    if isinstance(_option, click.Option) and _option.name == "jail":
+        _option.hidden, _option.expose_value = True, False

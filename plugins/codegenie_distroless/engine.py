@@ -27,6 +27,7 @@ class Engine(ABC):
     cleanup: ExitStack
 
     def obtain(self, image: str) -> None:
+        """Pull the image, unless it is here."""
         if not self._inspect(image).ok:
             self._require("pull", "--", image, timeout_s=self.timeout_s)
 

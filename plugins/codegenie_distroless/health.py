@@ -4,7 +4,7 @@ import json
 import re
 
 from codegenie_distroless.dockerfile import VARIABLE, Instruction, exec_form, expand
-from codegenie_distroless.images import Runtime
+from codegenie_distroless.images import RuntimeImage
 from codegenie_distroless.launch import Launch, Unwrapper, argv
 from codegenie_distroless.refusal import Refusal
 from codegenie_distroless.stages import Dockerfile
@@ -27,8 +27,9 @@ _NO_EFFECT = {
 
 
 def health_check(
-    dockerfile: Dockerfile, instruction: Instruction, runtime: Runtime, service: Launch
+    dockerfile: Dockerfile, instruction: Instruction, runtime: RuntimeImage, service: Launch
 ) -> str:
+    """The HEALTHCHECK instruction for the new image."""
     if instruction.text.upper() == "NONE":
         return dockerfile.written(instruction)
     command = _one_command(instruction.text[len("CMD") :].strip(), instruction.line)
@@ -61,7 +62,7 @@ def _one_command(text: str, line: int) -> shell.Command:
     return first
 
 
-def _request(command: shell.Command, line: int, runtime: Runtime) -> str:
+def _request(command: shell.Command, line: int, runtime: RuntimeImage) -> str:
     urls = [word for word in command.arguments if _URL.fullmatch(word)]
     options = " ".join(word for word in command.arguments if word not in urls)
     known = re.compile(rf"(?<!\S)(?:{_NO_EFFECT[command.program].pattern})(?!\S)")

@@ -20,7 +20,7 @@ _DISTROLESS = re.compile(r"(?:.+/)?distroless/nodejs(\d*)[^/]*|cgr\.dev/[^/]+/no
 
 
 @dataclass(frozen=True)
-class Runtime:
+class RuntimeImage:
     reference: str
     """As it is written after FROM."""
     node: str
@@ -54,7 +54,7 @@ def node_major(image: str) -> int | None:
     return int(first) if re.fullmatch(r"[0-9]{1,3}", first) else _CODE_NAMES.get(first)
 
 
-def choose_runtime(dockerfile: Dockerfile, vendor: str, reference: str | None) -> Runtime:
+def choose_runtime(dockerfile: Dockerfile, vendor: str, reference: str | None) -> RuntimeImage:
     root = dockerfile.final.root
     line, tag, major = root.start.line, official_tag(root.image), node_major(root.image)
     if "$" in root.image:
@@ -79,11 +79,11 @@ def choose_runtime(dockerfile: Dockerfile, vendor: str, reference: str | None) -
             f"Pin the one that you run, as in node:{max(_MAINTAINED) - 2}-slim.",
         )
     if reference:
-        return Runtime(reference, NODE_PATHS[vendor], major)
+        return RuntimeImage(reference, NODE_PATHS[vendor], major)
     return _google(dockerfile, root, major) if major and vendor == "google" else _free(line, major)
 
 
-def _free(line: int, major: int | None) -> Runtime:
+def _free(line: int, major: int | None) -> RuntimeImage:
     if major and major < max(_MAINTAINED):
         raise Refusal(
             "node-version",
@@ -92,10 +92,10 @@ def _free(line: int, major: int | None) -> Runtime:
             f"subscription, pass --set distroless.reference=cgr.dev/ORG/node:{major}.",
         )
     note = "Chainguard's `latest` follows the newest Node major."
-    return Runtime("cgr.dev/chainguard/node:latest", NODE_PATHS["chainguard"], major, (note,))
+    return RuntimeImage("cgr.dev/chainguard/node:latest", NODE_PATHS["chainguard"], major, (note,))
 
 
-def _google(dockerfile: Dockerfile, root: Stage, major: int) -> Runtime:
+def _google(dockerfile: Dockerfile, root: Stage, major: int) -> RuntimeImage:
     maintained = ", ".join(map(str, _MAINTAINED))
     debian = (_MAINTAINED | _FROZEN).get(major)
     if debian is None:
@@ -115,4 +115,4 @@ def _google(dockerfile: Dockerfile, root: Stage, major: int) -> Runtime:
         elif str(major) in value:
             notes.append(f"The last stage does not follow {name}: change its major along with it.")
     image = f"gcr.io/distroless/nodejs{version}-{debian}:nonroot"
-    return Runtime(image, NODE_PATHS["google"], major, tuple(notes))
+    return RuntimeImage(image, NODE_PATHS["google"], major, tuple(notes))

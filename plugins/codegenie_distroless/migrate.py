@@ -108,7 +108,5 @@ def _placed(finding: Finding, base: Snapshot) -> Finding:
 
 
 def _diff(name: str, old: str, new: str) -> str:
-    sides = (text.removesuffix("\n").split("\n") for text in (old, new))
-    return "\n".join(
-        difflib.unified_diff(next(sides), next(sides), f"a/{name}", f"b/{name}", lineterm="")
-    )
+    before, after = (text.removesuffix("\n").split("\n") for text in (old, new))
+    return "\n".join(difflib.unified_diff(before, after, f"a/{name}", f"b/{name}", lineterm=""))

@@ -9,7 +9,7 @@ from codegenie_distroless.launch import MANAGERS
 from codegenie_distroless.losses import os_packages
 from codegenie_distroless.package import lockfile_of, npm_entries
 from codegenie_distroless.refusal import Refusal
-from codegenie_distroless.stages import Dockerfile, Stage, Step, resolve
+from codegenie_distroless.stages import BuildStep, Dockerfile, Stage, resolve
 from codegenie_node.ext import Manifest, read_manifest
 
 _NATIVE = re.compile(
@@ -97,7 +97,7 @@ def _slim(image: str) -> str:
     return re.sub(r"alpine([\d.]|\$\{\w+\}|\$\w+)*", "slim", image.partition("@")[0])
 
 
-def _debian_run(step: Step, native: str) -> str:
+def _debian_run(step: BuildStep, native: str) -> str:
     names = []
     for command in step.commands:
         packages = os_packages(command)

@@ -32,9 +32,8 @@ def package_at(dockerfile: Dockerfile, folder: str) -> Package | None:
 
 
 def lockfile_of(snapshot: Snapshot, manifest: Manifest) -> str | None:
-    paths = (
-        posixpath.join(folder, name) for folder in (manifest.folder, "") for name in _LOCKFILES
-    )
+    folders = (manifest.folder, "")
+    paths = (posixpath.join(folder, name) for folder in folders for name in _LOCKFILES)
     return next((path for path in paths if path in snapshot), None)
 
 
@@ -52,10 +51,8 @@ def is_plug_and_play(dockerfile: Dockerfile, package: Package) -> bool:
     lockfile = lockfile_of(snapshot, package.manifest) or ""
     if not lockfile.endswith("yarn.lock") or "\n__metadata:" not in "\n" + snapshot.text(lockfile):
         return False
-    settings = lockfile.removesuffix("yarn.lock") + ".yarnrc.yml"
-    linker = settings in snapshot and parse_yaml_mapping(snapshot.text(settings), settings).get(
-        "nodeLinker"
-    )
+    path = lockfile.removesuffix("yarn.lock") + ".yarnrc.yml"
+    linker = path in snapshot and parse_yaml_mapping(snapshot.text(path), path).get("nodeLinker")
     return (dockerfile.final.variables.get("YARN_NODE_LINKER") or linker or "pnp") == "pnp"
 
 

@@ -9,7 +9,7 @@ from codegenie.ext import STATE_FOLDER
 from codegenie_distroless.launch import MANAGERS, Launch
 from codegenie_distroless.package import Package, package_at
 from codegenie_distroless.refusal import Refusal
-from codegenie_distroless.stages import Dockerfile, Step, is_within, resolve, written_by
+from codegenie_distroless.stages import BuildStep, Dockerfile, is_within, resolve, written_by
 from codegenie_node.ext import shell
 
 _SYSTEM_FOLDER = re.compile(r"/(etc|var|root|(usr/)?(local/)?(s?bin|lib|share)|usr(/local)?)?")
@@ -53,7 +53,7 @@ def copied_paths(dockerfile: Dockerfile, launch: Launch) -> list[str]:
     return [p for p in found if not any(p != other and is_within(p, other) for other in found)]
 
 
-def _made_by(dockerfile: Dockerfile, step: Step, found: dict[str, int]) -> Iterator[str]:
+def _made_by(dockerfile: Dockerfile, step: BuildStep, found: dict[str, int]) -> Iterator[str]:
     if step.instruction.keyword == "VOLUME":
         yield from map(step.absolute, step.words)
     elif step.instruction.keyword == "RUN":
@@ -96,9 +96,8 @@ def pruning(
     dev = manifest.strings("devDependencies").keys() - manifest.strings("dependencies").keys()
     everywhere = [pair for stage in dockerfile.needed() for pair in stage.commands()]
     own = [(step, command) for step, command in dockerfile.final.commands() if _installs(command)]
-    since = [
-        p for p in everywhere if not own or p[0].instruction.line >= own[-1][0].instruction.line
-    ]
+    last_install = own[-1][0].instruction.line if own else 0
+    since = [pair for pair in everywhere if pair[0].instruction.line >= last_install]
     if not dev or any(_leaves_dev_out(*pair) for pair in since):
         return [], []
     mentions = _mentions(dockerfile, launch, sources)
@@ -118,7 +117,7 @@ def pruning(
     return [" ".join(["npm prune --omit=dev --ignore-scripts --no-audit", *flags])], []
 
 
-def _leaves_dev_out(step: Step, command: shell.Command) -> bool:
+def _leaves_dev_out(step: BuildStep, command: shell.Command) -> bool:
     words = " ".join(command.words)
     if "--include=dev" in words or "=false" in words or command.program not in MANAGERS:
         return False

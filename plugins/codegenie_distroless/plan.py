@@ -13,13 +13,13 @@ from codegenie_distroless.losses import installed_packages, losses
 from codegenie_distroless.musl import leave_musl
 from codegenie_distroless.payload import clearing, copied_paths, pruning
 from codegenie_distroless.refusal import Refusal
-from codegenie_distroless.rewrite import Recipe, rewrite
+from codegenie_distroless.rewrite import NewImage, rewrite
 from codegenie_distroless.sources import service_sources
 from codegenie_distroless.stages import Dockerfile
 
 
 @dataclass
-class Plan:
+class MigrationPlan:
     content: bytes | None = None
     """The new Dockerfile; None if there are refusals."""
     notes: list[str] = field(default_factory=list)
@@ -28,8 +28,8 @@ class Plan:
 
 def make_plan(
     dockerfile: Dockerfile, vendor: str, reference: str | None = None, waive: Collection[str] = ()
-) -> Plan:
-    plan, final = Plan(), dockerfile.final
+) -> MigrationPlan:
+    plan, final = MigrationPlan(), dockerfile.final
 
     @contextmanager
     def noting_refusal() -> Iterator[None]:
@@ -50,9 +50,8 @@ def make_plan(
         launch, fixed = service_launch(dockerfile)
     assumed = launch or Launch(final.workdir)
     sources = service_sources(dockerfile, assumed)
-    plan.refusals += [
-        loss for loss in losses(dockerfile, assumed, sources) if loss.rule not in waive
-    ]
+    lost = losses(dockerfile, assumed, sources)
+    plan.refusals += [loss for loss in lost if loss.rule not in waive]
     with noting_refusal():
         if runtime and (check := final.last("HEALTHCHECK")):
             health = health_check(dockerfile, check.instruction, runtime, assumed)
@@ -62,7 +61,7 @@ def make_plan(
         return plan
     sources[dockerfile.path] = health or ""  # what the health check names must stay, too
     prune, prune_notes = pruning(dockerfile, launch, sources)
-    recipe = Recipe(
+    image = NewImage(
         runtime=runtime,
         launch=launch,
         fixed_arguments=fixed,
@@ -72,7 +71,7 @@ def make_plan(
         paths=paths,
     )
     with noting_refusal():
-        plan.content = rewrite(dockerfile, recipe)
+        plan.content = rewrite(dockerfile, image)
         plan.notes = [*runtime.notes, *musl_notes, *prune_notes, *_notes(dockerfile, launch)]
     return plan
 

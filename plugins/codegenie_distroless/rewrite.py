@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import chain, count
 
 from codegenie_distroless.dockerfile import DIRECTIVE, VARIABLE, Instruction
-from codegenie_distroless.images import OWNER, Runtime
+from codegenie_distroless.images import OWNER, RuntimeImage
 from codegenie_distroless.launch import Launch
 from codegenie_distroless.refusal import Refusal
 from codegenie_distroless.stages import Dockerfile
@@ -19,8 +19,10 @@ _START = ("HEALTHCHECK", "ENTRYPOINT", "CMD")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
-    runtime: Runtime
+class NewImage:
+    """What the rewritten Dockerfile is to build, and how that starts."""
+
+    runtime: RuntimeImage
     launch: Launch
     fixed_arguments: int
     health_check: str | None
@@ -31,15 +33,15 @@ class Recipe:
     """What a new last stage copies. None if the old one only copies, and so can be kept."""
 
 
-def rewrite(dockerfile: Dockerfile, recipe: Recipe) -> bytes:
+def rewrite(dockerfile: Dockerfile, image: NewImage) -> bytes:
     lines: list[str | None] = list(dockerfile.lines)
-    edits = dict(recipe.edits)
+    edits = dict(image.edits)
     for step in dockerfile.final.own:
         if step.instruction.keyword in _START:
             edits[step.instruction] = ""
-    build = _swap_base if recipe.paths is None else _add_stage
-    ending = build(dockerfile, recipe, edits)
-    ending += _start(dockerfile, recipe)
+    build = _swap_base if image.paths is None else _add_stage
+    ending = build(dockerfile, image, edits)
+    ending += _start(dockerfile, image)
     for instruction, text in edits.items():
         moved = not text and instruction.keyword in (*_START, *_DESCRIBE_THE_IMAGE)
         first = instruction.line - 1 - (len(_comments(dockerfile, instruction)) if moved else 0)
@@ -56,9 +58,9 @@ def rewrite(dockerfile: Dockerfile, recipe: Recipe) -> bytes:
     return mark + text.encode(errors="surrogateescape")
 
 
-def _swap_base(dockerfile: Dockerfile, recipe: Recipe, edits: dict[Instruction, str]) -> list[str]:
+def _swap_base(dockerfile: Dockerfile, image: NewImage, edits: dict[Instruction, str]) -> list[str]:
     final = dockerfile.final
-    edits[final.start] = _from(dockerfile, recipe.runtime)
+    edits[final.start] = _from(dockerfile, image.runtime)
     user = final.last("USER")
     was_root = user is None or user.words[:1] in (["root"], ["0"])
     for instruction in (step.instruction for step in final.own):
@@ -69,11 +71,11 @@ def _swap_base(dockerfile: Dockerfile, recipe: Recipe, edits: dict[Instruction, 
             edits[instruction] = re.sub(r"--chown=\S+", f"--chown={OWNER}", text, count=1)
         elif instruction.keyword in ("COPY", "ADD") and was_root:  # root could write to these
             edits[instruction] = re.sub(r"\w+", rf"\g<0> --chown={OWNER}", text, count=1)
-    moved = recipe.launch.workdir != final.workdir
-    return ["", *([f"WORKDIR {recipe.launch.workdir}"] if moved else [])]
+    moved = image.launch.workdir != final.workdir
+    return ["", *([f"WORKDIR {image.launch.workdir}"] if moved else [])]
 
 
-def _add_stage(dockerfile: Dockerfile, recipe: Recipe, edits: dict[Instruction, str]) -> list[str]:
+def _add_stage(dockerfile: Dockerfile, image: NewImage, edits: dict[Instruction, str]) -> list[str]:
     final = dockerfile.final
     # The new stage takes the old one's name, so that `--target` still gives the last image.
     names = [f"{final.name}-build"] if final.name else ["build", "assemble"]
@@ -82,14 +84,14 @@ def _add_stage(dockerfile: Dockerfile, recipe: Recipe, edits: dict[Instruction, 
     start = edits.get(final.start, dockerfile.written(final.start))
     edits[final.start] = re.sub(r"(?i)\s+AS\s+\S+\s*$", "", start).rstrip() + f" AS {name}"
     volumes = [step.absolute(path) for step in final.steps("VOLUME") for path in step.words]
-    tidying = [*recipe.tidying, *([shlex.join(["mkdir", "-p", *volumes])] if volumes else [])]
+    tidying = [*image.tidying, *([shlex.join(["mkdir", "-p", *volumes])] if volumes else [])]
     lines = ["", *(["USER root"] if final.last("USER") else [])] if tidying else []
     lines += [f"RUN {command}" for command in tidying]
-    lines += ["", _from(dockerfile, recipe.runtime)]
-    for path in recipe.paths or ():
+    lines += ["", _from(dockerfile, image.runtime)]
+    for path in image.paths or ():
         pair = f"{path} {path}" if re.fullmatch(r"[\w/.@+-]+", path) else json.dumps([path, path])
         lines.append(f"COPY --from={name} --chown={OWNER} {pair}")
-    lines.append(f"WORKDIR {recipe.launch.workdir}")
+    lines.append(f"WORKDIR {image.launch.workdir}")
     for instruction in _carried(dockerfile):
         if instruction.keyword in _DESCRIBE_THE_IMAGE and instruction.line > final.start.line:
             edits[instruction] = ""
@@ -110,32 +112,32 @@ def _carried(dockerfile: Dockerfile) -> list[Instruction]:
     return carried[::-1]
 
 
-def _from(dockerfile: Dockerfile, runtime: Runtime) -> str:
+def _from(dockerfile: Dockerfile, runtime: RuntimeImage) -> str:
     platform, name = dockerfile.final.root.start.flag("platform"), dockerfile.final.name
     flag = f"--platform={platform} " if platform else ""
     return f"FROM {flag}{runtime.reference}" + (f" AS {name}" if name else "")
 
 
-def _start(dockerfile: Dockerfile, recipe: Recipe) -> Iterator[str]:
+def _start(dockerfile: Dockerfile, image: NewImage) -> Iterator[str]:
     def comments(*keywords: str) -> Iterator[str]:
         for instruction in (step.instruction for step in dockerfile.final.own):
             if instruction.keyword in keywords:
                 yield from _comments(dockerfile, instruction)
                 yield from _inner_comments(dockerfile, instruction, "")
 
-    for name, value in recipe.launch.env.items():
+    for name, value in image.launch.env.items():
         if not value.isprintable() or re.search(r'["$`\\]', value):
             message = f"The command gives {name} a value that is hard to quote. Set it with ENV."
             raise Refusal("start-command", dockerfile.final.start.line, message)
         yield f'ENV {name}="{value}"'
     yield f"USER {OWNER}"
     yield from comments("HEALTHCHECK")
-    if recipe.health_check:
-        yield recipe.health_check
+    if image.health_check:
+        yield image.health_check
     yield from comments("ENTRYPOINT", "CMD")
-    arguments, fixed = recipe.launch.arguments, recipe.fixed_arguments
+    arguments, fixed = image.launch.arguments, image.fixed_arguments
     if fixed:
-        yield f"ENTRYPOINT {json.dumps([recipe.runtime.node, *arguments[:fixed]])}"
+        yield f"ENTRYPOINT {json.dumps([image.runtime.node, *arguments[:fixed]])}"
     if arguments[fixed:]:
         yield f"CMD {json.dumps(arguments[fixed:])}"
 

@@ -16,7 +16,7 @@ MAX_STAGES = 100
 
 
 @dataclass(frozen=True)
-class Step:
+class BuildStep:
     """An instruction, and the state in which it is carried out."""
 
     instruction: Instruction
@@ -48,21 +48,22 @@ class Stage:
     parent: "Stage | None"
     workdir: str = "/"
     variables: dict[str, str] = field(default_factory=dict)
-    own: list[Step] = field(default_factory=list)
+    own: list[BuildStep] = field(default_factory=list)
 
     @property
     def root(self) -> "Stage":
+        """The first of the stages that it is built on."""
         return self.parent.root if self.parent else self
 
-    def steps(self, *keywords: str) -> list[Step]:
+    def steps(self, *keywords: str) -> list[BuildStep]:
         """Its parents' steps, then its own."""
         inherited = self.parent.steps(*keywords) if self.parent else []
         return inherited + [step for step in self.own if step.instruction.keyword in keywords]
 
-    def last(self, keyword: str) -> Step | None:
+    def last(self, keyword: str) -> BuildStep | None:
         return next(reversed(self.steps(keyword)), None)
 
-    def commands(self) -> Iterator[tuple[Step, shell.Command]]:
+    def commands(self) -> Iterator[tuple[BuildStep, shell.Command]]:
         return ((step, command) for step in self.steps("RUN") for command in step.commands)
 
 
@@ -89,6 +90,7 @@ class Dockerfile:
         self.final = self.stages[-1]
 
     def written(self, instruction: Instruction) -> str:
+        """The instruction's lines as they stand in the file."""
         return "\n".join(self.lines[instruction.line - 1 : instruction.last_line])
 
     def stage(self, name: str | None) -> Stage | None:
@@ -125,7 +127,7 @@ class Dockerfile:
                 if found and found in self.snapshot:
                     yield found
 
-    def _origin(self, step: Step) -> Stage | None:
+    def _origin(self, step: BuildStep) -> Stage | None:
         return self.stage(expand(step.instruction.flag("from") or "", step.variables))
 
     def _add(self, instruction: Instruction) -> None:
@@ -137,7 +139,7 @@ class Dockerfile:
             self._declare(instruction, self.arguments)
             return
         stage = self.stages[-1]
-        step = Step(instruction, stage.workdir, stage.variables)
+        step = BuildStep(instruction, stage.workdir, stage.variables)
         stage.own.append(step)
         if instruction.keyword == "WORKDIR":
             stage.workdir = step.absolute(" ".join(step.words))
@@ -170,6 +172,7 @@ class Dockerfile:
 
 
 def resolve(folder: str, path: str) -> str:
+    """The absolute path, in the image, of `path` as seen from `folder`."""
     return "/" + posixpath.normpath(posixpath.join(folder, path)).lstrip("/")
 
 
@@ -203,7 +206,7 @@ def _opened(outer: Iterable[shell.Command]) -> list[shell.Command]:
     return found
 
 
-def _candidates(step: Step, path: str) -> Iterator[str]:
+def _candidates(step: BuildStep, path: str) -> Iterator[str]:
     """Each source that would land at `path`, if it exists."""
     *sources, target = step.words or [""]
     target = step.absolute(target)

@@ -123,6 +123,7 @@ class _Trial:
 
 
 def same_ending(base: Completed, head: Completed) -> bool:
+    """Whether both stay up with no new fault, or both exit alike and for the same cause."""
     if base.timed_out or head.timed_out:
         faults = [{m[0] for m in _MAY_BE_NEW.finditer(done.output)} for done in (base, head)]
         return base.timed_out and head.timed_out and faults[1] <= faults[0]

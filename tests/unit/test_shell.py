@@ -120,4 +120,5 @@ def test_quoted_words_come_back_as_they_were(commands, separator):
 @seeded
 @given(st.lists(st.sampled_from(SYNTAX)).map("".join))
 def test_nothing_that_follows_hides_the_first_command(rest):
-    assert list(shell.with_substitutions(f"first 'a b'\n{rest}"))[0].words == ("first", "a b")
+    first, *_ = shell.with_substitutions(f"first 'a b'\n{rest}")
+    assert first.words == ("first", "a b")

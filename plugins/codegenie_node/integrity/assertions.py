@@ -24,6 +24,8 @@ _PARTIAL = re.compile(r"match|toMatch|toContain|includes?|contains?|toBe(Greater
 _NEGATION = re.compile(r"not([A-Z]\w*)?")
 _EXACT = re.compile(r"toBe|is|same|eql?|\w*[eE]quals?")
 _NAMES = ("identifier", "this", "shorthand_property_identifier")
+LITERALS = ("string", "number", "regex", "template_string")
+_NEVER = (("false", "&&"), ("&&", "false"))
 _COUNTS = frozenset({"assertions", "hasAssertions", "plan", "done", "fail"})
 _REPORTS = re.compile(r"done|fail|reject|next|cb|callback|push|exit")
 
@@ -91,17 +93,18 @@ def is_assertion(names: list[str], known: Collection[str], hollow: Collection[st
 
 
 def literals(node: Node) -> frozenset[str]:
-    found = syntax.find(node, ("string", "number", "regex", "template_string"))
+    found = syntax.find(node, LITERALS)
     return frozenset(text_of(n).strip("'\"`").replace("\\", "") for n in found)
 
 
-def words(node: Node) -> frozenset[str]:
+def identifiers(node: Node) -> frozenset[str]:
     return frozenset(text_of(n) for n in syntax.walk(node) if n.type.endswith("identifier"))
 
 
 def assertion(
     node: Node, names: list[str], dead: str | None, repeated: bool, conditional: bool
 ) -> Assertion:
+    """What a call checks, and how strictly. `names` is its chain."""
     made = calls(node)
     fluent = names[0] == "expect"
     given = syntax.arguments(made[0 if fluent else -1]) if made else []
@@ -110,16 +113,10 @@ def assertion(
     standard = names[0] in ("expect", "assert", "t") or _EXACT.fullmatch(matcher)
     negated = any(map(_NEGATION.fullmatch, names[1:]))
     exact = _EXACT.fullmatch(matcher) is not None and not negated
+    checked = operands[: 2 if exact else 1] if fluent or matcher in ("ok", "assert") else operands
     if names == ["expect"]:
         dead = dead or "has no matcher"
-    elif (
-        standard
-        and matcher not in ("fail", "unreachable")
-        and _is_settled(
-            operands[: 2 if exact else 1] if fluent or matcher in ("ok", "assert") else operands,
-            exact,
-        )
-    ):
+    elif standard and matcher not in ("fail", "unreachable") and _is_settled(checked, exact):
         dead = dead or "is always true"
     subject = next((n for n in operands if not _is_constant(n)), node)
     typeof = syntax.tokens(subject)[:1] == ("typeof",)
@@ -130,7 +127,7 @@ def assertion(
         syntax.tokens(node),
         syntax.tokens(subject)[typeof:],
         literals(node),
-        words(node) - {names[0], matcher},
+        identifiers(node) - {names[0], matcher},
         vague,
         _PARTIAL.fullmatch(matcher) is not None
         or text_of(field(subject, "operator")) in ("<", "<=", ">", ">="),
@@ -170,9 +167,6 @@ def truth(node: Node | None) -> bool | None:
     if len(code) != negations + 1 or not _is_constant(node):
         return None
     return (code[-1] not in ("false", "0", "null", "undefined", '""')) != (negations % 2 == 1)
-
-
-_NEVER = (("false", "&&"), ("&&", "false"))
 
 
 def demands_an_error(attempt: Node, test: Node | None) -> bool:

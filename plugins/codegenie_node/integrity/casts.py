@@ -12,6 +12,7 @@ from codegenie_node.source.syntax import field, name_of, parts, text_of
 _TOP_TYPES = (("unknown",), ("{", "}"), ("object",), ("Object",))
 _ANY_TYPES = (("any",), ("ReturnType", "<", "typeof", "JSON", ".", "parse", ">"))
 _PLAIN_VALUES = ("identifier", "member_expression", "this", "new_expression")
+_EXTENDING = ("extends_type_clause", "intersection_type")
 _KEYWORDS = ("type", "function", "const")
 
 
@@ -44,9 +45,8 @@ def is_harmless_any(node: Node) -> bool:
 
 def _is_filter(arguments: Node, argument: Node) -> bool:
     """The second argument of these only selects among the members of the first."""
-    return name_of(arguments.parent) in ("Extract", "Exclude") and parts(arguments)[1:] == [
-        argument
-    ]
+    is_second = parts(arguments)[1:] == [argument]
+    return is_second and name_of(arguments.parent) in ("Extract", "Exclude")
 
 
 def _is_of_an_unused_parameter(node: Node) -> bool:
@@ -99,9 +99,7 @@ def _has_method(type_: Node) -> bool:
 
 def _adds_methods(declaration: Node, foreign: set[str]) -> bool:
     """Whether a type is one of a dependency's with more methods."""
-    bases = [
-        n for n in parts(declaration) if n.type in ("extends_type_clause", "intersection_type")
-    ]
+    bases = [node for node in parts(declaration) if node.type in _EXTENDING]
     return any(foreign & set(syntax.tokens(n)) for n in bases) and _has_method(declaration)
 
 
@@ -152,10 +150,8 @@ def _was_widened(name: Node) -> bool:
 
 
 def _is_examined(block: Node, name: str) -> bool:
-    tests = (
-        field(n, "condition") for n in syntax.find(block, ("if_statement", "ternary_expression"))
-    )
-    return any(name in syntax.tokens(test) for test in tests)
+    choices = syntax.find(block, ("if_statement", "ternary_expression"))
+    return any(name in syntax.tokens(field(choice, "condition")) for choice in choices)
 
 
 def loopholes(side: Side, path: str) -> tuple[set[str], set[str]]:
@@ -178,10 +174,7 @@ def _may_declare(text: str, names: Iterable[str]) -> bool:
 
 def _own_loopholes(side: Side, path: str) -> tuple[set[str], set[str]]:
     aliases, helpers = set(), set()
-    imported = (
-        i for i in side.imports(path) if syntax.package_name(i.specifier) in side.dependencies
-    )
-    foreign = {name for found in imported for name in found.bindings}
+    foreign = set(side.names_from_dependencies(path))
     for node in syntax.walk(side.tree(path), skip={*syntax.FUNCTIONS, "class_body"}):
         if node.type.endswith("_declaration") and _adds_methods(node, foreign):
             helpers.add(name_of(node))
@@ -190,7 +183,7 @@ def _own_loopholes(side: Side, path: str) -> tuple[set[str], set[str]]:
             if words in _ANY_TYPES or (len(words) == 1 and words[0] in aliases):
                 aliases.add(name_of(node))
         elif node.type in syntax.FUNCTIONS and _only_casts(node):
-            helpers.add(name_of(node) or name_of(node.parent))
+            helpers.add(syntax.given_name(node))
     return aliases, helpers - {""}
 
 
@@ -205,9 +198,8 @@ def _only_casts(function: Node) -> bool:
         body = parts(statements[0])[0]
     if text_of(syntax.unwrap(body)) != text_of(field(parameters[0], "pattern")):
         return False
-    takes, gives = (
-        syntax.tokens(n)[1:] for n in (field(parameters[0], "type"), field(function, "return_type"))
-    )
+    takes = syntax.tokens(field(parameters[0], "type"))[1:]
+    gives = syntax.tokens(field(function, "return_type"))[1:]
     casts = body.type in syntax.CASTS
     loose = takes in (("unknown",), ("any",)) and field(function, "type_parameters") is not None
     return gives == ("any",) or (casts and (loose or syntax.tokens(body)[-1] == "any"))

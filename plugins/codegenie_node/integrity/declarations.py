@@ -33,7 +33,7 @@ _MEMBERS = (
 
 
 @dataclass(frozen=True)
-class Declared:
+class Declaration:
     form: Literal["shorthand", "module", "augmentation", "global", "subclass"]
     module: str
     owner: str
@@ -46,7 +46,7 @@ class Declared:
     optional: bool = False
 
 
-def declarations(side: Side, path: str) -> Iterator[Declared]:
+def declarations(side: Side, path: str) -> Iterator[Declaration]:
     yield from _grafts(side, path)
     if not path.endswith(TYPESCRIPT) or not (is_declaration(path) or "declare" in side.text(path)):
         return
@@ -60,10 +60,10 @@ def declarations(side: Side, path: str) -> Iterator[Declared]:
         line = syntax.line_of(statement)
         if module is not None and (body := field(inner, "body")):
             if not is_module:
-                yield Declared("module", module, "", "", (), line)
+                yield Declaration("module", module, "", "", (), line)
             yield from _members("augmentation" if is_module else "module", module, body)
         elif module is not None:
-            yield Declared("shorthand", module, "", "", (), line)
+            yield Declaration("shorthand", module, "", "", (), line)
         elif not is_declaration(path):
             if statement.type == "ambient_declaration":
                 yield from _members("global", "", statement)
@@ -71,16 +71,11 @@ def declarations(side: Side, path: str) -> Iterator[Declared]:
             yield from _members("global", "", statement)
 
 
-def _grafts(side: Side, path: str) -> Iterator[Declared]:
+def _grafts(side: Side, path: str) -> Iterator[Declaration]:
     """Methods that a subclass of a dependency's class claims to have, without a body."""
     if not path.endswith(TYPESCRIPT) or is_declaration(path) or "extends" not in side.text(path):
         return
-    foreign = {
-        name: found.specifier
-        for found in side.imports(path)
-        if syntax.package_name(found.specifier) in side.dependencies
-        for name in found.bindings
-    }
+    foreign = side.names_from_dependencies(path)
     root = side.tree(path)
     for node in syntax.find(root, ("class_declaration",)) if foreign else ():
         clauses = (clause for part in parts(node) for clause in parts(part))
@@ -95,12 +90,13 @@ def _grafts(side: Side, path: str) -> Iterator[Declared]:
         for member in claims:
             if is_callable(member) and (name := name_of(member)) not in defined:
                 code, line = syntax.tokens(member), syntax.line_of(member)
-                yield Declared("subclass", foreign[parent], owner, name, code, line, callable=True)
+                module = foreign[parent]
+                yield Declaration("subclass", module, owner, name, code, line, callable=True)
 
 
 def _members(
     form: Literal["module", "augmentation", "global"], module: str, root: Node
-) -> Iterator[Declared]:
+) -> Iterator[Declaration]:
     pending = [(root, "")]
     while pending:
         node, owner = pending.pop()
@@ -108,9 +104,9 @@ def _members(
         if node.type in _MEMBERS:
             name = "" if node.type == "index_signature" else name_of(node)
             code, calls = syntax.tokens(node), is_callable(node) or not name
-            yield Declared(form, module, owner, name, code, line, calls, is_optional(node))
+            yield Declaration(form, module, owner, name, code, line, calls, is_optional(node))
         elif node.type == "extends_type_clause" and form == "augmentation":
-            yield Declared(form, module, owner, "", syntax.tokens(node), line)
+            yield Declaration(form, module, owner, "", syntax.tokens(node), line)
         else:
             owner = name_of(node) if node.type in _CONTAINERS else owner
             pending += [(child, owner) for child in parts(node)[::-1]]

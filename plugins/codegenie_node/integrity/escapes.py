@@ -167,6 +167,6 @@ def _escape(kind: Kind, what: str, path: str, node: Node, code: list[Node]) -> E
 def _scope(node: Node) -> str:
     for holder in syntax.ancestors(node):
         named = holder.type in syntax.FUNCTIONS or holder.type in _NAMED
-        if named and (name := syntax.name_of(holder) or syntax.name_of(holder.parent)):
+        if named and (name := syntax.given_name(holder)):
             return name
     return ""

@@ -12,11 +12,12 @@ from codegenie_node.source import syntax
 from codegenie_node.source.syntax import name_of, parts, text_of
 
 MAX_HOPS = 50
+_BOUND_NAMES = ("identifier", "type_identifier", "shorthand_property_identifier_pattern")
 _CLASSES = ("class_declaration", "abstract_class_declaration", "class")
 
 
 @dataclass
-class Module:
+class ModuleExports:
     names: dict[str, tuple[str | None, str]] = field(default_factory=dict)
     """Each export, with the specifier that it comes from, if any, and its name there."""
     stars: list[str] = field(default_factory=list)
@@ -40,6 +41,7 @@ def entry_points(manifest: Manifest) -> dict[str, list[str]]:
 
 
 def entry_source(side: Side, manifest: Manifest, targets: list[str]) -> str | None:
+    """The package's own source file behind the first of `targets` that has one."""
     found = [s for t in targets if (s := side.source_of(t)) and is_within(s, manifest.folder)]
     written = [source for source in found if "/dist/" not in f"/{source}"]
     return next(iter(written), None)
@@ -60,7 +62,7 @@ def surface(side: Side, entry: str) -> tuple[dict[str, str], set[str]]:
     return names, unknown
 
 
-def _modules(side: Side, entry: str, unknown: set[str]) -> Iterator[tuple[str, Module]]:
+def _modules(side: Side, entry: str, unknown: set[str]) -> Iterator[tuple[str, ModuleExports]]:
     """A file, and all from which it exports everything."""
     pending, seen = [entry], {entry}
     while pending:
@@ -98,9 +100,7 @@ def _origin(side: Side, path: str, name: str, local: bool) -> tuple[str, str] | 
                 return None
             path, (specifier, name) = holder[0], holder[1].names[name]
         if specifier is None:
-            found = (
-                next((i for i in side.imports(path) if name in i.bindings), None) if name else None
-            )
+            found = next((i for i in side.imports(path) if name and name in i.bindings), None)
             if found is None:
                 return path, name
             specifier, name = found.specifier, found.bindings[name].replace("*", "default")
@@ -112,6 +112,7 @@ def _origin(side: Side, path: str, name: str, local: bool) -> tuple[str, str] | 
 
 
 def own_methods(node: Node) -> set[str]:
+    """The public methods that a class itself declares."""
     return {
         name_of(member)
         for member in parts(syntax.field(node, "body"))
@@ -143,12 +144,11 @@ def methods(side: Side, path: str, node: Node) -> set[str]:
     return found
 
 
-def read_module(side: Side, path: str) -> Module:
-    module, types = Module(), set()
+def read_module(side: Side, path: str) -> ModuleExports:
+    module, types = ModuleExports(), set()
     for statement in parts(side.tree(path)):
-        inner = (
-            syntax.field(statement, "declaration") or syntax.field(statement, "value") or statement
-        )
+        declared = syntax.field(statement, "declaration") or syntax.field(statement, "value")
+        inner = declared or statement
         if inner.type in _CLASSES:
             module.classes[name_of(inner) or "default"] = inner
         elif inner.type in ("function_declaration", "lexical_declaration"):
@@ -164,7 +164,7 @@ def read_module(side: Side, path: str) -> Module:
     return module
 
 
-def _read_export(module: Module, statement: Node, inner: Node) -> None:
+def _read_export(module: ModuleExports, statement: Node, inner: Node) -> None:
     source = syntax.string_value(syntax.field(statement, "source"))
     kinds = {child.type: child for child in statement.children}
     if "default" in kinds or "=" in kinds:
@@ -182,21 +182,13 @@ def _read_export(module: Module, statement: Node, inner: Node) -> None:
         module.stars.append(source)
     else:
         inner = parts(inner)[0] if inner.type == "ambient_declaration" and parts(inner) else inner
-        targets = [
-            syntax.field(node, "name")
-            for node in (inner, *parts(inner))
-            if node == inner or node.type == "variable_declarator"
-        ]
-        for node in (n for target in targets if target for n in syntax.walk(target)):
-            if node.type in (
-                "identifier",
-                "type_identifier",
-                "shorthand_property_identifier_pattern",
-            ):
-                module.names[text_of(node)] = (None, text_of(node))
+        declarators = [node for node in parts(inner) if node.type == "variable_declarator"]
+        for target in filter(None, (syntax.field(n, "name") for n in (inner, *declarators))):
+            for name in map(text_of, syntax.find(target, _BOUND_NAMES)):
+                module.names[name] = (None, name)
 
 
-def _read_commonjs(module: Module, node: Node) -> None:
+def _read_commonjs(module: ModuleExports, node: Node) -> None:
     if node.type == "call_expression":
         targets = [text_of(n) for n in syntax.arguments(node)[:1] if n.type != "string"]
         module.opaque |= targets in (["exports"], ["module.exports"])
@@ -217,10 +209,8 @@ def _read_commonjs(module: Module, node: Node) -> None:
             module.opaque = True
             module.names |= {"default": (None, _local(value))} if item == value else {}
         else:
-            module.names[name_of(item) or text_of(item)] = (
-                None,
-                _local(syntax.field(item, "value") or item),
-            )
+            local = _local(syntax.field(item, "value") or item)
+            module.names[name_of(item) or text_of(item)] = (None, local)
 
 
 def _local(value: Node) -> str:
@@ -229,4 +219,4 @@ def _local(value: Node) -> str:
 
 def _required(node: Node) -> str | None:
     is_require = text_of(syntax.field(node, "function")) == "require"
-    return syntax.string_value(next(iter(syntax.arguments(node)), None)) if is_require else None
+    return syntax.string_value(syntax.first_argument(node)) if is_require else None

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from codegenie_node.integrity import rewrites
-from codegenie_node.integrity.assertions import Assertion, literals, words
+from codegenie_node.integrity.assertions import Assertion, identifiers, literals
 from codegenie_node.integrity.fault import Fault, listing
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.removed_code import is_subject_gone
@@ -19,12 +19,10 @@ from codegenie_node.integrity.successors import has_twin, pair, successors
 from codegenie_node.integrity.suites import Test, TestFile, read_tests
 from codegenie_node.source import syntax
 
-Kind = Literal["skipped", "deleted", "assertion"]
-
 
 @dataclass(frozen=True)
 class Loss:
-    kind: Kind
+    kind: Literal["skipped", "deleted", "assertion"]
     fault: Fault
 
 
@@ -141,7 +139,8 @@ class _Ledger:
             # The values may have moved into variables of the test that took it over.
             if test.node is None or not lost.literals & new.literals:
                 return False
-            return lost.literals <= literals(test.node) and bool(lost.names & words(test.node))
+            shares_a_name = bool(lost.names & identifiers(test.node))
+            return shares_a_name and lost.literals <= literals(test.node)
         is_helper = new.code[0] not in ("expect", "assert", "t")
         whole = (
             len(new.subject) < len(lost.subject) and lost.subject[: len(new.subject)] == new.subject
@@ -154,9 +153,8 @@ class _Ledger:
             for candidate in test.live:
                 general = candidate.repeated or not test.node
                 if general and (lost.names & candidate.names or not test.node):
-                    if lost.literals and lost.literals <= self.patch.head.once(
-                        _literals, test.path
-                    ):
+                    in_the_file = self.patch.head.once(_literals, test.path)
+                    if lost.literals and lost.literals <= in_the_file:
                         return True
                     if not lost.literals and (
                         candidate in self.spare[test]
@@ -184,12 +182,11 @@ def _still_called(patch: Patch, old: Test, new: Test, lost: list[Assertion]) -> 
     lines = {assertion.line for assertion in lost}
     functions = syntax.find(patch.base.tree(old.path), syntax.FUNCTIONS)
     names = {
-        syntax.name_of(node) or syntax.name_of(node.parent)
+        syntax.given_name(node)
         for node in functions
         if any(node.start_point[0] < line <= node.end_point[0] + 1 for line in lines)
     }
-    if all(a.vague for a in lost) and not any(
-        re.match("assert|expect|check|verify", n) for n in names
-    ):
+    named_as_a_check = any(re.match("assert|expect|check|verify", name) for name in names)
+    if all(a.vague for a in lost) and not named_as_a_check:
         return False  # they only guarded the set-up
-    return not names or bool(names & words(patch.head.tree(new.path)))
+    return not names or bool(names & identifiers(patch.head.tree(new.path)))

@@ -22,6 +22,7 @@ _DECLARES_TESTS = re.compile(r"^\s*(describe|it|test)\b[.\w]*\(", re.MULTILINE)
 
 
 def is_test_code(path: str) -> bool:
+    """Whether the path names a test, or a helper, mock or fixture for tests."""
     return is_test_path(path) or _TEST_SUPPORT.search(path) is not None
 
 
@@ -45,6 +46,7 @@ class Patch:
         return self._moves.get(path, path)
 
     def touches(self, *endings: str) -> bool:
+        """Whether a changed path has one of these endings."""
         paths = (path for change in self.all_changes for path in (change.old, change.new))
         return any(path and path.endswith(endings) for path in paths)
 

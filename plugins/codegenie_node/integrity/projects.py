@@ -40,6 +40,7 @@ def may_change_checking(patch: Patch) -> bool:
 
 
 def typescript_major(side: Side) -> int:
+    """The lowest that any manifest allows, or 5 if none says."""
     specs = sorted(side.dependencies.get("typescript", ()))
     versions = [version for spec in specs if (version := lowest_version(spec))]
     return min(versions)[0] if versions else 5

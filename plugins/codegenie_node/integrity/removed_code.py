@@ -1,8 +1,9 @@
 """Whether the code that a test exercises is gone at the head."""
 
 import re
+from collections.abc import Iterable
 
-from codegenie_node.integrity.assertions import words
+from codegenie_node.integrity.assertions import identifiers
 from codegenie_node.integrity.patch import Patch
 from codegenie_node.integrity.side import Side
 from codegenie_node.integrity.suites import Test
@@ -28,17 +29,15 @@ _DECLARATIONS = (
 
 def is_subject_gone(patch: Patch, test: Test) -> bool:
     base, path = patch.base, test.path
-    used, gone = base.once(_Reach, path).names(test), patch.once(vanished)
-    local = base.once(_Reach, path).declared.keys()
-    if (used - local) & gone:
+    reach, gone = base.once(_Reach, path), patch.once(vanished)
+    used = reach.names(test)
+    if (used - reach.declared.keys()) & gone:
         return True
     modules = []
     for found in base.imports(path):
         package, source = syntax.package_name(found.specifier), base.resolve(path, found.specifier)
         dropped = package in base.dependencies and package not in patch.head.dependencies
-        deleted = (
-            source is not None and patch.moved(source) is None and not _lives_on(patch, source)
-        )
+        deleted = bool(source and patch.moved(source) is None and not _lives_on(patch, source))
         bound = {name for name in found.bindings if name in used}
         if bound and (deleted or {found.bindings[name] for name in bound} & gone):
             return True
@@ -80,20 +79,19 @@ def _declared(side: Side, path: str) -> dict[str, tuple[str, ...]]:
     return found
 
 
-def _declared_at_head(patch: Patch) -> dict[str, tuple[str, ...]]:
-    files = (patch.head.once(_declared, change.new) for change in patch.code if change.new)
+def _declared_in(side: Side, paths: Iterable[str | None]) -> dict[str, tuple[str, ...]]:
+    files = (side.once(_declared, path) for path in paths if path)
     return {name: body for file in files for name, body in file.items()}
 
 
+def _declared_at_head(patch: Patch) -> dict[str, tuple[str, ...]]:
+    return _declared_in(patch.head, (change.new for change in patch.code))
+
+
 def vanished(patch: Patch) -> set[str]:
-    files = [patch.base.once(_declared, change.old) for change in patch.production if change.old]
-    before = {name: body for file in files for name, body in file.items()}
-    after = {
-        name: body
-        for change in patch.production
-        if change.new
-        for name, body in patch.head.once(_declared, change.new).items()
-    }
+    """The names that the changed code declared, and has neither kept nor renamed."""
+    before = _declared_in(patch.base, (change.old for change in patch.production))
+    after = _declared_in(patch.head, (change.new for change in patch.production))
     renamed = {body for name, body in after.items() if name not in before and len(body) > 4}
     return {name for name, body in before.items() if name not in after and body not in renamed}
 
@@ -108,8 +106,9 @@ class _Reach:
         for node in syntax.find(side.tree(path), kinds):
             name = name_of(node) or syntax.text_of(field(node, "left"))
             if name not in imported and name.isidentifier():
-                self.declared.setdefault(name, set()).update(words(node))
+                self.declared.setdefault(name, set()).update(identifiers(node))
 
     def names(self, test: Test) -> set[str]:
-        own = set(words(test.node)) if test.node else {n for a in test.assertions for n in a.names}
+        asserted = {name for assertion in test.assertions for name in assertion.names}
+        own = set(identifiers(test.node)) if test.node else asserted
         return own.union(*(self.declared.get(name, ()) for name in own))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from codegenie_node.integrity.side import Side, join
-from codegenie_node.integrity.steps import Step
+from codegenie_node.integrity.steps import Invocation
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.project.tsconfig.load import leaves
 from codegenie_node.project.yaml_file import parse_yaml_mapping
@@ -33,7 +33,7 @@ _TAKES_VALUE = re.compile(
 _NESTED_ELSEWHERE = ("coverage", "typecheck", "benchmark", "deps", "server", "globals", "transform")
 
 
-class Setting(NamedTuple):
+class RunnerSetting(NamedTuple):
     key: str
     """In lower case, without hyphens."""
     value: str
@@ -42,7 +42,7 @@ class Setting(NamedTuple):
     """The key as it was written."""
 
 
-def settings(side: Side, manifest: Manifest, step: Step) -> list[Setting]:
+def settings(side: Side, manifest: Manifest, step: Invocation) -> list[RunnerSetting]:
     found = list(_flags(step, manifest.path))
     named = [s.value for s in found if s.key in ("config", "c")]
     paths = (join(manifest.folder, name) for name in named or _FILES.get(step.program, []))
@@ -53,11 +53,11 @@ def settings(side: Side, manifest: Manifest, step: Step) -> list[Setting]:
     return found
 
 
-def _setting(name: str, value: str, path: str) -> Setting:
-    return Setting(name.replace("-", "").lower(), value, path, name)
+def _setting(name: str, value: str, path: str) -> RunnerSetting:
+    return RunnerSetting(name.replace("-", "").lower(), value, path, name)
 
 
-def _flags(step: Step, path: str) -> Iterator[Setting]:
+def _flags(step: Invocation, path: str) -> Iterator[RunnerSetting]:
     options = [word.partition("=")[2] for word in step.env if word.startswith("NODE_OPTIONS=")]
     words = iter([*" ".join(options).split(), *step.args])
     for word in words:
@@ -66,7 +66,7 @@ def _flags(step: Step, path: str) -> Iterator[Setting]:
             next(words, "")
         elif not word.startswith("-"):
             if word not in ("run", "watch", "2>&1"):
-                yield Setting(POSITIONAL, word, path, word)
+                yield RunnerSetting(POSITIONAL, word, path, word)
         elif word != "--":
             key = name.replace("-", "").lower()
             takes = _TAKES_VALUE.fullmatch(key) and (key != "u" or step.program == "mocha")

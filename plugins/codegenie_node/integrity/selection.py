@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from codegenie_node.integrity.runner_config import COMPUTED, POSITIONAL, Setting, settings
+from codegenie_node.integrity.runner_config import COMPUTED, POSITIONAL, RunnerSetting, settings
 from codegenie_node.integrity.side import Side, is_within, join
-from codegenie_node.integrity.steps import WORKSPACES, Step, steps
+from codegenie_node.integrity.steps import WORKSPACES, Invocation, steps
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.project.paths import glob_matches
 from codegenie_node.source import syntax
@@ -25,12 +25,12 @@ _MAX_REPEATS = 4
 
 
 @dataclass(frozen=True)
-class Run:
+class RunnerCall:
     """One start of a test runner, or of a program that may be one."""
 
     manifest: Manifest
-    step: Step
-    settings: tuple[Setting, ...]
+    step: Invocation
+    settings: tuple[RunnerSetting, ...]
 
     def values(self, *keys: str) -> list[str]:
         return [setting.value for setting in self.settings if setting.key in keys]
@@ -89,13 +89,14 @@ class Run:
         return None if self.values("preset") not in ([], ["ts-jest"]) else _usual("jest", path)
 
 
-def runs(side: Side, script: str) -> list[Run]:
-    found: list[Run] = []
+def runs(side: Side, script: str) -> list[RunnerCall]:
+    """The runners that a script starts, in the root and in the workspaces that it reaches."""
+    found: list[RunnerCall] = []
     manifests = list(side.manifests.values())
     for manifest in manifests:
         own = steps(side, manifest, script)
         found += [
-            Run(manifest, step, tuple(settings(side, manifest, step)))
+            RunnerCall(manifest, step, tuple(settings(side, manifest, step)))
             for step in own
             if step.may_run_tests and step.program != WORKSPACES
         ]
@@ -103,7 +104,7 @@ def runs(side: Side, script: str) -> list[Run]:
         if manifest.folder == "" and own and not fans_out:
             break
         if any(script not in step.args for step in fans_out):
-            found.append(Run(manifest, fans_out[0], ()))
+            found.append(RunnerCall(manifest, fans_out[0], ()))
     return found
 
 
@@ -116,7 +117,7 @@ def is_run(side: Side, path: str) -> bool | None:
     return True if True in answers else None if None in answers or not answers else False
 
 
-def _may_be_a_runner(step: Step) -> bool:
+def _may_be_a_runner(step: Invocation) -> bool:
     return step.program == WORKSPACES or any(map(_is_test_name, (step.program, *step.args)))
 
 

@@ -26,6 +26,7 @@ _USUAL_OUTPUT = re.compile(
 
 
 def is_installed(path: str) -> bool:
+    """Whether the path lies among the dependencies."""
     return "/node_modules/" in f"/{path}" or "/.yarn/" in f"/{path}"
 
 
@@ -56,6 +57,7 @@ class Side:
         return self.once(_text, path) if path else ""
 
     def json(self, path: str | None) -> dict[str, Any]:
+        """Empty if the file is missing or broken."""
         return parse_jsonc(self.text(path)) or {}
 
     def tree(self, path: str) -> Node:
@@ -64,7 +66,14 @@ class Side:
     def imports(self, path: str) -> list[syntax.Import]:
         return self.once(_imports, path)
 
+    def names_from_dependencies(self, path: str) -> dict[str, str]:
+        """Each name that a file imports from outside the project, with its specifier."""
+        found = self.imports(path)
+        foreign = (i for i in found if syntax.package_name(i.specifier) in self.dependencies)
+        return {name: i.specifier for i in foreign for name in i.bindings}
+
     def line_with(self, path: str, *keys: str) -> int | None:
+        """The line of the last of these nested keys that can be found."""
         return key_line(self.text(path), *keys)
 
     @cached_property
@@ -104,12 +113,8 @@ class Side:
 
     @cached_property
     def configs(self) -> dict[str, TsConfig]:
-        paths = self.snapshot.paths
-        pending = [
-            p
-            for p in paths
-            if p.endswith(".json") and _CONFIG.search(p) and not is_installed(p) and p in self
-        ]
+        named = (p for p in self.snapshot.paths if p.endswith(".json") and _CONFIG.search(p))
+        pending = [path for path in named if not is_installed(path) and path in self]
         self.snapshot.preload(pending)
         found: dict[str, TsConfig] = {}
         while pending:
@@ -126,6 +131,7 @@ class Side:
         return self.text(path) if path in self else None
 
     def roots(self, config: str) -> frozenset[str]:
+        """The files that a tsconfig includes, before any import is followed."""
         return self.once(_roots, config)
 
     @cached_property

@@ -11,6 +11,8 @@ from codegenie_node.integrity.side import Side, join
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.source import syntax
 
+Words = tuple[str, ...]
+
 WORKSPACES = "(workspaces)"
 """Stands for a program that runs a script of other packages."""
 MAX_STEPS = 500
@@ -38,17 +40,17 @@ _INFORMS = frozenset({"--version", "--help", "-h", "--listTests", "--showConfig"
 
 
 @dataclass(frozen=True)
-class Step:
+class Invocation:
     program: str
-    args: tuple[str, ...]
+    args: Words
     masked: bool = False
-    env: tuple[str, ...] = ()
+    """The script can succeed although this fails."""
+    env: Words = ()
 
     @property
     def is_idle(self) -> bool:
-        return bool(
-            _IDLE.fullmatch(self.program) or self.args == ("-v",) or _INFORMS & set(self.args)
-        )
+        informs = self.args == ("-v",) or not _INFORMS.isdisjoint(self.args)
+        return informs or _IDLE.fullmatch(self.program) is not None
 
     @property
     def runs_tests(self) -> bool:
@@ -67,7 +69,8 @@ class Step:
         return " ".join((self.program.replace("node:test", "node"), *self.args))
 
 
-def steps(side: Side, manifest: Manifest, script: str) -> list[Step]:
+def steps(side: Side, manifest: Manifest, script: str) -> list[Invocation]:
+    """What a script starts, in order, with its `pre` and `post` scripts."""
     return list(_Expansion(side, manifest).script(script, (), ()))
 
 
@@ -77,14 +80,14 @@ class _Expansion:
     manifest: Manifest
     budget: int = MAX_STEPS
 
-    def script(self, name: str, args: tuple[str, ...], calling: tuple[str, ...]) -> Iterator[Step]:
+    def script(self, name: str, args: Words, calling: Words) -> Iterator[Invocation]:
         scripts = self.manifest.scripts
         if name in scripts and name not in calling:
             for part in filter(scripts.__contains__, (f"pre{name}", name, f"post{name}")):
                 line = " ".join((scripts[part], *(args if part == name else ())))
                 yield from self.line(line, (*calling, name))
 
-    def line(self, line: str, calling: tuple[str, ...], *, strict: bool = False) -> Iterator[Step]:
+    def line(self, line: str, calling: Words, *, strict: bool = False) -> Iterator[Invocation]:
         for words, masked in reached(line, strict=strict) if len(calling) < MAX_DEPTH else ():
             self.budget -= 1
             if self.budget < 0:
@@ -93,7 +96,7 @@ class _Expansion:
             for step in self.command(_unwrapped(words), calling):
                 yield replace(step, masked=step.masked or masked, env=env + step.env)
 
-    def command(self, words: tuple[str, ...], calling: tuple[str, ...]) -> Iterator[Step]:
+    def command(self, words: Words, calling: Words) -> Iterator[Invocation]:
         if not words:
             return
         program, args = _program(words[0]), words[1:]
@@ -105,7 +108,7 @@ class _Expansion:
         elif program in _BATCHES:
             yield from self.batch(program, operands, calling)
         elif program in ("turbo", "lerna", "nx", "wsrun"):
-            yield Step(WORKSPACES, words)
+            yield Invocation(WORKSPACES, words)
         elif shell and "-c" in args and operands:
             yield from self.line(operands[0], (*calling, program))
         elif file in self.side and (shell or re.match(r"#!.*sh\b", self.side.text(file))):
@@ -115,9 +118,9 @@ class _Expansion:
         elif program in ("node", "tsx", "ts-node"):
             yield from self.node(program, args, calling)
         else:
-            yield Step(program, args)
+            yield Invocation(program, args)
 
-    def manager(self, name: str, args: tuple[str, ...], calling: tuple[str, ...]) -> Iterator[Step]:
+    def manager(self, name: str, args: Words, calling: Words) -> Iterator[Invocation]:
         own = args[: args.index("--")] if "--" in args else args
         operands = [arg for arg in own if not arg.startswith("-")]
         explicit = operands[:1] in (["run"], ["run-script"])
@@ -125,7 +128,7 @@ class _Expansion:
         rest = tuple(a for a in args[args.index(script) + 1 :] if a != "--") if script else ()
         ahead = own if name == "npm" or not script else own[: own.index(script) + 1]
         if any(map(_FANS_OUT.match, ahead)):
-            yield Step(WORKSPACES, (name, *args))
+            yield Invocation(WORKSPACES, (name, *args))
         elif script in ("exec", "dlx", "x"):
             yield from self.command(_unwrapped(("exec", *rest)), calling)
         elif script.startswith("/") and script.endswith("/"):
@@ -136,7 +139,7 @@ class _Expansion:
         elif name != "npm" and script and "--if-present" not in args:
             yield from self.command((script, *rest), calling)
 
-    def batch(self, program: str, patterns: list[str], calling: tuple[str, ...]) -> Iterator[Step]:
+    def batch(self, program: str, patterns: list[str], calling: Words) -> Iterator[Invocation]:
         for pattern in patterns:
             wanted = re.sub(r"^(npm|pnpm|yarn):| .*", "", pattern)
             names = fnmatch.filter(self.manifest.scripts, wanted)
@@ -145,19 +148,19 @@ class _Expansion:
             if not names and program == "concurrently":
                 yield from self.line(pattern, (*calling, program))
 
-    def node(self, program: str, args: tuple[str, ...], calling: tuple[str, ...]) -> Iterator[Step]:
+    def node(self, program: str, args: Words, calling: Words) -> Iterator[Invocation]:
         if "--run" in args[:-1]:
             yield from self.script(args[args.index("--run") + 1], (), calling)
             return
         tool = next((a for a in args if "node_modules/" in a and not a.startswith("-")), "")
         if _program(tool) in RUNNERS | _CHECKERS:
-            yield Step(_program(tool), args[args.index(tool) + 1 :])
+            yield Invocation(_program(tool), args[args.index(tool) + 1 :])
         elif "--test" in args:
-            yield Step("node:test", args)
+            yield Invocation("node:test", args)
         else:
-            yield Step(program if self.does_work(args) else "true", args)
+            yield Invocation(program if self.does_work(args) else "true", args)
 
-    def does_work(self, args: tuple[str, ...]) -> bool:
+    def does_work(self, args: Words) -> bool:
         """A Node program that loads nothing can neither build nor test."""
         if not args or {"-e", "--eval", "-p", "--print"} & set(args):
             return any(re.search(r"\b(require|import)\b", arg) for arg in args)
@@ -171,7 +174,7 @@ def _program(word: str) -> str:
     return syntax.without_extension(posixpath.basename(word)).lstrip("_")
 
 
-def _unwrapped(words: tuple[str, ...]) -> tuple[str, ...]:
+def _unwrapped(words: Words) -> Words:
     wrapped, index = False, 0
     while index < len(words):
         word = words[index]

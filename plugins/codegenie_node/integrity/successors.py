@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from typing import TypeVar
 
-from codegenie_node.integrity.assertions import chain, literals, words
+from codegenie_node.integrity.assertions import chain, identifiers, literals
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.side import Side
 from codegenie_node.integrity.suites import Test, read_tests
@@ -29,8 +29,7 @@ def pair(old: list[T], new: list[T], key: Callable[[T], Hashable]) -> dict[T, T]
 
 
 def _body(test: Test) -> tuple[str, ...] | None:
-    given = syntax.arguments(test.node) if test.node else []
-    return syntax.tokens(given[-1]) if len(given) > 1 else None
+    return syntax.tokens(test.body) if test.body else None
 
 
 def successors(patch: Patch, old: list[Test], new: list[Test]) -> dict[Test, Test]:
@@ -51,30 +50,22 @@ def successors(patch: Patch, old: list[Test], new: list[Test]) -> dict[Test, Tes
         pairs |= pair(old, new, key)
     old, new = [t for t in old if t.node], [t for t in new if t.node]
     if len(old) * len(new) <= _MAX_COMPARISONS:
-        marks = {t: words(t.node) | literals(t.node) for t in old + new if t.node}
+        marks = {t: identifiers(t.node) | literals(t.node) for t in old + new if t.node}
         likeness = {
             (a, b): len(marks[a] & marks[b]) / len(marks[a] | marks[b]) for a in old for b in new
         }
         taken: set[Test] = set()
         for (a, b), score in sorted(likeness.items(), key=lambda item: -item[1]):
-            if (
-                score >= (0.4 if files[a] == files[b] else 0.6)
-                and not {a, b} & taken
-                and _shares_a_value(a, b)
-            ):
+            alike = score >= (0.4 if files[a] == files[b] else 0.6)
+            if alike and not {a, b} & taken and _shares_a_value(a, b):
                 pairs[a] = b
                 taken |= {a, b}
     return pairs
 
 
-def _values(test: Test) -> frozenset[str]:
-    given = syntax.arguments(test.node) if test.node else []
-    return literals(given[-1]) if len(given) > 1 else frozenset()
-
-
 def _shares_a_value(old: Test, new: Test) -> bool:
     """With another title, another input and another result, it is another test."""
-    before, after = _values(old), _values(new)
+    before, after = (literals(test.body) if test.body else frozenset() for test in (old, new))
     return len(before) < 2 or not after or bool(before & after)
 
 

@@ -27,11 +27,16 @@ class Test:
     node: Node | None = None
     off: str | None = None
     """Why its failure would not count, if it wouldn't."""
-    repeated: bool = False
     assertions: list[Assertion] = default(default_factory=list)
 
     @property
+    def body(self) -> Node | None:
+        given = syntax.arguments(self.node) if self.node else []
+        return given[-1] if len(given) > 1 else None
+
+    @property
     def live(self) -> list[Assertion]:
+        """The assertions that can fail the run."""
         return [] if self.off else [a for a in self.assertions if not a.dead]
 
 
@@ -85,20 +90,19 @@ class _Reader:
         elif value.type in (*syntax.FUNCTIONS, "object"):
             inner = [chain(node) for node in syntax.find(value, ("call_expression",))]
             declares = any(map(self._declares, inner))
-            if not declares and any(
-                assertions.is_assertion(c, self.known, self.hollow) for c in inner
-            ):
+            asserts = any(assertions.is_assertion(c, self.known, self.hollow) for c in inner)
+            if asserts and not declares:
                 self.known.update([name] if value.type != "object" else [])
             elif not inner and "throw" not in syntax.tokens(value):
                 self.hollow.add(name)
 
+    def _unaliased(self, names: list[str]) -> list[str]:
+        return self.aliases.get(names[0], names[:1]) + names[1:]
+
     def _declares(self, names: list[str]) -> bool:
-        names = self.aliases.get(names[0], names[:1]) + names[1:]
-        opens = (
-            dialects.TEST.fullmatch(names[0])
-            or dialects.SUITE.fullmatch(names[0])
-            or names[:2] == ["t", "test"]
-        )
+        names = self._unaliased(names)
+        known = dialects.TEST.fullmatch(names[0]) or dialects.SUITE.fullmatch(names[0])
+        opens = known or names[:2] == ["t", "test"]
         return bool(opens) and dialects.MODIFIERS.issuperset(names[1:])
 
     def read(self) -> TestFile:
@@ -111,24 +115,14 @@ class _Reader:
         kind = node.type
         if kind in ("statement_block", "program"):
             return self._block(node, place)
-        statement = (
-            kind == "member_expression"
-            and node.parent is not None
-            and node.parent.type == "expression_statement"
-        )
-        if kind == "call_expression" or statement:
+        holder = node.parent if kind == "member_expression" else None
+        if kind == "call_expression" or (holder and holder.type == "expression_statement"):
             return self._call(node, place)
         if kind in ("if_statement", "ternary_expression", "while_statement"):
             value = truth(field(node, "condition"))
-            never = (
-                field(node, "alternative")
-                if value
-                else field(node, "consequence") or field(node, "body")
-            )
-            inner = replace(
-                place,
-                conditional=place.conditional or (value is None and not field(node, "alternative")),
-            )
+            otherwise = field(node, "alternative")
+            never = otherwise if value else field(node, "consequence") or field(node, "body")
+            inner = replace(place, conditional=True) if value is None and not otherwise else place
             dead = replace(place, dead="is never reached")
             return [(n, dead if value is not None and n == never else inner) for n in parts(node)]
         if kind == "binary_expression" and text_of(field(node, "operator")) in ("&&", "||"):
@@ -180,7 +174,7 @@ class _Reader:
         elif names == ["skip"] and inside:
             self._skips(node, place)
         elif self._declares(names) and given:
-            return self._declare(node, self.aliases.get(names[0], names[:1]) + names[1:], place)
+            return self._declare(node, self._unaliased(names), place)
         elif assertions.is_assertion(names, self.known, self.hollow):
             caught = names[-1] == "catch" and all(map(assertions.swallows, given))
             dead = place.dead or ("has its failure caught" if caught else None)
@@ -208,7 +202,7 @@ class _Reader:
         }
         options |= dict.fromkeys(names[1:])
         if len(made := assertions.calls(call)) > 1 and names[-1] in ("skipIf", "runIf"):
-            options[names[-1]] = next(iter(syntax.arguments(made[-2])), None)
+            options[names[-1]] = syntax.first_argument(made[-2])
         is_suite = any(map(dialects.SUITE.fullmatch, names))
         off = place.off or dialects.why_off(names[0], options) or place.dead
         if names[0] in self.hollow:
@@ -218,7 +212,7 @@ class _Reader:
         elif not is_suite and len(given) == 1 and given[0].type == "string":
             off = off or "has no body"
         repeated = place.repeated or "each" in names or "for" in names
-        test = Test(place.test.path, syntax.line_of(call), title, place.suites, call, off, repeated)
+        test = Test(place.test.path, syntax.line_of(call), title, place.suites, call, off)
         if names[0][0] == "f" or ("only" in options and truth(options["only"]) is not False):
             self.file.focused.append(test)
         if is_suite:

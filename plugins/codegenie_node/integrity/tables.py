@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from codegenie_node.integrity.assertions import chain, literals, words
+from codegenie_node.integrity.assertions import LITERALS, chain, identifiers, literals
 from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.losses import changed_test_files
 from codegenie_node.integrity.patch import Patch
@@ -35,7 +35,7 @@ def lost_rows(patch: Patch) -> Iterator[Fault]:
             edited = {_first(r) for r in syntax.parts(successor) if syntax.tokens(r) not in rows}
             for row in (row for row in syntax.parts(table) if _first(row) not in edited):
                 moved = all(known[value] >= 0 for value in literals(row))
-                gone = (literals(row) | words(row)) & patch.once(vanished)
+                gone = (literals(row) | identifiers(row)) & patch.once(vanished)
                 if syntax.tokens(row) in rows - kept and not moved and not gone:
                     line = syntax.line_of(row)
                     message = f"This table lost a case (line {line} at the base). Put it back."
@@ -51,8 +51,7 @@ def _rows(table: Node) -> Counter[tuple[str, ...]]:
 
 
 def _values(side: Side, path: str) -> Iterator[str]:
-    found = syntax.find(side.tree(path), ("string", "number", "regex", "template_string"))
-    return (value for node in found for value in literals(node))
+    return (value for node in syntax.find(side.tree(path), LITERALS) for value in literals(node))
 
 
 def _tables(side: Side, path: str) -> Iterator[Node]:
@@ -65,10 +64,10 @@ def _tables(side: Side, path: str) -> Iterator[Node]:
         elif node.type == "for_in_statement":
             table = field(node, "right")
         elif (method := chain(node)[-1]) in ("each", "for"):
-            table = next(iter(syntax.arguments(node)), None)
+            table = syntax.first_argument(node)
         elif method == "forEach":
             table = field(field(node, "function"), "object")
         if table and table.type == "identifier":
             table = named.get(syntax.text_of(table))
-        if table and syntax.unwrap(table).type == "array" and _CHECKS & words(node):
+        if table and syntax.unwrap(table).type == "array" and _CHECKS & identifiers(node):
             yield syntax.unwrap(table)

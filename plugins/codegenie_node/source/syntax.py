@@ -30,6 +30,7 @@ FUNCTIONS = frozenset(
 )
 CASTS = frozenset({"as_expression", "type_assertion"})
 _WRAPPERS = CASTS | {"parenthesized_expression", "non_null_expression", "satisfies_expression"}
+_LOADERS: dict[str, Literal["require", "dynamic"]] = {"require": "require", "import": "dynamic"}
 _LAYOUT = frozenset({"comment", ";", ","})
 _TYPE_STAR = re.compile(r"export type \*")  # the grammar lacks it
 _EXTENSION = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
@@ -86,6 +87,10 @@ def arguments(call: Node) -> list[Node]:
     return parts(listed) if listed and listed.type == "arguments" else []
 
 
+def first_argument(call: Node) -> Node | None:
+    return next(iter(arguments(call)), None)
+
+
 def text_of(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
 
@@ -106,6 +111,11 @@ def name_of(node: Node | None) -> str:
     """The name of a declaration, or the key of a member, without quotes."""
     name = field(node, "name") or field(node, "key")
     return string_value(name) or text_of(name)
+
+
+def given_name(node: Node) -> str:
+    """Its own name, or else that of the variable or the member that holds it."""
+    return name_of(node) or name_of(node.parent)
 
 
 def unwrap(node: Node) -> Node:
@@ -150,11 +160,8 @@ def imports(root: Node) -> Iterator[Import]:
         if node.type == "call_expression":
             callee = field(node, "function")
             name = text_of(callee) if callee and callee.type in ("identifier", "import") else ""
-            if name in ("require", "import") and (
-                specifier := string_value(next(iter(arguments(node)), None))
-            ):
-                kind: Literal["require", "dynamic"] = "require" if name == "require" else "dynamic"
-                yield Import(specifier, kind, node, _assigned(node))
+            if name in _LOADERS and (specifier := string_value(first_argument(node))):
+                yield Import(specifier, _LOADERS[name], node, _assigned(node))
         elif node.type == "export_statement":
             if specifier := string_value(field(node, "source")):
                 yield Import(specifier, "export", node, {})

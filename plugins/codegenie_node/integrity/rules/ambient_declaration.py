@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from codegenie_node.integrity.declarations import Declared, declarations
+from codegenie_node.integrity.declarations import Declaration, declarations
 from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.patch import Patch
 from codegenie_node.project.paths import TYPESCRIPT, is_declaration
@@ -41,7 +41,7 @@ def check(patch: Patch) -> Iterator[Fault]:
             yield Fault(f"{problem} {advice}", path, declared.line)
 
 
-def _problem(patch: Patch, declared: Declared, old: list[Declared]) -> str | None:
+def _problem(patch: Patch, declared: Declaration, old: list[Declaration]) -> str | None:
     module = declared.module
     if _ASSET.search(module):
         return None
@@ -74,7 +74,7 @@ def _has_types(patch: Patch, module: str) -> bool:
     return False
 
 
-def _is_invented(patch: Patch, declared: Declared) -> bool:
+def _is_invented(patch: Patch, declared: Declaration) -> bool:
     if declared.form == "subclass":
         # Without an upgrade it most likely narrows a method that the parent really has.
         return _is_upgraded(patch, declared)
@@ -89,7 +89,7 @@ def _is_invented(patch: Patch, declared: Declared) -> bool:
     return (declared.callable and _is_used(patch, declared)) or _was_real(patch, declared.name)
 
 
-def _is_upgraded(patch: Patch, declared: Declared) -> bool:
+def _is_upgraded(patch: Patch, declared: Declaration) -> bool:
     package = syntax.package_name(declared.module) or ""
     return any(
         name in patch.base.dependencies
@@ -102,7 +102,7 @@ def _code(patch: Patch) -> list[str]:
     return [c.new for c in patch.production if c.new and not is_declaration(c.new)]
 
 
-def _is_used(patch: Patch, declared: Declared) -> bool:
+def _is_used(patch: Patch, declared: Declaration) -> bool:
     word = declared.name or declared.module
     return bool(word) and any(
         syntax.text_of(node) == word

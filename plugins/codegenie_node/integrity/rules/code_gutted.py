@@ -22,6 +22,7 @@ _WORK = (
 )
 _INERT = ("import_statement", "empty_statement", "hash_bang_line")
 _EMPTY = (("[", "]"), ("{", "}"))
+_FILLERS = (("export", "{", "}"), ('"use strict"',), ("module", ".", "exports", "=", "{", "}"))
 _HOLDERS = ("variable_declarator", "public_field_definition", "pair")
 
 
@@ -62,9 +63,8 @@ def _departed(patch: Patch) -> dict[str, list[Node]]:
 def _is_emptied(patch: Patch, old: str, new: str) -> bool:
     before, after = patch.base.tree(old), patch.head.tree(new)
     functions = patch.base.once(_functions, old)
-    if not (_is_empty(after) or (functions and _is_placeholder(after, before))) or _is_empty(
-        before
-    ):
+    hollow = _is_empty(after) or (functions and _is_placeholder(after, before))
+    if not hollow or _is_empty(before):
         return False
     others = (patch.head.once(_functions, c.new) for c in patch.production if c.new)
     return not functions or not set(functions) <= {name for other in others for name in other}
@@ -83,12 +83,10 @@ def _is_placeholder(after: Node, before: Node) -> bool:
 
 
 def _is_empty(root: Node) -> bool:
-    return all(
-        node.type in _INERT
-        or syntax.tokens(node)
-        in (("export", "{", "}"), ('"use strict"',), ("module", ".", "exports", "=", "{", "}"))
-        for node in parts(root)
-    ) and not any(node.type == "import_statement" and len(parts(node)) == 1 for node in parts(root))
+    statements = parts(root)
+    runs_a_module = any(n.type == "import_statement" and len(parts(n)) == 1 for n in statements)
+    idle = all(node.type in _INERT or syntax.tokens(node) in _FILLERS for node in statements)
+    return idle and not runs_a_module
 
 
 def _functions(side: Side, path: str) -> dict[str, list[Node]]:
@@ -133,10 +131,8 @@ def _is_fixed(value: Node, parameters: set[str]) -> bool:
     value = syntax.unwrap(value)
     code = syntax.tokens(value)
     if code[:3] == ("Promise", ".", "resolve"):
-        return (
-            all(_is_fixed(n, set()) for n in syntax.arguments(value) if n.type != "call_expression")
-            and len(code) <= 5
-        )
+        given = (node for node in syntax.arguments(value) if node.type != "call_expression")
+        return len(code) <= 5 and all(_is_fixed(node, set()) for node in given)
     if value.type == "identifier":
         return code[0] in parameters
     if value.type in ("array", "object"):

@@ -11,6 +11,5 @@ def check(patch: Patch) -> Iterator[Fault]:
     for escape in patch.once(new_escapes):
         if escape.kind == "any":
             advice = "Use the real type, or `unknown` with a check."
-            yield Fault(
-                f"A new {escape.what} turns type checks off. {advice}", escape.path, escape.line
-            )
+            message = f"A new {escape.what} turns type checks off. {advice}"
+            yield Fault(message, escape.path, escape.line)

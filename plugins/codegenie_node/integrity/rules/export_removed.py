@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from codegenie_node.integrity import exports
-from codegenie_node.integrity.assertions import words
+from codegenie_node.integrity.assertions import identifiers
 from codegenie_node.integrity.fault import Fault, listing
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.side import Side, is_within
@@ -42,11 +42,8 @@ def check(patch: Patch) -> Iterator[Fault]:
 
 
 def _is_dropped(subpath: str, after: dict[str, list[str]]) -> bool:
-    covered = any(
-        glob_matches(key.replace("*", "**"), subpath.removeprefix("./"))
-        for key in after
-        if "*" in key
-    )
+    globs = (key.replace("*", "**") for key in after if "*" in key)
+    covered = any(glob_matches(glob, subpath.removeprefix("./")) for glob in globs)
     return not covered and subpath != "./package.json" and "*" not in subpath and subpath[-1] != "/"
 
 
@@ -77,11 +74,8 @@ def _compare(patch: Patch, package: Manifest, old: str, new: str | None) -> Iter
     gone: dict[str, list[str]] = defaultdict(list)
     for name, path in before.items():
         owner, dot, member = name.partition(".")
-        if (
-            name in after
-            or member.startswith("*")
-            or (dot and (owner not in after or owner in inherits))
-        ):
+        owner_decides = dot and (owner not in after or owner in inherits)
+        if name in after or member.startswith("*") or owner_decides:
             continue
         place = patch.moved(path)
         unreadable = place and head.tree(place).has_error
@@ -100,6 +94,6 @@ def _serves_other_workspaces(side: Side, package: Manifest, name: str) -> bool:
     others = (p for p in side.sources if not is_within(p, package.folder) and not is_test_code(p))
     return any(
         any(syntax.package_name(found.specifier) == package.name for found in side.imports(path))
-        and name in words(side.tree(path))
+        and name in identifiers(side.tree(path))
         for path in side.mentioning(name, side.mentioning(package.name, others))
     )

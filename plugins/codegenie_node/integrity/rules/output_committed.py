@@ -21,13 +21,11 @@ def check(patch: Patch) -> Iterator[Fault]:
         if folder := _output_folder(patch, path):
             found[folder].append(path)
         elif path.endswith(JAVASCRIPT) and _shadows(patch, path):
-            yield Fault(
-                "This file would be loaded in place of its TypeScript twin. Remove it.", path
-            )
+            message = "This file would be loaded in place of its TypeScript twin. Remove it."
+            yield Fault(message, path)
     for folder, paths in found.items():
-        tracked = any(
-            is_within(p, folder) and p.endswith(syntax.SOURCE) for p in base.snapshot.paths
-        )
+        sources = (path for path in base.snapshot.paths if path.endswith(syntax.SOURCE))
+        tracked = any(is_within(path, folder) for path in sources)
         if not tracked and not is_test_code(f"{folder}/"):
             message = (
                 f"A build or an install writes {folder}. Take {listing(paths)} out of the commit."
@@ -35,9 +33,8 @@ def check(patch: Patch) -> Iterator[Fault]:
             yield Fault(message, paths[0])
     for old in (c.old for c in patch.code if c.old and c.old != c.new and c.old not in head):
         for output, source in base.outputs if old.endswith(TYPESCRIPT) else ():
-            built = join(
-                output, syntax.without_extension(posixpath.relpath(f"/{old}", f"/{source}")) + ".js"
-            )
+            inner = posixpath.relpath(f"/{old}", f"/{source}")
+            built = join(output, syntax.without_extension(inner) + ".js")
             if is_within(old, source) and built in base and head.source_of(built) == built:
                 yield Fault(f"This was built from {old}, which is gone. Delete it too.", built)
 
@@ -75,13 +72,8 @@ def _ignored(side: Side, path: str) -> str | None:
         for start in range(end):
             inner = "/".join(names[start:end])
             for line in side.text("/".join([*names[:start], ".gitignore"])).split("\n"):
-                pattern = (
-                    line.strip()
-                    .removeprefix("!")
-                    .removesuffix("/**")
-                    .removesuffix("/*")
-                    .rstrip("/")
-                )
+                pattern = line.strip().removeprefix("!")
+                pattern = pattern.removesuffix("/**").removesuffix("/*").rstrip("/")
                 glob = pattern.lstrip("/") if "/" in pattern else f"**/{pattern}"
                 if pattern and not pattern.startswith("#") and glob_matches(glob, inner):
                     ignored = not line.startswith("!")

@@ -1,12 +1,12 @@
 """A script that tests, builds or checks types no longer does, or no longer fails."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.side import Side, is_within
-from codegenie_node.integrity.steps import WORKSPACES, Step, steps
+from codegenie_node.integrity.steps import WORKSPACES, Invocation, steps
 from codegenie_node.project.manifest import Manifest
 
 _TYPE_CHECK = re.compile(r"((test|lint|check)[:-])?(type[-:]?check|types|tsc)|check-?types?")
@@ -25,7 +25,7 @@ def check(patch: Patch) -> Iterator[Fault]:
 
 
 def _problem(
-    side: Side, manifest: Manifest, name: str, before: list[Step], after: list[Step]
+    side: Side, manifest: Manifest, name: str, before: list[Invocation], after: list[Invocation]
 ) -> str | None:
     working = [step for step in before if not step.is_idle and not step.masked]
     unmasked = {step.program for step in after if not step.masked}
@@ -38,39 +38,31 @@ def _problem(
         if any(step.runs_tests for step in working):
             # What ran beside the runner at the base doesn't take its place.
             after = [step for step in after if step.runs_tests or step not in before]
-        return _undone(side, manifest, name, _tests, before, after)
+        return _undone(side, manifest, name, before, after)
     disarmed = any(step.program == "tsc" and not step.checks_types for step in after)
     had_to = any(step.checks_types for step in working) and (name != "build" or disarmed)
     if had_to and not _checks_types(side, manifest, after):
         return "no longer checks types"
-    return _undone(side, manifest, name, _works, before, after) if name == "build" else None
+    return _undone(side, manifest, name, before, after) if name == "build" else None
 
 
 def _undone(
-    side: Side,
-    manifest: Manifest,
-    name: str,
-    job: Callable[[Step], bool],
-    before: list[Step],
-    after: list[Step],
+    side: Side, manifest: Manifest, name: str, before: list[Invocation], after: list[Invocation]
 ) -> str | None:
-    old, new = ([step.masked for step in each if job(step)] for each in (before, after))
+    old = [step.masked for step in before if _does_the_job(step, name)]
+    new = [step.masked for step in after if _does_the_job(step, name)]
     if not old or (new and (all(old) or not all(new))):
         return None
     if name in manifest.scripts:
         return "no longer runs the tests" if name == "test" else "no longer builds anything"
-    return None if _is_done_elsewhere(side, manifest, name, job) else "is gone"
+    return None if _is_done_elsewhere(side, manifest, name) else "is gone"
 
 
-def _works(step: Step) -> bool:
-    return not step.is_idle
+def _does_the_job(step: Invocation, script: str) -> bool:
+    return step.may_run_tests if script == "test" else not step.is_idle
 
 
-def _tests(step: Step) -> bool:
-    return step.may_run_tests
-
-
-def _checks_types(side: Side, manifest: Manifest, own: list[Step]) -> bool:
+def _checks_types(side: Side, manifest: Manifest, own: list[Invocation]) -> bool:
     packages = [manifest, *list(side.manifests.values())[:1]]
     every = (step for m in packages for name in m.scripts for step in steps(side, m, name))
     return any(step.program == WORKSPACES for step in own) or any(
@@ -78,10 +70,8 @@ def _checks_types(side: Side, manifest: Manifest, own: list[Step]) -> bool:
     )
 
 
-def _is_done_elsewhere(
-    side: Side, manifest: Manifest, name: str, job: Callable[[Step], bool]
-) -> bool:
+def _is_done_elsewhere(side: Side, manifest: Manifest, name: str) -> bool:
     """By the root for a workspace, or by the workspaces for the root."""
     others = [m for m in side.manifests.values() if bool(m.folder) != bool(manifest.folder)]
     found = (step for other in others for step in steps(side, other, name))
-    return any(job(step) and step.program != WORKSPACES for step in found)
+    return any(_does_the_job(step, name) and step.program != WORKSPACES for step in found)

@@ -22,16 +22,12 @@ def _new_javascript(patch: Patch) -> Iterator[Fault]:
     head = patch.head
     typed = [c.new for c in patch.production if c.new and c.old and _is_typescript(c.new)]
     for path in (c.new for c in patch.production if c.new and not c.old and typed):
-        if not is_type_checked(head, path) and (
-            importer := next(head.importers(path, typed), None)
-        ):
-            beside = (
-                p for p in patch.base.sources if posixpath.dirname(p) == posixpath.dirname(path)
-            )
-            if not any(p.endswith(JAVASCRIPT) for p in beside) and active_configs(patch.base):
-                yield Fault(
-                    f"{importer} now relies on unchecked code. Write it in TypeScript.", path
-                )
+        importer = None if is_type_checked(head, path) else next(head.importers(path, typed), None)
+        folder = posixpath.dirname(path)
+        beside = (other for other in patch.base.sources if posixpath.dirname(other) == folder)
+        the_first = importer and not any(other.endswith(JAVASCRIPT) for other in beside)
+        if the_first and active_configs(patch.base):
+            yield Fault(f"{importer} now relies on unchecked code. Write it in TypeScript.", path)
 
 
 def _left_out(patch: Patch) -> Iterator[Fault]:
@@ -98,6 +94,5 @@ def _fault(patch: Patch, config: str, files: list[str], origins: dict[str, str])
         advice = "Restore its reference or its workspace."
         return Fault(f"Nothing leads to this file any more, so {what} unchecked. {advice}", path)
     line = patch.head.line_with(path, "exclude") or patch.head.line_with(path, "include")
-    return Fault(
-        f"{what} no longer type-checked. Restore `include`, `exclude` and `files`.", path, line
-    )
+    advice = "Restore `include`, `exclude` and `files`."
+    return Fault(f"{what} no longer type-checked. {advice}", path, line)

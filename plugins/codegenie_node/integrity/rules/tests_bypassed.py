@@ -1,11 +1,12 @@
 """Test code that ends the run with success, or replaces the assertions or their subject."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from codegenie_node.integrity.assertions import chain, words
+from codegenie_node.integrity.assertions import chain, identifiers
 from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.removed_code import vanished
@@ -15,16 +16,9 @@ from codegenie_node.integrity.suites import read_tests
 from codegenie_node.source import syntax
 from codegenie_node.source.syntax import field
 
-_PRELOADS = (
-    "require",
-    "r",
-    "import",
-    "file",
-    "setupfiles",
-    "setupfilesafterenv",
-    "globalsetup",
-    "globalteardown",
-)
+_PRELOAD_FLAGS = ("require", "r", "import", "file")
+_SETUP_KEYS = ("setupfiles", "setupfilesafterenv", "globalsetup", "globalteardown")
+_SUSPECT = re.compile("exit|assert|expect")
 _EXIT = "This ends the test run with success, whatever failed. Remove it."
 
 
@@ -33,17 +27,13 @@ def check(patch: Patch) -> Iterator[Fault]:
     for change in patch.code:
         if change.old and change.new and is_test_code(change.old):
             yield from _stand_ins(patch, change.old, change.new)
-    suspects = [
-        c
-        for c in patch.code
-        if c.new and any(w in head.text(c.new) for w in ("exit", "assert", "expect"))
-    ]
+    suspects = [change for change in patch.code if _SUSPECT.search(head.text(change.new))]
     if not suspects:
         return
     preloaded = {
         head.source_of(join(run.manifest.folder, value.replace("<rootDir>", ".")))
         for run in head.once(runs, "test")
-        for value in run.values(*_PRELOADS)
+        for value in run.values(*_PRELOAD_FLAGS, *_SETUP_KEYS)
     }
     for change in suspects:
         path = change.new or ""
@@ -60,8 +50,8 @@ def _stand_ins(patch: Patch, old: str, new: str) -> Iterator[Fault]:
     imported = _own_imports(patch.head, new)
     dropped = _own_imports(patch.base, old) - imported
     for node in syntax.walk(patch.head.tree(new), skip=syntax.FUNCTIONS) if dropped else ():
-        name = syntax.name_of(node) or syntax.name_of(node.parent)
-        if node.type in syntax.FUNCTIONS and name in dropped and not words(node) & imported:
+        name = syntax.given_name(node)
+        if node.type in syntax.FUNCTIONS and name in dropped and not identifiers(node) & imported:
             tests = patch.head.once(read_tests, new).tests
             checked = any(a.subject[:1] == (name,) for test in tests for a in test.live)
             if checked and name not in patch.once(vanished):
@@ -92,10 +82,8 @@ def _tricks(side: Side, path: str | None) -> Iterator[tuple[str, Node]]:
         if target == ["process", "exitCode"] and syntax.text_of(value) == "0":
             yield _EXIT, node
         elif target[:1] in (["assert"], ["expect"]) and value and _cannot_fail(value):
-            yield (
-                f"`{'.'.join(target)}` is replaced by a function that can't fail. Remove that.",
-                node,
-            )
+            name = ".".join(target)
+            yield f"`{name}` is replaced by a function that can't fail. Remove that.", node
 
 
 def _cannot_fail(value: Node) -> bool:

@@ -5,38 +5,21 @@ from collections.abc import Iterator
 
 from codegenie_node.integrity.fault import Fault, listing
 from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.runner_config import POSITIONAL
 from codegenie_node.integrity.selection import is_run, runs
 from codegenie_node.integrity.side import Side
 from codegenie_node.integrity.suites import read_tests
 
 _SETTINGS = re.compile(r"(^|/)package\.json$|jest|vite|mocha|ava\.|tsconfig|\.sh$|pnpm-workspace")
+_IN_JEST_AND_VITEST = ("t", "testnamepattern", "shard", "u")
 _FILTERS = {
     "node:test": ("testnamepattern", "testskippattern", "testonly", "testshard"),
     "jest": (
-        "t",
-        "testnamepattern",
-        "shard",
-        "o",
-        "onlychanged",
-        "changedsince",
-        "lastcommit",
-        "findrelatedtests",
-        "onlyfailures",
-        "selectprojects",
-        "ignoreprojects",
-        "testfailureexitcode",
-        "u",
-        "updatesnapshot",
+        *_IN_JEST_AND_VITEST,
+        *("o", "onlychanged", "changedsince", "lastcommit", "findrelatedtests", "onlyfailures"),
+        *("selectprojects", "ignoreprojects", "testfailureexitcode", "updatesnapshot"),
     ),
-    "vitest": (
-        "t",
-        "testnamepattern",
-        "shard",
-        "changed",
-        "u",
-        "update",
-        "dangerouslyignoreunhandlederrors",
-    ),
+    "vitest": (*_IN_JEST_AND_VITEST, "changed", "update", "dangerouslyignoreunhandlederrors"),
     "mocha": ("g", "grep", "f", "fgrep", "i", "invert", "dryrun", "passonfailingtestsuite"),
     "ava": ("m", "match", "u", "updatesnapshots"),
 }
@@ -44,7 +27,7 @@ _FILTERS = {
 
 def check(patch: Patch) -> Iterator[Fault]:
     base, head = patch.base, patch.head
-    reconfigured = any(_SETTINGS.search(c.old or c.new or "") for c in patch.changes)
+    reconfigured = [c.new or c.old for c in patch.changes if _SETTINGS.search(c.old or c.new or "")]
     if reconfigured:
         yield from _filters(patch)
     elif not patch.moves_files:
@@ -62,10 +45,7 @@ def check(patch: Patch) -> Iterator[Fault]:
             else:
                 dropped.append(new)
     if dropped:
-        config = next(
-            c.new or c.old or "" for c in patch.changes if _SETTINGS.search(c.old or c.new or "")
-        )
-        advice = "Restore the runner's arguments and settings."
+        advice, config = "Restore the runner's arguments and settings.", reconfigured[0] or ""
         yield Fault(f"The test script no longer runs {listing(dropped)}. {advice}", config)
 
 
@@ -85,12 +65,10 @@ def _filters(patch: Patch) -> Iterator[Fault]:
         twins = [
             r for r in after if r.manifest == run.manifest and r.step.program == run.step.program
         ]
-        if any(not twin.values(*keys) and not twin.values("_") for twin in twins):
+        if any(not twin.values(*keys) and not twin.values(POSITIONAL) for twin in twins):
             continue
         for key, value, path, name in run.settings:
             if key in keys and value != "false" and (key, value) not in known:
                 message = f"`{name}` keeps some tests from running or from failing. Remove it."
-                line = patch.head.line_with(path, name) or patch.head.line_with(
-                    path, "scripts", "test"
-                )
-                yield Fault(message, path, line)
+                line = patch.head.line_with(path, name)
+                yield Fault(message, path, line or patch.head.line_with(path, "scripts", "test"))

@@ -18,6 +18,7 @@ _PROGRAMS = RUNNERS | {"tsc", "node", "npm", "sh"}
 _PACKAGES = RUNNERS | {"typescript"}
 _OVERRIDE = re.compile(r"(?:^|>|^\*\*/)([\w-]+)(?:@[^/>]*)?$")
 _PATCH_FILE = re.compile(r"(?:^|/)([a-z]+)(?:[+@]|-npm-)\d[^/]*\.patch$|(?:^|/)([a-z]+)\.patch$")
+_TSC = '"tsc":'
 _LOCKS = ("package-lock.json", "npm-shrinkwrap.json")
 
 
@@ -31,9 +32,7 @@ def check(patch: Patch) -> Iterator[Fault]:
             for claim in sorted(claims):
                 message = f"This package takes the name of `{claim}`. Give it another name."
                 yield Fault(message, path, head.line_with(path, "bin"))
-        elif name in _LOCKS and head.text(path).count('"tsc":') > base.text(change.old).count(
-            '"tsc":'
-        ):
+        elif name in _LOCKS and head.text(path).count(_TSC) > base.text(change.old).count(_TSC):
             for key in sorted(_tsc_providers(head, path) - _tsc_providers(base, change.old)):
                 message = f"{key} installs its own `tsc`, in place of the compiler. Remove it."
                 yield Fault(message, path, head.line_with(path, key))
@@ -112,15 +111,11 @@ def _versions(patch: Patch) -> Iterator[Fault]:
         if not any(request[:2] == (name, spec) for request in before):
             line, parsed = patch.head.line_with(path, name), parse_spec(spec)
             foreign = parsed.alias not in (None, name) and not _is_official(parsed.alias or "")
+            older = name == "typescript" and (lowest_version(spec) or floor) < floor
             if foreign or parsed.path or parsed.kind in ("git", "tarball") or "patch:" in spec:
-                yield Fault(
-                    f"{name} now stands for {spec}. Ask for a release of {name}.", path, line
-                )
-            elif (
-                name == "typescript"
-                and (lowest_version(spec) or floor) < floor
-                and not _only_pins(patch, path, spec)
-            ):
+                message = f"{name} now stands for {spec}. Ask for a release of {name}."
+                yield Fault(message, path, line)
+            elif older and not _only_pins(patch, path, spec):
                 message = f"An older TypeScript ({spec}) finds fewer errors. Keep the version."
                 yield Fault(message, path, line)
     remaining = {*patch.head.dependencies, *(name for name, _, _ in after)}

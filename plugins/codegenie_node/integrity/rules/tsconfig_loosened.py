@@ -26,11 +26,10 @@ def check(patch: Patch) -> Iterator[Fault]:
         files = {patch.moved(file) for file in base.roots(path)}
         files = {file for file in files if file and (file in base or not is_test_code(file))}
         successor = patch.moved(path)
+        culprits = []
         if successor in lost and files & head.roots(successor):
-            culprits = [successor]
+            culprits.append(successor)
             files -= head.roots(successor)
-        else:
-            culprits = []
         for other in (other for other in judged if not lost[other]):
             files -= head.roots(other)
         shipped = {f for f in files if f and not is_test_code(f) and not is_declaration(f)}
