@@ -120,6 +120,7 @@ def prompt(workspace, findings=(), limit=100_000, **evidence):
         duration_s=0,
     )
     briefing = Briefing(
+        source=NodeEvidence(),
         workspace=workspace,
         upgrade=Upgrade(package="p", version="1", recipe="major", moves=(Move("p", "1", "2"),)),
         advisories=["GHSA-1: a fault"],
@@ -150,6 +151,11 @@ def test_secrets_ignored_files_and_links_are_never_sent(workspace):
 def test_a_file_that_only_a_stack_trace_names_is_shown(workspace):
     sent = prompt(workspace, [Finding("tests-failed", "at f (/tmp/head/app/src/server.js:1:1)")])
     assert 'is="file src/server.js">\nold();' in sent
+
+
+def test_a_stack_trace_through_installed_code_shows_no_file_of_the_same_name(workspace):
+    sent = prompt(workspace, [Finding("tests-failed", "at /app/node_modules/p/src/server.js:1")])
+    assert "old();" not in sent
 
 
 def test_data_cannot_close_its_fence(workspace):

@@ -11,7 +11,7 @@ from codegenie.fix.loop import Broken, why_not_passed
 from codegenie.fix.repair.budget import size
 from codegenie.fix.repair.edits import BadEdit, Proposal, apply_edits
 from codegenie.fix.repair.options import MIN_TOKENS, Limits
-from codegenie.fix.repair.prompt import SYSTEM, Briefing
+from codegenie.fix.repair.prompt import Briefing
 from codegenie.fix.repair.result import Attempt, HandOver, Repair, faults
 from codegenie.fix.repair.workspace import Workspace
 from codegenie.gate.judge import GateOptions, run_context
@@ -90,10 +90,12 @@ class ModelRepairer:
             raise CodegenieError(f"No edit to the source can mend {why_not_passed(broken.gate)}")
         with run_context(self.repository, broken.before, self.gate) as context:
             evidence = source.gather(context, broken.upgraded, broken.upgrade.moves)
-        protection = source.protection(broken.upgraded)
-        known = {one.advisory: _advisory(one) for one in broken.findings}
+        known = {finding.advisory: _advisory(finding) for finding in broken.findings}
         return Briefing(
-            workspace=Workspace(self.repository, broken.upgraded, protection),
+            source=source,
+            workspace=Workspace(
+                self.repository, broken.upgraded, source.protection(broken.upgraded)
+            ),
             upgrade=broken.upgrade,
             advisories=[known.get(name, name) for name in broken.upgrade.advisories],
             gate=broken.gate,
@@ -109,13 +111,13 @@ class ModelRepairer:
     def _ask(self, briefing: Briefing, attempts: list[Attempt], last: str) -> Reply[Proposal]:
         room = min(self.limits.context_tokens, self.limits.max_tokens - self._spent)
         output = min(room // 4, _MAX_OUTPUT_TOKENS)
-        limit = (room - output - _SCHEMA_TOKENS) * BYTES_PER_TOKEN - size(SYSTEM)
+        limit = (room - output - _SCHEMA_TOKENS) * BYTES_PER_TOKEN - size(briefing.system)
         move = briefing.upgrade.moves[0]
         about = {"package": move.package, "from": move.old, "to": move.new}
         reply = self.model.ask(
             Request(
                 key={**about, "attempt": len(attempts) + 1},
-                system=SYSTEM,
+                system=briefing.system,
                 messages=[Message("user", briefing.prompt(attempts, last, limit))],
                 reply_type=Proposal,
                 max_output_tokens=output,
