@@ -1,43 +1,36 @@
 """`fix`: a branch with fewer known vulnerabilities, which has passed the gate."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from codegenie.advisories.finding import ScanFinding
 from codegenie.advisories.settings import ScanSettings
 from codegenie.advisories.stores import AdvisoryStores
-from codegenie.cache import cache_key
 from codegenie.errors import CodegenieError
-from codegenie.fix.draft import Drafter, subject_of
+from codegenie.fix.draft import Drafter
 from codegenie.fix.loop import Loop, Repairer, Stopped
+from codegenie.fix.outcome import outcome
+from codegenie.fix.repair.attempts import ModelRepairer
 from codegenie.fix.repair.options import CONTEXT_TOKENS, MAX_TOKENS, Limits, choose_model
 from codegenie.fix.repair.result import Repair, credited
 from codegenie.fix.result import FixResult, RemainingFinding
-from codegenie.fix.resume import Record, earlier_work, load_record, store_record
+from codegenie.fix.resume import earlier_work, remember, resume
 from codegenie.gate.judge import GateOptions, judge, run_context
 from codegenie.git import Repository, Snapshot, open_repository
 from codegenie.git.branch import check_branch, write_branch
+from codegenie.llm import Model
 from codegenie.plugins.context import RunContext
 from codegenie.plugins.hooks import InventoryReader, Upgrader
-from codegenie.plugins.loading import installed_plugins
-from codegenie.plugins.scopes import provider
-from codegenie.plugins.upgrades import Obstacle, Upgrade
+from codegenie.plugins.scopes import needs_jail, projects_at
 from codegenie.progress import Progress, ignore
 from codegenie.scan.findings import ScanFilter, readers_for, scan_snapshot
 from codegenie.scan.result import ScanResult
 
-if TYPE_CHECKING:
-    from codegenie.llm import Model
-
 DEFAULT_BRANCH = "codegenie/fix"
 _UNCOMMITTED = "The checkout has uncommitted changes. `fix` starts from HEAD, without them."
-_PLANNED = Obstacle("planned", "The plan removes it. Run without --dry-run to gate the plan.")
-_GAVE_UP = Obstacle("gate_failed", "The gate rejected every upgrade that was tried for it.")
+_PLANNED = "The plan removes it. Run without --dry-run to gate the plan."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +39,7 @@ class FixOptions:
     only: ScanFilter
     branch: str = DEFAULT_BRANCH
     dry_run: bool = False
-    model: "Model | None" = None
+    model: Model | None = None
     limits: Limits = field(default_factory=Limits)
 
 
@@ -94,6 +87,7 @@ def fix(
 def fix_with(
     options: FixOptions, repo: str | os.PathLike[str], repairer: Repairer | None = None
 ) -> FixResult:
+    """`fix`, with its arguments as values. A model among them takes the place of `repairer`."""
     gate = options.gate
     if gate.advisories is None:
         gate = replace(gate, settings=[*gate.settings, "scan.cve_delta=true"])
@@ -104,21 +98,13 @@ def fix_with(
         notes = [_UNCOMMITTED] if _is_dirty(repository, base) else []
         for note in notes:
             gate.progress(note)
-        with run_context(repository, base, gate) as context:
-            loop = _loop(repository, context, replace(options, gate=gate))
+        options = replace(options, gate=replace(gate, needs_jail=needs_jail(projects_at(base))))
+        with run_context(repository, base, options.gate) as context:
+            loop = _loop(repository, context, options)
             if options.dry_run:
-                result = _dry_run(loop)
+                result = _dry_run(loop, options.only)
             else:
-                earlier = earlier_work(repository, base, options.branch)
-                repairs: list[Repair] = []
-                if options.model:
-                    from codegenie.fix.repair.attempts import ModelRepairer
-
-                    repairer = ModelRepairer(
-                        repository=repository, gate=gate, model=options.model, limits=options.limits
-                    )
-                    repairs = repairer.repairs
-                result = _run(loop, context, options, earlier, repairer, repairs)
+                result = _run(loop, repository, context, options, repairer)
         return replace(result, notes=(*notes, *result.notes))
 
 
@@ -130,136 +116,74 @@ def _is_dirty(repository: Repository, base: Snapshot) -> bool:
 
 
 def _loop(repository: Repository, context: RunContext, options: FixOptions) -> Loop:
-    base, settings = context.base, context.settings[ScanSettings]
-    stores = AdvisoryStores(context.advisories, settings.refresh_hours, context.progress)
+    base, settings, progress = context.base, context.settings[ScanSettings], context.progress
+    stores = AdvisoryStores(context.advisories, settings.refresh_hours, progress)
     context.cleanup.enter_context(stores)
 
     @lru_cache(maxsize=8)
-    def scan(one: Snapshot) -> ScanResult:
-        result = scan_snapshot(one, stores, settings)
-        used = [stores[reader.ecosystem] for reader in readers_for(one)]
+    def scan(snapshot: Snapshot) -> ScanResult:
+        result = scan_snapshot(snapshot, stores, settings)
+        used = [stores[reader.ecosystem] for reader in readers_for(snapshot)]
         return replace(result, notes=(*result.notes, *options.only.unknown_advisories(used)))
-
-    scan(base)  # first, so that a file that can't be read is the error that is reported
-    store = stores[provider(InventoryReader, base).ecosystem]
-    planner = provider(Upgrader, base).planner(repository, context, store)
 
     def publish(head: Snapshot) -> Snapshot:
         commit = write_branch(repository, base, head, options.branch)
         return head if commit == head.commit else repository.snapshot(commit)
 
+    scan(base)  # first, so that a file that can't be read is the error that is reported
+    drafters = {}
+    for project in projects_at(base):
+        readers, upgraders = project.providers(InventoryReader), project.providers(Upgrader)
+        if readers and upgraders:
+            name, store = readers[0].ecosystem.name, stores[readers[0].ecosystem]
+            planner = upgraders[0].planner(repository, context, store)
+            drafters[name] = Drafter(name, repository, planner, scan, options.only, progress)
     return Loop(
         base=base,
         current=base,
-        drafter=Drafter(repository, planner, scan, options.only, context.progress),
+        drafters=drafters,
+        scan=scan,
         run_gate=lambda head: judge(repository, base, head, options.gate),
         publish=publish,
+        progress=progress,
     )
 
 
 def _run(
     loop: Loop,
+    repository: Repository,
     context: RunContext,
     options: FixOptions,
-    earlier: Snapshot | None,
     repairer: Repairer | None,
-    repairs: Sequence[Repair],
 ) -> FixResult:
-    def conditions(head: Snapshot) -> str:
-        scans = map(loop.drafter.scan, (loop.base, head))
-        return cache_key(
-            [version("codegenie"), [loaded.module for loaded in installed_plugins()]],
-            [context.settings.chosen, sorted(options.gate.waive), context.jail.name],
-            [[[*subject_of(one), one.advisory] for one in scan.findings] for scan in scans],
-            loop.drafter.planner.environment,
+    repairs: list[Repair] = []
+    if options.model:
+        repairer = ModelRepairer(
+            repository=repository, gate=options.gate, model=options.model, limits=options.limits
         )
-
-    if earlier:
-        _resume(loop, earlier, conditions(earlier))
-    stopped = None
+        repairs = repairer.repairs
+    conditions = [context.settings.chosen, sorted(options.gate.waive), context.jail.name]
+    if earlier := earlier_work(repository, loop.base, options.branch):
+        resume(loop, earlier, conditions)
+    obstacle, last_gate = None, None
     try:
         loop.run(repairer)
     except Stopped as stop:
-        stopped = stop
+        obstacle, last_gate = stop.obstacle, stop.gate
     loop.kept = [credited(upgrade, repairs) for upgrade in loop.kept]
-    if loop.gate:
-        rejections = list(loop.drafter.rejections.values())
-        record = Record(conditions(loop.current), loop.kept, loop.gate, rejections)
-        store_record(loop.base, loop.current, record)
-    result = replace(_result(loop, stopped.obstacle if stopped else None), repairs=tuple(repairs))
+    remember(loop, conditions)
+    result = replace(outcome(loop, options.only, obstacle), repairs=tuple(repairs))
     if loop.gate is None:
-        return replace(result, gate=stopped.gate if stopped else None)
+        return replace(result, gate=last_gate)
     changed = earlier is None or earlier.commit != loop.current.commit
     return replace(result, branch=options.branch, commit=loop.current.commit, changed=changed)
 
 
-def _resume(loop: Loop, earlier: Snapshot, conditions: str) -> None:
-    record = load_record(loop.base, earlier)
-    if record and record.conditions == conditions:
-        gate = record.gate
-        loop.drafter.rejections |= {one.upgrade: one for one in record.rejections}
-    else:
-        loop.drafter.progress("Gating the branch of an earlier run")
-        gate = loop.judge(earlier)
-    if gate.passed:
-        loop.current, loop.gate, loop.kept = earlier, gate, record.upgrades if record else []
-
-
-def _dry_run(loop: Loop) -> FixResult:
-    while draft := loop.drafter.draft(loop.current):
-        loop.current = draft.snapshot
-        loop.kept += draft.upgrades
-    result = _result(loop, None)
-    planned = (RemainingFinding(one, _PLANNED.reason, _PLANNED.message) for one in result.fixed)
+def _dry_run(loop: Loop, only: ScanFilter) -> FixResult:
+    for drafter in loop.drafters.values():
+        while draft := drafter.draft(loop.current):
+            loop.current = draft.snapshot
+            loop.kept += draft.upgrades
+    result = outcome(loop, only)
+    planned = (RemainingFinding(finding, "planned", _PLANNED) for finding in result.fixed)
     return replace(result, dry_run=True, fixed=(), remaining=(*planned, *result.remaining))
-
-
-def _result(loop: Loop, stopped: Obstacle | None) -> FixResult:
-    drafter = loop.drafter
-    scan, left = drafter.scan(loop.current), drafter.findings(loop.current)
-    obstacles = drafter.plan(loop.current).obstacles
-    remaining = []
-    for finding in left:
-        obstacle = obstacles.get(finding) or stopped
-        tried = drafter.tried(subject_of(finding))
-        tried = [one for one in tried if finding.advisory in one.upgrade.advisories]
-        if tried and (not stopped or finding in obstacles):
-            first = next((one for one in tried if one.gate), tried[0])
-            message = f"Tried {first.upgrade}, but {first.obstacle.message}"
-            obstacle = Obstacle(first.obstacle.reason, message.removesuffix(".") + ".")
-        obstacle = obstacle or _GAVE_UP
-        remaining.append(RemainingFinding(finding, obstacle.reason, obstacle.message))
-    return FixResult(
-        base=loop.base.commit,
-        branch=None,
-        commit=None,
-        changed=False,
-        dry_run=False,
-        upgrades=tuple(loop.kept),
-        fixed=tuple(_gone(drafter.findings(loop.base), scan.findings, loop.kept)),
-        remaining=tuple(remaining),
-        rejected=tuple(r for s in dict.fromkeys(map(subject_of, left)) for r in drafter.tried(s)),
-        gate=loop.gate,
-        stopped=stopped,
-        ignored=scan.ignored,
-        unscanned=scan.unscanned,
-        advisories=scan.advisories,
-        notes=scan.notes,
-    )
-
-
-def _gone(
-    before: Sequence[ScanFinding], after: Sequence[ScanFinding], upgrades: Sequence[Upgrade]
-) -> Iterator[ScanFinding]:
-    """A finding that only went along to another version is not gone."""
-    old = {(*subject_of(finding), finding.advisory) for finding in before}
-    moves = {(move.package, move.old, move.new) for one in upgrades for move in one.moves}
-    for finding in before:
-        if not any(
-            one.version == finding.version
-            or (one.package, finding.version, one.version) in moves
-            or (*subject_of(one), one.advisory) not in old
-            for one in after
-            if (one.package, one.advisory) == (finding.package, finding.advisory)
-        ):
-            yield finding

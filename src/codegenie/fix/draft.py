@@ -1,7 +1,7 @@
 """Putting a batch of upgrades together, with every check that is cheaper than the gate."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from codegenie.advisories.finding import ScanFinding
 from codegenie.fix.result import Rejection
@@ -29,6 +29,9 @@ class Draft:
 
 @dataclass
 class Drafter:
+    """Drafts the upgrades of one project, and remembers those that were rejected."""
+
+    ecosystem: str
     repository: Repository
     planner: Planner
     scan: Callable[[Snapshot], ScanResult]
@@ -38,17 +41,20 @@ class Drafter:
     rejections: dict[Upgrade, Rejection] = field(default_factory=dict)
 
     def findings(self, snapshot: Snapshot) -> list[ScanFinding]:
-        return list(filter(self.only.keeps, self.scan(snapshot).findings))
+        """The project's own, whatever the filters say."""
+        return [
+            found for found in self.scan(snapshot).findings if found.ecosystem == self.ecosystem
+        ]
 
     def tried(self, subject: Subject) -> list[Rejection]:
-        return [one for one in self.rejections.values() if one.upgrade.subject == subject]
+        return [tried for upgrade, tried in self.rejections.items() if upgrade.subject == subject]
 
     def plan(self, snapshot: Snapshot, subjects: Collection[Subject] | None = None) -> Plan:
         findings = [
             finding
-            for finding in self.findings(snapshot)
+            for finding in filter(self.only.keeps, self.findings(snapshot))
             if subjects is None or subject_of(finding) in subjects
-            if sum(bool(one.gate) for one in self.tried(subject_of(finding))) < MAX_GATE_RUNS
+            if sum(bool(tried.gate) for tried in self.tried(subject_of(finding))) < MAX_GATE_RUNS
         ]
         return self.planner.plan(snapshot, findings, self.rejections) if findings else Plan((), {})
 
@@ -59,6 +65,7 @@ class Drafter:
         applied: list[Upgrade] = []
         # One upgrade may overtake another, so the rest are planned again after each pass.
         while batch := self.plan(snapshot, subjects).upgrades:
+            batch = [replace(upgrade, ecosystem=self.ecosystem) for upgrade in batch]
             if step := self._apply_some(snapshot, batch):
                 snapshot, changed, done = step
                 files |= changed
@@ -86,16 +93,17 @@ class Drafter:
     def _effective(
         self, before: Snapshot, after: Snapshot, batch: Sequence[Upgrade]
     ) -> list[Upgrade]:
-        known = {(one.package, one.advisory) for one in self.scan(before).findings}
-        left = self.scan(after).findings
-        if new := next((one for one in left if (one.package, one.advisory) not in known), None):
-            message = f"it brings in {new.package}@{new.version}, which has {new.advisory}"
-            raise Refused("adds_vulnerability", message)
-        old = set(map(subject_of, self.scan(before).findings))
-        for one in (finding for finding in left if subject_of(finding) not in old):
-            own = [upgrade for upgrade in batch if upgrade.package == one.package]
-            if own and all(one.advisory in upgrade.advisories for upgrade in own):
-                raise Refused("unresolvable", f"{one.package}@{one.version} has {one.advisory} too")
+        earlier, left = self.findings(before), self.findings(after)
+        known = {(finding.package, finding.advisory) for finding in earlier}
+        for new in left:
+            if (new.package, new.advisory) not in known:
+                message = f"it brings in {new.package}@{new.version}, which has {new.advisory}"
+                raise Refused("adds_vulnerability", message)
+        old = set(map(subject_of, earlier))
+        for new in (finding for finding in left if subject_of(finding) not in old):
+            own = [upgrade for upgrade in batch if upgrade.package == new.package]
+            if own and all(new.advisory in upgrade.advisories for upgrade in own):
+                raise Refused("unresolvable", f"{new.package}@{new.version} has {new.advisory} too")
         stuck = set(map(subject_of, left))
         if done := [upgrade for upgrade in batch if upgrade.subject not in stuck]:
             return done
@@ -108,9 +116,9 @@ class Drafter:
         body = (
             "\n  ".join(
                 one_line(line, 2000)
-                for line in (f"- {one} ({one.recipe})", *one.notes, ", ".join(one.advisories))
+                for line in (f"- {done} ({done.recipe})", *done.notes, ", ".join(done.advisories))
             )
-            for one in upgrades
+            for done in upgrades
         )
         message = "\n".join([title, "", *body])
         return Draft(self.repository.edit(start, files, message), tuple(upgrades))

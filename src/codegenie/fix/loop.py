@@ -1,6 +1,6 @@
 """Gate a batch; if it fails, split it, keep what passes, and try the next recipe for the rest."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from codegenie.advisories.finding import ScanFinding
@@ -8,7 +8,10 @@ from codegenie.fix.draft import Draft, Drafter, describe, subject_of
 from codegenie.fix.result import Rejection
 from codegenie.gate.result import VerifyResult
 from codegenie.git import Snapshot
+from codegenie.plugins.hooks import Planner
 from codegenie.plugins.upgrades import Obstacle, Subject, Upgrade
+from codegenie.progress import Progress, ignore
+from codegenie.scan.result import ScanResult
 from codegenie.text import one_line
 from codegenie.trust import Finding
 
@@ -47,24 +50,32 @@ class Stopped(Exception):
 
 @dataclass(kw_only=True)
 class Loop:
+    """Moves `current` on from `base`, only ever to a commit that has passed the gate."""
+
     base: Snapshot
     current: Snapshot
-    drafter: Drafter
+    drafters: Mapping[str, Drafter]
+    """By ecosystem. Two projects may have packages of one name, so they share no batch."""
+    scan: Callable[[Snapshot], ScanResult]
     run_gate: Callable[[Snapshot], VerifyResult]
     publish: Callable[[Snapshot], Snapshot]
     """Points the branch at a snapshot, and returns the one that it then points to."""
+    progress: Progress = ignore
     gate: VerifyResult | None = None
     """Of `current`, once that has passed."""
     kept: list[Upgrade] = field(default_factory=list)
     _verdicts: dict[str, VerifyResult] = field(default_factory=dict, init=False)
 
     def run(self, repairer: Repairer | None = None) -> None:
-        while draft := self.drafter.draft(self.current):
-            self._settle(draft)
+        """Try every recipe, then a repair of each subject's first gated upgrade. Raises Stopped."""
+        for drafter in self.drafters.values():
+            while draft := drafter.draft(self.current):
+                self._settle(drafter, draft)
         if repairer:
-            gated = [one for one in self.drafter.rejections.values() if one.gate]
-            for first in {one.upgrade.subject: one for one in reversed(gated)}.values():
-                self._repair(first, repairer)
+            for drafter in self.drafters.values():
+                gated = [rejection for rejection in drafter.rejections.values() if rejection.gate]
+                for first in {tried.upgrade.subject: tried for tried in reversed(gated)}.values():
+                    self._repair(drafter, first, repairer)
 
     def judge(self, snapshot: Snapshot) -> VerifyResult:
         if known := self._known(snapshot):
@@ -79,23 +90,23 @@ class Loop:
         """A pass holds for one commit, and a failure for any with the same files."""
         return self._verdicts.get(snapshot.commit) or self._verdicts.get(snapshot.tree_id)
 
-    def _settle(self, draft: Draft) -> None:
+    def _settle(self, drafter: Drafter, draft: Draft) -> None:
         gate = self._gate(draft)
         if gate.passed:
             self._keep(draft.snapshot, draft.upgrades)
         elif len(draft.upgrades) == 1:
             upgrade = draft.upgrades[0]
             obstacle = Obstacle("gate_failed", f"the gate rejected it at {why_not_passed(gate)}")
-            self.drafter.rejections[upgrade] = Rejection(upgrade, obstacle, gate)
+            drafter.rejections[upgrade] = Rejection(upgrade, obstacle, gate)
         else:
             # If the first part is kept, the second adds up to what has just failed, at no cost.
-            for subjects in self._split(draft, gate):
-                if part := self.drafter.draft(self.current, subjects):
-                    self._settle(part)
+            for subjects in _split(drafter.planner, draft, gate):
+                if part := drafter.draft(self.current, subjects):
+                    self._settle(drafter, part)
 
     def _gate(self, draft: Draft) -> VerifyResult:
         if not self._known(draft.snapshot):
-            self.drafter.progress(f"Gating {describe(draft.upgrades)}")
+            self.progress(f"Gating {describe(draft.upgrades)}")
         gate = self.judge(draft.snapshot)
         if self._is_outside(gate):
             message = f"The gate could not judge the upgrades: {why_not_passed(gate)}"
@@ -103,7 +114,7 @@ class Loop:
         # A draft that passes shows that the base is fit, so its own run waits for a doubt.
         if self.gate is None and not gate.passed:
             if not self._known(self.base):
-                self.drafter.progress("Checking that the base can pass the gate")
+                self.progress("Checking that the base can pass the gate")
             if not (own := self.judge(self.base)).passed:
                 message = f"The base itself can't pass the gate: {why_not_passed(own)}"
                 raise Stopped(Obstacle("base_fails", message), own)
@@ -117,34 +128,17 @@ class Loop:
         self.current, self.gate = published, gate
         self.kept += upgrades
 
-    def _split(self, draft: Draft, gate: VerifyResult) -> tuple[set[Subject], set[Subject]]:
-        """The likely innocent, then the rest."""
-        recipes = self.drafter.planner.recipes
-        upgrades = sorted(draft.upgrades, key=lambda upgrade: recipes.index(upgrade.recipe))
-        clues = [
-            finding
-            for result in gate.signals
-            if result.signal.passed is False
-            for finding in result.signal.findings or [Finding("", result.signal.remedy)]
-        ]
-        guesses = (
-            self.drafter.planner.suspects(draft.snapshot, upgrades, clues),
-            [upgrade for upgrade in upgrades if upgrade.recipe == recipes[-1]],
-            upgrades[len(upgrades) // 2 :],
-        )
-        suspects = {one.subject for one in next(g for g in guesses if 0 < len(g) < len(upgrades))}
-        return {upgrade.subject for upgrade in upgrades} - suspects, suspects
-
-    def _repair(self, rejection: Rejection, repairer: Repairer) -> None:
+    def _repair(self, drafter: Drafter, rejection: Rejection, repairer: Repairer) -> None:
         upgrade = rejection.upgrade
-        others = {key: one for key, one in self.drafter.rejections.items() if key != upgrade}
-        untried = {key: replace(one, gate=None) for key, one in others.items()}
-        draft = replace(self.drafter, rejections=untried).draft(self.current, [upgrade.subject])
+        # The other attempts stay rejected, but no longer count towards the cap on gate runs.
+        others = {key: replace(other, gate=None) for key, other in drafter.rejections.items()}
+        del others[upgrade]
+        draft = replace(drafter, rejections=others).draft(self.current, [upgrade.subject])
         if draft is None:
             return
         repaired: Snapshot | None = draft.snapshot
         if not (gate := self._gate(draft)).passed:
-            before = self.drafter.findings(self.current)
+            before = filter(drafter.only.keeps, drafter.findings(self.current))
             repaired = repairer(
                 Broken(
                     base=self.base,
@@ -158,7 +152,7 @@ class Loop:
                         if finding.advisory in upgrade.advisories
                     ),
                     gate=gate,
-                    edit=self.drafter.repository.edit,
+                    edit=drafter.repository.edit,
                     judge=self.judge,
                 )
             )
@@ -167,11 +161,31 @@ class Loop:
 
     def _is_outside(self, gate: VerifyResult) -> bool:
         reasons = {result.signal.details.get("degraded_reason") for result in gate.signals}
-        outside = reasons.intersection(self.drafter.planner.outside_reasons)
-        return gate.verdict == "inconclusive" and bool(outside)
+        outside = (reasons.intersection(d.planner.outside_reasons) for d in self.drafters.values())
+        return gate.verdict == "inconclusive" and any(outside)
+
+
+def _split(planner: Planner, draft: Draft, gate: VerifyResult) -> tuple[set[Subject], set[Subject]]:
+    """The likely innocent, then the rest."""
+    upgrades = sorted(draft.upgrades, key=lambda upgrade: planner.recipes.index(upgrade.recipe))
+    clues = [
+        finding
+        for result in gate.signals
+        if result.signal.passed is False
+        for finding in result.signal.findings or [Finding("", result.signal.remedy)]
+    ]
+    guesses = (
+        planner.suspects(draft.snapshot, upgrades, clues),
+        [upgrade for upgrade in upgrades if upgrade.recipe == planner.recipes[-1]],
+        upgrades[len(upgrades) // 2 :],
+    )
+    guess = next(guess for guess in guesses if 0 < len(guess) < len(upgrades))
+    suspects = {upgrade.subject for upgrade in guess}
+    return {upgrade.subject for upgrade in upgrades} - suspects, suspects
 
 
 def why_not_passed(gate: VerifyResult) -> str:
+    """The first signal that stands in the way, in a line."""
     status = "failed" if gate.verdict == "fail" else "degraded"
     for result in gate.signals:
         if result.signal.status == status:

@@ -1,16 +1,19 @@
 """Going on from the branch of an earlier run, so that a second run repeats no gate run."""
 
 from dataclasses import dataclass, replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from codegenie.cache import cache_key, load_bytes, store_bytes
+from codegenie.fix.loop import Loop
 from codegenie.fix.result import Rejection
 from codegenie.gate.result import VerifyResult
 from codegenie.git import Repository, Snapshot
 from codegenie.git.branch import first_persons_commit
+from codegenie.plugins.loading import installed_plugins
 from codegenie.plugins.upgrades import Upgrade
 
 SCHEMA_VERSION = 1
@@ -18,7 +21,7 @@ _GROUP = "fixes"
 
 
 @dataclass(frozen=True)
-class Record:
+class BranchRecord:
     """What is known about one commit of the branch."""
 
     conditions: str
@@ -35,26 +38,55 @@ def earlier_work(repository: Repository, base: Snapshot, branch: str) -> Snapsho
     commit = git.line_or_none("rev-parse", "--verify", "--quiet", f"refs/heads/{branch}")
     if commit is None or commit == base.commit:
         return None
-    ahead = git.attempt("merge-base", "--is-ancestor", base.commit, commit).ok
+    ahead = git.is_ancestor(base.commit, commit)
     ours = ahead and first_persons_commit(git, commit, f"^{base.commit}") is None
     return repository.snapshot(commit) if ours else None
 
 
-def load_record(base: Snapshot, head: Snapshot) -> Record | None:
+def resume(loop: Loop, earlier: Snapshot, conditions: object) -> None:
+    """Start at `earlier` if it passes. Its verdicts stand while `conditions`, in JSON, do."""
     try:
-        data = load_bytes(_GROUP, _key(base, head))
-        return msgspec.json.decode(data, type=Record, dec_hook=_decode)
+        data = load_bytes(_GROUP, _key(loop.base, earlier))
+        record = msgspec.json.decode(data, type=BranchRecord, dec_hook=_decode)
     except msgspec.DecodeError:
-        return None
+        record = None
+    if record and record.conditions == _conditions(loop, earlier, conditions):
+        gate = record.gate
+        for rejection in record.rejections:
+            if drafter := loop.drafters.get(rejection.upgrade.ecosystem):
+                drafter.rejections[rejection.upgrade] = rejection
+    else:
+        loop.progress("Gating the branch of an earlier run")
+        gate = loop.judge(earlier)
+    if gate.passed:
+        loop.current, loop.gate, loop.kept = earlier, gate, record.upgrades if record else []
 
 
-def store_record(base: Snapshot, head: Snapshot, record: Record) -> None:
-    bare = replace(
-        record,
-        upgrades=[replace(upgrade, steps=()) for upgrade in record.upgrades],
-        rejections=[replace(r, upgrade=replace(r.upgrade, steps=())) for r in record.rejections],
+def remember(loop: Loop, conditions: object) -> None:
+    """Store what the loop has learned, for `resume`, if it has kept anything."""
+    if loop.gate is None:
+        return
+    record = BranchRecord(
+        _conditions(loop, loop.current, conditions),
+        [replace(upgrade, steps=()) for upgrade in loop.kept],
+        loop.gate,
+        [
+            replace(rejection, upgrade=replace(upgrade, steps=()))
+            for drafter in loop.drafters.values()
+            for upgrade, rejection in drafter.rejections.items()
+        ],
     )
-    store_bytes(_GROUP, _key(base, head), msgspec.json.encode(bare, enc_hook=str))
+    store_bytes(_GROUP, _key(loop.base, loop.current), msgspec.json.encode(record, enc_hook=str))
+
+
+def _conditions(loop: Loop, head: Snapshot, given: object) -> str:
+    scans = map(loop.scan, (loop.base, head))
+    return cache_key(
+        [version("codegenie"), [loaded.module for loaded in installed_plugins()]],
+        given,
+        [[[f.package, f.version, f.advisory] for f in scan.findings] for scan in scans],
+        [drafter.planner.environment for drafter in loop.drafters.values()],
+    )
 
 
 def _key(base: Snapshot, head: Snapshot) -> str:

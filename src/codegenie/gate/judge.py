@@ -21,7 +21,13 @@ from codegenie.gate.state import new_log_folder
 from codegenie.git import Repository, Snapshot
 from codegenie.git.diff import refuse_unsafe_changes
 from codegenie.plugins.context import RunContext
-from codegenie.plugins.scopes import REMEDIATION, plugins_for, require_projects, signals_of
+from codegenie.plugins.scopes import (
+    REMEDIATION,
+    needs_jail,
+    plugins_for,
+    require_projects,
+    signals_of,
+)
 from codegenie.progress import Progress, ignore
 from codegenie.text import several
 from codegenie.trust import Registration
@@ -84,10 +90,9 @@ def judge(
 ) -> VerifyResult:
     """Run the signals of every project that the base has or, if it has none, that the head has."""
     started = time.monotonic()
-    scopes = [project.scope for project in require_projects(base, head, task=options.task)]
-    plugins = plugins_for(*scopes)
-    signals = signals_of(plugins)
-    options = replace(options, needs_jail=any(loaded.plugin.needs_jail for loaded in plugins))
+    projects = require_projects(base, head, task=options.task)
+    signals = signals_of(plugins_for(*(project.scope for project in projects)))
+    options = replace(options, needs_jail=needs_jail(projects))
     _refuse_unknown_rules(options.waive, signals)
     runner = GateRunner(
         _select(signals, options.only), options.keep_going, options.waive, options.on_event
@@ -98,7 +103,7 @@ def judge(
         verdict=outcome.verdict,
         base=base.label,
         head=head.label,
-        scope=scopes[0],
+        scope=projects[0].scope,
         jail=context.jail.name,
         signals=results,
         settings=context.settings.chosen,

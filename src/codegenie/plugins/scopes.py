@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from codegenie.errors import CodegenieError
 from codegenie.git import Snapshot
-from codegenie.plugins.hooks import ProjectFinder
+from codegenie.plugins.hooks import InventoryReader, ProjectFinder
 from codegenie.plugins.loading import LoadedPlugin, installed_plugins, providers
 from codegenie.text import one_line
 from codegenie.trust import REGISTRY, Registration
@@ -29,6 +29,11 @@ class Project:
     @property
     def language(self) -> str:
         return self.scope.split("--")[1]
+
+    @property
+    def ecosystem(self) -> str | None:
+        """The name that its findings bear. None if no plugin lists its dependencies."""
+        return next((reader.ecosystem.name for reader in self.providers(InventoryReader)), None)
 
     def providers(self, seam: Callable[..., T]) -> list[T]:
         """The instances of the class `seam` that this project's plugins provide."""
@@ -69,9 +74,10 @@ def require_projects(*snapshots: Snapshot, task: str = REMEDIATION) -> list[Proj
     )
 
 
-def provider(seam: Callable[..., T], snapshot: Snapshot) -> T:
-    """The first instance of the class `seam` that is provided for a project at `snapshot`."""
+def provider(seam: Callable[..., T], snapshot: Snapshot, ecosystem: str = "") -> T:
+    """The first instance of the class `seam` for the project of `ecosystem`, or else for any."""
     projects = require_projects(snapshot)
+    projects = [project for project in projects if project.ecosystem == ecosystem] or projects
     for project in projects:
         if found := project.providers(seam):
             return found[0]
@@ -79,6 +85,7 @@ def provider(seam: Callable[..., T], snapshot: Snapshot) -> T:
 
 
 def scopes_match(first: str, second: str) -> bool:
+    """Whether each of their three parts is the same, or is `*` in either."""
     pairs = zip(first.split("--"), second.split("--"), strict=True)
     return all(part == other or "*" in (part, other) for part, other in pairs)
 
@@ -90,6 +97,11 @@ def plugins_for(*scopes: str) -> list[LoadedPlugin]:
         for loaded in installed_plugins()
         if any(scopes_match(loaded.plugin.scope, scope) for scope in scopes)
     ]
+
+
+def needs_jail(projects: Sequence[Project]) -> bool:
+    plugins = plugins_for(*(project.scope for project in projects))
+    return any(loaded.plugin.needs_jail for loaded in plugins)
 
 
 def signals_of(plugins: Sequence[LoadedPlugin]) -> list[Registration]:

@@ -34,6 +34,8 @@ class Upgrade:
     advisories: tuple[str, ...] = field(default=(), compare=False)
     steps: tuple[object, ...] = field(default=(), compare=False, repr=False)
     """For the planner that made it."""
+    ecosystem: str = field(default="", compare=False)
+    """Which project it is for. `fix` fills it in."""
 
     @property
     def subject(self) -> Subject:

@@ -18,7 +18,7 @@ class IgnoredFinding:
 @dataclass(frozen=True, kw_only=True)
 class ScanResult:
     findings: tuple[ScanFinding, ...]
-    """Sorted by package, version and advisory."""
+    """For each project in turn, sorted by package, version and advisory."""
     ignored: tuple[IgnoredFinding, ...]
     filtered: int
     """How many more findings the filters left out."""

@@ -84,7 +84,7 @@ class ModelRepairer:
         return _USED_UP
 
     def _briefing(self, broken: Broken) -> Briefing:
-        source = provider(EvidenceSource, broken.upgraded)
+        source = provider(EvidenceSource, broken.upgraded, broken.upgrade.ecosystem)
         failed = {result.kind for result in broken.gate.signals if result.signal.passed is False}
         if failed.intersection(source.beyond_source):
             raise CodegenieError(f"No edit to the source can mend {why_not_passed(broken.gate)}")

@@ -3,12 +3,9 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from codegenie.errors import CodegenieError
-
-if TYPE_CHECKING:
-    from codegenie.llm import Model
+from codegenie.llm import Model, Recorder, Replay, open_model
 
 MAX_TOKENS = 500_000
 CONTEXT_TOKENS = 80_000
@@ -35,17 +32,14 @@ def choose_model(
     base_url: str | None = None,
     cassette: str | os.PathLike[str] | None = None,
     record: str | os.PathLike[str] | None = None,
-) -> "Model | None":
+) -> Model | None:
+    """The model or the cassette that the flags name, if any."""
     if name is not None and cassette is not None:
         raise CodegenieError("--model and --cassette both say who answers.", "Pass one of them.")
     if name is None and (base_url is not None or record is not None):
         flag = "--record" if base_url is None else "--base-url"
         raise CodegenieError(f"{flag} needs a live model.", "Name one with --model.")
-    if name is None and cassette is None:
-        return None
-    from codegenie.llm import Recorder, Replay, open_model
-
-    if cassette is not None:
-        return Replay(Path(cassette))
-    model = open_model(name or "", base_url)
+    if name is None:
+        return None if cassette is None else Replay(Path(cassette))
+    model = open_model(name, base_url)
     return model if record is None else Recorder(model, Path(record))

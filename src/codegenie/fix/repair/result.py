@@ -59,14 +59,19 @@ class Repair:
 
 def faults(gate: VerifyResult | None) -> list[Finding]:
     """The findings that stand in the way of a pass."""
-    failed = (one.signal for one in (gate.signals if gate else ()) if one.signal.passed is False)
+    signals = (result.signal for result in gate.signals) if gate else ()
+    failed = (signal for signal in signals if signal.passed is False)
     return [finding for signal in failed for finding in signal.findings if not finding.waived]
 
 
 def credited(upgrade: Upgrade, repairs: Sequence[Repair]) -> Upgrade:
     """A note outlasts the run, so a later report of the same branch still names the model."""
     for repair in repairs:
-        if repair.repaired and repair.upgrade == upgrade:
+        if (
+            repair.repaired
+            and repair.upgrade == upgrade
+            and repair.upgrade.ecosystem == upgrade.ecosystem
+        ):
             files = ", ".join(repair.attempts[-1].files)
             note = f"A model, {repair.model}, edited {files}."
             return replace(upgrade, notes=(*upgrade.notes, note))

@@ -1,0 +1,81 @@
+"""From where the loop ended to a FixResult: which findings are gone, and why the rest remain."""
+
+from collections.abc import Iterator, Sequence
+
+from codegenie.advisories.finding import ScanFinding
+from codegenie.fix.draft import subject_of
+from codegenie.fix.loop import Loop
+from codegenie.fix.result import FixResult, Rejection, RemainingFinding
+from codegenie.plugins.upgrades import Obstacle, Subject, Upgrade
+from codegenie.scan.findings import ScanFilter
+
+_GAVE_UP = Obstacle("gate_failed", "The gate rejected every upgrade that was tried for it.")
+
+
+def outcome(loop: Loop, only: ScanFilter, stopped: Obstacle | None = None) -> FixResult:
+    """The result, but for what it says of the branch."""
+    before = list(filter(only.keeps, loop.scan(loop.base).findings))
+    after = loop.scan(loop.current)
+    obstacles: dict[ScanFinding, Obstacle] = {}
+    for drafter in loop.drafters.values():
+        obstacles |= drafter.plan(loop.current).obstacles
+    remaining = []
+    tried: dict[tuple[str, Subject], list[Rejection]] = {}
+    for finding in filter(only.keeps, after.findings):
+        if own := loop.drafters.get(finding.ecosystem):
+            subject = subject_of(finding)
+            rejections = tried[own.ecosystem, subject] = own.tried(subject)
+            why = _obstacle(finding, rejections, obstacles.get(finding), stopped)
+        else:
+            message = f"No plugin upgrades {finding.ecosystem} packages. Upgrade it by hand."
+            why = Obstacle("no_upgrader", message)
+        remaining.append(RemainingFinding(finding, why.reason, why.message))
+    return FixResult(
+        base=loop.base.commit,
+        branch=None,
+        commit=None,
+        changed=False,
+        dry_run=False,
+        upgrades=tuple(loop.kept),
+        fixed=tuple(_gone(before, after.findings, loop.kept)),
+        remaining=tuple(remaining),
+        rejected=tuple(rejection for rejections in tried.values() for rejection in rejections),
+        gate=loop.gate,
+        stopped=stopped,
+        ignored=after.ignored,
+        unscanned=after.unscanned,
+        advisories=after.advisories,
+        notes=after.notes,
+    )
+
+
+def _obstacle(
+    finding: ScanFinding, tried: list[Rejection], planned: Obstacle | None, stopped: Obstacle | None
+) -> Obstacle:
+    tried = [rejection for rejection in tried if finding.advisory in rejection.upgrade.advisories]
+    if not tried or (stopped and not planned):
+        return planned or stopped or _GAVE_UP
+    first = next((rejection for rejection in tried if rejection.gate), tried[0])
+    message = f"Tried {first.upgrade}, but {first.obstacle.message}"
+    return Obstacle(first.obstacle.reason, message.removesuffix(".") + ".")
+
+
+def _gone(
+    before: Sequence[ScanFinding], after: Sequence[ScanFinding], upgrades: Sequence[Upgrade]
+) -> Iterator[ScanFinding]:
+    """A finding that only went along to another version is not gone."""
+    old = {(_flaw(finding), finding.version) for finding in before}
+    moves = {(move.package, move.old, move.new) for upgrade in upgrades for move in upgrade.moves}
+    for finding in before:
+        if not any(
+            left.version == finding.version
+            or (left.package, finding.version, left.version) in moves
+            or (_flaw(left), left.version) not in old
+            for left in after
+            if _flaw(left) == _flaw(finding)
+        ):
+            yield finding
+
+
+def _flaw(finding: ScanFinding) -> tuple[str, str, str]:
+    return finding.ecosystem, finding.package, finding.advisory
