@@ -26,8 +26,9 @@ def tail(text: str, lines: int = 20) -> str:
     return "\n".join(kept[-lines:])
 
 
-def plural(count: int, one: str, many: str | None = None) -> str:
-    return f"{count} {one if count == 1 else many or one + 's'}"
+def plural(count: int, noun: str, many: str | None = None) -> str:
+    """Such as "1 file" or "2 files"."""
+    return f"{count} {noun if count == 1 else many or noun + 's'}"
 
 
 def several(values: Iterable[str]) -> tuple[str, ...]:

@@ -64,23 +64,17 @@ class AdvisoryStore:
 
     def has_name(self, name: str) -> bool:
         """Whether an advisory has this id or alias."""
-        with self._lock:
+        with self._lock, _reading():
             if name not in self._names:
-                try:
-                    self._names[name] = index.has_name(self._database, name)
-                except (sqlite3.Error, msgspec.DecodeError) as error:
-                    raise _damaged(error) from None
+                self._names[name] = index.has_name(self._database, name)
             return self._names[name]
 
     def advisories(self, package: str) -> tuple[Advisory, ...]:
         """Those for any version of `package`."""
-        with self._lock:
+        with self._lock, _reading():
             if package not in self._known:
-                try:
-                    found = index.read_advisories(self._database, self.ecosystem, package)
-                    self._known[package] = tuple(found)
-                except (sqlite3.Error, msgspec.DecodeError) as error:
-                    raise _damaged(error) from None
+                found = index.read_advisories(self._database, self.ecosystem, package)
+                self._known[package] = tuple(found)
             return self._known[package]
 
     def affecting(self, package: str, version: str) -> tuple[Advisory, ...]:
@@ -103,11 +97,9 @@ def open_advisories(
         else:
             origin, notes = str(source), []
             path = stack.enter_context(local_index(source, ecosystem.name, progress)) / INDEX
-        try:
+        with _reading():
             database = stack.enter_context(closing(index.connect(path)))
             facts = index.facts_of(database)
-        except sqlite3.Error as error:
-            raise _damaged(error) from None
         if unreadable := facts.get("unreadable"):
             notes.append(f"{plural(unreadable, 'advisory record')} could not be read.")
         data = AdvisoryData(
@@ -164,5 +156,10 @@ def _moment(seconds: float) -> datetime | None:
     return datetime.fromtimestamp(int(seconds), UTC) if seconds > 0 else None
 
 
-def _damaged(error: Exception) -> CodegenieError:
-    return CodegenieError(f"The advisory index is damaged: {error}.", f"Delete {cache_dir()}.")
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, msgspec.DecodeError) as error:
+        problem = f"The advisory index is damaged: {error}."
+        raise CodegenieError(problem, f"Delete {cache_dir()}.") from None

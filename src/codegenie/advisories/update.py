@@ -108,7 +108,7 @@ class _Update:
         return draft
 
     def _fetch(self, ids: dict[str, int]) -> list[Path | None]:
-        def one(number: int, record_id: str) -> Path | None:
+        def download(number: int, record_id: str) -> Path | None:
             path = self.scratch / f"record-{number}"
             try:
                 fetch(f"{self.url}/{quote(record_id, safe='')}.json", path)
@@ -118,7 +118,7 @@ class _Update:
 
         pool = ThreadPoolExecutor(_PARALLEL)
         try:
-            return list(pool.map(one, range(len(ids)), ids))
+            return list(pool.map(download, range(len(ids)), ids))
         finally:
             pool.shutdown(cancel_futures=True)
 

@@ -45,7 +45,7 @@ class _CaseFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @dataclass(frozen=True)
-class Case:
+class BenchCase:
     folder: Path
     about: str
     upgrade: CaseUpgrade
@@ -67,21 +67,21 @@ class Case:
         return found
 
 
-def load_cases(folder: Path) -> list[Case]:
+def load_cases(folder: Path) -> list[BenchCase]:
     """`folder` is one case, or has one in each of its folders."""
     if not folder.is_dir():
         raise CodegenieError(f"{folder} is not a folder.", "Pass a folder of bench cases.")
     if (folder / CASE_FILE).exists():
         return [_load(folder)]
-    inner = sorted(one for one in folder.iterdir() if one.is_dir() and one.name[0] != ".")
-    if not any((one / CASE_FILE).exists() for one in inner):
+    inner = sorted(path for path in folder.iterdir() if path.is_dir() and path.name[0] != ".")
+    if not any((path / CASE_FILE).exists() for path in inner):
         raise CodegenieError(
             f"There is no bench case in {folder}.", f"A case is a folder with a {CASE_FILE}."
         )
-    return [_load(one) for one in inner]
+    return [_load(path) for path in inner]
 
 
-def _load(folder: Path) -> Case:
+def _load(folder: Path) -> BenchCase:
     path = folder / CASE_FILE
     try:
         document = tomllib.loads(decode(_read(folder, path, MAX_CASE_BYTES)))
@@ -93,7 +93,7 @@ def _load(folder: Path) -> Case:
     for part in ("project", "upgrade"):
         if not (folder / part).is_dir():
             raise CodegenieError(f"The case {folder} has no folder {part}/.")
-    return Case(folder, read.about, read.upgrade, read.expect)
+    return BenchCase(folder, read.about, read.upgrade, read.expect)
 
 
 def _read(folder: Path, path: Path, limit: int) -> bytes:

@@ -1,14 +1,14 @@
 """`bench`: run repairs on prepared cases, through the same loop and the same gate as `fix`."""
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from codegenie.bench.case import Case, load_cases
+from codegenie.bench.case import BenchCase, load_cases
 from codegenie.cache import scratch_folder
 from codegenie.errors import CodegenieError
 from codegenie.fix.loop import Broken, why_not_passed
@@ -22,6 +22,7 @@ from codegenie.git.command import NO_USER_CONFIG, Git
 from codegenie.llm import Model, Recorder, Replay
 from codegenie.plugins.evidence import Evidence
 from codegenie.plugins.upgrades import Move, Upgrade
+from codegenie.progress import Progress
 
 Outcome = Literal["repaired", "rejected", "wrong", "inconclusive"]
 OUTCOMES: tuple[Outcome, ...] = ("repaired", "rejected", "wrong", "inconclusive")
@@ -30,7 +31,7 @@ _NOT_THE_MODELS_FAULT = ("provider_error", "not_source")
 
 @dataclass(frozen=True)
 class CaseResult:
-    case: Case
+    case: BenchCase
     live: bool
     outcome: Outcome
     message: str
@@ -41,7 +42,7 @@ class CaseResult:
         """A case's expectation describes its cassette. A live model need only not be wrong."""
         if self.live:
             return self.outcome in ("repaired", "rejected")
-        wanted, found = self.case.expect.attempts, [reasons(one) for one in self.attempts]
+        wanted, found = self.case.expect.attempts, list(map(reasons, self.attempts))
         same = len(wanted) == len(found) and all(map(operator.contains, found, wanted))
         return self.outcome == self.case.expect.outcome and (same or not wanted)
 
@@ -55,7 +56,7 @@ class BenchResult:
 
     @property
     def exit_code(self) -> int:
-        odd = {one.outcome for one in self.cases if not one.as_expected}
+        odd = {result.outcome for result in self.cases if not result.as_expected}
         return 0 if not odd else 3 if self.model and odd == {"inconclusive"} else 1
 
 
@@ -65,7 +66,7 @@ def reasons(attempt: Attempt) -> list[str]:
         f"{result.kind}:{rule}"
         for result in (attempt.gate.signals if attempt.gate else ())
         if result.signal.status == "failed"
-        for rule in [one.rule for one in result.signal.findings if not one.waived]
+        for rule in [finding.rule for finding in result.signal.findings if not finding.waived]
     ]
     return list(dict.fromkeys(found)) or [attempt.outcome]
 
@@ -98,13 +99,13 @@ def bench(
     return BenchResult(model.name if model else None, tuple(results), gate)
 
 
-def _model_for(case: Case, live: Model | None, record: Path | None) -> Model:
+def _model_for(case: BenchCase, live: Model | None, record: Path | None) -> Model:
     if live is None:
         return Replay(case.folder / "cassette.yaml")
     return live if record is None else Recorder(live, record / f"{case.name}.yaml")
 
 
-def _prefixed(progress: Callable[[str], None], name: str) -> Callable[[str], None]:
+def _prefixed(progress: Progress, name: str) -> Progress:
     return lambda step: progress(f"{name}: {step}")
 
 
@@ -115,7 +116,7 @@ def _stop_if_never_answered(repairs: Sequence[Repair], results: Sequence[CaseRes
 
 
 @contextmanager
-def _repository(case: Case) -> Iterator[Repository]:
+def _repository(case: BenchCase) -> Iterator[Repository]:
     with scratch_folder() as scratch:
         root = scratch / "project"
         root.mkdir()
@@ -132,7 +133,7 @@ def _repository(case: Case) -> Iterator[Repository]:
             yield repository
 
 
-def _run(case: Case, repairer: ModelRepairer, *, live: bool) -> CaseResult:
+def _run(case: BenchCase, repairer: ModelRepairer, *, live: bool) -> CaseResult:
     repository = repairer.repository
     base = repository.snapshot("HEAD")
 
@@ -170,7 +171,8 @@ def _run(case: Case, repairer: ModelRepairer, *, live: bool) -> CaseResult:
     if repair.stopped:
         unfair = repair.stopped.reason in _NOT_THE_MODELS_FAULT
         outcome: Outcome = "inconclusive" if unfair else "rejected"
-        if live and (unsure := [one for one in repair.attempts if one.outcome == "inconclusive"]):
+        unsure = [attempt for attempt in repair.attempts if attempt.outcome == "inconclusive"]
+        if live and unsure:
             message = f"The gate could not judge attempt {unsure[0].number}: {unsure[0].message}"
             return replace(result, outcome="inconclusive", message=message)
         return replace(result, outcome=outcome, message=repair.stopped.message)
@@ -187,7 +189,7 @@ def _run(case: Case, repairer: ModelRepairer, *, live: bool) -> CaseResult:
     return result
 
 
-def _upgrade(case: Case) -> Upgrade:
+def _upgrade(case: BenchCase) -> Upgrade:
     given = case.upgrade
     return Upgrade(
         package=given.package,

@@ -13,7 +13,7 @@ from typing import ClassVar
 from codegenie.errors import CodegenieError
 from codegenie.exec.allowed import locate
 from codegenie.exec.job import Completed, Job
-from codegenie.exec.launcher.plan import STARTED, Plan
+from codegenie.exec.launcher.plan import STARTED, LaunchPlan
 from codegenie.exec.process import execute, launcher_command, launcher_environment
 from codegenie.exec.transcript import Transcript
 from codegenie.files import remove
@@ -59,10 +59,10 @@ class SupervisedJail(SubprocessJail):
     """A jail whose processes are started, and all ended, by the launcher."""
 
     @abstractmethod
-    def confine(self, job: Job, plan: Plan, stack: ExitStack) -> Plan:
+    def confine(self, job: Job, plan: LaunchPlan, stack: ExitStack) -> LaunchPlan:
         """Add this jail's walls to a plan that has none. `stack` closes after the run."""
 
-    def failure(self, plan: Plan, completed: Completed) -> str | None:
+    def failure(self, plan: LaunchPlan, completed: Completed) -> str | None:
         """Why a wrapper program, which the launcher did start, did not start the job."""
         return None
 
@@ -95,7 +95,7 @@ class SupervisedJail(SubprocessJail):
             return completed
 
 
-def _bare_plan(job: Job) -> Plan:
+def _bare_plan(job: Job) -> LaunchPlan:
     cwd = Path(job.root, job.cwd or "").absolute()
     for folder in (job.root, cwd, *job.writable):
         if not os.path.isdir(folder):
@@ -114,7 +114,7 @@ def _bare_plan(job: Job) -> Plan:
     )
     program = locate(job.argv[0], env["PATH"], Path(f"{view}{cwd}")).removeprefix(view)
     argv = [program, *map(os.fspath, job.argv[1:])]
-    return Plan(argv, env, str(cwd), job.memory_mb << 20, job.network, namespaces=namespaces)
+    return LaunchPlan(argv, env, str(cwd), job.memory_mb << 20, job.network, namespaces=namespaces)
 
 
 def descriptor_of(data: bytes, stack: ExitStack) -> int:
@@ -128,7 +128,7 @@ def descriptor_of(data: bytes, stack: ExitStack) -> int:
     return descriptor
 
 
-def with_scratch(job: Job, plan: Plan, stack: ExitStack) -> tuple[Job, Plan]:
+def with_scratch(job: Job, plan: LaunchPlan, stack: ExitStack) -> tuple[Job, LaunchPlan]:
     """Give an empty HOME and TMPDIR on the host, for jails that cannot mount their own."""
     scratch = Path(tempfile.mkdtemp(prefix="codegenie-")).resolve()
     stack.callback(remove, scratch)

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from codegenie.exec.allowed import locate
 from codegenie.exec.jail import SupervisedJail, with_scratch
 from codegenie.exec.job import Completed, Job
-from codegenie.exec.launcher.plan import Plan
+from codegenie.exec.launcher.plan import LaunchPlan
 from codegenie.exec.view import SYSTEM, View, view_of
 
 # Not all of /System: /System/Volumes/Data is a second way to the home folders.
@@ -48,13 +48,13 @@ class SandboxExecJail(SupervisedJail):
     name = "sandbox-exec"
     weakness = "Project code could reach servers on localhost, which macOS cannot make private."
 
-    def confine(self, job: Job, plan: Plan, stack: ExitStack) -> Plan:
+    def confine(self, job: Job, plan: LaunchPlan, stack: ExitStack) -> LaunchPlan:
         program = locate("sandbox-exec", "/usr/bin")
         job, plan = with_scratch(job, plan, stack)
         options = sandbox_options(view_of(job, (*SYSTEM, *_MACOS)), job.network)
         return plan._replace(argv=[program, *options, *plan.argv])
 
-    def failure(self, plan: Plan, completed: Completed) -> str | None:
+    def failure(self, plan: LaunchPlan, completed: Completed) -> str | None:
         refused = completed.exit_code != 0 and completed.stderr.startswith(b"sandbox-exec: ")
         return completed.stderr.decode(errors="replace") if refused else None
 

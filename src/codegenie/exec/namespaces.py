@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from codegenie.exec.allowed import locate
 from codegenie.exec.jail import SupervisedJail, descriptor_of
 from codegenie.exec.job import Completed, Job
-from codegenie.exec.launcher.plan import Plan
+from codegenie.exec.launcher.plan import LaunchPlan
 from codegenie.exec.process import run
 from codegenie.exec.view import view_of
 
@@ -23,7 +23,7 @@ class UnshareJail(SupervisedJail):
     name = "unshare"
     has_overlays = True
 
-    def confine(self, job: Job, plan: Plan, stack: ExitStack) -> Plan:
+    def confine(self, job: Job, plan: LaunchPlan, stack: ExitStack) -> LaunchPlan:
         return _private_root(job, plan)._replace(walls="namespaces")
 
 
@@ -31,7 +31,7 @@ class BubblewrapJail(SupervisedJail):
     name = "bubblewrap"
     has_overlays = True
 
-    def confine(self, job: Job, plan: Plan, stack: ExitStack) -> Plan:
+    def confine(self, job: Job, plan: LaunchPlan, stack: ExitStack) -> LaunchPlan:
         bwrap = locate("bwrap", os.environ.get("PATH", os.defpath))
         plan = _private_root(job, plan)
         status = descriptor_of(b"", stack)
@@ -69,7 +69,7 @@ class BubblewrapJail(SupervisedJail):
             descriptors=(status, arguments, *files.values()),
         )
 
-    def failure(self, plan: Plan, completed: Completed) -> str | None:
+    def failure(self, plan: LaunchPlan, completed: Completed) -> str | None:
         # bwrap reports an exit code only for a program that it managed to start.
         started = b'"exit-code"' in os.pread(plan.descriptors[0], 4096, 0)
         return None if started else completed.stderr.decode(errors="replace")
@@ -80,7 +80,7 @@ def _has_size_option(bwrap: str) -> bool:
     return "--size" in run(["bwrap", "--help"], env={"PATH": os.path.dirname(bwrap)}).output
 
 
-def _private_root(job: Job, plan: Plan) -> Plan:
+def _private_root(job: Job, plan: LaunchPlan) -> LaunchPlan:
     view = view_of(job)
     taken = {*view.readable, *view.links}
     return plan._replace(

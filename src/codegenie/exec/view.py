@@ -39,6 +39,7 @@ class View:
 
 
 def view_of(job: Job, system: Iterable[str] = SYSTEM) -> View:
+    """What the job may see of this machine's files."""
     links: dict[str, str] = {}
     trees = [os.path.realpath(path) for path in (job.root, *job.writable)]
 

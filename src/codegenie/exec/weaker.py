@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 from codegenie.exec.jail import SupervisedJail, with_scratch
 from codegenie.exec.job import Job
-from codegenie.exec.launcher.plan import Plan
+from codegenie.exec.launcher.plan import LaunchPlan
 from codegenie.exec.view import SYSTEM, view_of
 
 _NAME_FILES = ("/etc/passwd", "/etc/group", "/etc/hosts", "/etc/host.conf", "/etc/nsswitch.conf")
@@ -14,7 +14,7 @@ class FilesJail(SupervisedJail):
     name = "files"
     weakness = "Project code was kept from your files, but not from the network or local services."
 
-    def confine(self, job: Job, plan: Plan, stack: ExitStack) -> Plan:
+    def confine(self, job: Job, plan: LaunchPlan, stack: ExitStack) -> LaunchPlan:
         job, plan = with_scratch(job, plan, stack)
         view = view_of(job, (*SYSTEM, *_NAME_FILES))
         return plan._replace(
@@ -30,5 +30,5 @@ class NoJail(SupervisedJail):
     name = "none"
     weakness = "Project code ran unconfined, with access to your files and the network."
 
-    def confine(self, job: Job, plan: Plan, stack: ExitStack) -> Plan:
+    def confine(self, job: Job, plan: LaunchPlan, stack: ExitStack) -> LaunchPlan:
         return with_scratch(job, plan, stack)[1]

@@ -129,4 +129,5 @@ def subject_of(finding: ScanFinding) -> Subject:
 
 
 def describe(upgrades: Sequence[Upgrade]) -> str:
+    """The upgrade, or how many there are."""
     return str(upgrades[0]) if len(upgrades) == 1 else plural(len(upgrades), "upgrade")

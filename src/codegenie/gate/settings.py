@@ -6,7 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar, get_args, get_type_hints
+from typing import Annotated, Any, get_args, get_type_hints
 
 import msgspec
 
@@ -21,7 +21,6 @@ SETTINGS_FILE = "codegenie.toml"
 SCHEMA_VERSION = 1
 MAX_SETTINGS_BYTES = 1024 * 1024
 _SECRET_NAME = re.compile(r"(?i)token|secret|passw|credential|auth|(^|_)key$")
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)

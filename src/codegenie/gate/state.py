@@ -31,6 +31,7 @@ def state_folder(project: Path, name: str) -> Path:
 
 
 def new_log_folder(project: Path) -> Path:
+    """The oldest make way for it."""
     logs = state_folder(project, "logs")
     for old in sorted(logs.glob("????????-??????-*"))[: 1 - KEPT_LOGS]:
         remove(old)

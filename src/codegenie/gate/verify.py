@@ -61,6 +61,7 @@ def verify_with(
     *,
     staged: bool = False,
 ) -> VerifyResult:
+    """`verify`, with its options as a value."""
     with open_repository(repo) as repository:
         before, after = choose_sides(repository, base, head, patch, staged=staged)
         result = judge(repository, before, after, options)
@@ -78,15 +79,15 @@ def choose_sides(
     *,
     staged: bool = False,
 ) -> tuple[Snapshot, Snapshot]:
+    """The base and the head that the flags name, or that stand in where they name none."""
     if (head is not None) + (patch is not None) + staged > 1:
         raise CodegenieError(
             "--head, --patch and --staged each name the patch.", "Pass one of them."
         )
     if patch is not None or staged:
         start = repository.snapshot(base or "HEAD")
-        return start, staged_snapshot(repository) if patch is None else repository.apply(
-            start, patch
-        )
+        end = staged_snapshot(repository) if patch is None else repository.apply(start, patch)
+        return start, end
     before = None if base is None else repository.snapshot(base)
     after = repository.working_tree() if head is None else repository.snapshot(head)
     if before is None:

@@ -72,11 +72,14 @@ class Repository:
     def working_tree(self) -> Snapshot:
         """All files that are not ignored. It is HEAD itself where nothing has changed."""
         head = self.snapshot("HEAD")
-        tree = write_working_tree(self.git, self.store)
+        return self.uncommitted(head, write_working_tree(self.git, self.store), WORKING_TREE)
+
+    def uncommitted(self, head: Snapshot, tree: str, label: str) -> Snapshot:
+        """`tree` as a commit on `head`, in the store only; or `head`, if it has that tree."""
         if tree == head.tree_id:
             return head
-        commit = self.store.commit(tree, head.commit, "Working tree", author={})
-        return Snapshot(self.store, commit, self.prefix, WORKING_TREE)
+        commit = self.store.commit(tree, head.commit, label.capitalize(), author={})
+        return Snapshot(self.store, commit, self.prefix, label)
 
     def apply(self, base: Snapshot, patch: bytes) -> Snapshot:
         tree = apply_patch(self.store, base.commit, patch, self.prefix)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from codegenie.errors import CodegenieError
 from codegenie.files import decode, remove
-from codegenie.git.store import SUBMODULE, SYMLINK, Entry, Store, create_git_dir
+from codegenie.git.store import SUBMODULE, SYMLINK, Store, TreeEntry, create_git_dir
 
 MAX_FILE_BYTES = 128 * 1024 * 1024
 _MAX_LINK_HOPS = 40
@@ -148,14 +148,14 @@ class Snapshot:
             return git.line("write-tree")
 
     @cached_property
-    def _own_entries(self) -> dict[str, Entry]:
+    def _own_entries(self) -> dict[str, TreeEntry]:
         return self._store.entries(self.commit)
 
     @cached_property
-    def _entries(self) -> dict[str, Entry]:
+    def _entries(self) -> dict[str, TreeEntry]:
         return self._with_submodules(self._own_entries)
 
-    def _with_submodules(self, entries: dict[str, Entry]) -> dict[str, Entry]:
+    def _with_submodules(self, entries: dict[str, TreeEntry]) -> dict[str, TreeEntry]:
         for path, entry in [item for item in entries.items() if item[1].mode == SUBMODULE]:
             if self._store.has_commit(entry.blob):
                 inner = self._with_submodules(self._store.entries(entry.blob))
@@ -196,14 +196,14 @@ class Snapshot:
                 ahead += target.split("/")[::-1]
         return "/".join(done)
 
-    def _file(self, path: str) -> Entry | None:
+    def _file(self, path: str) -> TreeEntry | None:
         entry = self._entries.get(self._prefix + path)
         if entry is None or entry.mode == SYMLINK:
             real = None if path.startswith("/") else self._follow(self._prefix + path)
             entry = self._entries.get(real or "")
         return entry if entry and entry.mode != SUBMODULE else None
 
-    def _require(self, path: str) -> Entry:
+    def _require(self, path: str) -> TreeEntry:
         entry = self._file(path)
         if entry is None:
             raise FileNotFoundError(f"{path} is not a file in {self.label}")

@@ -19,10 +19,7 @@ def staged_snapshot(repository: Repository) -> Snapshot:
     if git.output("ls-files", "--unmerged"):
         raise CodegenieError("Some files have conflicts.", "Resolve them, and `git add` them.")
     tree = git.line("-c", "core.splitIndex=false", "write-tree")
-    if tree == head.tree_id:
-        return head
-    commit = store.commit(tree, head.commit, "Staged", author={})
-    return Snapshot(store, commit, repository.prefix, "staged")
+    return repository.uncommitted(head, tree, "staged")
 
 
 def _index(repository: Repository) -> Path:

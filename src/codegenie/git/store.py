@@ -22,7 +22,7 @@ _IDENTITY = {
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class TreeEntry:
     mode: str
     blob: str
     size: int
@@ -56,12 +56,12 @@ class Store:
     def has_commit(self, commit: str) -> bool:
         return self.git.attempt("cat-file", "-e", f"{commit}^{{commit}}").ok
 
-    def entries(self, revision: str) -> dict[str, Entry]:
+    def entries(self, revision: str) -> dict[str, TreeEntry]:
         found = {}
         for row in self.git.fields("ls-tree", "-r", "-z", "--long", revision):
             facts, _, path = row.partition("\t")
             mode, _, blob, size = facts.split()
-            found[path] = Entry(mode, blob, int(size) if size.isdecimal() else 0)
+            found[path] = TreeEntry(mode, blob, int(size) if size.isdecimal() else 0)
         return found
 
     def read(self, blobs: list[str]) -> list[bytes]:

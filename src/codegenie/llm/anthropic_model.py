@@ -5,13 +5,8 @@ from typing import Any
 import anthropic
 from anthropic.types import Message
 
-from codegenie.llm.endpoint import (
-    Endpoint,
-    complains_of,
-    counted_reply,
-    sendable,
-    system_with_schema,
-)
+from codegenie.llm.endpoint import Endpoint, complains_of, counted_reply, system_with_schema
+from codegenie.llm.keys import sendable
 from codegenie.llm.model import Failure, Reply, Request, T
 
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")

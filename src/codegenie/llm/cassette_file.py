@@ -9,7 +9,7 @@ import yaml
 
 from codegenie.errors import CodegenieError
 from codegenie.files import decode, write_atomically
-from codegenie.llm.keys import without_keys
+from codegenie.llm.keys import sendable, without_keys
 from codegenie.llm.model import Failure
 from codegenie.text import one_line
 
@@ -104,7 +104,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
-    text = without_keys(text).encode(errors="replace").decode()
+    text = sendable(text)
     style = '"' if _NEEDS_ESCAPES.search(text) else "|" if "\n" in text else None
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
-from codegenie.llm.keys import KEY_VARIABLES, without_keys
+from codegenie.llm.keys import KEY_VARIABLES, sendable, without_keys
 from codegenie.llm.model import (
     BYTES_PER_TOKEN,
     ErrorReason,
@@ -79,11 +79,6 @@ def complains_of(status: int, body: object, words: str) -> bool:
     said = str(body)
     named = re.search(words, said, re.IGNORECASE) and not _TOO_LONG.search(said)
     return status in (400, 422, 500, 501) and bool(named)
-
-
-def sendable(text: str) -> str:
-    """Without keys, and without the lone surrogates that UTF-8 can't carry."""
-    return without_keys(text).encode(errors="replace").decode()
 
 
 def system_with_schema(request: Request[Any]) -> str:

@@ -25,3 +25,8 @@ def without_keys(text: str, shortest: int = _SHORTEST_SECRET) -> str:
         if len(key) >= shortest:
             text = text.replace(key, "[redacted]")
     return text
+
+
+def sendable(text: str) -> str:
+    """Without keys, and without the lone surrogates that UTF-8 can't carry."""
+    return without_keys(text).encode(errors="replace").decode()

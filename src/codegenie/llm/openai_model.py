@@ -5,13 +5,8 @@ from typing import Any
 import openai
 from openai.types.chat import ChatCompletion
 
-from codegenie.llm.endpoint import (
-    Endpoint,
-    complains_of,
-    counted_reply,
-    sendable,
-    system_with_schema,
-)
+from codegenie.llm.endpoint import Endpoint, complains_of, counted_reply, system_with_schema
+from codegenie.llm.keys import sendable
 from codegenie.llm.model import Failure, Reply, Request, T
 
 _FAILURES: dict[str, Failure] = {"length": "cut_off", "content_filter": "refused"}

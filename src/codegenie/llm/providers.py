@@ -19,9 +19,8 @@ def open_model(
     name: str, base_url: str | None = None, *, timeout_s: float = 600, retries: int = 3
 ) -> Model:
     """`name` is `anthropic:MODEL`, `openai:MODEL` or `claude-*`. Nothing is sent yet."""
-    provider, _, model = (f"anthropic:{name}" if name.startswith("claude-") else name).partition(
-        ":"
-    )
+    full_name = f"anthropic:{name}" if name.startswith("claude-") else name
+    provider, _, model = full_name.partition(":")
     if provider not in _HOSTED or not model.strip() or not model.isprintable():
         raise CodegenieError(
             f"{one_line(without_keys(name))!r} does not name a provider and a model.",

@@ -6,7 +6,7 @@ STARTED = b"started\n"
 """Written to the report just before the exec. Any other text there says what went wrong."""
 
 
-class Plan(NamedTuple):
+class LaunchPlan(NamedTuple):
     argv: list[str]
     env: dict[str, str]
     cwd: str

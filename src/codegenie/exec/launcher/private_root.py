@@ -7,7 +7,7 @@ import struct
 
 from .kernel import call
 from .landlock import DEVICES
-from .plan import Plan
+from .plan import LaunchPlan
 
 NEWNS, _NEWUTS, _NEWIPC = 0x20000, 0x4000000, 0x8000000
 _NEWUSER, _NEWPID, _NEWNET = 0x10000000, 0x20000000, 0x40000000
@@ -44,7 +44,7 @@ def unshare_as_same_user(namespaces: int) -> None:
     _write("/proc/self/gid_map", f"{gid} {gid} 1")
 
 
-def enter(plan: Plan) -> None:
+def enter(plan: LaunchPlan) -> None:
     call("mount", None, "/", None, _RECURSIVE | _PRIVATE, None)
     # A first pivot moves the staging area off /tmp, where the tree itself may lie.
     _mount("tmpfs", "/tmp", _NODEV, "mode=755")
@@ -59,7 +59,7 @@ def enter(plan: Plan) -> None:
     _set_attributes("/", _READ_ONLY, 0)
 
 
-def _furnish(plan: Plan) -> None:
+def _furnish(plan: LaunchPlan) -> None:
     _mount("tmpfs", _NEW, _NODEV, "mode=755")
     # Root may write to much of /proc/sys with no capability at all.
     _mount("proc", _NEW + "/proc", _NODEV | _NOEXEC | _READ_ONLY, None)

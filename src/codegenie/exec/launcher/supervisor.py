@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from . import kernel, landlock, private_root
-from .plan import STARTED, Plan
+from .plan import STARTED, LaunchPlan
 
 _LINUX = sys.platform == "linux"
 _STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
@@ -23,7 +23,7 @@ _WATCHED = {signal.SIGCHLD, *_STOP_SIGNALS}
 def main() -> NoReturn:
     report = int(sys.argv[2])
     os.set_inheritable(report, False)
-    plan = Plan(*marshal.load(sys.stdin.buffer))
+    plan = LaunchPlan(*marshal.load(sys.stdin.buffer))
     if _LINUX:
         # Orphans become our children, even those that left the session.
         kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
@@ -52,7 +52,7 @@ def main() -> NoReturn:
     os._exit(code)
 
 
-def _start(plan: Plan, report: int) -> NoReturn:
+def _start(plan: LaunchPlan, report: int) -> NoReturn:
     os.setsid()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     for namespace in plan.namespaces:
@@ -73,7 +73,7 @@ def _start(plan: Plan, report: int) -> NoReturn:
     os.execve(plan.argv[0], plan.argv, plan.env)
 
 
-def _put_up_walls(plan: Plan, report: int) -> None:
+def _put_up_walls(plan: LaunchPlan, report: int) -> None:
     if plan.walls == "scopes":
         landlock.scope()
     elif plan.walls == "landlock":

@@ -28,6 +28,7 @@ from codegenie.text import one_line
 MAX_ATTEMPTS = 3
 _MAX_OUTPUT_TOKENS = 16_000
 _SCHEMA_TOKENS = 300
+_SMALLER_PROMPT = "Pass a smaller --context-tokens."
 _GAVE_UP = Obstacle("gave_up", "The model found no edit to make.")
 _USED_UP = Obstacle("attempts_used", f"None of {MAX_ATTEMPTS} attempts passed the gate.")
 
@@ -75,8 +76,10 @@ class ModelRepairer:
                 reply = self._ask(briefing, [attempt for attempt, _ in tried], last_reply)
             except ModelError as error:
                 failure = Obstacle("provider_error", one_line(str(error), 1000))
-                self._outage = None if error.reason == "context_length" else failure
-                return failure if self._outage else _with_smaller_prompt(failure)
+                if error.reason == "context_length":
+                    return replace(failure, message=f"{failure.message} {_SMALLER_PROMPT}")
+                self._outage = failure
+                return failure
             last_reply = reply.text
             tried.append(self._attempt(broken, briefing.workspace, number, reply))
             if (outcome := tried[-1][0].outcome) in ("passed", "gave_up"):
@@ -187,7 +190,3 @@ def _merit(attempt: Attempt) -> tuple[int, int, int]:
     signals = [result.signal for result in attempt.gate.signals] if attempt.gate else []
     passed = sum(signal.passed is True for signal in signals)
     return passed, -len(faults(attempt.gate)), attempt.number
-
-
-def _with_smaller_prompt(failure: Obstacle) -> Obstacle:
-    return replace(failure, message=f"{failure.message} Pass a smaller --context-tokens.")

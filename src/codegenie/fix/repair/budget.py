@@ -8,13 +8,14 @@ _REACHES = (200, 60, 20, 8, 3, 0)
 
 
 def size(text: str) -> int:
+    """In bytes."""
     return len(text.encode(errors="replace"))
 
 
 def share(wants: Sequence[int], weights: Sequence[int], budget: int) -> list[int]:
     """Split `budget` by weight. What one does not need goes to the others."""
     given, weight_left = [0] * len(wants), sum(weights)
-    for index in sorted(range(len(wants)), key=lambda one: wants[one] / weights[one]):
+    for index in sorted(range(len(wants)), key=lambda i: wants[i] / weights[i]):
         given[index] = min(wants[index], max(budget, 0) * weights[index] // weight_left)
         budget -= given[index]
         weight_left -= weights[index]
@@ -36,7 +37,7 @@ def excerpt(text: str, marks: Collection[int], limit: int) -> str:
     lines = text.split("\n")
     for reach in _REACHES:
         pieces, done = [], 0
-        for mark in sorted(one for one in marks if 0 < one <= len(lines)):
+        for mark in sorted(line for line in marks if 0 < line <= len(lines)):
             start, end = max(mark - 1 - reach, done), min(mark + reach, len(lines))
             pieces += [_GAP.format(done + 1, start)] * (start > done) + lines[start:end]
             done = end
