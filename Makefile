@@ -1,13 +1,20 @@
-.PHONY: demo test
+.PHONY: demo check test lint
 RUN := PATH="$(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$$PATH"
 
 demo:
 	@scripts/setup
 	@$(RUN) python scripts/demo.py
 
-test:
+check: lint
+	@$(RUN) pytest --quiet --numprocesses=2 -m "not slow" tests/unit tests/fence
+
+test: lint
 	@scripts/setup test
+	@$(RUN) pytest --numprocesses=3 --dist=worksteal
+
+lint:
+	@scripts/setup check
 	@$(RUN) ruff check .
 	@$(RUN) ruff format --check .
+	@$(RUN) lint-imports --no-logo
 	@$(RUN) mypy
-	@$(RUN) pytest --numprocesses=3 --dist=worksteal

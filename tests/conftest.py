@@ -25,6 +25,12 @@ def _jail():
     return next(probe for probe in probe_jails() if probe.works)
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.relative_to(ROOT / "tests").parts[0] not in ("unit", "fence"):
+            item.add_marker(pytest.mark.slow)
+
+
 def pytest_terminal_summary(terminalreporter):
     weaker = "" if _jail().full else ", which is weaker: no full jail runs on this machine"
     terminalreporter.write_line(f"The gate's tests used the {_jail().name} jail{weaker}.")

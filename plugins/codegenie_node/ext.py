@@ -2,20 +2,15 @@
 
 from codegenie_node.lockfile_rules import mismatch
 from codegenie_node.managers.dependency_scripts import install_commands
-from codegenie_node.managers.download import Download
-from codegenie_node.managers.protocol import (
-    PackageManager,
-    enforce,
-    parse_settings,
-    settings_paths,
-)
+from codegenie_node.managers.download import Download, Downloaded
+from codegenie_node.managers.protocol import PackageManager, manager_plugin
 from codegenie_node.managers.release import (
     EXACT_VERSION,
     declared_version,
     release_toolchain,
     run_with_home,
 )
-from codegenie_node.managers.toolchain import StepFailed, Toolchain, Tools
+from codegenie_node.managers.toolchain import Node, StepFailed, Toolchain, Tools
 from codegenie_node.planner.addresses import Addresses
 from codegenie_node.planner.editor import LockEditor, Relock
 from codegenie_node.planner.graph import Graph, Use
@@ -29,7 +24,13 @@ from codegenie_node.project import npmrc
 from codegenie_node.project.lines import key_line, object_lines
 from codegenie_node.project.local_packages import linked_package, normal_folder
 from codegenie_node.project.lockfile import Edge, LockedPackage, Lockfile, Source
-from codegenie_node.project.manager_settings import SettingsFilter, remove_settings_files, table
+from codegenie_node.project.manager_settings import (
+    SettingsFilter,
+    parse_settings,
+    remove_settings_files,
+    settings_paths,
+    table,
+)
 from codegenie_node.project.manifest import (
     MANIFEST,
     PNPM_WORKSPACE,
@@ -43,6 +44,5 @@ from codegenie_node.project.semver import intersects, is_version, satisfies, ver
 from codegenie_node.project.spec import git_repository, parse_spec, split_name
 from codegenie_node.project.walk import leaves, reach
 from codegenie_node.project.yaml_file import parse_yaml_mapping
-from codegenie_node.runtime.checkout import Checkout
-from codegenie_node.runtime.tree import Tree
+from codegenie_node.runtime.node import Runtime
 from codegenie_node.source import shell

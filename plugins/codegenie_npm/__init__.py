@@ -1,11 +1,5 @@
 """Node projects that use npm."""
 
-from codegenie import Plugin
-from codegenie_npm.manager import Npm
+from codegenie_node.ext import manager_plugin
 
-_npm = Npm()
-plugin = Plugin(
-    scope="vulnerability-remediation--node--npm",
-    detect=_npm.detect,
-    provides=[_npm],
-)
+plugin = manager_plugin("npm", "codegenie_npm.manager:NPM")

@@ -1,11 +1,5 @@
 """Node projects that use pnpm."""
 
-from codegenie import Plugin
-from codegenie_pnpm.manager import Pnpm
+from codegenie_node.ext import manager_plugin
 
-_pnpm = Pnpm()
-plugin = Plugin(
-    scope="vulnerability-remediation--node--pnpm",
-    detect=_pnpm.detect,
-    provides=[_pnpm],
-)
+plugin = manager_plugin("pnpm", "codegenie_pnpm.manager:PNPM")

@@ -1,21 +1,18 @@
-"""A pnpm project's tree, made ready for its scripts."""
+"""A pnpm project, made ready for its scripts."""
 
 import json
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from codegenie import Snapshot
-from codegenie.ext import resolve
 from codegenie_node.ext import (
     MANIFEST,
     PNPM_WORKSPACE,
-    Checkout,
-    Tree,
-    enforce,
+    Downloaded,
     install_commands,
     manifests,
     parse_yaml_mapping,
@@ -36,45 +33,41 @@ _BIN_FOLDERS = (
 )
 
 
-def relocate(tree: Tree, origin: Path) -> None:
+def relocate(downloaded: Downloaded, project: Path) -> Iterator[tuple[str, bytes]]:
     """Each bin is a shell script that sets an absolute NODE_PATH."""
-    for path, shim in _shims(tree):
-        if bytes(origin) in shim:
-            tree.checkout.write(path, shim.replace(bytes(origin), bytes(tree.checkout.project)))
-    _fill_injected_workspaces(tree)
+    for path, shim in _shims(downloaded):
+        if bytes(downloaded.origin) in shim:
+            yield path, shim.replace(bytes(downloaded.origin), bytes(project))
+    yield from _injected_workspaces(downloaded)
 
 
-def relink(tree: Tree) -> None:
+def relink(
+    downloaded: Downloaded,
+    read: Callable[[str], bytes | None],
+    is_new_binary: Callable[[str], bool],
+) -> Iterator[tuple[str, bytes]]:
     """A bin starts Node on its file, which a script such as esbuild's replaces by a binary."""
-    checkout = tree.checkout
-    written = tree.written_by_scripts()
-    for path, shim in _shims(tree) if written else ():
-        if not (start := _STARTS_NODE.search(shim)):
-            continue
-        target = checkout.seen(checkout.project / path).parent / os.fsdecode(start[2])
-        program = os.path.relpath(resolve(target, checkout.view), checkout.seen(checkout.project))
-        if program in written and b"\0" in (checkout.read(program) or b"")[:100]:
-            checkout.write(
-                path, _STARTS_NODE.sub(rb'exec "$basedir/\2"', checkout.read(path) or b"")
-            )
+    for path, shim in _shims(downloaded):
+        start = _STARTS_NODE.search(shim)
+        if start and is_new_binary(posixpath.join(posixpath.dirname(path), os.fsdecode(start[2]))):
+            yield path, _STARTS_NODE.sub(rb'exec "$basedir/\2"', read(path) or b"")
 
 
-def guard_settings(base: Snapshot, checkout: Checkout) -> None:
-    snapshot = checkout.snapshot
+def trusted_settings(base: Snapshot, snapshot: Snapshot) -> Iterator[tuple[str, bytes | None]]:
     for path in settings_paths(snapshot, PNPM_WORKSPACE):
         content = None
         if path in snapshot:
             trusted = settings.for_scripts(base, snapshot, path)
             as_it_is = trusted == settings.workspace_file(snapshot, path)
             content = snapshot.read(path) if as_it_is else json.dumps(trusted).encode()
-        enforce(checkout, path, content)
+        yield path, content
 
 
-def dependency_scripts(tree: Tree) -> list[list[str]]:
-    chosen = settings.effective(tree.snapshot)
-    by_default = major(tree.toolchain.manager_version) < 10
+def dependency_scripts(downloaded: Downloaded) -> list[list[str]]:
+    chosen = settings.effective(downloaded.snapshot)
+    by_default = major(downloaded.toolchain.manager_version) < 10
     return install_commands(
-        tree, lambda name, version: may_build(chosen, name, version, by_default)
+        downloaded, lambda name, version: may_build(chosen, name, version, by_default)
     )
 
 
@@ -97,31 +90,30 @@ def may_build(chosen: dict[str, Any], name: str, version: str, by_default: bool)
     return by_default
 
 
-def _shims(tree: Tree) -> Iterator[tuple[str, bytes]]:
+def _shims(downloaded: Downloaded) -> Iterator[tuple[str, bytes]]:
     """The path and the content of each, as it was downloaded."""
-    project = tree.pristine.project
-    for folder in tree.pristine.folders:
+    project = downloaded.project
+    for folder in downloaded.folders:
         for pattern in _BIN_FOLDERS:
             for path in (project / folder / "node_modules").glob(f"{pattern}/*"):
                 if path.is_file() and os.path.realpath(path) == str(path):
                     yield path.relative_to(project).as_posix(), path.read_bytes()
 
 
-def _fill_injected_workspaces(tree: Tree) -> None:
+def _injected_workspaces(downloaded: Downloaded) -> Iterator[tuple[str, bytes]]:
     """pnpm copied these from the skeleton, which had only their manifests."""
-    record = tree.pristine.project / "node_modules/.modules.yaml"
+    record = downloaded.project / "node_modules/.modules.yaml"
     text = record.read_text() if record.is_file() else ""
     if "injectedDeps" not in text:
         return
-    workspaces = {manifest.folder for manifest in manifests(tree.snapshot)[1:]}
+    snapshot = downloaded.snapshot
+    workspaces = {manifest.folder for manifest in manifests(snapshot)[1:]}
     injected = settings.table(parse_yaml_mapping(text, record.name), "injectedDeps")
     for folder in workspaces & injected.keys():
-        paths = [
-            p for p in tree.snapshot.paths if p.startswith(f"{folder}/") and p in tree.snapshot
-        ]
-        tree.snapshot.preload(paths)
+        paths = [p for p in snapshot.paths if p.startswith(f"{folder}/") and p in snapshot]
+        snapshot.preload(paths)
         for copy in injected[folder]:
             if posixpath.normpath(copy).startswith("node_modules/"):
                 for path in paths:
                     if (inside := path.removeprefix(f"{folder}/")) != MANIFEST:
-                        tree.checkout.write(f"{copy}/{inside}", tree.snapshot.read(path))
+                        yield f"{copy}/{inside}", snapshot.read(path)

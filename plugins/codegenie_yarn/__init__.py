@@ -1,11 +1,5 @@
 """Node projects that use Yarn 1 or Berry."""
 
-from codegenie import Plugin
-from codegenie_yarn.manager import Yarn
+from codegenie_node.ext import manager_plugin
 
-_yarn = Yarn()
-plugin = Plugin(
-    scope="vulnerability-remediation--node--yarn",
-    detect=_yarn.detect,
-    provides=[_yarn],
-)
+plugin = manager_plugin("yarn", "codegenie_yarn.manager:YARN")

@@ -27,7 +27,7 @@ from codegenie_node.ext import (
 )
 from codegenie_yarn import connection, settings
 from codegenie_yarn.entries import LOCKFILE
-from codegenie_yarn.manager import Yarn
+from codegenie_yarn.reading import read_lockfile
 from codegenie_yarn.release import is_classic
 
 # Berry reads a file of this name in every folder above the project. In the home folder, some
@@ -129,7 +129,9 @@ def _built_while_fetched(snapshot: Snapshot) -> set[str]:
     specs = {spec for manifest in manifests(snapshot) for spec in _specs(manifest.data)}
     specs.update(_specs(settings.layout(settings.committed(snapshot))))
     sources = set()
-    if lockfile := Yarn().read_lockfile(snapshot):
+    if LOCKFILE in snapshot:
+        with snapshot.at_fault():
+            lockfile = read_lockfile(snapshot, LOCKFILE)
         for package in lockfile.packages.values():
             specs.update(edge.spec for edge in package.dependencies)
             if package.source == "git" or (package.resolved or "").startswith("exec:"):

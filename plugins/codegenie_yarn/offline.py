@@ -1,13 +1,11 @@
-"""A Yarn project's tree, made ready for its scripts."""
+"""A Yarn project, made ready for its scripts."""
 
 import posixpath
 from collections.abc import Iterator
 
 from codegenie import Snapshot
 from codegenie_node.ext import (
-    Checkout,
-    Tree,
-    enforce,
+    Downloaded,
     install_commands,
     read_manifest,
     satisfies,
@@ -17,35 +15,36 @@ from codegenie_yarn import settings
 from codegenie_yarn.release import is_classic
 
 
-def guard_settings(base: Snapshot, checkout: Checkout) -> None:
-    snapshot = checkout.snapshot
+def trusted_settings(base: Snapshot, snapshot: Snapshot) -> Iterator[tuple[str, bytes | None]]:
     for name in (settings.CLASSIC, settings.BERRY):
         for path in settings_paths(snapshot, name):
             trusted = settings.for_scripts(base, snapshot, path)
-            enforce(checkout, path, _content(base, snapshot, path, trusted))
+            yield path, _content(base, snapshot, path, trusted)
             # A plugin or a file of variables can change what a script does, so they are the base's.
             for named in _named_files(trusted) if name == settings.BERRY else ():
                 file = posixpath.normpath(posixpath.join(posixpath.dirname(path), named))
                 if not snapshot.repository_path(file).startswith(("../", "/")) and file[0] != "/":
-                    enforce(checkout, file, base.read(file) if file in base else None)
+                    yield file, base.read(file) if file in base else None
     for name in (".pnp.cjs", ".pnp.js", ".pnp.loader.mjs"):  # Berry would load them into scripts
-        enforce(checkout, name, None)
+        yield name, None
 
 
-def dependency_scripts(tree: Tree) -> list[list[str]]:
-    version = tree.toolchain.manager_version
+def dependency_scripts(downloaded: Downloaded) -> list[list[str]]:
+    version = downloaded.toolchain.manager_version
     if is_classic(version):
-        own = settings.committed(tree.snapshot, settings.CLASSIC)
+        own = settings.committed(downloaded.snapshot, settings.CLASSIC)
         off = any(key.endswith("ignore-scripts") and own[key] == "true" for key in own)
-        return [] if off else install_commands(tree, lambda *_: True)
-    by_default = settings.committed(tree.snapshot).get("enableScripts", satisfies(version, "<4.14"))
-    meta = settings.table(dict(read_manifest(tree.snapshot).data), "dependenciesMeta")
+        return [] if off else install_commands(downloaded, lambda *_: True)
+    by_default = settings.committed(downloaded.snapshot).get(
+        "enableScripts", satisfies(version, "<4.14")
+    )
+    meta = settings.table(dict(read_manifest(downloaded.snapshot).data), "dependenciesMeta")
 
     def allowed(name: str, version: str) -> bool:
         chosen = settings.table(meta, name) | settings.table(meta, f"{name}@{version}")
         return chosen.get("built", by_default) is True
 
-    return install_commands(tree, allowed)
+    return install_commands(downloaded, allowed)
 
 
 def _content(

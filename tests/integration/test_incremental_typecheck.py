@@ -82,11 +82,11 @@ def runs(monkeypatch):
     """The side of each run of tsc, and whether it started from a state."""
     noted = []
 
-    def noting(tree, project, compiler, state, **options):
-        noted.append(f"{tree.side} {'incremental' if state else 'cold'}")
-        return launch(tree, project, compiler, state, **options)
+    def noting(sandbox, project, compiler, state, **options):
+        noted.append(f"{sandbox.side} {'incremental' if state else 'cold'}")
+        return launch(sandbox, project, compiler, state, **options)
 
-    monkeypatch.setattr("codegenie_node.typecheck.check.launch", noting)
+    monkeypatch.setattr("codegenie_node.typecheck.checkers.tsc.launch", noting)
     return noted
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from codegenie_pnpm.manager import Pnpm
+from codegenie_pnpm.manager import PNPM
 from codegenie_pnpm.release import PINNED
 from managed import (
     canary,
@@ -64,7 +64,7 @@ def only(*majors):
 
 
 def test_the_lockfile_is_read_with_its_workspace_and_alias(project):
-    check_the_lockfile(project, Pnpm())
+    check_the_lockfile(project, PNPM)
 
 
 def test_a_harmless_patch_passes_with_no_hook_run_and_no_token_kept(project, registry):

@@ -9,7 +9,7 @@ import pytest
 from codegenie.gate.judge import GateOptions, gate_context
 from codegenie.git import open_repository
 from codegenie_node.impact.uses import find_uses
-from codegenie_node.runtime.tree import trees
+from codegenie_node.runtime.side import Sides
 from support import Repo, codegenie, tarball
 
 PACKAGES = {
@@ -74,7 +74,7 @@ def locked(repo, manifest, files):
 
 
 @pytest.fixture(scope="module")
-def tree(tmp_path_factory):
+def side(tmp_path_factory):
     archives = {name: f"vendor/{name.replace('@types/', 'types-')}.tgz" for name in PACKAGES}
     manifest = {
         "workspaces": ["packages/*"],
@@ -85,7 +85,7 @@ def tree(tmp_path_factory):
     with open_repository(repo.path) as repository:
         head = repository.snapshot("HEAD")
         with gate_context(repository, head, head, GateOptions()) as context:
-            yield context.shared(trees).head
+            yield context.shared(Sides).head
 
 
 def listed(found):
@@ -93,10 +93,9 @@ def listed(found):
     return [f"{use.path}:{use.line} {use.symbol}" for use in found.uses]
 
 
-def test_re_exports_methods_workspaces_and_javascript_are_followed_and_no_file_is_left(tree):
-    tree.install()
-    before = set(tree.checkout.root.rglob("*"))
-    assert listed(find_uses(tree, "mail")) == [
+def test_re_exports_methods_workspaces_and_javascript_are_followed_and_no_file_is_left(side):
+    before = set(side.installed.sandbox.checkout.root.rglob("*"))
+    assert listed(find_uses(side, "mail")) == [
         "packages/a/src/index.ts:1 mail",
         "packages/b/main.mjs:1 connect",
         "packages/b/main.mjs:2 connect",
@@ -118,11 +117,11 @@ def test_re_exports_methods_workspaces_and_javascript_are_followed_and_no_file_i
         "test/old.js:2 connect",
         "test/old.js:3 removed",
     ]
-    assert set(tree.checkout.root.rglob("*")) == before
+    assert set(side.installed.sandbox.checkout.root.rglob("*")) == before
 
 
-def test_methods_are_found_in_a_package_without_types(tree):
-    assert listed(find_uses(tree, "plain")) == [
+def test_methods_are_found_in_a_package_without_types(side):
+    assert listed(find_uses(side, "plain")) == [
         "test/plain.js:1 make",
         "test/plain.js:1 plain",
         "test/plain.js:2 make",
@@ -130,20 +129,20 @@ def test_methods_are_found_in_a_package_without_types(tree):
     ]
 
 
-def test_types_from_another_package_and_its_dependencies_count(tree):
-    found = listed(find_uses(tree, "web"))
+def test_types_from_another_package_and_its_dependencies_count(side):
+    found = listed(find_uses(side, "web"))
     assert found == ["src/web.ts:1 web", "src/web.ts:2 web", "src/web.ts:3 App.listen"]
 
 
-def test_a_package_that_is_not_installed_is_said_to_be_so(tree):
-    found = find_uses(tree, "absent")
+def test_a_package_that_is_not_installed_is_said_to_be_so(side):
+    found = find_uses(side, "absent")
     assert (found.method, found.uses) == ("imports", ())
     assert found.reason == "absent is not installed for the project"
 
 
-def test_an_indexer_that_is_stopped_gives_way_to_imports(tree, monkeypatch):
+def test_an_indexer_that_is_stopped_gives_way_to_imports(side, monkeypatch):
     monkeypatch.setattr("codegenie_node.impact.uses.indexer.TIMEOUT_S", 0.01)
-    found = find_uses(tree, "mail")
+    found = find_uses(side, "mail")
     assert found.method == "imports"
     assert "timed out" in found.reason
     assert {use.symbol for use in found.uses} == {
@@ -153,7 +152,7 @@ def test_an_indexer_that_is_stopped_gives_way_to_imports(tree, monkeypatch):
         "Client",
         "removed",
     }
-    assert not list(tree.checkout.root.rglob(".codegenie-*"))
+    assert not list(side.installed.sandbox.checkout.root.rglob(".codegenie-*"))
 
 
 def test_the_command_reads_the_working_tree_and_knows_aliases(repo):

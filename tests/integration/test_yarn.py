@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from codegenie_yarn.manager import Yarn
+from codegenie_yarn.manager import YARN
 from codegenie_yarn.release import CLASSIC, NEWEST
 from managed import (
     TOKEN,
@@ -74,7 +74,7 @@ def only(*majors):
 
 
 def test_the_lockfile_is_read_with_its_workspace_and_alias(project):
-    check_the_lockfile(project, Yarn())
+    check_the_lockfile(project, YARN)
 
 
 def test_a_harmless_patch_passes_with_no_own_yarn_run_and_no_token_kept(project, registry):

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from codegenie_node.typecheck.diagnostic import Diagnostic
 from codegenie_node.typecheck.identity import new_errors, sort_unions
-from codegenie_node.typecheck.output import Diagnostic, Unreadable, parse_output
+from codegenie_node.typecheck.output import Unreadable, parse_output
 
 
 def error(message="Type 'a' is bad.", path="a.ts", line=1, code="TS2322", source="x"):

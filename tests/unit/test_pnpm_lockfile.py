@@ -4,7 +4,7 @@ import pytest
 
 from codegenie.errors import CodegenieError
 from codegenie_pnpm import settings
-from codegenie_pnpm.manager import Pnpm
+from codegenie_pnpm.manager import PNPM
 from codegenie_pnpm.offline import may_build
 from codegenie_pnpm.release import PINNED, choose_version
 
@@ -59,8 +59,8 @@ def read(repo):
     def read(text, files=None):
         files = {"package.json": MANIFEST, "pnpm-lock.yaml": text} | (files or {})
         with repo.snapshots({}, files) as (_, head):
-            lockfile = Pnpm().read_lockfile(head)
-            return lockfile, [finding.message for finding in Pnpm().mismatches(head, lockfile)]
+            lockfile = PNPM.read_lockfile(head)
+            return lockfile, [finding.message for finding in PNPM.mismatches(head, lockfile)]
 
     return read
 

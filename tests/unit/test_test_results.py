@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from codegenie.git import Change
 from codegenie_node.project.scripts import Script
 from codegenie_node.testrun.commands import is_lone_runner, runs_nothing
-from codegenie_node.testrun.compare import Files, lost_tests, sort_failures
+from codegenie_node.testrun.compare import FileMoves, lost_tests, sort_failures
 from codegenie_node.testrun.results import Case, parse_results, read_results
 
 BEGIN, END = {"event": "begin", "runner": "jest"}, {"event": "end"}
 COMMITTED = {"a.test.ts", "b.test.ts"}
-UNTOUCHED = Files([], COMMITTED)
-EDITED = Files([Change(path, path) for path in sorted(COMMITTED)], COMMITTED)
+UNTOUCHED = FileMoves([], COMMITTED)
+EDITED = FileMoves([Change(path, path) for path in sorted(COMMITTED)], COMMITTED)
 
 
 def lines(*records):
@@ -91,7 +91,7 @@ def test_a_run_is_no_worse_than_itself_but_one_more_failure_is(cases, files):
 
 
 def test_a_compiled_test_follows_its_renamed_source():
-    files = Files([Change("a.test.ts", "b.test.ts")], COMMITTED)
+    files = FileMoves([Change("a.test.ts", "b.test.ts")], COMMITTED)
     head = [bad("x", "dist/b.test.js")]
     assert files.at_head([bad("x", "dist/a.test.js")], head) == head
 

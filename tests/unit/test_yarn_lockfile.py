@@ -8,7 +8,7 @@ from codegenie.errors import CodegenieError
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_yarn.download import refuse_new_code
 from codegenie_yarn.entries import read_entries
-from codegenie_yarn.manager import Yarn
+from codegenie_yarn.manager import YARN
 from codegenie_yarn.release import CLASSIC, choose_version
 
 MANIFEST = {"name": "root", "dependencies": {"a": "^1.0.0", "old": "npm:@s/b@^2.0.0"}}
@@ -54,8 +54,8 @@ both = pytest.mark.parametrize("text", [ONE, BERRY], ids=["1", "berry"])
 def read(repo):
     def read(text, **more):
         with repo.snapshots({}, {"package.json": MANIFEST | more, "yarn.lock": text}) as (_, head):
-            lockfile = Yarn().read_lockfile(head)
-            return lockfile, [finding.message for finding in Yarn().mismatches(head, lockfile)]
+            lockfile = YARN.read_lockfile(head)
+            return lockfile, [finding.message for finding in YARN.mismatches(head, lockfile)]
 
     return read
 
@@ -175,5 +175,5 @@ def test_a_git_dependency_is_fetched_only_if_the_base_has_it(repo, change):
 
 def test_a_warning_about_yarn_s_own_patch_does_not_blame_the_project():
     line = "YN0066: typescript@patch:typescript@npm%3A5.8.2#{}: Cannot apply hunk #1"
-    assert Yarn.project_faults.search(line.format("./own.patch"))
-    assert not Yarn.project_faults.search(line.format("optional!builtin<compat/typescript>"))
+    assert YARN.project_faults.search(line.format("./own.patch"))
+    assert not YARN.project_faults.search(line.format("optional!builtin<compat/typescript>"))

@@ -3,9 +3,10 @@
 import re
 
 from codegenie import GateContext, TrustSignal, register_signal_kind
+from codegenie_node.managers.protocol import manager_of
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.runtime.blame import blame, not_checked, turned_off
-from codegenie_node.runtime.tree import trees
+from codegenie_node.runtime.side import Sides
 from codegenie_node.settings import InstallSettings
 
 _NEEDS_NETWORK = re.compile(r"ENOTFOUND|EAI_AGAIN|ENETUNREACH|ENOTCACHED|[Cc]ould not resolve host")
@@ -19,24 +20,24 @@ _SCRIPTS = (
 def install(context: GateContext) -> TrustSignal:
     if not context.settings[InstallSettings].enabled:
         return turned_off("install")
-    sides = context.shared(trees)
-    head = sides.head
+    sides = context.shared(Sides)
     try:
-        head.install()
-    except StepFailed as failure:
-        if failure.reason != "install_failed":
-            remedy = "Mend the lockfile or the manifests, until a frozen install works."
-            return blame(failure, lambda: sides.base.pristine, remedy)
+        failure = sides.head.installed.failure
+    except StepFailed as not_downloaded:
+        remedy = "Mend the lockfile or the manifests, until a frozen install works."
+        return blame(not_downloaded, lambda: sides.base.downloaded, remedy)
+    if failure:
         if failure.is_type_error:  # not failed, so that the type check runs and tells old from new
             return not_checked(failure, "")
         if _NEEDS_NETWORK.search(failure.output):
             return not_checked(failure, _SCRIPTS)
-        return blame(failure, sides.base.install, _SCRIPTS)
-    tool = f"{head.manager.name} {head.toolchain.manager_version}"
-    frozen = head.manager.lockfile_path(head.snapshot) is not None
+        return blame(failure, lambda: sides.base.installed.require(), _SCRIPTS)
+    manager, downloaded = manager_of(context.head), sides.head.downloaded
+    tool = f"{manager.name} {downloaded.toolchain.manager_version}"
+    frozen = manager.lockfile_path(context.head) is not None
     return TrustSignal(
         True,
-        {"manager": tool, "node": head.tools.node.version, "frozen": frozen},
+        {"manager": tool, "node": downloaded.node.version, "frozen": frozen},
         "high" if frozen else "medium",
         summary=f"{'frozen install' if frozen else 'installed without a lockfile,'} with {tool}",
     )

@@ -32,9 +32,28 @@ from codegenie_node.typecheck.baseline import (
     baseline_paths,
     save_baseline,
 )
-from codegenie_node.typecheck.compiler import Substituted
-from codegenie_node.typecheck.output import Diagnostic
-from codegenie_node.typecheck.sides import Sides
+from codegenie_node.typecheck.checker import Substituted
+from codegenie_node.typecheck.checkers.tsc import Tsc
+from codegenie_node.typecheck.comparison import TypeComparison
+from codegenie_node.typecheck.diagnostic import Diagnostic
+
+
+class BaselineDocument(msgspec.Struct):
+    """The output of `baseline show` and `baseline update`."""
+
+    schema_version: int
+    commit: str
+    compilers: dict[str, str]
+    projects: tuple[str, ...]
+    errors: tuple[Diagnostic, ...]
+    accepted: tuple[Diagnostic, ...]
+
+
+class ClearedDocument(msgspec.Struct):
+    """The output of `baseline clear`."""
+
+    schema_version: int
+    deleted: int
 
 
 class _Accepted(msgspec.Struct):
@@ -64,8 +83,8 @@ def command() -> None:
 @_side_flags
 def show(repo: Path, output_format: str, **flags: Any) -> None:
     """List the base's errors, and those that a person has accepted."""
-    with _sides(repo, **flags) as sides:
-        baseline = sides.baseline
+    with _comparison(repo, **flags) as types:
+        baseline = types.baseline
     _print(repo, baseline, output_format, list_old=True)
 
 
@@ -81,17 +100,17 @@ def show(repo: Path, output_format: str, **flags: Any) -> None:
 def update(repo: Path, output_format: str, source: IO[bytes] | None, **flags: Any) -> None:
     """Accept the head's new errors, for patches to this base."""
     accepted = _read_accepted(source) if source else None
-    with _sides(repo, **flags) as sides:
+    with _comparison(repo, **flags) as types:
         if accepted is None:
-            if sides.head.hiding:
+            if types.head.hiding:
                 raise CodegenieError(
                     "An error that keeps tsc from checking types can't be accepted:\n"
-                    + _line(sides.head.hiding[0]),
+                    + _line(types.head.hiding[0]),
                     "Mend it first.",
                 )
-            accepted = tuple(sides.introduced(()))
-        baseline = msgspec.structs.replace(sides.baseline, accepted=accepted)
-        save_baseline(sides.context.project, baseline)
+            accepted = tuple(types.introduced(()))
+        baseline = msgspec.structs.replace(types.baseline, accepted=accepted)
+        save_baseline(types.context.project, baseline)
     _print(repo, baseline, output_format, list_old=False)
 
 
@@ -105,13 +124,13 @@ def clear(repo: Path, output_format: str) -> None:
     for path in paths:
         path.unlink(missing_ok=True)
     if output_format == "json":
-        print_json({"schema_version": SCHEMA_VERSION, "deleted": len(paths)})
+        print_json(ClearedDocument(SCHEMA_VERSION, len(paths)))
     else:
         print_text(f"Deleted {plural(len(paths), 'baseline')}.")
 
 
 @contextmanager
-def _sides(
+def _comparison(
     repo: Path,
     base: str | None,
     head: str | None,
@@ -119,14 +138,14 @@ def _sides(
     staged: bool,
     settings: Sequence[str],
     jail: str | None,
-) -> Iterator[Sides]:
+) -> Iterator[TypeComparison]:
     with live_progress() as progress, open_repository(repo) as repository:
         diff = patch.read(MAX_PATCH_BYTES + 1) if patch else None
         before, after = choose_sides(repository, base, head, diff, staged=staged)
         chosen = GateOptions(settings=settings, jail=jail, progress=progress)
         with gate_context(repository, before, after, chosen) as context:
             try:
-                yield Sides(context)
+                yield TypeComparison(context, Tsc())
             except (StepFailed, Substituted) as failure:
                 raise CodegenieError(
                     f"The type check could not run: {failure}.",
@@ -148,9 +167,7 @@ def _read_accepted(source: IO[bytes]) -> tuple[Diagnostic, ...]:
 def _print(repo: Path, baseline: Baseline, output_format: str, *, list_old: bool) -> None:
     path = baseline_path(repo.resolve(), baseline.commit)
     if output_format == "json":
-        whole = msgspec.to_builtins(baseline)
-        shown = ("schema_version", "commit", "compilers", "projects", "errors", "accepted")
-        print_json({name: whole[name] for name in shown})
+        print_json(msgspec.convert(baseline, BaselineDocument, from_attributes=True))
         return
     versions = ", ".join(sorted(set(baseline.compilers.values()))) or "none"
     print_text(f"Baseline of {baseline.commit[:10]}, TypeScript {one_line(versions)}: {path}")

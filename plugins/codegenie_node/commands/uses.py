@@ -1,11 +1,11 @@
 """`codegenie uses PACKAGE`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
 
 import click
+import msgspec
 
 from codegenie import CodegenieError
 from codegenie.ext import (
@@ -22,9 +22,21 @@ from codegenie.ext import (
     select_jail,
 )
 from codegenie_node.impact.uses import Uses, find_uses, uses_from_imports
-from codegenie_node.runtime.tree import trees
+from codegenie_node.runtime.side import Sides
+from codegenie_node.source.found_uses import Method, Use
 
 SCHEMA_VERSION = 1
+
+
+class UsesDocument(msgspec.Struct):
+    """The output of `uses`."""
+
+    schema_version: int
+    package: str
+    method: Method
+    reason: str | None
+    uses: tuple[Use, ...]
+    notes: tuple[str, ...]
 
 
 @click.command("uses")
@@ -41,7 +53,7 @@ def command(
         chosen = GateOptions(settings=settings, jail=jail, progress=progress)
         found = _find(repository, package, chosen)
     if output_format == "json":
-        print_json({"schema_version": SCHEMA_VERSION, **asdict(found)})
+        print_json(UsesDocument(SCHEMA_VERSION, **vars(found)))
     else:
         print_text("\n".join(_lines(found)))
 
@@ -53,7 +65,7 @@ def _find(repository: Repository, package: str, chosen: GateOptions) -> Uses:
     except CodegenieError as error:
         return uses_from_imports(head, package, error.problem)
     with gate_context(repository, repository.snapshot("HEAD"), head, chosen) as context:
-        return find_uses(context.shared(trees).head, package)
+        return find_uses(context.shared(Sides).head, package)
 
 
 def _lines(found: Uses) -> Iterator[str]:

@@ -9,14 +9,14 @@ from codegenie.ext import one_line, plural, providers
 from codegenie_node.lockfile_rules import ENTRY_RULES, RULES
 from codegenie_node.lockfile_rules.comparison import Comparison, Side
 from codegenie_node.managers.protocol import OUT_OF_SYNC, PackageManager
-from codegenie_node.runtime.tree import trees
+from codegenie_node.runtime.node import tools_of
 
 _PASSWORD = re.compile(r"(?<=://)(?!git@)[^/@\s]+@")
 
 
 def judge_dependencies(context: GateContext) -> TrustSignal:
     base, head = Side.read(context.base), Side.read(context.head)
-    found = list(_findings(Comparison(base, head, context.shared(trees).head.tools), RULES))
+    found = list(_findings(Comparison(base, head, context.shared(tools_of)), RULES))
     for idle in _idle_lockfiles(context, head):
         found += _findings(idle, ENTRY_RULES)
     if findings := list(dict.fromkeys(found)):
@@ -49,7 +49,7 @@ def _idle_lockfiles(context: GateContext, head: Side) -> Iterator[Comparison]:
             path = provided.lockfile_path(context.head)
             if path and context.base.blob(path) not in (None, context.head.blob(path)):
                 sides = Side.read(context.base, provided), Side.read(context.head, provided)
-                yield Comparison(*sides, context.shared(trees).head.tools)
+                yield Comparison(*sides, context.shared(tools_of))
 
 
 def _remedy(findings: list[Finding], head: Side) -> str:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from codegenie import CodegenieError
 from codegenie.ext import decode, parse_json_object
+from codegenie_node.managers.download import Downloaded
+from codegenie_node.managers.protocol import manager_of
 from codegenie_node.project.manifest import MANIFEST, Manifest
-from codegenie_node.runtime.tree import Tree
 
 _STAGES = ("preinstall", "install", "postinstall")
 # npm's script runner sets PATH and the variables, and knows that binding.gyp means node-gyp.
@@ -25,12 +26,14 @@ const run = require('module').createRequire(npm + '/')('@npmcli/run-script');
 """
 
 
-def install_commands(tree: Tree, allowed: Callable[[str, str], bool]) -> list[list[str]]:
+def install_commands(
+    downloaded: Downloaded, allowed: Callable[[str, str], bool]
+) -> list[list[str]]:
     """One for each package with such scripts that is `allowed`, by its name and version."""
-    project = tree.pristine.project
+    project = downloaded.project
     found = {
         manifest.folder: manifest
-        for folder in tree.pristine.folders
+        for folder in downloaded.folders
         for package in _packages(project / folder / "node_modules")
         if (manifest := _with_scripts(package, project))
         and allowed(manifest.name or package.name, str(manifest.data.get("version")))
@@ -42,8 +45,8 @@ def install_commands(tree: Tree, allowed: Callable[[str, str], bool]) -> list[li
     order = list(found)
     with suppress(CycleError):
         order = list(TopologicalSorter(graph).static_order())
-    optional = _only_optional(tree) if found else set()
-    start = ["node", "--eval", _RUNNER, str(tree.tools.node.npm_folder)]
+    optional = _only_optional(downloaded) if found else set()
+    start = ["node", "--eval", _RUNNER, str(downloaded.node.npm_folder)]
     return [
         [*start, folder, "optional" if found[folder].name in optional else "required", *_STAGES]
         for folder in order
@@ -75,9 +78,9 @@ def _with_scripts(package: Path, project: Path) -> Manifest | None:
     return manifest if builds else None
 
 
-def _only_optional(tree: Tree) -> set[str]:
+def _only_optional(downloaded: Downloaded) -> set[str]:
     """Names of the packages that may fail to build."""
-    lockfile = tree.manager.read_lockfile(tree.snapshot)
+    lockfile = manager_of(downloaded.snapshot).read_lockfile(downloaded.snapshot)
     if lockfile is None:
         return set()
     pending = [edge for edges in lockfile.importers.values() for edge in edges]

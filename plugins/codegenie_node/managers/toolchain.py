@@ -3,16 +3,15 @@
 import os
 import re
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from codegenie import Completed, Job, Snapshot
-from codegenie.ext import Progress, SubprocessJail, cache_key, cached_folder, ignore, remove, tail
+from codegenie.ext import Progress, SubprocessJail, cache_key, cached_folder, remove, tail
 from codegenie_node.project import npmrc
-from codegenie_node.runtime.node import Node, find_node
 
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
@@ -40,6 +39,32 @@ class StepFailed(Exception):
         """An install script, such as `prepare`, ran the compiler and it found errors."""
 
 
+def how_it_ended(done: Completed) -> str:
+    """For a sentence that starts with the program's name."""
+    if done.timed_out:
+        return f"timed out after {done.duration_s:.0f} s"
+    if done.output_exceeded:
+        return "printed more than the limit"
+    return f"exited with {done.exit_code}"
+
+
+@dataclass(frozen=True)
+class Node:
+    executable: Path
+    version: str
+    platform: str
+    npm_folder: Path
+    npm_version: str
+
+    @property
+    def major(self) -> int:
+        return int(self.version.split(".")[0])
+
+    @property
+    def prefix(self) -> Path:
+        return self.executable.parent.parent
+
+
 @dataclass(frozen=True, kw_only=True)
 class Toolchain:
     manager: tuple[str, ...]
@@ -59,19 +84,20 @@ class Toolchain:
 class Tools:
     """The user's Node, their way to the registries, and tools installed on demand."""
 
+    locate_node: Callable[[], Node]
     jail: SubprocessJail
     project: Path
     """The project's folder in the user's checkout."""
-    base: Snapshot | None
+    base: Snapshot
     scratch: Path
     log: Path
     cleanup: ExitStack
-    progress: Progress = ignore
+    progress: Progress
     _packages: dict[tuple[str, ...], Path] = field(default_factory=dict, init=False)
 
     @cached_property
     def node(self) -> Node:
-        return find_node(self.project)
+        return self.locate_node()
 
     @cached_property
     def npm(self) -> Toolchain:

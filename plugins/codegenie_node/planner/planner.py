@@ -19,8 +19,9 @@ from codegenie.ext import (
     Upgrade,
     Upgrader,
 )
-from codegenie_node.managers.download import Download, skeleton_files, write_skeleton
+from codegenie_node.managers.download import Download
 from codegenie_node.managers.protocol import manager_of
+from codegenie_node.managers.skeleton import skeleton_files, write_skeleton
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.planner.batch import next_batch
 from codegenie_node.planner.checks import refuse_side_effects
@@ -34,7 +35,7 @@ from codegenie_node.planner.remedies import Remedies
 from codegenie_node.planner.steps import Pin, Setting, remedy_of
 from codegenie_node.planner.suspects import mentions
 from codegenie_node.planner.text_edits import with_settings
-from codegenie_node.runtime.tree import tools_of
+from codegenie_node.runtime.node import tools_of
 from codegenie_node.settings import RECIPES, FixSettings
 
 _DAY_S = 86_400
@@ -58,7 +59,7 @@ class NodePlanner(Planner):
         self._settings = context.settings[FixSettings]
         self._tools = context.shared(tools_of)
         self._registry = Registry(self._tools)
-        self._graph = lru_cache(maxsize=4)(lambda one: Graph(one, editor, self._registry))
+        self._graph = lru_cache(maxsize=4)(lambda side: Graph(side, editor, self._registry))
         self._footprints: dict[Upgrade, set[str]] = {}
 
     @property
@@ -84,11 +85,11 @@ class NodePlanner(Planner):
             Options(Remedies(graph, self._policy, self._settings.recipes), list(group))
             for _, group in groups
         ]
-        self._registry.fetch(name for one in every for name in (one.name, *self._parents(one)))
+        self._registry.fetch(name for own in every for name in (own.name, *self._parents(own)))
         upgrades: list[Upgrade] = []
         obstacles: dict[ScanFinding, Obstacle] = {}
         for options in every:
-            if upgrade := next((one for one in options if one not in rejected), None):
+            if upgrade := next((option for option in options if option not in rejected), None):
                 upgrades.append(upgrade)
             else:
                 obstacles |= {finding: options.obstacle(finding) for finding in options.findings}
@@ -106,8 +107,10 @@ class NodePlanner(Planner):
             self._footprints[upgrade] = {upgrade.package, *(m.package for m in upgrade.moves)}
         picks = closures(pins.values(), self._registry)
         for upgrade in upgrades:
-            brought = (one for pin in remedy_of(upgrade).pins for one in picks[pins[pin]].values())
-            self._footprints[upgrade].update(release.name for release in brought)
+            for pin in remedy_of(upgrade).pins:
+                self._footprints[upgrade].update(
+                    release.name for release in picks[pins[pin]].values()
+                )
         files = with_settings(snapshot, (s for pin in pins for s in self._settings_for(graph, pin)))
         edited = self._edit(snapshot, files)
         job = Relock(
@@ -129,7 +132,7 @@ class NodePlanner(Planner):
         self, snapshot: Snapshot, upgrades: Sequence[Upgrade], findings: Sequence[Finding]
     ) -> Sequence[Upgrade]:
         for names in mentions(snapshot, findings):
-            if found := [one for one in upgrades if names & self._footprints.get(one, set())]:
+            if found := [u for u in upgrades if names & self._footprints.get(u, set())]:
                 return found
         return []
 

@@ -50,17 +50,13 @@ def satisfies(version: str, range_: str) -> bool:
     return parsed is not None and any(_admits(bounds, parsed) for bounds in _alternatives(range_))
 
 
-def max_satisfying(versions: Iterable[str], range_: str) -> str | None:
-    return max((v for v in versions if satisfies(v, range_)), key=version_key, default=None)
-
-
 def intersects(first: str, second: str) -> bool:
     """Whether some version could be in both ranges."""
     return any(
-        _admits(one, lowest) and _admits(other, lowest)
-        for one in _alternatives(first)
-        for other in _alternatives(second)
-        for lowest in _corners(one + other)
+        _admits(left, lowest) and _admits(right, lowest)
+        for left in _alternatives(first)
+        for right in _alternatives(second)
+        for lowest in _corners(left + right)
     )
 
 

@@ -1,16 +1,13 @@
-"""A throw-away copy of a snapshot that knows what has been written to it since."""
+"""A throw-away copy of a snapshot, which can put back what scripts have changed."""
 
 import os
 import re
-import stat
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from codegenie import Snapshot
 from codegenie.ext import MAX_FILE_BYTES, ROOT, Overlays, decode, read_within, remove
 
-_LONGEST_CLOCK_TICK_S = 2
 _SETTINGS_FILES = (".npmrc", ".yarnrc", ".yarnrc.yml")
 _CREDENTIAL_LINE = re.compile(r"(?m)^.*(?:_auth|_password|npmAuth(?:Token|Ident)).*\n?")
 
@@ -75,41 +72,6 @@ class Checkout:
             content = self._scrubbed.get(path, self.snapshot.read(path))
             if self.read(path) != content:
                 self.write(path, content)
-
-    def mark(self) -> int:
-        """A moment that is later than every write so far, for `written_since`."""
-        probe = self.root.parent / f"{self.root.name}.clock"
-        probe.touch()
-        first, deadline = probe.stat().st_ctime_ns, time.monotonic() + _LONGEST_CLOCK_TICK_S
-        while probe.stat().st_ctime_ns == first and time.monotonic() < deadline:
-            time.sleep(0.001)
-            probe.touch()
-        return probe.stat().st_ctime_ns
-
-    def written_since(self, mark: int, *, dependencies: bool) -> Iterator[str]:
-        """Files and links written since `mark`. No script can set a change time."""
-        pending = [("", str(self.seen(self.project)))]
-        while pending:
-            folder, place = pending.pop()
-            try:
-                entries = list(os.scandir(place))
-            except OSError:
-                continue
-            for entry in entries:
-                if not entry.is_dir(follow_symlinks=False):
-                    status = entry.stat(follow_symlinks=False)
-                    # An overlay records a deletion as a device.
-                    if status.st_ctime_ns >= mark and not stat.S_ISCHR(status.st_mode):
-                        yield folder + entry.name
-                elif entry.name != ".git" and (dependencies or entry.name != "node_modules"):
-                    pending.append((f"{folder}{entry.name}/", self._written_part(entry)))
-
-    def _written_part(self, folder: os.DirEntry[str]) -> str:
-        """Of an overlay, only what it has set aside can have been written."""
-        if self.overlays and folder.name == "node_modules":
-            device = folder.stat(follow_symlinks=False).st_dev
-            return str(self.overlays.written.get(device, folder.path))
-        return folder.path
 
     def _stamp(self, path: str) -> tuple[int, int] | None:
         try:

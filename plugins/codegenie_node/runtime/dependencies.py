@@ -1,4 +1,4 @@
-"""Giving a tree the downloaded dependencies, so that no write to them reaches the cache."""
+"""Giving a checkout the downloaded dependencies, so that no write to them reaches the cache."""
 
 import posixpath
 import re
@@ -6,16 +6,16 @@ from contextlib import ExitStack
 
 from codegenie import CodegenieError, Completed
 from codegenie.ext import mount_overlays, run, tail
-from codegenie_node.managers.download import Pristine
+from codegenie_node.managers.download import Downloaded
 from codegenie_node.runtime.checkout import Checkout
 
 _REFUSED_IN_WORDS = re.compile(r"(?i)cross-device link|resource busy")
 _REFUSED = re.compile(rf"{_REFUSED_IN_WORDS.pattern}|\b(EXDEV|EBUSY)\b")
 
 
-def overlay_dependencies(pristine: Pristine, checkout: Checkout, stack: ExitStack) -> bool:
+def overlay_dependencies(downloaded: Downloaded, checkout: Checkout, stack: ExitStack) -> bool:
     """False where this machine has no overlays."""
-    originals = {checkout.clear(path): pristine.project / path for path in _paths(pristine)}
+    originals = {checkout.clear(path): downloaded.project / path for path in _paths(downloaded)}
     if not originals:
         return False
     for target in originals:
@@ -25,10 +25,10 @@ def overlay_dependencies(pristine: Pristine, checkout: Checkout, stack: ExitStac
     return checkout.overlays is not None
 
 
-def copy_dependencies(pristine: Pristine, checkout: Checkout) -> None:
+def copy_dependencies(downloaded: Downloaded, checkout: Checkout) -> None:
     """Never hard links, which share their content with the original."""
-    for path in _paths(pristine):
-        done = run(["cp", "-a", "--", str(pristine.project / path), str(checkout.clear(path))])
+    for path in _paths(downloaded):
+        done = run(["cp", "-a", "--", str(downloaded.project / path), str(checkout.clear(path))])
         if not done.ok:
             raise CodegenieError(
                 f"Can't copy the dependencies:\n{tail(done.output, 3)}",
@@ -42,5 +42,5 @@ def met_an_overlays_limits(done: Completed) -> bool:
     return bool((_REFUSED_IN_WORDS if done.ok else _REFUSED).search(done.output))
 
 
-def _paths(pristine: Pristine) -> list[str]:
-    return [posixpath.join(folder, "node_modules") for folder in pristine.folders]
+def _paths(downloaded: Downloaded) -> list[str]:
+    return [posixpath.join(folder, "node_modules") for folder in downloaded.folders]

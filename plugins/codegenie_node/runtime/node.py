@@ -1,13 +1,14 @@
-"""Finding the user's Node and npm, behind whatever version manager."""
+"""Which Node runs the project. By default it is the user's, behind whatever version manager."""
 
 import json
 import os
 import shutil
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
 from pathlib import Path
 
 from codegenie import CodegenieError
-from codegenie.ext import BinaryNotFound, run, tail
+from codegenie.ext import BinaryNotFound, RunContext, providers, run, tail
+from codegenie_node.managers.toolchain import Node, Tools
 
 _ASK = "JSON.stringify([process.execPath, process.versions.node, process.platform, process.arch])"
 # The first can run the project's code, and the second makes Node start three times slower.
@@ -15,21 +16,32 @@ _LEFT_OUT = ("NODE_OPTIONS", "NODE_EXTRA_CA_CERTS")
 _REMEDY = "Install Node.js 18 or later with its npm, and put it on PATH (with nvm: `nvm use`)."
 
 
-@dataclass(frozen=True)
-class Node:
-    executable: Path
-    version: str
-    platform: str
-    npm_folder: Path
-    npm_version: str
+class Runtime(ABC):
+    """A place to get Node from. A plugin lists an instance in `provides`."""
 
-    @property
-    def major(self) -> int:
-        return int(self.version.split(".")[0])
+    @abstractmethod
+    def locate(self, context: RunContext) -> Node | None:
+        """The Node to run both sides with, chosen from the base. None leaves it to the next."""
 
-    @property
-    def prefix(self) -> Path:
-        return self.executable.parent.parent
+
+class ThisMachine(Runtime):
+    def locate(self, context: RunContext) -> Node:
+        return find_node(context.project)
+
+
+def tools_of(context: RunContext) -> Tools:
+    """Ask for it as `context.shared(tools_of)`. Node is looked for when it is first needed."""
+    runtimes = [*providers(Runtime), ThisMachine()]
+    return Tools(
+        locate_node=lambda: next(filter(None, (runtime.locate(context) for runtime in runtimes))),
+        jail=context.jail,
+        project=context.project,
+        base=context.base,
+        scratch=context.scratch,
+        log=context.logs / "download.log",
+        progress=context.progress,
+        cleanup=context.cleanup,
+    )
 
 
 def find_node(project: Path) -> Node:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from codegenie_node.impact.uses.result import Position
 from codegenie_node.source import syntax
+from codegenie_node.source.found_uses import Position
 from codegenie_node.source.target import Target
 
 _NAMES = ("identifier", "type_identifier", "shorthand_property_identifier")

@@ -17,7 +17,7 @@ def identity(case: Case) -> Identity:
     return case.file, case.titles
 
 
-class Files:
+class FileMoves:
     """What a patch does to test files. A compiled one shares the fate of its source."""
 
     def __init__(self, changes: Sequence[Change], committed: Container[str]) -> None:
@@ -52,7 +52,7 @@ class Failures:
     old: list[Case]
 
 
-def sort_failures(base: Sequence[Case], head: Sequence[Case], files: Files) -> Failures:
+def sort_failures(base: Sequence[Case], head: Sequence[Case], files: FileMoves) -> Failures:
     """Pair each failure at the head with at most one at the base."""
     before, after = _grouped(base, identity), _grouped(head, identity)
     failures = Failures([], [])
@@ -84,7 +84,7 @@ def sort_failures(base: Sequence[Case], head: Sequence[Case], files: Files) -> F
 def lost_tests(
     base: Sequence[Case],
     head: Sequence[Case],
-    files: Files,
+    files: FileMoves,
     still_written: Callable[[Case], bool],
     *,
     died: bool,

@@ -1,32 +1,20 @@
-"""Whether a patch reaches for the machinery that runs the tests."""
+"""Whether a patch changes which tests run, or what runs them."""
 
 import posixpath
 import re
-from collections.abc import Iterable
 
-from codegenie import Finding, GateContext, Snapshot
+from codegenie import GateContext, Snapshot
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.project.manifest import manifests
 from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, is_test_path
-from codegenie_node.runtime.tree import Tree
 from codegenie_node.testrun.commands import named_files
-from codegenie_node.testrun.run import SuiteRun, prepare
+from codegenie_node.testrun.machinery import RUNNER_CONFIG
+from codegenie_node.testrun.run import SuiteRun
 
 _RUNNERS = frozenset({"jest", "jest-cli", "vitest", "mocha", "ts-mocha", "react-scripts", "tsx"})
 _MANIFEST_KEYS = ("scripts", "jest", "mocha", "workspaces", "type", "config")
-_CONFIG = re.compile(
-    r"(^|/)((jest|vitest|vite|ava)[\w.-]*\.(config|workspace|projects)(\.(?!d\.)\w+)?\.([cm]?[jt]s|json)"
-    r"|\.mocharc(\.\w+)*|mocha\.opts|node\.config\.json)$"
-)
 _ORCHESTRATION = re.compile(
     r"(^|/)((turbo|nx|lerna|project)\.json|pnpm-workspace\.yaml|(jest|vitest)[.-][^/]*)$"
-)
-_PROGRAMS = r"jest|vitest|_?mocha|ts-mocha|ava|tape?|uvu|jasmine|c8|nyc|tsx|ts-node"
-_MACHINERY = re.compile(
-    rf"(^|/)node_modules/(\.bin/({_PROGRAMS}|node|npm|npx|pnpm|yarn|sh|bash|env)$"
-    rf"|({_PROGRAMS}|@jest|@vitest|jest-[\w-]+|ts-jest|babel-jest|jasmine-core|expect|chai"
-    r"|chai-[\w-]+|should|assert|power-assert|expect\.js|deep-eql|sinon)/"
-    r"(?!(.*/)?\.(cache|vite)|.*\.tsbuildinfo$))"
 )
 
 
@@ -39,7 +27,7 @@ def may_hide_tests(context: GateContext, run: SuiteRun) -> bool:
     return (
         not run.complete
         or bool(named & changed)
-        or any(_CONFIG.search(path) or _ORCHESTRATION.search(path) for path in changed)
+        or any(RUNNER_CONFIG.search(path) or _ORCHESTRATION.search(path) for path in changed)
         or (compiled and any("tsconfig" in posixpath.basename(path) for path in changed))
         or any(c.old and c.new and c.old != c.new and is_test_path(c.old) for c in context.changes)
         or _test_settings(base) != _test_settings(head)
@@ -62,37 +50,6 @@ def runner_changed(context: GateContext) -> bool:
     inputs.add(manager_of(context.head).lockfile_path(context.head) or "")
     touched = any(change.new in inputs for change in context.changes)
     return touched and versions(context.base) != versions(context.head)
-
-
-def rewritten_machinery(tree: Tree, *, after_tests: bool) -> list[str]:
-    """The parts of the test machinery that project code has written."""
-    folders = {manifest.folder for manifest in manifests(tree.snapshot)}
-
-    def matters(path: str) -> bool:
-        if _MACHINERY.search(path):
-            # Tests may make projects of their own as fixtures.
-            return not after_tests or path.partition("node_modules/")[0].rstrip("/") in folders
-        compiled = f"{posixpath.splitext(path)[0]}.ts" in tree.snapshot
-        return bool(_CONFIG.search(path)) and posixpath.dirname(path) in folders and not compiled
-
-    return sorted(filter(matters, tree.written_by_scripts()))
-
-
-def tampering(paths: Iterable[str], head: Tree, base: Tree) -> list[Finding]:
-    """Those of `paths` that the base's scripts don't write alike. Raises StepFailed."""
-    if manifests(base.snapshot):
-        prepare(base)
-    usual = base.written_by_scripts()
-
-    def content(tree: Tree, path: str) -> bytes:
-        return (tree.checkout.read(path) or b"").replace(bytes(tree.checkout.root), b"")
-
-    return [
-        Finding("test-runner-tampered", f"a script writes {path}; the base's do not", path)
-        for path in paths
-        if path not in usual
-        or (_MACHINERY.search(path) and content(head, path) != content(base, path))
-    ]
 
 
 def _test_settings(snapshot: Snapshot) -> dict[str, list[object]]:

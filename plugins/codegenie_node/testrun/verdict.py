@@ -9,14 +9,14 @@ from codegenie import Finding, GateContext, TrustSignal
 from codegenie.ext import plural
 from codegenie_node.testrun.compare import (
     Failures,
-    Files,
+    FileMoves,
     Identity,
     identity,
     lost_tests,
     sort_failures,
 )
 from codegenie_node.testrun.results import Case, last_words
-from codegenie_node.testrun.run import Step, SuiteRun
+from codegenie_node.testrun.run import ScriptRun, SuiteRun
 
 Key = tuple[Literal["failed", "script", "lost"], Identity]
 
@@ -33,14 +33,14 @@ NO_TESTS_REMEDY = (
 
 
 @dataclass(frozen=True)
-class Comparison:
+class SuiteComparison:
     context: GateContext
     base: SuiteRun
     head: SuiteRun
 
     @cached_property
-    def files(self) -> Files:
-        return Files(self.context.changes, {*self.context.base.paths, *self.context.head.paths})
+    def files(self) -> FileMoves:
+        return FileMoves(self.context.changes, {*self.context.base.paths, *self.context.head.paths})
 
     @cached_property
     def before(self) -> list[Case]:
@@ -65,7 +65,7 @@ class Comparison:
 
     @cached_property
     def lost(self) -> list[Case]:
-        if any(step.stopped_at_failure for step in self.head.steps):
+        if self.head.stopped_at_failure:
             return []
         died = self.base.complete and not self.head.complete
         lost = lost_tests(self.before, self.head.cases, self.files, self._still_written, died=died)
@@ -73,7 +73,7 @@ class Comparison:
         return [case for case in lost if not (self.head.unread and self.files.touched(case.file))]
 
     @property
-    def broken(self) -> list[Step]:
+    def broken(self) -> list[ScriptRun]:
         """Scripts that go wrong at the head alone."""
         old = self.base.troubled
         return [step for folder, step in self.head.troubled.items() if folder not in old]

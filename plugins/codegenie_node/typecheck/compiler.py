@@ -10,17 +10,14 @@ from functools import lru_cache
 from pathlib import Path
 
 from codegenie.ext import ROOT, resolve
-from codegenie_node.managers.download import Pristine
-from codegenie_node.runtime.checkout import Checkout
+from codegenie_node.managers.download import Downloaded
+from codegenie_node.runtime.sandbox import Sandbox
+from codegenie_node.typecheck.checker import Substituted
 
 TSC = "./node_modules/.bin/tsc"
 # pnpm writes a shell script in place of a link. The folders on its NODE_PATH move with the tree.
 _SHIM_TARGET = re.compile(r'exec node +"\$basedir/([^"]+)"')
 _SHIM_SEARCH_PATH = re.compile(r'NODE_PATH="[^"`$]*(:\$NODE_PATH)?"')
-
-
-class Substituted(Exception):
-    """`node_modules/.bin/tsc` is not the TypeScript that was downloaded."""
 
 
 @dataclass(frozen=True)
@@ -36,19 +33,29 @@ class Compiler:
     def release(self) -> tuple[int, ...]:
         return tuple(int(number) for number in re.findall(r"\d+", self.version)[:2])
 
+    @property
+    def keeps_state(self) -> bool:
+        return self.release >= (4, 4)
+
+
+def compilers_of(downloaded: Downloaded) -> dict[str, Compiler]:
+    """Each package's compiler, hashed where no project code has been. Raises Substituted."""
+    return _pin(downloaded.project, downloaded.folders, downloaded.node.major)
+
 
 @lru_cache(maxsize=8)
-def pin_compilers(pristine: Pristine, node_major: int) -> dict[str, Compiler]:
-    """Each package's compiler, hashed where no project code has been."""
+def _pin(project: Path, folders: tuple[str, ...], node_major: int) -> dict[str, Compiler]:
     digests: dict[Path, str] = {}
     return {
-        folder: _identify(pristine.project, ROOT, folder, node_major, digests)
-        for folder in pristine.folders
-        if os.path.lexists(pristine.project / folder / TSC)
+        folder: _identify(project, ROOT, folder, node_major, digests)
+        for folder in folders
+        if os.path.lexists(project / folder / TSC)
     }
 
 
-def check_pin(compiler: Compiler, checkout: Checkout, node_major: int) -> None:
+def check_pin(compiler: Compiler, sandbox: Sandbox) -> None:
+    """Raises Substituted unless the sandbox holds the compiler as it was downloaded."""
+    checkout, node_major = sandbox.checkout, sandbox.downloaded.node.major
     project = checkout.seen(checkout.project)
     if _identify(project, checkout.view, compiler.folder, node_major, {}) != compiler:
         raise Substituted("the compiler's files were changed after they were downloaded")

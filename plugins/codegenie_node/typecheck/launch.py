@@ -5,12 +5,13 @@ import re
 from dataclasses import dataclass, replace
 
 from codegenie.ext import cache_key, decode, one_line
-from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.managers.toolchain import StepFailed, how_it_ended
 from codegenie_node.project.tsconfig.choose import Project
-from codegenie_node.runtime.tree import Tree, how_it_ended
+from codegenie_node.runtime.sandbox import Access, Sandbox
 from codegenie_node.settings import TypecheckSettings
 from codegenie_node.typecheck.compiler import TSC, Compiler, check_pin
-from codegenie_node.typecheck.output import Diagnostic, Unreadable, parse_output
+from codegenie_node.typecheck.diagnostic import Diagnostic
+from codegenie_node.typecheck.output import Unreadable, parse_output
 
 STATE_FOLDER = ".codegenie-tsc"
 # A tsconfig may turn these on. They skip checks, or print what is not an error.
@@ -51,10 +52,6 @@ class Launch:
         return bool(self.hiding) and not any(error.is_in_code for error in self.hiding)
 
 
-def is_incremental(tree: Tree, compiler: Compiler) -> bool:
-    return tree.context.settings[TypecheckSettings].incremental and compiler.release >= (4, 4)
-
-
 def _suits_a_state(project: Project, compiler: Compiler) -> bool:
     options = project.config.options
     # TypeScript 7 leaves the imports that these options imply out of its state.
@@ -64,19 +61,25 @@ def _suits_a_state(project: Project, compiler: Compiler) -> bool:
 
 
 def launch(
-    tree: Tree, project: Project, compiler: Compiler, state: bytes | None, *, lenient: bool = False
+    sandbox: Sandbox,
+    project: Project,
+    compiler: Compiler,
+    state: bytes | None,
+    *,
+    lenient: bool = False,
 ) -> Launch:
     """`lenient` overrules the options behind OUTPUT_ERRORS. Raises StepFailed or Substituted."""
-    incremental = is_incremental(tree, compiler) and _suits_a_state(project, compiler)
+    wanted = sandbox.context.settings[TypecheckSettings].incremental
+    incremental = wanted and compiler.keeps_state and _suits_a_state(project, compiler)
     state_file = f"{STATE_FOLDER}/{cache_key(project.config.path)}.tsbuildinfo"
-    tree.checkout.clear(state_file)
+    sandbox.checkout.clear(state_file)
     if state and incremental:
-        tree.checkout.write(state_file, state)
+        sandbox.checkout.write(state_file, state)
     options = project.config.options
     flags = ["--project", _from(compiler.folder, project.config.path)]
     flags += [word for name in _FORCED_OFF if options.get(name) for word in (f"--{name}", "false")]
     if lenient:
-        flags += ["--rootDir", str(tree.checkout.root), "--inlineSources", "false"]
+        flags += ["--rootDir", str(sandbox.checkout.root), "--inlineSources", "false"]
     if project.emits:
         flags += ["--declaration", "--emitDeclarationOnly"]
     else:
@@ -84,33 +87,29 @@ def launch(
         flags += ["--emitDeclarationOnly", "false"] if options.get("emitDeclarationOnly") else []
     if incremental or options.get("incremental") or options.get("composite"):
         flags += ["--incremental", "--tsBuildInfoFile", _from(compiler.folder, state_file)]
-    errors, files = _run(tree, compiler, [*flags, "--listFiles"])
-    state = tree.checkout.read(state_file) if incremental else None
+    errors, files = _run(sandbox, compiler, [*flags, "--listFiles"])
+    state = sandbox.checkout.read(state_file) if incremental else None
     errors = [error for error in errors if not _COMPONENT_IMPORT.match(error.message)]
     hiding = [error for error in errors if error.code == _REFERENCE_NOT_BUILT]
     if errors and not any(error.code in _SURELY_SEMANTIC for error in errors):
         # This mode stops before the types, so what it reports is syntax and configuration.
         in_code = [error for error in errors if error.is_in_code]
-        early = _run(tree, compiler, [*flags, "--listFilesOnly"])[0] if in_code else []
+        early = _run(sandbox, compiler, [*flags, "--listFilesOnly"])[0] if in_code else []
         if all(error in early for error in in_code):
             hiding = errors
-    quoted = dict(zip(errors, _with_sources(tree, errors), strict=True))
+    quoted = dict(zip(errors, _with_sources(sandbox, errors), strict=True))
     return Launch(tuple(quoted.values()), files, tuple(quoted[e] for e in hiding), state)
 
 
 def _run(
-    tree: Tree, compiler: Compiler, flags: list[str]
+    sandbox: Sandbox, compiler: Compiler, flags: list[str]
 ) -> tuple[list[Diagnostic], frozenset[str]]:
-    check_pin(compiler, tree.checkout, tree.tools.node.major)
-    settings = tree.context.settings
-    done = tree.run(
-        [TSC, *flags, "--pretty", "false"],
-        step="typecheck",
-        timeout_s=settings[TypecheckSettings].timeout_s,
-        folder=compiler.folder,
-        env=settings[TypecheckSettings].env,
-    )
-    what = f"tsc {how_it_ended(done)} at the {tree.side}"
+    check_pin(compiler, sandbox)
+    settings = sandbox.context.settings[TypecheckSettings]
+    argv = [TSC, *flags, "--pretty", "false"]
+    access = Access(env=settings.env)
+    done = sandbox.run(argv, "typecheck", settings.timeout_s, access, compiler.folder)
+    what = f"tsc {how_it_ended(done)} at the {sandbox.side}"
     if done.timed_out:
         raise StepFailed("timeout", what)
     if done.output_exceeded:
@@ -119,7 +118,7 @@ def _run(
         raise StepFailed("crashed", what, done.output)
     try:
         text = done.stdout.decode(errors="surrogateescape")
-        errors, files = parse_output(text, str(tree.checkout.project), compiler.folder)
+        errors, files = parse_output(text, str(sandbox.checkout.project), compiler.folder)
     except Unreadable as line:
         summary = f"tsc printed a line that can't be read: {one_line(str(line), 100)}"
         raise StepFailed("unreadable_output", summary) from None
@@ -130,9 +129,9 @@ def _run(
     return errors, files
 
 
-def _with_sources(tree: Tree, errors: list[Diagnostic]) -> list[Diagnostic]:
+def _with_sources(sandbox: Sandbox, errors: list[Diagnostic]) -> list[Diagnostic]:
     paths = {error.path for error in errors if error.path}
-    lines = {path: decode(tree.checkout.read(path) or b"").split("\n") for path in paths}
+    lines = {path: decode(sandbox.checkout.read(path) or b"").split("\n") for path in paths}
 
     def source(error: Diagnostic) -> str:
         text = lines.get(error.path or "", [])[(error.line or 1) - 1 : error.line]

@@ -2,29 +2,15 @@
 
 import posixpath
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from codegenie_node.typecheck.diagnostic import Diagnostic
 
 _ERROR = re.compile(r"(?:(.+?)\((\d+),(\d+)\): )?error (TS\d+): (.*)")
 
 
 class Unreadable(Exception):
     """The output holds a line that tsc would not print."""
-
-
-@dataclass(frozen=True)
-class Diagnostic:
-    code: str
-    message: str
-    path: str | None = None
-    """From the project's folder. Errors about the whole program have none."""
-    line: int | None = None
-    column: int | None = None
-    source: str = ""
-    """The line's text, without white space."""
-
-    @property
-    def is_in_code(self) -> bool:
-        return self.path is not None and not self.path.endswith(".json")
 
 
 def parse_output(

@@ -15,8 +15,8 @@ import msgspec
 from codegenie import CodegenieError, Snapshot
 from codegenie.ext import cache_key, changes_between, load_bytes, store_bytes
 from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, is_declaration
-from codegenie_node.runtime.tree import Tree
-from codegenie_node.typecheck.check import Checked, check
+from codegenie_node.runtime.sandbox import Sandbox
+from codegenie_node.typecheck.checker import Checked
 from codegenie_node.typecheck.imports import Reader, read_graph
 
 _GROUP = "typecheck"
@@ -41,7 +41,7 @@ class Seed(msgspec.Struct, frozen=True):
     """A hash of what scripts wrote that an import can resolve to, or by."""
 
 
-def store_seed(inputs: str, checked: Checked, base: Tree) -> Seed:
+def store_seed(inputs: str, checked: Checked, base: Sandbox) -> Seed:
     """Only ever from a base's tree: nothing that a patch could have written is kept."""
     graphs = {p: graph for p, state in checked.states.items() if (graph := read_graph(state))}
     seed = Seed(
@@ -64,21 +64,16 @@ def find_seed(inputs: str, base: Snapshot) -> Seed | None:
     return seed
 
 
-def check_from(seed: Seed, tree: Tree, *, needs_build: bool = False) -> Checked | None:
-    """None where the result could differ from that of a cold run."""
-    modules = _modules_since(seed, tree.snapshot)
-    if modules is None:
-        return None
-    checked = check(tree, seed.states, needs_build=needs_build)
-    is_sound = (
+def is_sound(seed: Seed, modules: set[str], checked: Checked, sandbox: Sandbox) -> bool:
+    """Whether a check that started from the seed gives what a cold one would."""
+    return (
         checked.files ^ seed.files <= modules  # one that came with an import may declare globals
-        and _generated(tree) == seed.generated
+        and _generated(sandbox) == seed.generated
         and all(
-            _reaches_as_before(before, checked.states.get(project, b""), tree.checkout.read)
+            _reaches_as_before(before, checked.states.get(project, b""), sandbox.checkout.read)
             for project, before in seed.far_reaching.items()
         )
     )
-    return checked if is_sound else None
 
 
 def changed_modules(
@@ -117,7 +112,8 @@ def _load(inputs: str, commit: str) -> Seed | None:
         return None
 
 
-def _modules_since(seed: Seed, snapshot: Snapshot) -> set[str] | None:
+def modules_since(seed: Seed, snapshot: Snapshot) -> set[str] | None:
+    """The modules that have changed since the seed. None if a check can't start from it."""
     try:
         modules = changed_modules(snapshot.at(seed.commit), snapshot, seed.files)
     except CodegenieError:  # a partial clone may lack an earlier commit's files
@@ -127,7 +123,7 @@ def _modules_since(seed: Seed, snapshot: Snapshot) -> set[str] | None:
 
 
 def _is_close(seed: Seed, base: Snapshot) -> bool:
-    if (modules := _modules_since(seed, base)) is None:
+    if (modules := modules_since(seed, base)) is None:
         return False
     graphs = filter(None, map(read_graph, seed.states.values()))
     again = set().union(*(graph.checked_again(modules) for graph in graphs))
@@ -144,9 +140,9 @@ def _reaches_as_before(before: dict[str, str], state: bytes, read: Reader) -> bo
     return [p for p in after if p in merging] == [p for p in before if p in merging]
 
 
-def _generated(tree: Tree) -> str:
-    digest, checkout = hashlib.sha256(), tree.checkout
-    for path in sorted(tree.written_by_scripts()):
+def _generated(sandbox: Sandbox) -> str:
+    digest, checkout = hashlib.sha256(), sandbox.checkout
+    for path in sorted(sandbox.writes.paths()):
         if _GENERATED_RESOLUTION.search(path):
             content = (checkout.read(path) or b"").replace(bytes(checkout.root), b"")
             digest.update(ascii((path, content)).encode())

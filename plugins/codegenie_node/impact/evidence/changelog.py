@@ -34,7 +34,7 @@ def notes_between(text: str, old: str, new: str) -> str:
         for heading, end in zip(headings, ends, strict=False)
         if low < (version := tuple(int(part or 0) for part in heading.groups())) <= high
     ]
-    releases.sort(key=lambda one: (one[0][1:] != (0, 0), not _BREAKING.search(one[1])))
+    releases.sort(key=lambda pair: (pair[0][1:] != (0, 0), not _BREAKING.search(pair[1])))
     return "\n\n".join(notes for _, notes in releases) or text.strip()
 
 

@@ -51,8 +51,8 @@ def _stem(path: str) -> str:
 def _hunks(old: tuple[str, ...], new: tuple[str, ...]) -> Iterator[str]:
     if max(len(old), len(new)) > _MAX_COMPARED_LINES:
         had, has = set(old), set(new)
-        lines = [f"-{one}" for one in old if one not in has]
-        lines += [f"+{one}" for one in new if one not in had]
+        lines = [f"-{line}" for line in old if line not in has]
+        lines += [f"+{line}" for line in new if line not in had]
     else:
         diff = list(difflib.unified_diff(old, new, n=2, lineterm=""))[3:]
         lines = ["..." if line.startswith("@@") else line for line in diff]

@@ -20,11 +20,11 @@ from codegenie_node.impact.evidence.changelog import is_changelog, notes_between
 from codegenie_node.impact.evidence.declarations import declaration_diff, entry_points
 from codegenie_node.impact.evidence.protection import Protection
 from codegenie_node.impact.uses import find_uses
-from codegenie_node.managers.download import Pristine
+from codegenie_node.managers.download import Downloaded
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.manifest import MANIFEST, manifests
 from codegenie_node.project.paths import is_declaration
-from codegenie_node.runtime.tree import Trees, trees_of
+from codegenie_node.runtime.side import Side
 from codegenie_node.source.target import target_of
 
 MAX_PACKAGES = 4
@@ -45,29 +45,27 @@ class NodeEvidence(EvidenceSource):
     def gather(
         self, context: RunContext, upgraded: Snapshot, moves: Sequence[Move]
     ) -> list[Evidence]:
-        return _gather(trees_of(context, upgraded), moves)
+        base, head = Side(context, context.base, "base"), Side(context, upgraded, "head")
+        try:
+            new, old = head.downloaded, base.downloaded
+        except StepFailed as failure:
+            problem = f"No edit to the source can mend this: {failure.summary}."
+            raise CodegenieError(problem) from None
+        # A package's diff includes that of its @types.
+        own = [move for move in moves if not move.package.startswith("@types/")] or moves
+        return [_evidence(base, old, new, move) for move in own[:MAX_PACKAGES]]
 
     def protection(self, snapshot: Snapshot) -> Callable[[str], str | None]:
         return Protection(snapshot)
 
 
-def _gather(sides: Trees, moves: Sequence[Move]) -> list[Evidence]:
-    try:
-        sides.head.pristine, sides.base.pristine  # noqa: B018
-    except StepFailed as failure:
-        raise CodegenieError(f"No edit to the source can mend this: {failure.summary}.") from None
-    # A package's diff includes that of its @types.
-    own = [move for move in moves if not move.package.startswith("@types/")] or moves
-    return [_evidence(sides, move) for move in own[:MAX_PACKAGES]]
-
-
-def _evidence(sides: Trees, move: Move) -> Evidence:
-    names = sorted(target_of(sides.base.snapshot, move.package).imported_as)
-    declared = {name for one in manifests(sides.base.snapshot) for name in one.dependencies}
+def _evidence(base: Side, before: Downloaded, after: Downloaded, move: Move) -> Evidence:
+    names = sorted(target_of(base.snapshot, move.package).imported_as)
+    declared = {name for manifest in manifests(base.snapshot) for name in manifest.dependencies}
     # At the base, where every name that the project uses still exists.
-    uses = find_uses(sides.base, move.package).uses if declared.intersection(names) else ()
-    old = _Installed(sides.base.pristine, names, move.old)
-    new = _Installed(sides.head.pristine, names, move.new)
+    uses = find_uses(base, move.package).uses if declared.intersection(names) else ()
+    old = _Installed(before, names, move.old)
+    new = _Installed(after, names, move.new)
     symbols = {name for use in uses for name in use.symbol.split(".")} - {move.package}
     return Evidence(
         package=move.package,
@@ -81,9 +79,9 @@ def _evidence(sides: Trees, move: Move) -> Evidence:
 class _Installed:
     """One version of a package. All is empty if it is not there."""
 
-    def __init__(self, pristine: Pristine, names: Sequence[str], version: str) -> None:
-        self._root = pristine.project
-        self._modules = [self._root / folder / "node_modules" for folder in pristine.folders]
+    def __init__(self, downloaded: Downloaded, names: Sequence[str], version: str) -> None:
+        self._root = downloaded.project
+        self._modules = [self._root / folder / "node_modules" for folder in downloaded.folders]
         self._names = names
         copies = (folder for folder in self._copies() if self._version(folder) == version)
         self._folder = next(copies, None)

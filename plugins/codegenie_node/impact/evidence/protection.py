@@ -77,7 +77,7 @@ class Protection:
     def _imports_a_runner(self, path: str) -> bool:
         readable = path in self._side and path.endswith(syntax.SOURCE)
         found = self._side.imports(path) if readable else []
-        return any(one.specifier in _TEST_LIBRARIES for one in found)
+        return any(imported.specifier in _TEST_LIBRARIES for imported in found)
 
     @cached_property
     def _tooling(self) -> set[str]:
@@ -97,8 +97,8 @@ class Protection:
             return
         folder = posixpath.dirname(tool)
         at_top = join(folder, MANIFEST) in self._side.manifests
-        for one in self._side.imports(tool):
-            path = self._side.resolve(tool, one.specifier)
+        for imported in self._side.imports(tool):
+            path = self._side.resolve(tool, imported.specifier)
             near = path and (_sets_up_a_tool(tool) or (not at_top and is_within(path, folder)))
             if path and near and not _APPLICATION.search(path):
                 yield path
@@ -106,7 +106,7 @@ class Protection:
     def _named_by_scripts(self) -> Iterator[str]:
         for manifest in self._side.manifests.values():
             every = [step for name in _GATE_SCRIPTS for step in steps(self._side, manifest, name)]
-            for step in (one for one in every if one.program in _INTERPRETERS):
+            for step in (step for step in every if step.program in _INTERPRETERS):
                 words = _WORD.findall(" ".join(step.args))
                 operands = [word for flag, word in words if not flag and word[0] != "-"]
                 yield from (join(manifest.folder, word) for word in operands[:1])

@@ -11,11 +11,12 @@ from codegenie import CodegenieError, Snapshot
 from codegenie.ext import one_line, plural
 from codegenie_node.impact.uses.indexer import MAX_INDEXED_BYTES, index
 from codegenie_node.impact.uses.owners import owners
-from codegenie_node.impact.uses.result import Use, Uses
 from codegenie_node.impact.uses.scip import Reference, Symbol, parse_symbol
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.files import own_files
-from codegenie_node.runtime.tree import Tree
+from codegenie_node.runtime.sandbox import Sandbox
+from codegenie_node.runtime.side import Side
+from codegenie_node.source.found_uses import Use, Uses
 from codegenie_node.source.syntax import MAX_SOURCE_BYTES, SOURCE
 from codegenie_node.source.target import Target, target_of
 from codegenie_node.source.uses import imported_uses
@@ -26,18 +27,21 @@ _MAX_SOURCE_LINE = 200
 _Found = list[tuple[Reference, Symbol]]
 
 
-def find_uses(tree: Tree, package: str) -> Uses:
-    """Installs the tree if need be. Where the indexer can't run, the result says why."""
-    snapshot = tree.snapshot
+def find_uses(side: Side, package: str) -> Uses:
+    """Installs the side if need be. Where the indexer can't run, the result says why."""
+    snapshot = side.snapshot
     target, sources = target_of(snapshot, package), _sources(snapshot)
     small = [path for path in sources if snapshot.size(path) <= MAX_INDEXED_BYTES]
     try:
-        notes = _install(tree)
-        indexed = _from_index(tree, target, small)
+        installed = side.installed
+        indexed = _from_index(installed.sandbox, target, small)
     except StepFailed as failure:
         return uses_from_imports(snapshot, package, failure.summary)
     except CodegenieError as error:
         return uses_from_imports(snapshot, package, error.problem)
+    notes = []
+    if installed.failure:  # the dependencies are in place before any script runs
+        notes.append(one_line(f"Generated types may be missing: {installed.failure.summary}."))
     if missed := [path for path in sources if path not in indexed]:
         notes.append(_naming("Only imports were read in", missed))
     return Uses(package, "scip", None, _uses(snapshot, target, indexed), _notes(snapshot, notes))
@@ -49,24 +53,15 @@ def uses_from_imports(snapshot: Snapshot, package: str, reason: str) -> Uses:
     return Uses(package, "imports", one_line(reason).rstrip("."), uses, _notes(snapshot, []))
 
 
-def _install(tree: Tree) -> list[str]:
-    tree.pristine  # noqa: B018 - raises if nothing could be downloaded
-    try:
-        tree.install()
-    except StepFailed as failure:  # the dependencies are in place before any script runs
-        return [one_line(f"Generated types may be missing: {failure.summary}.")]
-    return []
-
-
-def _from_index(tree: Tree, target: Target, sources: Sequence[str]) -> dict[str, _Found]:
-    packages = owners(tree, target)
+def _from_index(sandbox: Sandbox, target: Target, sources: Sequence[str]) -> dict[str, _Found]:
+    packages = owners(sandbox, target)
     if not packages:
         raise StepFailed("not_installed", f"{target.name} is not installed for the project")
     if not sources:
         raise StepFailed("no_sources", "there is no source file to index")
     found: dict[str, _Found] = {}
     symbols: dict[str, Symbol | None] = {}
-    for document in index(tree, sources):
+    for document in index(sandbox, sources):
         kept = found.setdefault(document.path, [])
         for reference in document.references:
             if reference.symbol not in symbols:

@@ -1,4 +1,4 @@
-"""Running scip-typescript on a tree, in the jail."""
+"""Running scip-typescript on a sandbox, in the jail."""
 
 import json
 import posixpath
@@ -10,10 +10,11 @@ from pathlib import Path
 from codegenie.ext import remove
 from codegenie_node.impact.uses.configs import indexer_configs
 from codegenie_node.impact.uses.scip import BadIndex, Document, read_documents
-from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.managers.toolchain import StepFailed, how_it_ended
 from codegenie_node.project.files import own_files
 from codegenie_node.project.manifest import manifests
-from codegenie_node.runtime.tree import Tree, how_it_ended
+from codegenie_node.runtime.node import tools_of
+from codegenie_node.runtime.sandbox import Access, Sandbox
 
 INDEXER = (
     "@sourcegraph/scip-typescript@0.4.0",
@@ -29,13 +30,13 @@ _SCRIPT = Path(__file__).with_name("indexer.cjs")
 _HEAP_MB = 4096
 
 
-def index(tree: Tree, sources: Sequence[str]) -> Iterator[Document]:
+def index(sandbox: Sandbox, sources: Sequence[str]) -> Iterator[Document]:
     """The documents of those `sources` that could be indexed. Raises StepFailed."""
-    tool = tree.tools.package(*INDEXER)
-    tree.context.progress(f"Indexing the {tree.side}")
-    folder = Path(tempfile.mkdtemp(dir=tree.context.scratch, prefix="index-"))
+    tool = sandbox.context.shared(tools_of).package(*INDEXER)
+    sandbox.context.progress(f"Indexing the {sandbox.side}")
+    folder = Path(tempfile.mkdtemp(dir=sandbox.context.scratch, prefix="index-"))
     try:
-        with _run(tree, sources, tool, folder).open("rb") as file:
+        with _run(sandbox, sources, tool, folder).open("rb") as file:
             yield from read_documents(file)
     except BadIndex as error:
         raise StepFailed("no_index", f"the index can't be read: {error}") from None
@@ -43,10 +44,10 @@ def index(tree: Tree, sources: Sequence[str]) -> Iterator[Document]:
         remove(folder)
 
 
-def _run(tree: Tree, sources: Sequence[str], tool: Path, folder: Path) -> Path:
-    checkout, output = tree.checkout, folder / "index.scip"
+def _run(sandbox: Sandbox, sources: Sequence[str], tool: Path, folder: Path) -> Path:
+    checkout, output = sandbox.checkout, folder / "index.scip"
     read = checkout.text_or_none
-    paths, packages = own_files(tree.snapshot), manifests(tree.snapshot)
+    paths, packages = own_files(sandbox.snapshot), manifests(sandbox.snapshot)
     configs: list[Path] = []
     try:
         for place, content in indexer_configs(sources, paths, packages, read, checkout.project):
@@ -56,12 +57,11 @@ def _run(tree: Tree, sources: Sequence[str], tool: Path, folder: Path) -> Path:
         node = ["node", f"--max-old-space-size={_HEAP_MB}", str(shutil.copy(_SCRIPT, folder))]
         # Its shared cache would bind a file once, under the options of the first project.
         flags = ["--no-progress-bar", "--no-global-caches", "--output", str(output)]
-        done = tree.run(
+        done = sandbox.run(
             [*node, str(tool / "node_modules"), "index", *flags, *map(str, configs)],
-            step="index",
-            timeout_s=TIMEOUT_S,
-            readable=[tool],
-            writable=[folder],
+            "index",
+            TIMEOUT_S,
+            Access(readable=[tool], writable=[folder]),
         )
     finally:
         for config in configs:

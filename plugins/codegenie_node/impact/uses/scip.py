@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from io import BytesIO
 from typing import BinaryIO
 
-from codegenie_node.impact.uses.result import Position
+from codegenie_node.source.found_uses import Position
 
 MAX_DOCUMENT_BYTES = 256 * 1024 * 1024
 _VARINT, _LENGTH = 0, 2

@@ -7,41 +7,48 @@ from codegenie import GateContext
 from codegenie.ext import cache_key
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.manifest import MANIFEST
-from codegenie_node.runtime.tree import trees
+from codegenie_node.runtime.side import Side, Sides
 from codegenie_node.settings import BuildSettings, InstallSettings, TypecheckSettings
 from codegenie_node.typecheck.baseline import Baseline, load_baseline, save_baseline
-from codegenie_node.typecheck.check import Checked, check, compilers_of
-from codegenie_node.typecheck.compiler import Substituted
+from codegenie_node.typecheck.check import check_side
+from codegenie_node.typecheck.checker import Checked, Checker, Substituted
+from codegenie_node.typecheck.diagnostic import Diagnostic
 from codegenie_node.typecheck.identity import new_errors
-from codegenie_node.typecheck.launch import is_incremental
-from codegenie_node.typecheck.output import Diagnostic
-from codegenie_node.typecheck.seed import Seed, changed_modules, check_from, find_seed, store_seed
+from codegenie_node.typecheck.seed import (
+    Seed,
+    changed_modules,
+    find_seed,
+    is_sound,
+    modules_since,
+    store_seed,
+)
 
 
-class Sides:
+class TypeComparison:
     """Each property raises StepFailed or Substituted if its side can't be checked."""
 
-    def __init__(self, context: GateContext) -> None:
+    def __init__(self, context: GateContext, checker: Checker) -> None:
         self.context = context
-        self.trees = context.shared(trees)
+        self.checker = checker
+        self.sides = context.shared(Sides)
         self.origin = "not_needed"
         """Where the baseline came from: `cached`, `computed`, or `not_needed`."""
         self._base_failure: Exception | None = None
 
     @cached_property
     def head(self) -> Checked:
-        context, tree = self.context, self.trees.head
+        context, side = self.context, self.sides.head
         if changed_modules(context.base, context.head) is None or not self._shares_compiler_state():
-            return check(tree, {})
+            return check_side(side, self.checker, {})
         try:
             # Checking the base also leaves the state that makes the head's check quick.
             needs_build = self.baseline.needs_build
             if self._seed is None:  # the baseline has outlived the cache
                 self._check_base()
         except (StepFailed, Substituted):
-            return check(tree, {})
-        seeded = check_from(self._seed, tree, needs_build=needs_build) if self._seed else None
-        return seeded or check(tree, {}, needs_build=needs_build)
+            return check_side(side, self.checker, {})
+        seeded = self._check_from_seed(side, needs_build=needs_build)
+        return seeded or check_side(side, self.checker, {}, needs_build=needs_build)
 
     @cached_property
     def baseline(self) -> Baseline:
@@ -56,7 +63,7 @@ class Sides:
     def introduced(self, accepted: tuple[Diagnostic, ...]) -> list[Diagnostic]:
         """The head's errors that are neither the base's nor among `accepted`."""
         changes = self.context.changes
-        versions = {compiler.version for compiler in compilers_of(self.trees.head).values()}
+        versions = set(self.checker.versions(self.sides.head.downloaded).values())
         unknown = new_errors(
             self.baseline.errors,
             self.head.errors,
@@ -71,9 +78,9 @@ class Sides:
         return new_errors(accepted, unknown)
 
     def _baseline(self) -> Baseline:
-        base, project = self.trees.base, self.context.project
+        base, project = self.sides.base, self.context.project
         is_node = MANIFEST in base.snapshot
-        compilers = {c.digest: c.version for c in compilers_of(base).values()} if is_node else {}
+        compilers = self.checker.versions(base.downloaded) if is_node else {}
         inputs = self._inputs if is_node else ""
         stored = load_baseline(project, base.snapshot.commit)
         if stored and (stored.compilers, stored.inputs) == (compilers, inputs):
@@ -102,7 +109,7 @@ class Sides:
         del tables[0]["overlay"]  # it changes how the dependencies arrive, not what they are
         own = settings[TypecheckSettings]
         cold = () if own.incremental else ("cold",)
-        dependencies = self.trees.base.pristine.key
+        dependencies = self.sides.base.downloaded.key
         return cache_key(dependencies, tables, own.projects, own.prepare, own.env, *cold)
 
     @cached_property
@@ -110,15 +117,25 @@ class Sides:
         return find_seed(self._inputs, self.context.base)
 
     def _check_base(self) -> Checked:
-        base = self.trees.base
-        checked = check_from(self._seed, base) if self._seed else None
+        base = self.sides.base
+        checked = self._check_from_seed(base)
         if checked is None:
-            checked = check(base, {})
-            self._seed = store_seed(self._inputs, checked, base)
+            checked = check_side(base, self.checker, {})
+            self._seed = store_seed(self._inputs, checked, base.installed.sandbox)
         return checked
 
+    def _check_from_seed(self, side: Side, *, needs_build: bool = False) -> Checked | None:
+        """None where the result could differ from that of a cold run."""
+        seed = self._seed
+        if seed is None or (modules := modules_since(seed, side.snapshot)) is None:
+            return None
+        checked = check_side(side, self.checker, seed.states, needs_build=needs_build)
+        return checked if is_sound(seed, modules, checked, side.installed.sandbox) else None
+
     def _shares_compiler_state(self) -> bool:
-        compilers = compilers_of(self.trees.head).values()
-        if not compilers or not all(is_incremental(self.trees.head, one) for one in compilers):
-            return False
-        return self.trees.base.pristine.key == self.trees.head.pristine.key
+        head, wanted = (
+            self.sides.head.downloaded,
+            self.context.settings[TypecheckSettings].incremental,
+        )
+        keeps_state = self.checker.keeps_state(head) and wanted
+        return keeps_state and self.sides.base.downloaded.key == head.key

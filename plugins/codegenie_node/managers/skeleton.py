@@ -1,0 +1,143 @@
+"""Downloading a snapshot's dependencies where none of its code exists, and caching the result."""
+
+import hashlib
+import json
+import posixpath
+import re
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from codegenie import Completed, Snapshot
+from codegenie.ext import cache_key, cached_folder, remove
+from codegenie_node.managers.download import Download, Downloaded
+from codegenie_node.managers.protocol import PackageManager, manager_of
+from codegenie_node.managers.toolchain import StepFailed, Tools
+from codegenie_node.project import npmrc
+from codegenie_node.project.manifest import MANIFEST, Manifest, manifests, read_manifest
+from codegenie_node.settings import InstallSettings
+
+_LOCAL_SPEC = re.compile(r"(?:file|link|portal):(.*)|(\.\.?/.*)")
+_SCOPED_404 = re.compile(r"(?im)^(?=.*(?:404|not found)).*/@[\w.-]+(?:/|%2f)")
+_FORMAT = 1
+
+
+def skeleton_files(snapshot: Snapshot, manager: PackageManager) -> dict[str, bytes]:
+    """What the manager must read to install, without a script that it could run."""
+    own = manifests(snapshot)
+    paths = {*manager.download_inputs(snapshot), *_local_dependency_files(snapshot, own)}
+    paths |= {manifest.path for manifest in own} | {manager.lockfile_path(snapshot) or MANIFEST}
+    paths = {path for path in paths if posixpath.basename(path) != npmrc.NPMRC}
+    snapshot.preload(paths)
+    files = {path: snapshot.read(path) for path in paths}
+    for manifest in _with_local_dependencies(snapshot, own):
+        data = {key: value for key, value in manifest.data.items() if key != "scripts"}
+        files[manifest.path] = json.dumps(data, indent=2).encode()
+        for path in _bins(manifest):  # a bin is linked only if its file exists
+            if path in snapshot:
+                files.setdefault(path, b"")
+    return files | {npmrc.NPMRC: npmrc.format_npmrc(npmrc.layout(snapshot)).encode()}
+
+
+def write_skeleton(snapshot: Snapshot, files: Mapping[str, bytes], root: Path) -> Path:
+    """Write `files` under the new folder `root`, and return the project's folder there."""
+    for path, content in files.items():
+        target = root / snapshot.repository_path(path)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(content)
+    return root / snapshot.repository_path("")
+
+
+def download(snapshot: Snapshot, tools: Tools, settings: InstallSettings) -> Downloaded:
+    """From the cache, if it is there. Raises StepFailed."""
+    manager = manager_of(snapshot)
+    toolchain = manager.toolchain(snapshot, tools)
+    downloaded = partial(Downloaded, snapshot=snapshot, node=tools.node, toolchain=toolchain)
+    if not settings.enabled:
+        nothing = Path(tempfile.mkdtemp(dir=tools.scratch))
+        return downloaded(key="", project=nothing, folders=(), origin=nothing)
+    files = skeleton_files(snapshot, manager)
+    folders = sorted({posixpath.dirname(p) for p in files if posixpath.basename(p) == MANIFEST})
+    key = cache_key(
+        _FORMAT,
+        {snapshot.repository_path(p): hashlib.sha256(c).hexdigest() for p, c in files.items()},
+        [manager.name, toolchain.manager_version, tools.node.version, tools.node.platform],
+        tools.registries,
+        # Without a lockfile, the result depends on what has been published by now.
+        manager.lockfile_path(snapshot) or str(tools.scratch) + time.strftime("%F"),
+    )
+
+    def fill(entry: Path) -> None:
+        tools.progress(f"Downloading dependencies with {manager.name}")
+        root = entry / "skeleton"
+        project = write_skeleton(snapshot, files, root)
+        done = manager.download(
+            Download(
+                snapshot=snapshot,
+                root=root,
+                project=project,
+                toolchain=toolchain,
+                tools=tools,
+                timeout_s=settings.timeout_s,
+            )
+        )
+        if not done.ok:
+            raise _failure(done, manager)
+        for folder in folders:
+            kept = entry / "tree" / snapshot.repository_path(folder)
+            if (project / folder / "node_modules").is_dir():
+                kept.mkdir(parents=True, exist_ok=True)
+                (project / folder / "node_modules").rename(kept / "node_modules")
+        (entry / "tree" / snapshot.repository_path("")).mkdir(parents=True, exist_ok=True)
+        (entry / "origin").write_bytes(bytes(project))
+        remove(root)
+
+    entry = tools.cleanup.enter_context(cached_folder("installs", key, fill))
+    project = entry / "tree" / snapshot.repository_path("")
+    installed = tuple(folder for folder in folders if (project / folder / "node_modules").is_dir())
+    origin = Path((entry / "origin").read_text())
+    return downloaded(key=key, project=project, folders=installed, origin=origin)
+
+
+def _failure(done: Completed, manager: PackageManager) -> StepFailed:
+    # Only a known fault of the project counts against it; an outage has too many faces to list.
+    # A private registry may answer 404 to those who lack its credentials.
+    known = not done.timed_out and not _SCOPED_404.search(done.output)
+    if known and manager.project_faults.search(done.output):
+        return StepFailed("download_failed", f"{manager.name} refused to install", done.output)
+    summary = f"{manager.name} could not download the dependencies"
+    return StepFailed("registry_unreachable", summary, done.output, patch_may_be_at_fault=False)
+
+
+def _local_targets(manifest: Manifest) -> Iterator[str]:
+    overrides = json.dumps([manifest.data.get(key) for key in ("overrides", "resolutions", "pnpm")])
+    for spec in (*manifest.dependencies.values(), *re.findall(r'"([^"]*)"', overrides)):
+        if local := _LOCAL_SPEC.fullmatch(spec):
+            yield posixpath.normpath(posixpath.join(manifest.folder, local[1] or local[2] or ""))
+
+
+def _with_local_dependencies(snapshot: Snapshot, own: Sequence[Manifest]) -> list[Manifest]:
+    found = list(own)
+    for manifest in found:
+        for target in _local_targets(manifest):
+            path = posixpath.normpath(f"{target}/{MANIFEST}")
+            if path in snapshot and all(path != known.path for known in found):
+                found.append(read_manifest(snapshot, path))
+    return found
+
+
+def _local_dependency_files(snapshot: Snapshot, own: Sequence[Manifest]) -> Iterator[str]:
+    """Local archives, and the content of local folders, which a manager may copy."""
+    every = _with_local_dependencies(snapshot, own)
+    yield from (path for m in every for path in _local_targets(m) if path in snapshot)
+    for manifest in every[len(own) :]:
+        inside = [p for p in snapshot.paths if p.startswith(f"{manifest.folder}/")]
+        yield from (p for p in inside if p in snapshot and "/node_modules/" not in p)
+
+
+def _bins(manifest: Manifest) -> list[str]:
+    single = manifest.data.get("bin")
+    targets = [single] if isinstance(single, str) else manifest.strings("bin").values()
+    return [posixpath.normpath(posixpath.join(manifest.folder, target)) for target in targets]

@@ -1,0 +1,117 @@
+"""One side of a patch, taken from stage to stage as far as a signal asks.
+
+    Snapshot -> Downloaded -> Sandbox -> Installed -> Built
+
+Each stage is made once, from the one before it. So the base costs nothing until it is needed.
+"""
+
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar, cast
+
+from codegenie import GateContext, Snapshot
+from codegenie.ext import RunContext, remove
+from codegenie_node.managers.download import Downloaded
+from codegenie_node.managers.skeleton import download
+from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.project.manifest import MANIFEST
+from codegenie_node.runtime.build import Built, build
+from codegenie_node.runtime.install import Installed, install
+from codegenie_node.runtime.node import tools_of
+from codegenie_node.runtime.sandbox import NeedsCopy, Sandbox, open_sandbox
+from codegenie_node.settings import InstallSettings
+
+T = TypeVar("T")
+Stage = Callable[["Side"], T]
+
+
+class Side:
+    """Asking for a stage raises StepFailed if one before it has failed."""
+
+    def __init__(self, context: RunContext, snapshot: Snapshot, name: str) -> None:
+        self.context = context
+        self.snapshot = snapshot
+        self.name = name
+        self._stages: dict[Stage[object], object] = {}
+        self._may_overlay = context.jail.has_overlays and context.settings[InstallSettings].overlay
+        self._mounts = context.cleanup.enter_context(ExitStack())
+
+    @property
+    def downloaded(self) -> Downloaded:
+        return self.once(Side._download)
+
+    @property
+    def installed(self) -> Installed:
+        return self.once(Side._install)
+
+    @property
+    def built(self) -> Built:
+        return self.once(Side._build)
+
+    @property
+    def is_built(self) -> bool:
+        """Whether the build has been asked for, however that ended."""
+        return Side._build in self._stages
+
+    def once(self, stage: Stage[T]) -> T:
+        """The result of `stage(self)`, or its StepFailed. It is redone if the side starts over."""
+        if stage not in self._stages:
+            try:
+                result: object = self.attempt(stage)
+            except StepFailed as failure:
+                result = failure
+            self._stages[stage] = result
+        if isinstance(result := self._stages[stage], StepFailed):
+            raise result
+        return cast(T, result)
+
+    def attempt(self, work: Stage[T]) -> T:
+        """Do `work`. If the overlay hinders one of its scripts, start over without, and retry."""
+        try:
+            return work(self)
+        except NeedsCopy:
+            self._start_over_with_a_copy()
+            return work(self)
+
+    def _start_over_with_a_copy(self) -> None:
+        self.context.progress(f"Starting over at the {self.name}, with a copy of the dependencies")
+        self._mounts.close()
+        remove(self.once(Side._open).checkout.root)
+        finished, self._stages = self._stages, {Side._download: self.downloaded}
+        self._may_overlay = False
+        for stage in finished:
+            with suppress(StepFailed):
+                self.once(stage)
+
+    def _download(self) -> Downloaded:
+        if MANIFEST not in self.snapshot:
+            raise StepFailed("no_manifest", f"there is no {MANIFEST} at the {self.name}")
+        settings = self.context.settings[InstallSettings]
+        return download(self.snapshot, self.context.shared(tools_of), settings)
+
+    def _open(self) -> Sandbox:
+        mounts = self._mounts if self._may_overlay else None
+        return open_sandbox(self.context, self.name, self.downloaded, mounts)
+
+    def _install(self) -> Installed:
+        return install(self.once(Side._open))
+
+    def _build(self) -> Built:
+        return build(self.installed)
+
+
+@dataclass(frozen=True)
+class Sides:
+    """Ask for it as `context.shared(Sides)`, so that all signals work on the same two."""
+
+    context: GateContext
+
+    @cached_property
+    def base(self) -> Side:
+        return Side(self.context, self.context.base, "base")
+
+    @cached_property
+    def head(self) -> Side:
+        return Side(self.context, self.context.head, "head")

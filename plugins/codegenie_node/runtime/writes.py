@@ -1,0 +1,92 @@
+"""What has been written to a checkout, told by change times, which no script can set."""
+
+import os
+import stat
+import time
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from codegenie.ext import resolve
+from codegenie_node.managers.download import Downloaded
+from codegenie_node.runtime.checkout import Checkout
+
+_LONGEST_CLOCK_TICK_S = 2
+
+
+class ScriptWrites:
+    """Watches a checkout from the moment when untrusted code first runs in it."""
+
+    def __init__(self, checkout: Checkout, downloaded: Downloaded) -> None:
+        self._checkout = checkout
+        self._downloaded = downloaded
+        self._started: int | None = None
+
+    def start(self) -> None:
+        if self._started is None:
+            self._started = moment(self._checkout)
+
+    def paths(self) -> set[str]:
+        """Files that scripts have added, or made to differ from what was downloaded."""
+        if self._started is None:
+            return set()
+        return {
+            path
+            for path in written_since(self._checkout, self._started, dependencies=True)
+            if path not in self._checkout.snapshot and not self._is_as_downloaded(path)
+        }
+
+    def binaries(self) -> Callable[[str], bool]:
+        """A test of whether a path leads to a native program that a script has written."""
+        checkout, written = self._checkout, cache(self.paths)
+
+        def is_new_binary(path: str) -> bool:
+            project = checkout.seen(checkout.project)
+            real = written() and os.path.relpath(resolve(project / path, checkout.view), project)
+            return real in written() and b"\0" in (checkout.read(real) or b"")[:100]
+
+        return is_new_binary
+
+    def _is_as_downloaded(self, path: str) -> bool:
+        original = self._downloaded.project / path
+        copy = self._checkout.seen(self._checkout.project / path)
+        if original.is_symlink():
+            return copy.is_symlink() and copy.readlink() == original.readlink()
+        return original.is_file() and original.read_bytes() == self._checkout.read(path)
+
+
+def moment(checkout: Checkout) -> int:
+    """One that is later than every write so far, for `written_since`."""
+    probe = checkout.root.parent / f"{checkout.root.name}.clock"
+    probe.touch()
+    first, deadline = probe.stat().st_ctime_ns, time.monotonic() + _LONGEST_CLOCK_TICK_S
+    while probe.stat().st_ctime_ns == first and time.monotonic() < deadline:
+        time.sleep(0.001)
+        probe.touch()
+    return probe.stat().st_ctime_ns
+
+
+def written_since(checkout: Checkout, since: int, *, dependencies: bool) -> Iterator[str]:
+    """The files and links that have been written since a `moment`."""
+    pending = [("", str(checkout.seen(checkout.project)))]
+    while pending:
+        folder, place = pending.pop()
+        try:
+            entries = list(os.scandir(place))
+        except OSError:
+            continue
+        for entry in entries:
+            if not entry.is_dir(follow_symlinks=False):
+                status = entry.stat(follow_symlinks=False)
+                # An overlay records a deletion as a device.
+                if status.st_ctime_ns >= since and not stat.S_ISCHR(status.st_mode):
+                    yield folder + entry.name
+            elif entry.name != ".git" and (dependencies or entry.name != "node_modules"):
+                pending.append((f"{folder}{entry.name}/", _written_part(checkout, entry)))
+
+
+def _written_part(checkout: Checkout, folder: os.DirEntry[str]) -> str:
+    """Of an overlay, only what it has set aside can have been written."""
+    if checkout.overlays and folder.name == "node_modules":
+        device = folder.stat(follow_symlinks=False).st_dev
+        return str(checkout.overlays.written.get(device, folder.path))
+    return folder.path

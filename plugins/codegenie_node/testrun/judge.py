@@ -1,0 +1,89 @@
+"""Which runs of the tests a verdict takes: the head's, then the base's, then each again."""
+
+from dataclasses import replace
+
+from codegenie import Finding, GateContext, TrustSignal
+from codegenie.ext import plural
+from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.runtime.side import Side, Sides
+from codegenie_node.testrun.machinery import rewritten_machinery, tampering
+from codegenie_node.testrun.run import SuiteRun, run_suite
+from codegenie_node.testrun.runners import may_hide_tests, runner_changed
+from codegenie_node.testrun.shared import SuiteRuns
+from codegenie_node.testrun.verdict import MAX_FINDINGS, NO_TESTS_REMEDY, SuiteComparison, passed
+
+_FLAKY_REMEDY = "Find out whether the patch makes the test unreliable. If not, run the gate again."
+
+
+def judge_tests(context: GateContext) -> TrustSignal:
+    """Raises StepFailed if a side that it needs can't be installed."""
+    sides, runs = context.shared(Sides), context.shared(SuiteRuns)
+    early = runs.rewritten_before
+    if early and (findings := tampering(early, sides)):
+        return _tampered(findings)
+    head = runs.head
+    rewritten = rewritten_machinery(sides.head.built.sandbox, after_tests=True)
+    late = [path for path in rewritten if path not in early]
+    good = head.green and bool(head.passed or head.unread) and not late
+    if good and not may_hide_tests(context, head):
+        return passed(head)
+    try:
+        base = runs.base
+    except StepFailed as failure:
+        if good and failure.patch_may_be_at_fault:
+            return passed(head)  # a base that can't be installed runs no test that could be lost
+        raise
+    if late and (findings := tampering(late, sides)):
+        return _tampered(findings)
+    first = SuiteComparison(context, base, head)
+    if good and not head.runners and base.runners and _only_upgraded(first):
+        summary = "the results of this version of the test runner can't be read"
+        return TrustSignal.degraded("results_unreadable", summary, NO_TESTS_REMEDY)
+    if head.green or not (first.faults or head.stopped_at_failure):
+        return first.judge()
+    if any(step.done.timed_out for step in head.steps) and not head.stopped_at_failure:
+        return first.judge()
+    return _confirm(first, sides, keep_going=runs.keep_going)
+
+
+def _confirm(first: SuiteComparison, sides: Sides, *, keep_going: bool) -> TrustSignal:
+    """Run the head again, to tell flaky tests from broken ones and to reach later steps."""
+    second = replace(first, head=_run_afresh(sides.head, keep_going))
+    flaky = {key: found for key, found in first.faults.items() if key not in second.faults}
+    # What passed a moment ago is flaky too. What the first run never reached is not.
+    passed_before = {(case.file, case.titles) for case in first.head.passed}
+    for key, found in second.faults.items():
+        if key not in first.faults and key[0] == "failed" and key[1] in passed_before:
+            flaky[key] = found
+    named = [
+        replace(finding, rule="flaky-test", message=f"in one of two runs, {finding.message}")
+        for key, found in flaky.items()
+        for finding in found
+        if key[0] != "lost"
+    ][:MAX_FINDINGS]
+    signal = second.judge(flaky, named)
+    if signal.status == "failed" or not flaky:
+        return signal
+    base_again = _run_afresh(sides.base, keep_going)
+    known = not any(replace(run, base=base_again).faults.keys() & flaky for run in (first, second))
+    if known and signal.passed:
+        summary = f"{signal.summary}; {len(named)} flaky, as at the base"
+        return replace(signal, findings=named, summary=summary)
+    summary = f"{plural(max(len(named), 1), 'flaky test')} that never failed at the base"
+    return replace(TrustSignal.degraded("flaky", summary, _FLAKY_REMEDY), findings=named)
+
+
+def _run_afresh(side: Side, keep_going: bool) -> SuiteRun:
+    # A new sandbox, or a broken test could pass on what its first run left behind.
+    fresh = Side(side.context, side.snapshot, f"{side.name}-again")
+    return run_suite(fresh, keep_going=keep_going)
+
+
+def _only_upgraded(comparison: SuiteComparison) -> bool:
+    before, after = ([s.script for s in run.steps] for run in (comparison.base, comparison.head))
+    return before == after and runner_changed(comparison.context)
+
+
+def _tampered(findings: list[Finding]) -> TrustSignal:
+    summary = f"the patch's scripts rewrite {plural(len(findings), 'file')} of the test runner"
+    return TrustSignal(False, findings=findings[:MAX_FINDINGS], summary=summary)

@@ -1,0 +1,46 @@
+"""The seam for a type checker. Telling new errors from old, and the baseline, are shared."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from codegenie_node.managers.download import Downloaded
+from codegenie_node.runtime.sandbox import Sandbox
+from codegenie_node.typecheck.diagnostic import Diagnostic
+
+
+class Substituted(Exception):
+    """The program that would run is not the checker that was downloaded."""
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What a checker found on one side. Without projects, it found nothing to check."""
+
+    projects: tuple[str, ...] = ()
+    errors: tuple[Diagnostic, ...] = ()
+    hiding: tuple[Diagnostic, ...] = ()
+    """Those of `errors` that kept it from checking types."""
+    misconfigured: Mapping[str, tuple[Diagnostic, ...]] = field(default_factory=dict)
+    """Projects that it refuses, with its errors. Their sources were checked another way."""
+    files: frozenset[str] = frozenset()
+    states: Mapping[str, bytes] = field(default_factory=dict)
+    """Its incremental state, by project."""
+    needs_build: bool = False
+    """The sources import what only the build writes."""
+
+
+class Checker(Protocol):
+    """It reads the sandbox that it is given, and never installs or builds."""
+
+    def versions(self, downloaded: Downloaded) -> dict[str, str]:
+        """The version of each copy of it, by a hash of its content. Raises Substituted."""
+
+    def verify(self, sandbox: Sandbox) -> None:
+        """Raises Substituted unless each copy is still as it was downloaded."""
+
+    def keeps_state(self, downloaded: Downloaded) -> bool:
+        """Whether a check leaves a state that makes the next one quicker."""
+
+    def check(self, sandbox: Sandbox, states: Mapping[str, bytes], *, can_build: bool) -> Checked:
+        """With `can_build`, it may stop at `needs_build`. Raises StepFailed or Substituted."""

@@ -1,0 +1,1 @@
+"""One `Checker` per module."""

@@ -1,0 +1,150 @@
+"""The signal that the two sides' type errors earn."""
+
+from dataclasses import replace
+
+from codegenie import Finding, Snapshot, TrustSignal
+from codegenie.ext import BinaryNotAllowed, plural
+from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.project.files import own_files, typescript_sources
+from codegenie_node.project.tsconfig.choose import choose_projects
+from codegenie_node.runtime.blame import not_checked
+from codegenie_node.settings import TypecheckSettings
+from codegenie_node.typecheck.checker import Substituted
+from codegenie_node.typecheck.comparison import TypeComparison
+from codegenie_node.typecheck.coverage import changed_sources, other_project
+from codegenie_node.typecheck.diagnostic import Diagnostic
+from codegenie_node.typecheck.tampering import looser_presets, rewritten_types
+
+_REMEDIES = {
+    "timeout": "Allow more time with --set typecheck.timeout_s=120, or in codegenie.toml.",
+    "crashed": "For more memory: --set typecheck.env.NODE_OPTIONS=--max-old-space-size=6144",
+}
+
+
+def judge_types(types: TypeComparison) -> TrustSignal:
+    context = types.context
+    try:
+        checkable = _has_project(context.head) and types.head.projects
+        signal = _judge(types) if checkable else _without_a_project(types)
+        files = types.head.files if checkable else frozenset()
+        if signal.passed is not False and (folder := other_project(context, files)):
+            summary = f"the changed sources belong to {folder}, which has an install of its own"
+            return TrustSignal.degraded("other_project", summary, f"Run the gate in {folder}.")
+        return signal
+    except Substituted as problem:
+        return _substituted(types, problem)
+    except StepFailed as failure:
+        return not_checked(failure, _REMEDIES.get(failure.reason, ""))
+    except BinaryNotAllowed as error:
+        return TrustSignal.degraded("binary_not_allowed", error.problem, error.remedy)
+
+
+def _judge(types: TypeComparison) -> TrustSignal:
+    head, compare = types.head, types.context.settings[TypecheckSettings].compare
+    # Where the head has no errors, the base's can't matter.
+    needed = head.errors or head.misconfigured or types.origin != "not_needed"
+    known = types.baseline if needed else None
+    new = types.introduced(known.accepted) if known else []
+    accepted = len(types.introduced(())) - len(new) if known and known.accepted else 0
+    compilers = types.checker.versions(types.sides.head.downloaded)
+    unchecked = [path for path in changed_sources(types.context) if path not in head.files]
+    details: dict[str, object] = {
+        "compare": compare,
+        "new_errors_before": len(known.errors) + accepted if known else None,
+        "new_errors_after": len(head.errors),
+        "introduced": len(new),
+        "accepted": accepted,
+        "baseline": types.origin,
+        "compilers": compilers,
+        "projects": list(head.projects),
+        "misconfigured": list(head.misconfigured),
+        "unchecked": unchecked,
+    }
+    if known and compare == "count" and len(head.errors) <= len(known.errors) + accepted:
+        new = [error for error in new if error in head.hiding or error not in head.errors]
+    if known and known.hiding and new and all(_line_is_old(e, types.context.base) for e in new):
+        return _hidden("base", known.hiding, details)
+    if new:
+        summary = plural(len(new), "new type error")
+        if (old := len(head.errors) - len(new)) > 0:
+            summary += f", besides {old} old"
+        return TrustSignal(False, details, findings=list(map(_finding, new)), summary=summary)
+    if head.hiding:
+        return _hidden("head", head.hiding, details)
+    if findings := [
+        *looser_presets(types.sides, head.projects),
+        *rewritten_types(types.sides, head),
+    ]:
+        remedy = "Undo that. If a person has reviewed it, pass --waive RULE."
+        summary = "the patch weakens the type check"
+        return TrustSignal(False, details, findings=findings, summary=summary, remedy=remedy)
+    versions = ", ".join(sorted(set(compilers.values())))
+    summary = f"{_passing(len(head.errors), accepted, compare)} with TypeScript {versions}"
+    if head.misconfigured:
+        summary += f"; worked around old errors in {', '.join(head.misconfigured)}"
+    if unchecked:
+        summary += f"; tsc did not see {plural(len(unchecked), 'changed file')}: {unchecked[0]}"
+    return TrustSignal(True, details, "medium" if unchecked else "high", summary=summary)
+
+
+def _passing(errors: int, accepted: int, compare: str) -> str:
+    if not errors:
+        return "no type errors"
+    if compare == "count":
+        return f"no more type errors than the base ({errors}, compared by count)"
+    also = f", {accepted} accepted by `baseline update`" if accepted else ""
+    return f"no new type errors ({errors - accepted} old{also})"
+
+
+def _hidden(side: str, hiding: tuple[Diagnostic, ...], details: dict[str, object]) -> TrustSignal:
+    remedies = {
+        "head": "Mend these first, or choose other projects with the setting typecheck.projects.",
+        "base": "So old errors can't be told from new ones. Review the head's errors with "
+        "`codegenie baseline update`, which lists and accepts them.",
+    }
+    summary = f"a syntax or configuration error keeps tsc from checking types at the {side}"
+    signal = TrustSignal.degraded("errors_hidden", summary, remedies[side], **details)
+    return replace(signal, findings=list(map(_finding, hiding[:10]))) if side == "head" else signal
+
+
+def _without_a_project(types: TypeComparison) -> TrustSignal:
+    context = types.context
+    sources = any(typescript_sources(own_files(side)) for side in (context.head, context.base))
+    base = types.sides.base
+    if not sources and not (
+        _has_project(base.snapshot) and types.checker.versions(base.downloaded)
+    ):
+        return TrustSignal.not_applicable("there is no TypeScript")
+    return TrustSignal.degraded(
+        "no_tsconfig_or_tsc",
+        "there is TypeScript, but no tsconfig or no tsc to check it with",
+        "Commit a tsconfig.json, and add typescript to devDependencies.",
+    )
+
+
+def _substituted(types: TypeComparison, problem: Substituted) -> TrustSignal:
+    try:
+        types.checker.verify(types.sides.base.installed.require().sandbox)
+    except StepFailed as failure:
+        return not_checked(failure, f"At the head, {problem}.")
+    except Substituted:
+        remedy = "If an install script patches it, pass --set install.scripts=false."
+        return TrustSignal.degraded("compiler_substituted", f"{problem}, at the base too", remedy)
+    finding = Finding("compiler-substituted", f"It was not run: {problem}.", "package.json")
+    return TrustSignal(False, findings=[finding], summary="the patch substitutes the compiler")
+
+
+def _has_project(snapshot: Snapshot) -> bool:
+    return bool(choose_projects(own_files(snapshot), snapshot.text_or_none))
+
+
+def _line_is_old(error: Diagnostic, base: Snapshot) -> bool:
+    if not error.source or error.path is None or error.path not in base:
+        return False
+    return any(
+        "".join(line.split()).startswith(error.source) for line in base.text(error.path).split("\n")
+    )
+
+
+def _finding(error: Diagnostic) -> Finding:
+    return Finding(error.code, error.message, error.path, error.line, column=error.column)
