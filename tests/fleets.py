@@ -7,8 +7,12 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
+from codegenie.fleet.outcome import parse_outcome
 from support import Repo, codegenie
+
+STORED = Path(__file__).parent / "released/stored"
 
 
 def vulnerable_copies(world, count, files=None):
@@ -19,6 +23,11 @@ def vulnerable_copies(world, count, files=None):
     world.advise("leaf", "1.0.1")
     shutil.rmtree(world.repo.path / ".git/hooks")
     return [shutil.copytree(world.repo.path, world.folder / f"app-{n}") for n in range(count)]
+
+
+def stored_outcome(action):
+    """A repository's outcome, from a journal that the release wrote."""
+    return parse_outcome(json.loads((STORED / f"fleet-{action}.jsonl").read_text())["outcome"])
 
 
 def write_list(folder, *lines):

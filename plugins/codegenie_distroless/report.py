@@ -1,32 +1,48 @@
 """A migration as JSON, whose fields may be added to but never changed, and for a terminal."""
 
-from typing import Any
+from collections.abc import Sequence
 
 from click import style
+from msgspec import Struct
 
 from codegenie import SignalKind, SignalResult, TrustSignal
-from codegenie.ext import explanation, one_line, printable, verify_document, verify_text
-from codegenie_distroless.migrate import Migration
+from codegenie.ext import (
+    VerifyDocument,
+    Versioned,
+    document_from,
+    explanation,
+    one_line,
+    printable,
+    verify_document,
+    verify_text,
+)
+from codegenie_distroless.migrate import Migration, Outcome
 from codegenie_distroless.signals import WAIVABLE
 
-SCHEMA_VERSION = 1
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def migration_document(migration: Migration) -> dict[str, Any]:
-    return {
-        "schema_version": SCHEMA_VERSION,
-        "outcome": migration.outcome,
-        "dockerfile": migration.dockerfile,
-        "branch": migration.branch,
-        "refusals": [
-            {"rule": f.rule, "path": f.path, "line": f.line, "message": f.message}
-            for f in migration.refusals
-        ],
-        "notes": list(migration.notes),
-        "diff": migration.diff,
-        "gate": verify_document(migration.gate) if migration.gate else None,
-    }
+class RefusalDocument(Struct):
+    rule: str
+    path: str | None
+    line: int | None
+    message: str
+
+
+class MigrationDocument(Versioned, kw_only=True):
+    outcome: Outcome
+    dockerfile: str
+    branch: str | None
+    refusals: Sequence[RefusalDocument]
+    notes: Sequence[str]
+    diff: str
+    gate: VerifyDocument | None
+
+
+def migration_document(migration: Migration) -> MigrationDocument:
+    refusals = [document_from(RefusalDocument, finding) for finding in migration.refusals]
+    gate = migration.gate and verify_document(migration.gate)
+    return document_from(MigrationDocument, migration, refusals=refusals, gate=gate)
 
 
 def migration_text(migration: Migration) -> str:

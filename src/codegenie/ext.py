@@ -51,6 +51,8 @@ from codegenie.plugins.loading import providers
 from codegenie.plugins.scopes import Project, projects_at, projects_below, provider
 from codegenie.plugins.upgrades import Move, Obstacle, Plan, Refused, Upgrade
 from codegenie.progress import Progress, ignore
+from codegenie.report.documents import Versioned, document_from
+from codegenie.report.documents.verify import VerifyDocument
 from codegenie.report.verify_json import verify_document
 from codegenie.report.verify_text import explanation, verify_text
 from codegenie.scan.delta import vulnerability_delta

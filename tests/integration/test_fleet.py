@@ -17,7 +17,7 @@ from codegenie import CodegenieError
 from codegenie.fleet.branches import separate_branches
 from codegenie.fleet.clones import clone_or_update
 from codegenie.fleet.listing import parse_list
-from codegenie.fleet.plan import Plan, Task
+from codegenie.fleet.plan import FleetPlan, Task
 from codegenie.fleet.process import WorkerProcess
 from codegenie.forge.pushing import push
 from codegenie.git import open_repository
@@ -29,6 +29,20 @@ from support import Repo, codegenie
 from upgrades import BRANCH, new_world
 
 SECRET = "s3cret-t0ken"
+SECOND_ECOSYSTEM = """\
+from codegenie import Plugin
+from codegenie.ext import Ecosystem, InventoryReader
+
+class Reader(InventoryReader):
+    ecosystem = Ecosystem("PyPI", str)
+
+    def read(self, snapshot):
+        raise AssertionError("there is no such project")
+
+plugin = Plugin(
+    scope="vulnerability-remediation--python--pip", detect=lambda _: False, provides=[Reader()]
+)
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -132,13 +146,40 @@ def test_an_interrupted_run_resumes_and_a_finished_one_is_not_reused(
     assert [one["exit_code"] for one in fleet(*command)[1]] == [0, 1]
 
 
+def test_a_worker_imports_nothing_from_the_current_folder(tmp_path, data, monkeypatch):
+    (listed,) = parse_list(str(app(tmp_path / "app").path), tmp_path).targets
+    (tmp_path / "selectors.py").write_text("raise SystemExit(9)\n")
+    monkeypatch.chdir(tmp_path)
+    task = Task("run", FleetPlan(action="scan", timeout_s=300, advisories=str(data[1])), listed)
+    with closing(WorkerProcess()) as process:
+        assert process.perform(task, threading.Event()).exit_code == 1
+
+
+def test_data_for_one_of_two_ecosystems_is_enough_and_none_is_one_error(tmp_path, data):
+    (tmp_path / "site/snakes-1.dist-info").mkdir(parents=True)
+    (tmp_path / "site/snakes.py").write_text(SECOND_ECOSYSTEM)
+    (tmp_path / "site/snakes-1.dist-info/METADATA").write_text("Name: snakes\nVersion: 1\n")
+    entry_point = "[codegenie.plugins]\nsnakes = snakes:plugin\n"
+    (tmp_path / "site/snakes-1.dist-info/entry_points.txt").write_text(entry_point)
+    path = filter(None, [str(tmp_path / "site"), os.environ.get("PYTHONPATH")])
+    env = {"PYTHONPATH": os.pathsep.join(path)}
+    assert "snakes" in codegenie("plugins", env=env).stdout
+    listed = write_list(tmp_path, app(tmp_path / "app").path)
+    code, (repository,) = fleet("scan", listed, *data, env=env)
+    assert (code, repository["result"]["findings"][0]["advisory"]) == (1, "GHSA-1")
+    (tmp_path / "empty").mkdir()
+    done = codegenie("fleet", "scan", listed, "--advisories", tmp_path / "empty", env=env)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr.count("holds no advisory") == 1
+
+
 def test_a_hung_or_killed_process_costs_only_its_repository(tmp_path, data, host):
     lines = f"{app(tmp_path / 'fine').path}\n{host.publish(app(tmp_path / 'slow'))}"
     fine, slow = parse_list(lines, tmp_path).targets
     with closing(WorkerProcess()) as process:
 
         def perform(target, timeout_s=300):
-            plan = Plan(action="scan", timeout_s=timeout_s, advisories=str(data[1]))
+            plan = FleetPlan(action="scan", timeout_s=timeout_s, advisories=str(data[1]))
             return process.perform(Task("run", plan, target), threading.Event())
 
         def kill_when_asked():
@@ -146,9 +187,9 @@ def test_a_hung_or_killed_process_costs_only_its_repository(tmp_path, data, host
             os.kill(process._child._pid, signal.SIGKILL)
 
         threading.Thread(target=kill_when_asked, daemon=True).start()
-        assert "ended with code 137" in perform(slow)["error"]["problem"]
-        assert "stopped after 1 s" in perform(slow, 1)["error"]["problem"]
-        assert perform(fine)["exit_code"] == 1
+        assert "ended with code 137" in perform(slow).error.problem
+        assert "stopped after 1 s" in perform(slow, 1).error.problem
+        assert perform(fine).exit_code == 1
 
 
 @pytest.mark.parametrize(

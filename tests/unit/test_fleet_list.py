@@ -7,6 +7,7 @@ from dataclasses import asdict
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from codegenie import CodegenieError
 from codegenie.fleet.listing import parse_list, read_list
@@ -18,6 +19,7 @@ from codegenie.fleet.temporal.payloads import (
     rows_of,
     unpack,
 )
+from fleets import stored_outcome
 
 HOST = "git.example.invalid"
 
@@ -99,12 +101,13 @@ def test_ten_thousand_repositories_fit_one_payload(tmp_path):
 
 def test_a_large_result_loses_details_but_never_a_finding():
     def packed(count):
-        findings = [
-            {"advisory": noise(n)[:20], "summary": noise(-n), "via": ["a@1", noise(n / 3)]}
+        outcome = stored_outcome("scan")
+        (finding,) = outcome.result.findings
+        outcome.result.findings = [
+            replace(finding, advisory=noise(n)[:20], summary=noise(-n), via=["a@1", noise(n / 3)])
             for n in range(count)
         ]
-        result = {"findings": findings, "notes": []}
-        data = pack_outcome({"exit_code": 1, "result": result, "error": None})
+        data = pack_outcome(outcome)
         assert len(data) <= MAX_OUTCOME_BYTES
         return unpack(data)
 

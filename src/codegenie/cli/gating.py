@@ -1,8 +1,6 @@
 """The flags and the body that `verify` shares with commands that run a part of the gate."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
@@ -18,9 +16,11 @@ from codegenie.gate.verify import verify_with
 from codegenie.git.patch import MAX_PATCH_BYTES
 from codegenie.plugins.hooks import SettingFlag
 from codegenie.plugins.loading import installed_plugins
+from codegenie.report.documents import document_from, to_json
+from codegenie.report.documents.verify import EventDocument
 from codegenie.report.github import verify_annotations
 from codegenie.report.sarif import verify_sarif
-from codegenie.report.verify_json import SCHEMA_VERSION, verify_document
+from codegenie.report.verify_json import verify_document
 from codegenie.report.verify_markdown import verify_markdown
 from codegenie.report.verify_text import verify_text
 
@@ -40,7 +40,7 @@ def _plugin_flags() -> dict[str, SettingFlag]:
 
 def gate_flags(function: F) -> F:
     """Give a command the arguments that `run_gate` takes."""
-    flags = (
+    return options.together(
         options.repo_argument,
         options.base_option,
         options.head_option,
@@ -61,10 +61,7 @@ def gate_flags(function: F) -> F:
             help="Write events here as they happen, one JSON object a line.",
         ),
         options.format_option("markdown", "sarif"),
-    )
-    for flag in reversed(flags):
-        function = flag(function)
-    return function
+    )(function)
 
 
 def run_gate(
@@ -86,8 +83,7 @@ def run_gate(
 ) -> NoReturn:
     def on_event(event: Event) -> None:
         if events is not None:
-            line = json.dumps({"schema_version": SCHEMA_VERSION, **asdict(event)})
-            print(line, file=events, flush=True)
+            print(to_json(document_from(EventDocument, event)), file=events, flush=True)
 
     shorthands = [f"{_plugin_flags()[name].setting}={v}" for name, v in from_plugins.items() if v]
     diff = patch.read(MAX_PATCH_BYTES + 1) if patch else None

@@ -2,10 +2,10 @@
 
 import click
 
-from codegenie.cli.options import F
+from codegenie.cli.options import together
 from codegenie.fix.repair.options import CONTEXT_TOKENS, MAX_TOKENS
 
-_LIVE = [
+live_options = together(
     click.option(
         "--model",
         metavar="NAME",
@@ -26,16 +26,10 @@ _LIVE = [
         metavar="N",
         help="Fit each prompt and its reply into this many tokens.",
     ),
-]
+)
 cassette_option = click.option(
     "--cassette", type=click.Path(), metavar="FILE", help="Replay a model's recorded replies."
 )
 record_option = click.option(
     "--record", type=click.Path(), metavar="FILE", help="Save the model's replies as a cassette."
 )
-
-
-def live_options(function: F) -> F:
-    for flag in reversed(_LIVE):
-        function = flag(function)
-    return function

@@ -6,9 +6,22 @@ from typing import Any, TypeVar
 
 import click
 
+from codegenie.advisories.advisory import SEVERITIES
 from codegenie.exec import JAIL_NAMES
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+def together(*flags: Callable[[Any], Any]) -> Callable[[F], F]:
+    """One decorator for `flags`, which the help lists in this order."""
+
+    def decorate(function: F) -> F:
+        for flag in reversed(flags):
+            function = flag(function)
+        return function
+
+    return decorate
+
 
 repo_argument = click.argument("repo", default=".", type=click.Path(path_type=Path))
 base_option = click.option(
@@ -48,6 +61,24 @@ advisories_option = click.option(
     type=click.Path(path_type=Path),
     metavar="PATH",
     help="A zip or a folder of OSV records.",
+)
+filter_options = together(
+    click.option("--severity", type=click.Choice(SEVERITIES), help="Only this severity and worse."),
+    click.option("--production", is_flag=True, help="Leave out development dependencies."),
+    click.option(
+        "--package",
+        "packages",
+        multiple=True,
+        metavar="NAME",
+        help="Only this package. Repeatable.",
+    ),
+    click.option(
+        "--advisory",
+        "advisory_ids",
+        multiple=True,
+        metavar="ID",
+        help="Only this advisory, by its id or an alias such as a CVE. Repeatable.",
+    ),
 )
 
 

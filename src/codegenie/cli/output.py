@@ -1,6 +1,5 @@
 """Results go to stdout, progress to stderr."""
 
-import json
 import os
 import sys
 from collections.abc import Iterator, Mapping
@@ -11,6 +10,7 @@ import click
 import msgspec
 
 from codegenie.progress import Progress
+from codegenie.report.documents import to_json
 from codegenie.report.github import log_safe, log_safe_json
 from codegenie.text import one_line
 
@@ -22,8 +22,7 @@ def print_text(text: str) -> None:
 
 
 def print_json(document: msgspec.Struct | Mapping[str, Any]) -> None:
-    # msgspec's own encoder writes non-ASCII text as it is, and refuses a lone surrogate.
-    click.echo(log_safe_json(json.dumps(msgspec.to_builtins(document, enc_hook=str), indent=2)))
+    click.echo(log_safe_json(to_json(document, indent=2)))
 
 
 @contextmanager

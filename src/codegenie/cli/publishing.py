@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 import click
+from msgspec import Struct
 
 from codegenie.cli.output import print_json, print_text
 from codegenie.report.github import Annotation, commands, in_actions
@@ -15,7 +16,7 @@ T = TypeVar("T")
 def publish(
     result: T,
     output_format: str,
-    formats: Mapping[str, Callable[[T], str | Mapping[str, Any]]],
+    formats: Mapping[str, Callable[[T], str | Struct | Mapping[str, Any]]],
     annotate: Callable[[T], Iterable[Annotation]] = lambda _: (),
 ) -> None:
     """`formats` must have "markdown", which is also the job summary."""

@@ -19,7 +19,7 @@ def separate_branches(listing: Listing, branch: str) -> None:
         if not target.is_url and (root := _root(Path(target.location))):
             sharing[_git_dir(root)].append((position, root))
     for group in sharing.values():
-        top = Path(os.path.commonpath([listing.targets[one].location for one, _ in group]))
+        top = Path(os.path.commonpath([listing.targets[at].location for at, _ in group]))
         for position, root in group:
             target = listing.targets[position]
             project = Path(target.location)

@@ -8,6 +8,7 @@ import msgspec
 
 from codegenie.fleet.plan import Task
 from codegenie.fleet.work import Stores, perform
+from codegenie.report.documents import to_json
 
 
 def _opener(path: str, flags: int) -> int:
@@ -27,7 +28,7 @@ def serve(tasks_path: str, answers_path: str) -> None:
         for line in tasks:
             task, login = json.loads(line)
             outcome = perform(msgspec.convert(task, Task), login, stores)
-            print(json.dumps(outcome, default=str), file=answers, flush=True)
+            print(to_json(outcome), file=answers, flush=True)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import platformdirs
 from codegenie.cache import scratch_folder
 from codegenie.errors import CodegenieError
 from codegenie.files import private_folder, remove
-from codegenie.fleet.listing import PROTOCOLS, Target, slug
+from codegenie.fleet.listing import PROTOCOLS, ListedRepository, slug
 from codegenie.forge.remote import Unreachable, remote
 from codegenie.git.command import Git
 
@@ -25,7 +25,7 @@ def fleet_folder(name: str) -> Path:
 
 
 @contextmanager
-def signed_in(target: Target, login: str) -> Iterator[None]:
+def signed_in(target: ListedRepository, login: str) -> Iterator[None]:
     """Lend git the URL's login through the environment, which git writes to no file.
 
     The block must run nothing but git, and the process nothing else meanwhile.
@@ -70,7 +70,7 @@ def clone(url: str, folder: Path, *, shallow: bool = False) -> None:
 
 
 @contextmanager
-def lasting_folder(target: Target) -> Iterator[Path]:
+def lasting_folder(target: ListedRepository) -> Iterator[Path]:
     """Where the URL's clone is or will be. No other process has it during the block."""
     from filelock import FileLock
 

@@ -6,26 +6,42 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
-from importlib.metadata import version
+from dataclasses import fields
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
+
+from msgspec.structs import replace
 
 from codegenie.cache import cache_key
 from codegenie.errors import CodegenieError
 from codegenie.fleet.clones import fleet_folder
-from codegenie.fleet.listing import Listing, Target
-from codegenie.fleet.plan import COULD_NOT_RUN, SCHEMA_VERSION, TRANSIENT, Outcome, Plan, failure
+from codegenie.fleet.listing import ListedRepository, Listing
+from codegenie.fleet.outcome import COULD_NOT_RUN, FleetOutcome, failure, parse_outcome
+from codegenie.fleet.plan import SCHEMA_VERSION, FleetPlan
 from codegenie.progress import Progress
+from codegenie.report.documents import document_from, to_json
+from codegenie.report.documents.fleet import RepositoryDocument
+from codegenie.report.fleet_summary import Reported
 
 KEPT_S = 24 * 3600
 """An interrupted run that has stood still for longer starts again."""
+# Keys are made as the first release made them, so that an upgrade loses no interrupted run.
+_KEY_FORMAT = "0.1.0"
+_ALWAYS_IN_KEY = frozenset(
+    {"action", "advisories", "refresh_hours", "severity", "production", "packages", "advisory_ids"}
+    | {"settings", "branch", "dry_run", "waive", "push", "pr", "jail", "schema_version"}
+)
 
 
-def run_key(plan: Plan, listing: Listing, *more: object) -> str:
+def run_key(plan: FleetPlan, listing: Listing, *more: object) -> str:
     """The same for the same command on the same list. More time doesn't make it another run."""
+    flags = {
+        flag.name: getattr(plan, flag.name)
+        for flag in fields(plan)
+        if flag.name in _ALWAYS_IN_KEY or getattr(plan, flag.name) != flag.default
+    }
     targets = [(target.name, target.location) for target in listing.targets]
-    return cache_key(version("codegenie"), asdict(plan) | {"timeout_s": 0}, targets, *more)
+    return cache_key(_KEY_FORMAT, flags | {"timeout_s": 0}, targets, *more)
 
 
 class Journal:
@@ -40,7 +56,7 @@ class Journal:
         for position, error in listing.refused.items():
             self.add(position, failure(error))
 
-    def forget(self, is_outdated: Callable[[Target, Outcome], bool]) -> None:
+    def forget(self, is_outdated: Callable[[ListedRepository, FleetOutcome], bool]) -> None:
         """Have the repositories whose earlier outcome no longer holds done again."""
         for position in list(self._offsets):
             if is_outdated(self._listing.targets[position], self._read(position)):
@@ -51,10 +67,9 @@ class Journal:
         failed = f", {self._failed:,} could not run" if self._failed else ""
         self._progress(f"{len(self._offsets):,} of {len(self._listing.targets):,} done{failed}")
 
-    def _read(self, position: int) -> Outcome:
+    def _read(self, position: int) -> FleetOutcome:
         self._file.seek(self._offsets[position])
-        outcome: Outcome = json.loads(self._file.readline())["outcome"]
-        return outcome
+        return parse_outcome(json.loads(self._file.readline())["outcome"])
 
     def _load(self) -> None:
         end = self._file.seek(0)
@@ -63,29 +78,30 @@ class Journal:
                 record = json.loads(line if line.endswith(b"\n") else b"")
             except ValueError:  # cut short by a kill
                 break
-            if record["outcome"]["exit_code"] != COULD_NOT_RUN:
+            if parse_outcome(record["outcome"]).exit_code != COULD_NOT_RUN:
                 self._offsets[record["position"]] = end
             end += len(line)
         self._file.truncate(end)
 
     def missing(self) -> list[int]:
-        return [one for one in range(len(self._listing.targets)) if one not in self._offsets]
+        """The positions that have no outcome yet."""
+        return sorted(set(range(len(self._listing.targets))) - self._offsets.keys())
 
-    def add(self, position: int, outcome: Outcome) -> None:
+    def add(self, position: int, outcome: FleetOutcome) -> None:
         if position in self._offsets:
             return
-        outcome.pop(TRANSIENT, None)
+        outcome = replace(outcome, transient=False)
         record = {"schema_version": SCHEMA_VERSION, "position": position, "outcome": outcome}
         self._offsets[position] = self._file.seek(0, os.SEEK_END)
-        self._file.write(json.dumps(record).encode() + b"\n")
+        self._file.write(to_json(record).encode() + b"\n")
         self._file.flush()
-        self._failed += outcome["exit_code"] == COULD_NOT_RUN
+        self._failed += outcome.exit_code == COULD_NOT_RUN
         self.show_progress()
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
+    def __iter__(self) -> Iterator[Reported]:
         """The report's `repositories`, in the list's order."""
         for position, target in enumerate(self._listing.targets):
-            yield {"repository": target.name, **self._read(position)}
+            yield document_from(RepositoryDocument, self._read(position), repository=target.name)
 
     def finish(self) -> None:
         """No later run can resume from it now. It stays readable while it is open."""

@@ -29,7 +29,7 @@ _FORMS = (
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class ListedRepository:
     """One repository. It holds no credentials, so it may be stored and sent."""
 
     name: str
@@ -47,7 +47,7 @@ class Target:
 
 @dataclass
 class Listing:
-    targets: list[Target] = field(default_factory=list)
+    targets: list[ListedRepository] = field(default_factory=list)
     refused: dict[int, CodegenieError] = field(default_factory=dict)
     """By position in `targets`, the lines that name no repository."""
     logins: dict[int, str] = field(default_factory=dict, repr=False)
@@ -85,7 +85,7 @@ def parse_list(text: str, folder: Path) -> Listing:
         try:
             target, login = _target(entry, folder)
         except CodegenieError as error:
-            target, login = Target(_shown(entry)), ""
+            target, login = ListedRepository(_shown(entry)), ""
             listing.refused[position] = error
         if target.identity and target.identity in seen:
             listing.repeats += 1
@@ -120,11 +120,11 @@ def _entry(line: str, folder: Path) -> str:
     # The longest that names a folder, since `shop #2` must not be taken for `shop`.
     ends = [found.start() for found in re.finditer(r"(?:^|\s)#|$", line[: MAX_LINE + 1])]
     longer = (line[:end].strip() for end in ends[:0:-1]) if ends[0] else ()
-    folders = (one for one in longer if os.path.isdir(folder / os.path.expanduser(one)))
+    folders = (name for name in longer if os.path.isdir(folder / os.path.expanduser(name)))
     return next(folders, line[: ends[0]].strip())
 
 
-def _target(entry: str, folder: Path) -> tuple[Target, str]:
+def _target(entry: str, folder: Path) -> tuple[ListedRepository, str]:
     if len(entry) > MAX_LINE or printable(entry) != entry:
         raise CodegenieError(
             f"The line has over {MAX_LINE} characters, or one that can't be printed or decoded.",
@@ -136,16 +136,16 @@ def _target(entry: str, folder: Path) -> tuple[Target, str]:
     real = os.path.realpath(path)
     is_bare = all(os.path.exists(f"{real}/{name}") for name in ("HEAD", "objects", "refs"))
     location = Path(real).as_uri() if is_bare else real
-    return Target(entry, location, location), ""
+    return ListedRepository(entry, location, location), ""
 
 
-def _remote(entry: str) -> tuple[Target, str]:
+def _remote(entry: str) -> tuple[ListedRepository, str]:
     """Only what these patterns match reaches git, so no option or `ext::` command does."""
     url = entry.removeprefix("git+").rstrip("/") if "://" in entry else entry.rstrip("/")
     if url.startswith("file:///"):
-        return Target(entry, url, url), ""
+        return ListedRepository(entry, url, url), ""
     if "://" not in url and (scp := _SCP.fullmatch(url)):
-        return Target(entry, url, _identity(scp["user"], scp["host"], scp["path"])), ""
+        return ListedRepository(entry, url, _identity(scp["user"], scp["host"], scp["path"])), ""
     found = _URL.fullmatch(url)
     scheme = found["scheme"].lower() if found else ""
     if not found or scheme not in PROTOCOLS[:-1] or (found["login"] or "").startswith("-"):
@@ -155,7 +155,7 @@ def _remote(entry: str) -> tuple[Target, str]:
     user = login.partition(":")[0] if scheme == "ssh" else ""
     location = f"{scheme}://{user}{'@' if user else ''}{host}{found['path']}"
     name = entry if login == user else location
-    target = Target(name, location, _identity(user, host, found["path"]))
+    target = ListedRepository(name, location, _identity(user, host, found["path"]))
     return target, login.replace("@", "%40") if scheme.startswith("http") else ""
 
 

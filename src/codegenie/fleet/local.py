@@ -7,15 +7,21 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from codegenie.advisories.local import local_index
+from codegenie.advisories.local import fingerprint
+from codegenie.cache import cache_key
 from codegenie.errors import CodegenieError
 from codegenie.exec import select_jail
 from codegenie.fleet.journal import Journal, open_journal, run_key
-from codegenie.fleet.listing import Listing, Target
-from codegenie.fleet.plan import Outcome, Plan, Task, ecosystems
+from codegenie.fleet.listing import ListedRepository, Listing
+from codegenie.fleet.outcome import FleetOutcome
+from codegenie.fleet.plan import FleetPlan, Task, preload
 from codegenie.fleet.process import Cancelled, WorkerProcess
 from codegenie.git.command import Git
 from codegenie.progress import Progress
+from codegenie.report.documents.fix import FixDocument
+
+_DATA_KEY_FORMAT = 1
+"""It stays when the index's layout changes, so that interrupted runs keep their keys."""
 
 
 def default_jobs() -> int:
@@ -24,19 +30,16 @@ def default_jobs() -> int:
 
 @contextmanager
 def run_locally(
-    plan: Plan, listing: Listing, *, jobs: int, restart: bool, say: Progress, count: Progress
+    plan: FleetPlan, listing: Listing, *, jobs: int, restart: bool, say: Progress, count: Progress
 ) -> Iterator[Journal]:
     """Gives the finished run. `count` is told of each repository, and `say` of the rest."""
     if plan.action == "fix":
         select_jail(plan.jail)  # having none is one error, not one for each repository
     with ExitStack() as stack:
-        indexes = []
-        for ecosystem in ecosystems():  # here, so that no worker process builds or downloads it
-            stack.enter_context(plan.advisory_stores(say))[ecosystem]
-            if plan.advisories:
-                index = local_index(Path(plan.advisories), ecosystem.name, say)
-                indexes.append(stack.enter_context(index).name)
-        key = run_key(plan, listing, indexes)
+        ecosystems = preload(stack.enter_context(plan.advisory_stores(say)))
+        state = plan.advisories and fingerprint(Path(plan.advisories))
+        data = [cache_key(_DATA_KEY_FORMAT, known.name, state) for known in ecosystems if state]
+        key = run_key(plan, listing, data)
         journal = stack.enter_context(open_journal(key, listing, count, restart=restart))
         if plan.action == "fix":
             journal.forget(_has_moved)
@@ -50,18 +53,18 @@ def run_locally(
         yield journal
 
 
-def _has_moved(target: Target, outcome: Outcome) -> bool:
+def _has_moved(target: ListedRepository, outcome: FleetOutcome) -> bool:
     """Whether a folder's HEAD or its branch is no longer what a fix reported."""
-    if target.is_url or not (result := outcome["result"]):
+    if target.is_url or not isinstance(result := outcome.result, FixDocument):
         return False
-    reported = {"HEAD": result["base"]}
-    if result["commit"]:
-        reported[f"refs/heads/{result['branch']}"] = result["commit"]
+    reported = {"HEAD": result.base}
+    if result.commit:
+        reported[f"refs/heads/{result.branch}"] = result.commit
     now = Git(Path("/")).line_or_none("-C", target.location, "rev-parse", *reported, "--")
     return (now or "").split()[:-1] != list(reported.values())
 
 
-def _work_through(journal: Journal, key: str, plan: Plan, listing: Listing, jobs: int) -> None:
+def _work_through(journal: Journal, key: str, plan: FleetPlan, listing: Listing, jobs: int) -> None:
     waiting = journal.missing()[::-1]
     lock, cancel = threading.Lock(), threading.Event()
 

@@ -1,30 +1,23 @@
-"""What a run does to each repository, and what comes back. All of it travels as JSON."""
+"""What a run does to each repository. It travels as JSON."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from codegenie.advisories.ecosystem import Ecosystem
 from codegenie.advisories.stores import AdvisoryStores
 from codegenie.errors import CodegenieError
-from codegenie.fleet.listing import Target
+from codegenie.fleet.listing import ListedRepository
 from codegenie.plugins.hooks import InventoryReader
 from codegenie.plugins.loading import providers
 from codegenie.progress import Progress, ignore
 
 SCHEMA_VERSION = 1
-COULD_NOT_RUN = 2
-
-Outcome = dict[str, Any]
-"""An entry of the report's `repositories`, without its name."""
-TRANSIENT = "transient"
-"""A key of an Outcome that another attempt could improve on. No report has it."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
-    """The flags of a run."""
+class FleetPlan:
+    """The flags of a run. A new one needs a default that does what runs did without it."""
 
     action: Literal["scan", "fix"]
     timeout_s: int
@@ -52,19 +45,22 @@ class Plan:
 class Task:
     run: str
     """Tasks of one run share open advisory data."""
-    plan: Plan
-    target: Target
+    plan: FleetPlan
+    target: ListedRepository
 
 
-def ecosystems() -> list[Ecosystem]:
-    return list(dict.fromkeys(reader.ecosystem for reader in providers(InventoryReader)))
+def preload(stores: AdvisoryStores) -> list[Ecosystem]:
+    """Open the data of each ecosystem that has some, so that no worker process has to build it.
 
-
-def failure(error: CodegenieError, *, transient: bool = False) -> Outcome:
-    problem = re.sub(r"//[^/\s]*@", "//", error.problem)  # git may quote a URL with its login
-    return {
-        "exit_code": COULD_NOT_RUN,
-        "result": None,
-        "error": {"problem": problem, "remedy": error.remedy},
-        **({TRANSIENT: True} if transient else {}),
-    }
+    Having none at all is one error here, not one for each repository.
+    """
+    opened, errors = [], []
+    for ecosystem in dict.fromkeys(reader.ecosystem for reader in providers(InventoryReader)):
+        try:
+            stores[ecosystem]
+            opened.append(ecosystem)
+        except CodegenieError as error:
+            errors.append(error)
+    if errors and not opened:
+        raise errors[0]
+    return opened

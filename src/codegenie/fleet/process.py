@@ -1,4 +1,9 @@
-"""A long-lived worker process, which is replaced when it crashes or hangs."""
+"""A long-lived worker process, which is replaced when it crashes or hangs.
+
+A pool built on `multiprocessing` would start its workers past `codegenie.exec`. Those of pebble
+5.2, spawned or from a fork server, imported a selectors.py from the current folder, and went on
+past their timeout once the parent was killed.
+"""
 
 import json
 import math
@@ -13,7 +18,8 @@ from dataclasses import asdict
 from codegenie.cache import scratch_folder
 from codegenie.errors import CodegenieError
 from codegenie.exec import run
-from codegenie.fleet.plan import Outcome, Task, failure
+from codegenie.fleet.outcome import FleetOutcome, failure, parse_outcome
+from codegenie.fleet.plan import Task
 from codegenie.text import tail
 
 _START_S = 120
@@ -30,14 +36,13 @@ class WorkerProcess:
     def __init__(self) -> None:
         self._child: _Child | None = None
 
-    def perform(self, task: Task, cancel: threading.Event, login: str = "") -> Outcome:
+    def perform(self, task: Task, cancel: threading.Event, login: str = "") -> FleetOutcome:
         if self._child and not self._child.thread.is_alive():
             self.close()
         try:
             self._child = self._child or _Child()
             request = json.dumps([asdict(task), login]).encode()
-            outcome: Outcome = json.loads(self._child.ask(request, task.plan.timeout_s, cancel))
-            return outcome
+            return parse_outcome(json.loads(self._child.ask(request, task.plan.timeout_s, cancel)))
         except TimeoutError:
             self.close()
             problem = f"It was stopped after {task.plan.timeout_s:,} s."

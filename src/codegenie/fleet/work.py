@@ -12,12 +12,14 @@ from codegenie.cache import scratch_folder
 from codegenie.errors import CodegenieError
 from codegenie.files import remove
 from codegenie.fleet.clones import clone, clone_or_update, lasting_folder, signed_in
-from codegenie.fleet.plan import Outcome, Plan, Task, failure
-from codegenie.forge.pushing import push, require_origin
-from codegenie.forge.remote import Unreachable
+from codegenie.fleet.outcome import FleetOutcome, failure
+from codegenie.fleet.plan import FleetPlan, Task
+from codegenie.forge.pushing import push
+from codegenie.forge.remote import Unreachable, origin_url
 from codegenie.gate.settings import load_settings
 from codegenie.gate.state import STATE_FOLDER
 from codegenie.git.command import Git
+from codegenie.report.documents.fleet import BranchPlace
 from codegenie.report.scan_json import scan_document
 from codegenie.scan.api import folder_snapshot
 from codegenie.scan.findings import ScanFilter, scan_snapshot
@@ -41,7 +43,7 @@ class Stores:
         return self._stores
 
 
-def perform(task: Task, login: str, stores: Stores) -> Outcome:
+def perform(task: Task, login: str, stores: Stores) -> FleetOutcome:
     try:
         if task.target.is_url and task.plan.action == "fix" and not task.plan.dry_run:
             return _fix_in_a_lasting_clone(task, login)
@@ -56,7 +58,7 @@ def perform(task: Task, login: str, stores: Stores) -> Outcome:
         return failure(CodegenieError(problem, "Please report it."))
 
 
-def _failure(error: CodegenieError | OSError) -> Outcome:
+def _failure(error: CodegenieError | OSError) -> FleetOutcome:
     known = error if isinstance(error, CodegenieError) else CodegenieError(str(error))
     return failure(known, transient=isinstance(error, Unreachable))
 
@@ -78,14 +80,14 @@ def _project(task: Task, login: str, stack: ExitStack) -> Path:
     return Path(target.location)
 
 
-def _scan(task: Task, folder: Path, stores: Stores) -> Outcome:
+def _scan(task: Task, folder: Path, stores: Stores) -> FleetOutcome:
     plan, snapshot = task.plan, folder_snapshot(folder)
     settings = load_settings(snapshot, plan.settings)[ScanSettings]
     result = scan_snapshot(snapshot, stores.get(task), settings, _filter(plan))
-    return {"exit_code": result.exit_code, "result": scan_document(result), "error": None}
+    return FleetOutcome(result.exit_code, scan_document(result), None)
 
 
-def _filter(plan: Plan) -> ScanFilter:
+def _filter(plan: FleetPlan) -> ScanFilter:
     return ScanFilter(
         severity=plan.severity,
         production=plan.production,
@@ -94,7 +96,7 @@ def _filter(plan: Plan) -> ScanFilter:
     )
 
 
-def _fix_in_a_lasting_clone(task: Task, login: str) -> Outcome:
+def _fix_in_a_lasting_clone(task: Task, login: str) -> FleetOutcome:
     with lasting_folder(task.target) as folder:
         is_new = not folder.exists()
         with signed_in(task.target, login):
@@ -108,7 +110,7 @@ def _fix_in_a_lasting_clone(task: Task, login: str) -> Outcome:
                 remove(folder)
 
 
-def _fix(task: Task, folder: Path, login: str) -> Outcome:
+def _fix(task: Task, folder: Path, login: str) -> FleetOutcome:
     from codegenie.fix.api import fix
     from codegenie.forge.pull_request import Destination
     from codegenie.report.fix_json import fix_document
@@ -119,7 +121,7 @@ def _fix(task: Task, folder: Path, login: str) -> Outcome:
     with signed_in(task.target, login):
         destination = Destination.of(folder, branch) if plan.pr else None
     if plan.push and not plan.pr:
-        require_origin(folder)
+        origin_url(Git(folder), "--push")
     result = fix(
         folder,
         advisories=plan.advisories,
@@ -130,21 +132,21 @@ def _fix(task: Task, folder: Path, login: str) -> Outcome:
         settings=plan.settings,
         **asdict(_filter(plan)),
     )
-    document = fix_document(result) | {"pull_request": None}
-    outcome: Outcome = {"exit_code": result.exit_code, "result": document, "error": None}
+    document = fix_document(result)
+    outcome = FleetOutcome(result.exit_code, document, None)
     if result.commit is None:
         return outcome
-    place: dict[str, object] = {"machine": platform.node(), "folder": str(folder), "pushed": False}
-    place["built_on"] = Git(folder).line_or_none("symbolic-ref", "--quiet", "--short", "HEAD")
+    built_on = Git(folder).line_or_none("symbolic-ref", "--quiet", "--short", "HEAD")
+    place = BranchPlace(platform.node(), str(folder), pushed=False, built_on=built_on)
     try:
         with signed_in(task.target, login):
             if destination:
                 title, body = pull_request_title(result), fix_markdown(result)
-                pull = destination.propose(result.base, result.commit, title, body)
-                document["pull_request"] = asdict(pull)
+                document.pull_request = destination.propose(result.base, result.commit, title, body)
             elif plan.push:
                 push(folder, branch, result.base, result.commit)
-        place["pushed"] = plan.pr or plan.push
+        place.pushed = plan.pr or plan.push
     except CodegenieError as error:
-        outcome = _failure(error) | {"result": document}
-    return outcome | {"branch_at": place}
+        outcome = _failure(error)
+    outcome.result, outcome.branch_at = document, place
+    return outcome

@@ -33,7 +33,7 @@ _REMEDIES = {
 T = TypeVar("T")
 
 
-class Branch(msgspec.Struct, frozen=True):
+class PullEnd(msgspec.Struct, frozen=True):
     ref: str
 
 
@@ -42,8 +42,8 @@ class Pull(msgspec.Struct, frozen=True):
     html_url: str
     title: str
     body: str | None
-    head: Branch
-    base: Branch
+    head: PullEnd
+    base: PullEnd
 
 
 @dataclass(frozen=True)

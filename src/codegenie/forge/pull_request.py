@@ -1,33 +1,21 @@
 """Pushing codegenie's branch, and opening or updating its pull request."""
 
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from codegenie.errors import CodegenieError
+from codegenie.exec import Completed
 from codegenie.forge.github import GitHub, Pull, github_for
+from codegenie.forge.remote import Origin, origin_url
 from codegenie.git import open_repository
-from codegenie.git.branch import (
-    fetch_arguments,
-    first_persons_commit,
-    holds_same_work,
-    push_arguments,
-)
+from codegenie.git.branch import first_persons_commit
 from codegenie.git.command import Git
+from codegenie.report.documents.fix import PullRequest
 from codegenie.text import tail
 
-REMOTE = "origin"
 MARKER = "<!-- Written by codegenie, which rewrites this description at each update. -->"
 _ANOTHER_NAME = "Once that work is merged or dropped, delete its branch. Or pass another --branch."
-
-
-@dataclass(frozen=True)
-class PullRequest:
-    number: int
-    url: str
-    action: Literal["opened", "updated", "unchanged"]
 
 
 @dataclass(frozen=True)
@@ -43,10 +31,7 @@ class Destination:
     def of(cls, project: Path, branch: str) -> "Destination":
         with open_repository(project) as repository:
             git, head = repository.git, repository.snapshot("HEAD").commit
-        url = git.line_or_none("config", "--get", f"remote.{REMOTE}.url")
-        if url is None:
-            raise CodegenieError(f"There is no remote `{REMOTE}`.", "Add it, or leave out --pr.")
-        github = github_for(url)
+        github = github_for(origin_url(git, "--pr"))
         current = git.line_or_none("symbolic-ref", "--quiet", "HEAD")
         if current is None or current == f"refs/heads/{branch}":
             raise CodegenieError(
@@ -60,9 +45,7 @@ class Destination:
     def propose(self, base: str, commit: str, title: str, body: str) -> PullRequest:
         """Publish `commit`, which was made on `base`."""
         old, pull = self._inspect(base)
-        pushed = not (old and holds_same_work(self.git, old, self.git.tree_of(commit), base))
-        if pushed:
-            self._remote(*push_arguments(commit, self.branch, old))
+        pushed = self._origin.push(self.branch, old, base, commit)
         body = f"{body}\n\n{MARKER}"
         if pull is None:
             pull = self.github.create(self.branch, self.base_branch, title, body)
@@ -81,16 +64,17 @@ class Destination:
                     f"that codegenie did not open for {self.base_branch}.",
                     _ANOTHER_NAME,
                 )
-        target, old = self._fetch(self.base_branch), self._fetch(self.branch)
+        refs = f"refs/heads/{self.base_branch}", f"refs/heads/{self.branch}"
+        target, old = map(self._origin.fetch(*refs).get, refs)
         if not target or not self.git.is_ancestor(base, target):
             raise CodegenieError(
-                f"{self.base_branch} has commits that are not on {REMOTE}, "
+                f"{self.base_branch} has commits that are not on origin, "
                 "and the pull request would publish them.",
                 "Push them first, or leave out --pr.",
             )
         if old and (commit := self._persons_commit(old, target)):
             raise CodegenieError(
-                f"The branch {self.branch} on {REMOTE} holds a commit that codegenie did not make "
+                f"The branch {self.branch} on origin holds a commit that codegenie did not make "
                 f"({commit[:10]}), so it is left as it is.",
                 _ANOTHER_NAME,
             )
@@ -103,27 +87,19 @@ class Destination:
         commit = first_persons_commit(self.git, old, "--not", target)
         if commit and self.git.line("rev-parse", "--is-shallow-repository") == "true":
             # Without history, the older commit that the branch was made on looks like its own.
-            self._fetch(self.base_branch, "--unshallow")
+            self._origin.fetch(f"refs/heads/{self.base_branch}", flags=["--unshallow"])
             return first_persons_commit(self.git, old, "--not", target)
         return commit
 
-    def _fetch(self, branch: str, *flags: str) -> str | None:
-        """The commit of a remote branch, whose objects are then at hand. No ref is moved."""
-        ref = f"refs/heads/{branch}"
-        rows = (row.split("\t") for row in self._remote("ls-remote", REMOTE, ref).splitlines())
-        commit = next((commit for commit, name in rows if name == ref), None)
-        if commit:
-            self._remote(*fetch_arguments(ref), *flags)
-        return commit
+    @property
+    def _origin(self) -> Origin:
+        return Origin(self.git, self._explain)
 
-    def _remote(self, *args: str) -> str:
-        done = self.git.attempt(*args)
-        if done.ok:
-            return os.fsdecode(done.stdout)
+    def _explain(self, command: str, done: Completed) -> CodegenieError:
         said = re.sub(r"//[^/\s]*@", "//", done.output).replace(self.github.token, "***")
-        raise CodegenieError(
-            f"`git {args[0]}` failed for {REMOTE}:\n{tail(said, 6)}",
+        return CodegenieError(
+            f"`git {command}` failed for origin:\n{tail(said, 6)}",
             "Someone has just pushed to the branch. Run this again."
             if "stale info" in said
-            else f"Check that `git push {REMOTE}` works here without asking for a password.",
+            else "Check that `git push origin` works here without asking for a password.",
         )

@@ -13,8 +13,8 @@ MAX_CHARACTERS = 7000
 
 
 def agent_instructions(result: VerifyResult) -> str:
-    failed = [one for one in result.signals if one.signal.status == "failed"]
-    evidence = "\n".join(line for one in failed for line in _evidence(one))[:MAX_CHARACTERS]
+    failed = [check for check in result.signals if check.signal.status == "failed"]
+    evidence = "\n".join(line for check in failed for line in _evidence(check))[:MAX_CHARACTERS]
     quoted = "\n".join(f"> {line}" for line in evidence.split("\n"))
     return (
         f"codegenie checked your changes against {short(result.base)}: {headline(result)}.\n"
@@ -28,10 +28,10 @@ def agent_instructions(result: VerifyResult) -> str:
 
 def user_summary(result: VerifyResult) -> str:
     lines = [f"{result.verdict.upper()}: {headline(result)}."]
-    for one in result.signals:
-        if one.signal.status in ("failed", "degraded"):
-            remedy = one.signal.remedy if one.signal.status == "degraded" else ""
-            lines.append(one_line(f"{one.kind}: {one.signal.summary}. {remedy}", 600))
+    for check in result.signals:
+        if check.signal.status in ("failed", "degraded"):
+            remedy = check.signal.remedy if check.signal.status == "degraded" else ""
+            lines.append(one_line(f"{check.kind}: {check.signal.summary}. {remedy}", 600))
     lines += (one_line(condition) for condition in conditions(result))
     if not result.passed:
         lines.append(f"For the full report: codegenie verify --base {short(result.base)}")

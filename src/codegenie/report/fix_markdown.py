@@ -4,11 +4,11 @@ from codegenie.advisories.finding import ScanFinding
 from codegenie.fix.result import FixResult, RemainingFinding
 from codegenie.plugins.upgrades import Upgrade
 from codegenie.report import markdown as md
-from codegenie.report.fix_wording import asides, failed_gate, fix_headline, held_back
+from codegenie.report.fix_wording import failed_gate, fix_headline, held_back
 from codegenie.report.repair import repairs_markdown
-from codegenie.report.scan_text import data_age
+from codegenie.report.scan_wording import asides, data_age
 from codegenie.report.verify_markdown import gate_evidence
-from codegenie.report.wording import place
+from codegenie.report.wording import all_findings, place
 
 _SHOWN = 10
 _FIXED = ("Package", "Advisory", "Severity")
@@ -54,14 +54,14 @@ def _remaining(group: list[RemainingFinding]) -> list[str]:
     first = group[0]
     return [
         md.code(f"{first.finding.package}@{first.finding.version}"),
-        ", ".join(f"{md.code(one.finding.advisory)} ({one.finding.severity})" for one in group),
+        ", ".join(f"{md.code(left.finding.advisory)} ({left.finding.severity})" for left in group),
         md.prose(first.message),
     ]
 
 
 def _failure(result: FixResult, remaining: RemainingFinding) -> str:
     gate = failed_gate(result, remaining)
-    findings = [f for one in gate.signals for f in one.signal.findings] if gate else []
+    findings = all_findings(gate) if gate else []
     lines = [f"{place(f)} {f.rule} {f.message}".strip() for f in findings[:_SHOWN]]
     name = md.code(f"{remaining.finding.package}@{remaining.finding.version}")
     return f"**{name}**\n\n" + md.code_block("\n".join(lines), limit=2500) if lines else ""

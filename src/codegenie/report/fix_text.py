@@ -8,11 +8,11 @@ from click import style
 
 from codegenie.fix.draft import subject_of
 from codegenie.fix.result import FixResult
-from codegenie.report.fix_wording import asides, carried_along, failed_gate, fix_headline, held_back
+from codegenie.report.fix_wording import carried_along, failed_gate, fix_headline, held_back
 from codegenie.report.repair import repairs_text
-from codegenie.report.scan_text import data_age
+from codegenie.report.scan_wording import asides, data_age
 from codegenie.report.verify_text import verify_text
-from codegenie.report.wording import place, short
+from codegenie.report.wording import all_findings, place, short
 from codegenie.text import one_line
 
 _SHOWN = 3
@@ -40,7 +40,7 @@ def _upgrades(result: FixResult) -> Iterator[str]:
     if along := carried_along(result):
         yield style("These go too" if result.dry_run else "Also gone", bold=True)
     for subject, findings in groupby(along, subject_of):
-        advisories = style(one_line(", ".join(one.advisory for one in findings)), dim=True)
+        advisories = style(one_line(", ".join(gone.advisory for gone in findings)), dim=True)
         yield f"  {one_line('@'.join(subject))}  {advisories}"
 
 
@@ -50,12 +50,12 @@ def _remaining(result: FixResult) -> Iterator[str]:
     for group in groups:
         first = group[0]
         name = one_line(f"{first.finding.package}@{first.finding.version}")
-        advisories = ", ".join(f"{one.finding.advisory} ({one.finding.severity})" for one in group)
+        advisories = ", ".join(f"{r.finding.advisory} ({r.finding.severity})" for r in group)
         yield f"  {style(name, bold=True)}  {one_line(advisories)}"
         if not result.stopped or first.message != result.stopped.message:
             yield f"    {style(first.reason, fg='yellow')}: {one_line(first.message, 1000)}"
         if gate := failed_gate(result, first):
-            findings = [f for one in gate.signals for f in one.signal.findings if not f.waived]
+            findings = [finding for finding in all_findings(gate) if not finding.waived]
             for finding in findings[:_SHOWN]:
                 yield f"      {one_line(f'{place(finding)} {finding.rule} {finding.message}')}"
             if len(findings) > _SHOWN:

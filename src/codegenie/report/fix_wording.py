@@ -13,7 +13,7 @@ def fix_headline(result: FixResult) -> str:
     if not total:
         return "Nothing to fix"
     if result.dry_run:
-        planned = sum(one.reason == "planned" for one in result.remaining)
+        planned = sum(left.reason == "planned" for left in result.remaining)
         return f"The plan would fix {planned} of {plural(total, 'finding')}"
     return f"Fixed {len(result.fixed)} of {plural(total, 'finding')}"
 
@@ -26,40 +26,28 @@ def pull_request_title(result: FixResult) -> str:
 def held_back(result: FixResult) -> list[list[RemainingFinding]]:
     """The findings that stay, grouped where they share a release and a cause."""
     groups: dict[tuple[Subject, str], list[RemainingFinding]] = {}
-    for one in result.remaining:
-        if one.reason != "planned":
-            groups.setdefault((subject_of(one.finding), one.message), []).append(one)
+    for left in result.remaining:
+        if left.reason != "planned":
+            groups.setdefault((subject_of(left.finding), left.message), []).append(left)
     return list(groups.values())
 
 
 def carried_along(result: FixResult) -> list[ScanFinding]:
     """The findings that go with an upgrade that was made for another release."""
-    planned = (one.finding for one in result.remaining if one.reason == "planned")
-    named = {(one.subject, advisory) for one in result.upgrades for advisory in one.advisories}
+    planned = (left.finding for left in result.remaining if left.reason == "planned")
+    named = {
+        (upgrade.subject, advisory)
+        for upgrade in result.upgrades
+        for advisory in upgrade.advisories
+    }
     return [f for f in (*result.fixed, *planned) if (subject_of(f), f.advisory) not in named]
 
 
 def failed_gate(result: FixResult, remaining: RemainingFinding) -> VerifyResult | None:
     """The first gate run that held a finding back."""
     finding = remaining.finding
-    return next(
-        (
-            one.gate
-            for one in result.rejected
-            if one.gate and one.upgrade.subject == subject_of(finding)
-            if finding.advisory in one.upgrade.advisories
-        ),
-        None,
-    )
-
-
-def asides(result: FixResult) -> list[str]:
-    return [
-        *(
-            f"Ignored until {one.expires}: {one.finding.advisory} in {one.finding.package}@"
-            f"{one.finding.version}: {one.reason}"
-            for one in result.ignored
-        ),
-        *(f"Not scanned: {one.package}: {one.reason}" for one in result.unscanned),
-        *(f"Note: {note}" for note in result.notes),
-    ]
+    for rejection in result.rejected:
+        same_release = rejection.upgrade.subject == subject_of(finding)
+        if rejection.gate and same_release and finding.advisory in rejection.upgrade.advisories:
+            return rejection.gate
+    return None

@@ -15,14 +15,14 @@ def fleet_markdown(summary: FleetSummary) -> str:
     columns = 5 if summary.action == "fix" else 4
     advisories = (
         [
-            " ".join([advisory_link(one.advisory), *map(md.code, one.aliases[:3])]),
-            md.code(one.package),
-            one.severity,
-            _names(one.affected, limit)
-            + (f"; ignored in {_names(one.ignored, limit)}" if one.ignored else ""),
-            _names(one.fixed, limit),
+            " ".join([advisory_link(spread.advisory), *map(md.code, spread.aliases[:3])]),
+            md.code(spread.package),
+            spread.severity,
+            _names(spread.affected, limit)
+            + (f"; ignored in {_names(spread.ignored, limit)}" if spread.ignored else ""),
+            _names(spread.fixed, limit),
         ][:columns]
-        for one in summary.spreads
+        for spread in summary.spreads
     )
     branches = (
         [*map(md.code, (b.repository, b.name, b.built_on, b.place)), str(b.fixed), str(b.remaining)]

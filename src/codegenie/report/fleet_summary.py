@@ -1,16 +1,18 @@
-"""Which repositories have each advisory, gathered from a fleet's JSON entries in one pass."""
+"""Which repositories have each advisory, gathered from a fleet's documents in one pass."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
+from codegenie.report.documents import document_from
+from codegenie.report.documents.fix import FixDocument
+from codegenie.report.documents.fleet import BranchPlace, RepositoryDocument, ScanOrFix, Spread
+from codegenie.report.documents.scan import FindingDocument
+from codegenie.report.scan_wording import WORST_FIRST
 from codegenie.text import one_line, plural
 
-Entry = Mapping[str, Any]
-"""One of the JSON document's `repositories`."""
+Reported = RepositoryDocument[ScanOrFix]
 
-_WORST_FIRST = ("critical", "high", "unknown", "moderate", "low")
 _STATES = (
     "with findings",
     "with findings left",
@@ -25,23 +27,8 @@ _STATES = (
 _NAMED = 3
 
 
-@dataclass(slots=True)
-class Spread:
-    """One advisory on one package. A repository with any copy left is affected, not fixed."""
-
-    advisory: str
-    package: str
-    aliases: list[str]
-    severity: str
-    summary: str
-    affected: list[str] = field(default_factory=list)
-    fixed: list[str] = field(default_factory=list)
-    ignored: list[str] = field(default_factory=list)
-    """Those that have it, and whose settings ignore it."""
-
-
 @dataclass(frozen=True, slots=True)
-class Branch:
+class FixedBranch:
     repository: str
     name: str
     fixed: int
@@ -57,7 +44,7 @@ class FleetSummary:
     states: Counter[str] = field(default_factory=Counter)
     resumed: int = 0
     spreads: list[Spread] = field(default_factory=list)
-    branches: list[Branch] = field(default_factory=list)
+    branches: list[FixedBranch] = field(default_factory=list)
     plans: list[tuple[str, str]] = field(default_factory=list)
     """Of a dry run: each a repository, and the moves that `fix` would try."""
     problems: list[tuple[str, str]] = field(default_factory=list)
@@ -102,91 +89,93 @@ class FleetSummary:
         return ", ".join(one_line(name, 100) for name in names[:_NAMED]) + more
 
 
-def summarise(action: str, entries: Iterable[Entry], *, resumed: int = 0) -> FleetSummary:
+def summarise(action: str, repositories: Iterable[Reported], *, resumed: int = 0) -> FleetSummary:
     summary = FleetSummary(action, resumed=resumed)
     spreads: dict[tuple[str, str], Spread] = {}
-    for entry in entries:
-        name, result, error = entry["repository"], entry["result"], entry["error"]
-        summary.exit_codes[entry["exit_code"]] += 1
-        summary.states[_state(entry)] += 1
-        if error:
-            summary.problems.append((name, one_line(f"{error['problem']} {error['remedy']}", 600)))
+    for reported in repositories:
+        name, result = reported.repository, reported.result
+        summary.exit_codes[reported.exit_code] += 1
+        summary.states[_state(reported.exit_code, result)] += 1
+        if error := reported.error:
+            summary.problems.append((name, one_line(f"{error.problem} {error.remedy}", 600)))
         if result:
-            _spread(spreads, name, result)
-            _note(summary, name, result)
-        if result and action == "fix":
-            _add_fix(summary, entry)
-    summary.spreads = sorted(
-        spreads.values(),
-        key=lambda one: (_WORST_FIRST.index(one.severity), -len(one.affected), one.advisory),
-    )
+            _add_findings(spreads, name, result)
+            _add_notes(summary, name, result)
+        if isinstance(result, FixDocument):
+            _add_fix(summary, name, result, reported.branch_at)
+    summary.spreads = sorted(spreads.values(), key=_worst_and_widest)
     return summary
+
+
+def _worst_and_widest(spread: Spread) -> tuple[int, int, str]:
+    return WORST_FIRST.index(spread.severity), -len(spread.affected), spread.advisory
 
 
 def _repositories(count: int) -> str:
     return f"{count:,} {'repository' if count == 1 else 'repositories'}"
 
 
-def _state(entry: Entry) -> str:
-    code, result = entry["exit_code"], entry["result"] or {}
-    if code == 2:
+def _state(code: int, result: ScanOrFix | None) -> str:
+    if code == 2 or result is None:
         return "with a branch that could not be published" if result else "could not run"
     if code == 3:
         return "inconclusive"
-    if code == 1 and "remaining" in result:
-        return "with a plan" if result["dry_run"] and result["upgrades"] else "with findings left"
+    if code == 1 and isinstance(result, FixDocument):
+        return "with a plan" if result.dry_run and result.upgrades else "with findings left"
     if code == 1:
         return "with findings"
-    if result.get("fixed"):
+    if isinstance(result, FixDocument) and result.fixed:
         return "fixed on a branch"
-    return "with only ignored findings" if result["ignored"] else "without findings"
+    return "with only ignored findings" if result.ignored else "without findings"
 
 
-def _spread(spreads: dict[tuple[str, str], Spread], name: str, result: Entry) -> None:
-    left = (*result.get("findings", ()), *result.get("remaining", ()))
+def _add_findings(spreads: dict[tuple[str, str], Spread], name: str, result: ScanOrFix) -> None:
+    groups: dict[str, Sequence[FindingDocument]] = {
+        "affected": result.remaining if isinstance(result, FixDocument) else result.findings,
+        "ignored": result.ignored,
+        "fixed": result.fixed if isinstance(result, FixDocument) else (),
+    }
     seen = set()
-    groups = {"affected": left, "ignored": result["ignored"], "fixed": result.get("fixed", ())}
     for group, findings in groups.items():
-        for one in findings:
-            if (key := (one["advisory"], one["package"])) in seen:
+        for finding in findings:
+            if (key := (finding.advisory, finding.package)) in seen:
                 continue
             seen.add(key)
             if key not in spreads:
-                spreads[key] = Spread(*key, one["aliases"], one["severity"], one["summary"])
+                spreads[key] = document_from(Spread, finding, affected=[], fixed=[], ignored=[])
             getattr(spreads[key], group).append(name)
 
 
-def _note(summary: FleetSummary, name: str, result: Entry) -> None:
-    gate = result.get("gate") or {}
-    notes = [*result["notes"], *gate.get("notes", ())]
-    notes += [f"The rule {rule} was waived." for rule in gate.get("waived", ())]
-    notes += [f"A dependency was not scanned: {one['reason']}." for one in result["unscanned"]]
-    notes += ["codegenie.toml ignores some findings."] if result["ignored"] else []
+def _add_notes(summary: FleetSummary, name: str, result: ScanOrFix) -> None:
+    notes = list(result.notes)
+    if isinstance(result, FixDocument) and (gate := result.gate):
+        notes += [*gate.notes, *(f"The rule {rule} was waived." for rule in gate.waived)]
+    notes += [f"A dependency was not scanned: {gap.reason}." for gap in result.unscanned]
+    notes += ["codegenie.toml ignores some findings."] if result.ignored else []
     for note in dict.fromkeys(map(one_line, notes)):
         summary.notes.setdefault(note, []).append(name)
-    data = result["advisories"]
-    newest = f", the newest from {data['newest'][:10]}" if data["newest"] else ""
-    source = one_line(f"{data['records']:,} in {data['source']}{newest}")
+    data = result.advisories
+    newest = f", the newest from {data.newest[:10]}" if data.newest else ""
+    source = one_line(f"{data.records:,} in {data.source}{newest}")
     if source not in summary.sources:
         summary.sources.append(source)
 
 
-def _add_fix(summary: FleetSummary, entry: Entry) -> None:
-    name, result = entry["repository"], entry["result"]
-    if result["stopped"]:
-        summary.problems.append((name, one_line(result["stopped"]["message"], 600)))
-    if result["dry_run"] and result["upgrades"]:
-        moves = (move for upgrade in result["upgrades"] for move in upgrade["moves"])
-        plan = ", ".join(f"{move['package']} {move['from']} → {move['to']}" for move in moves)
+def _add_fix(summary: FleetSummary, name: str, result: FixDocument, at: BranchPlace | None) -> None:
+    if result.stopped:
+        summary.problems.append((name, one_line(result.stopped.message, 600)))
+    if result.dry_run and result.upgrades:
+        moves = (move for upgrade in result.upgrades for move in upgrade.moves)
+        plan = ", ".join(f"{move.package} {move.old} → {move.new}" for move in moves)
         summary.plans.append((name, one_line(plan, 600)))
-    left = [one for one in result["remaining"] if one["reason"] != "planned"]
-    refusals = dict.fromkeys(one["message"] for one in left if one["reason"] == "gate_failed")
+    held = [left for left in result.remaining if left.reason != "planned"]
+    refusals = dict.fromkeys(left.message for left in held if left.reason == "gate_failed")
     summary.problems += [(name, one_line(message, 600)) for message in list(refusals)[:_NAMED]]
-    for reason in dict.fromkeys(one["reason"] for one in left):
+    for reason in dict.fromkeys(left.reason for left in held):
         summary.held_back.setdefault(reason, []).append(name)
-    if at := entry.get("branch_at"):
-        place = "origin" if at["pushed"] else f"{at['machine']}:{at['folder']}"
-        place = result["pull_request"]["url"] if result["pull_request"] else place
-        counts = len(result["fixed"]), len(result["remaining"])
-        built_on = at.get("built_on") or result["base"][:10]
-        summary.branches.append(Branch(name, result["branch"], *counts, place, built_on))
+    if at and result.branch:
+        place = "origin" if at.pushed else f"{at.machine}:{at.folder}"
+        place = result.pull_request.url if result.pull_request else place
+        counts = len(result.fixed), len(result.remaining)
+        built_on = at.built_on or result.base[:10]
+        summary.branches.append(FixedBranch(name, result.branch, *counts, place, built_on))

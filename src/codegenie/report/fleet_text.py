@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from click import style
 
-from codegenie.report.fleet_summary import FleetSummary, Spread
+from codegenie.report.documents.fleet import Spread
+from codegenie.report.fleet_summary import FleetSummary
 from codegenie.text import one_line
 
 _FEW_ADVISORIES = 5
@@ -20,7 +21,7 @@ def fleet_text(summary: FleetSummary) -> str:
         *(style(f"Advisories: {source}", dim=True) for source in summary.sources),
     ]
     blocks = [
-        *("\n".join(_spread(one, limit)) for one in summary.spreads),
+        *("\n".join(_spread(spread, limit)) for spread in summary.spreads),
         _section("Plans", [f"{one_line(name)}: {plan}" for name, plan in summary.plans]),
         _section("Branches", list(_branches(summary))),
         _section(
@@ -34,21 +35,21 @@ def fleet_text(summary: FleetSummary) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def _spread(one: Spread, limit: int | None) -> Iterator[str]:
-    name = style(one_line(f"{one.advisory} in {one.package}"), bold=True)
-    about = one_line(", ".join([one.severity, *one.aliases]), 100)
-    yield f"{name}  {about}  {style(one_line(one.summary, 100), dim=True)}"
+def _spread(spread: Spread, limit: int | None) -> Iterator[str]:
+    name = style(one_line(f"{spread.advisory} in {spread.package}"), bold=True)
+    about = one_line(", ".join([spread.severity, *spread.aliases]), 100)
+    yield f"{name}  {about}  {style(one_line(spread.summary, 100), dim=True)}"
     for label, colour in (("affected", "red"), ("ignored", "yellow"), ("fixed", "green")):
-        if names := getattr(one, label):
+        if names := getattr(spread, label):
             yield f"  {style(f'{len(names):,} {label}', fg=colour)}"
             yield from (f"    {one_line(name)}" for name in _first(names, limit))
 
 
 def _branches(summary: FleetSummary) -> Iterator[str]:
-    for one in summary.branches:
-        left = f", {one.remaining} left" if one.remaining else ""
-        where = f"{one.name} at {one.place}, built on {one.built_on}"
-        yield one_line(f"{one.repository}: {one.fixed} fixed{left}; {where}", 1000)
+    for branch in summary.branches:
+        left = f", {branch.remaining} left" if branch.remaining else ""
+        where = f"{branch.name} at {branch.place}, built on {branch.built_on}"
+        yield one_line(f"{branch.repository}: {branch.fixed} fixed{left}; {where}", 1000)
 
 
 def _first(items: Sequence[str], limit: int | None) -> list[str]:

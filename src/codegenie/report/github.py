@@ -58,23 +58,28 @@ def log_safe_json(encoded: str) -> str:
 
 
 def commands(annotations: Iterable[Annotation]) -> list[str]:
-    by_level = groupby(sorted(annotations, key=lambda one: one.level), lambda one: one.level)
-    return [str(one) for _, group in by_level for one in islice(group, MAX_ANNOTATIONS)]
+    by_level = groupby(
+        sorted(annotations, key=lambda annotation: annotation.level),
+        lambda annotation: annotation.level,
+    )
+    return [
+        str(annotation) for _, group in by_level for annotation in islice(group, MAX_ANNOTATIONS)
+    ]
 
 
 def verify_annotations(result: VerifyResult) -> Iterator[Annotation]:
-    for one in result.signals:
-        signal = one.signal
+    for check in result.signals:
+        signal = check.signal
         for finding in signal.findings:
             counts = signal.status == "failed" and not finding.waived
-            title = f"{one.kind}: {finding.rule}{' (waived)' if finding.waived else ''}"
+            title = f"{check.kind}: {finding.rule}{' (waived)' if finding.waived else ''}"
             place = finding.path, finding.line, finding.column
             yield Annotation("error" if counts else "warning", title, finding.message, *place)
         message = f"{signal.summary}\n{signal.remedy}".strip()
         if signal.status == "degraded":
-            yield Annotation("warning", f"{one.kind} could not be checked", message)
+            yield Annotation("warning", f"{check.kind} could not be checked", message)
         elif signal.status == "failed" and not signal.findings:
-            yield Annotation("error", f"{one.kind} failed", message)
+            yield Annotation("error", f"{check.kind} failed", message)
     if result.verdict == "inconclusive":
         yield Annotation("error", "codegenie: inconclusive", headline(result))
 

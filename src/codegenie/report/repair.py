@@ -1,14 +1,13 @@
-"""A model's repairs, in each format. The JSON is a contract: fields may be added, never changed."""
+"""A model's repairs, in each format."""
 
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
-from typing import Any
 
 from click import style
 
 from codegenie.fix.repair.result import Attempt, HandOver, Repair, faults
 from codegenie.report import markdown as md
+from codegenie.report.documents import document_from, fix
 from codegenie.report.verify_json import verify_document
 from codegenie.report.wording import place, short
 from codegenie.text import one_line, plural
@@ -16,37 +15,22 @@ from codegenie.text import one_line, plural
 _SHOWN = 5
 
 
-def attempt_document(attempt: Attempt) -> dict[str, Any]:
-    return {
-        "number": attempt.number,
-        "outcome": attempt.outcome,
-        "message": attempt.message,
-        "summary": attempt.summary,
-        "files": list(attempt.files),
-        "input_tokens": attempt.input_tokens,
-        "output_tokens": attempt.output_tokens,
-        "gate": attempt.gate and verify_document(attempt.gate),
-    }
+def attempt_document(attempt: Attempt) -> fix.AttemptDocument:
+    gate = attempt.gate and verify_document(attempt.gate)
+    return document_from(fix.AttemptDocument, attempt, gate=gate)
 
 
-def repair_document(repair: Repair) -> dict[str, Any]:
+def repair_document(repair: Repair) -> fix.RepairDocument:
     over = repair.hand_over
-    return {
-        "package": repair.upgrade.package,
-        "version": repair.upgrade.version,
-        "model": repair.model,
-        "repaired": repair.repaired,
-        "stopped": repair.stopped and asdict(repair.stopped),
-        "attempts": [attempt_document(attempt) for attempt in repair.attempts],
-        "input_tokens": repair.input_tokens,
-        "output_tokens": repair.output_tokens,
-        "hand_over": over
-        and {
-            "attempt": over.attempt.number,
-            "patch": str(over.patch),
-            "applies_to": over.applies_to,
-        },
-    }
+    return document_from(
+        fix.RepairDocument,
+        repair,
+        repair.upgrade,
+        stopped=repair.stopped and document_from(fix.ObstacleDocument, repair.stopped),
+        attempts=list(map(attempt_document, repair.attempts)),
+        hand_over=over
+        and fix.HandOverDocument(over.attempt.number, str(over.patch), over.applies_to),
+    )
 
 
 def tokens(attempts: Sequence[Attempt]) -> str:
@@ -83,8 +67,12 @@ def _lines(repairs: Sequence[Repair]) -> Iterator[str]:
 
 def _markdown(repair: Repair) -> str:
     rows = (
-        [str(one.number), md.prose(one.message), ", ".join(map(md.code, one.files[:10]))]
-        for one in repair.attempts
+        [
+            str(attempt.number),
+            md.prose(attempt.message),
+            ", ".join(map(md.code, attempt.files[:10])),
+        ]
+        for attempt in repair.attempts
     )
     blocks = [
         f"{md.code(str(repair.upgrade))}: {md.prose(_state(repair))}",

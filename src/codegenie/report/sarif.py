@@ -48,9 +48,9 @@ class _Result:
 def verify_sarif(result: VerifyResult) -> dict[str, Any]:
     # With no results and a successful run, a reader would take an inconclusive gate for a pass.
     problems = [
-        f"{one.kind} could not be checked: {one.signal.summary}"
-        for one in result.signals
-        if one.signal.status == "degraded"
+        f"{check.kind} could not be checked: {check.signal.summary}"
+        for check in result.signals
+        if check.signal.status == "degraded"
     ] or ([headline(result)] if result.verdict == "inconclusive" else [])
     facts = {"verdict": result.verdict, "base": result.base, "head": result.head}
     return _log(_gate_results(result), problems, conditions(result), facts | {"jail": result.jail})
@@ -59,22 +59,22 @@ def verify_sarif(result: VerifyResult) -> dict[str, Any]:
 def scan_sarif(result: ScanResult) -> dict[str, Any]:
     results = [
         *map(_vulnerability, worst_first(result)),
-        *(_vulnerability(one.finding, one.reason) for one in result.ignored),
+        *(_vulnerability(ignored.finding, ignored.reason) for ignored in result.ignored),
     ]
-    notes = [f"Not scanned: {one.package}: {one.reason}" for one in result.unscanned]
+    notes = [f"Not scanned: {gap.package}: {gap.reason}" for gap in result.unscanned]
     return _log(results, [], [*notes, *result.notes], {"scanned": result.scanned})
 
 
 def _gate_results(result: VerifyResult) -> Iterator[_Result]:
-    for one in result.signals:
-        signal = one.signal
-        advice = signal.remedy or f"See the report of the {one.kind} signal."
+    for check in result.signals:
+        signal = check.signal
+        advice = signal.remedy or f"See the report of the {check.kind} signal."
         level = "error" if signal.status == "failed" else "warning"
         for finding in signal.findings:
             first_line = finding.message.partition("\n")[0]
             yield _Result(
-                rule=f"{one.kind}/{finding.rule}",
-                title=f"{one.kind}: {finding.rule}",
+                rule=f"{check.kind}/{finding.rule}",
+                title=f"{check.kind}: {finding.rule}",
                 help=advice,
                 level=level,
                 message=finding.message or finding.rule,
@@ -85,10 +85,10 @@ def _gate_results(result: VerifyResult) -> Iterator[_Result]:
                 suppressed="Waived with --waive." if finding.waived else None,
             )
         if signal.status == "failed" and not signal.findings:
-            title = f"{one.kind} failed"
+            title = f"{check.kind} failed"
             message = signal.summary or title
             yield _Result(
-                rule=one.kind, title=title, help=advice, level=level, message=message, identity=()
+                rule=check.kind, title=title, help=advice, level=level, message=message, identity=()
             )
 
 

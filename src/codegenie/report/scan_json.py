@@ -1,52 +1,24 @@
-"""The JSON form of a scan. It is a contract: fields may be added, never changed."""
+"""The JSON form of a scan."""
 
-from typing import Any
-
-from codegenie.advisories.finding import ScanFinding
-from codegenie.advisories.store import AdvisoryData
+from codegenie.fix.result import FixResult
+from codegenie.report.documents import document_from, scan
 from codegenie.scan.result import ScanResult
 
-SCHEMA_VERSION = 1
+
+def scan_document(result: ScanResult) -> scan.ScanDocument:
+    findings = [document_from(scan.FindingDocument, finding) for finding in result.findings]
+    return document_from(scan.ScanDocument, result, findings=findings, **coverage(result))
 
 
-def scan_document(result: ScanResult) -> dict[str, Any]:
+def coverage(result: ScanResult | FixResult) -> dict[str, object]:
+    """The fields that say what was left out, and what the rest was checked against."""
+    data = result.advisories
+    newest, checked = (moment and moment.isoformat() for moment in (data.newest, data.checked))
     return {
-        "schema_version": SCHEMA_VERSION,
-        "findings": [finding_document(finding) for finding in result.findings],
         "ignored": [
-            finding_document(one.finding) | {"reason": one.reason, "expires": str(one.expires)}
-            for one in result.ignored
+            document_from(scan.IgnoredDocument, rule, rule.finding, expires=str(rule.expires))
+            for rule in result.ignored
         ],
-        "filtered": result.filtered,
-        "unscanned": [{"package": one.package, "reason": one.reason} for one in result.unscanned],
-        "scanned": result.scanned,
-        "advisories": advisories_document(result.advisories),
-        "notes": list(result.notes),
-    }
-
-
-def finding_document(finding: ScanFinding) -> dict[str, Any]:
-    return {
-        "package": finding.package,
-        "version": finding.version,
-        "advisory": finding.advisory,
-        "aliases": list(finding.aliases),
-        "summary": finding.summary,
-        "severity": finding.severity,
-        "fixed_version": finding.fixed_version,
-        "production": finding.production,
-        "bundled": finding.bundled,
-        "workspace": finding.workspace,
-        "via": list(finding.via),
-        "path": finding.path,
-        "line": finding.line,
-    }
-
-
-def advisories_document(data: AdvisoryData) -> dict[str, Any]:
-    return {
-        "source": data.source,
-        "records": data.records,
-        "newest": data.newest and data.newest.isoformat(),
-        "checked": data.checked and data.checked.isoformat(),
+        "unscanned": [document_from(scan.UnscannedDocument, gap) for gap in result.unscanned],
+        "advisories": document_from(scan.AdvisoriesDocument, data, newest=newest, checked=checked),
     }

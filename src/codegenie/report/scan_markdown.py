@@ -5,12 +5,11 @@ from collections import Counter
 
 from codegenie.advisories.finding import ScanFinding
 from codegenie.report import markdown as md
-from codegenie.report.scan_text import data_age
+from codegenie.report.scan_wording import WORST_FIRST, data_age
 from codegenie.scan.result import ScanResult
 from codegenie.text import plural
 
 OPEN_FINDINGS = 15
-_WORST_FIRST = ("critical", "high", "unknown", "moderate", "low")
 _HEADER = ("Severity", "Package", "Advisory", "Fixed in")
 
 
@@ -19,11 +18,11 @@ def scan_markdown(result: ScanResult) -> str:
     rows = [_row(finding) for finding in findings]
     first, rest = rows[:OPEN_FINDINGS], rows[OPEN_FINDINGS:]
     ignored = (
-        f"{advisory_link(one.finding.advisory)} in {_release(one.finding)}, "
-        f"until {one.expires}: {md.text(one.reason)}"
-        for one in result.ignored
+        f"{advisory_link(rule.finding.advisory)} in {_release(rule.finding)}, "
+        f"until {rule.expires}: {md.text(rule.reason)}"
+        for rule in result.ignored
     )
-    unscanned = (f"{md.code(one.package)}: {md.prose(one.reason)}" for one in result.unscanned)
+    unscanned = (f"{md.code(gap.package)}: {md.prose(gap.reason)}" for gap in result.unscanned)
     return md.document(
         _headline(result, findings),
         _what_to_do(findings),
@@ -37,7 +36,7 @@ def scan_markdown(result: ScanResult) -> str:
 
 
 def worst_first(result: ScanResult) -> list[ScanFinding]:
-    return sorted(result.findings, key=lambda f: (_WORST_FIRST.index(f.severity), not f.production))
+    return sorted(result.findings, key=lambda f: (WORST_FIRST.index(f.severity), not f.production))
 
 
 def advisory_url(advisory: str) -> str | None:

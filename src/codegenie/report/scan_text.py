@@ -2,24 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from itertools import groupby
 
 from click import style
 
 from codegenie.advisories.finding import ScanFinding
-from codegenie.advisories.store import AdvisoryData
+from codegenie.report.scan_wording import WORST_FIRST, asides, data_age
 from codegenie.scan.result import ScanResult
 from codegenie.text import one_line, plural
 
-_COLOURS = {
-    "critical": "magenta",
-    "high": "red",
-    "unknown": None,
-    "moderate": "yellow",
-    "low": None,
-}
-_WORST_FIRST = list(_COLOURS)
+_COLOURS = {"critical": "magenta", "high": "red", "moderate": "yellow"}
 
 
 def scan_text(result: ScanResult) -> str:
@@ -28,30 +20,13 @@ def scan_text(result: ScanResult) -> str:
     lines = [
         line for group in sorted(groups, key=lambda g: _rank(g[0])) for line in _release(group)
     ]
-    asides = [
-        *(
-            f"Ignored until {one.expires}: {one.finding.advisory} in {one.finding.package}@"
-            f"{one.finding.version}: {one.reason}"
-            for one in result.ignored
-        ),
-        *(f"Not scanned: {one.package}: {one.reason}" for one in result.unscanned),
-        *(f"Note: {note}" for note in result.notes),
-    ]
-    lines += [*(one_line(aside, 1000) for aside in asides), ""] if asides else []
+    if more := asides(result):
+        lines += [*(one_line(aside, 1000) for aside in more), ""]
     return "\n".join([*lines, _headline(result), style(data_age(result.advisories), dim=True)])
 
 
-def data_age(data: AdvisoryData) -> str:
-    parts = [f"{data.records:,} in {one_line(data.source)}"]
-    if data.newest:
-        parts.append(f"the newest from {data.newest:%Y-%m-%d} ({_ago(data.newest)})")
-    if data.checked:
-        parts.append(f"updated {_ago(data.checked)}")
-    return f"Advisories: {', '.join(parts)}"
-
-
 def _rank(finding: ScanFinding) -> int:
-    return _WORST_FIRST.index(finding.severity)
+    return WORST_FIRST.index(finding.severity)
 
 
 def _release(findings: list[ScanFinding]) -> Iterator[str]:
@@ -66,7 +41,7 @@ def _release(findings: list[ScanFinding]) -> Iterator[str]:
     about = one_line(", ".join(filter(None, facts)), 1000)
     yield f"{name}  {style(about, dim=True)}" if about else name
     for finding in findings:
-        severity = style(f"{finding.severity:8}", fg=_COLOURS[finding.severity])
+        severity = style(f"{finding.severity:8}", fg=_COLOURS.get(finding.severity))
         fix = f"fixed in {finding.fixed_version}" if finding.fixed_version else "no fix named"
         columns = one_line(finding.advisory), one_line(fix), one_line(finding.summary, 100)
         yield "  {}  {}  {:17}  {}".format(severity, *columns).rstrip()
@@ -87,11 +62,3 @@ def _headline(result: ScanResult) -> str:
         (len(result.unscanned), "not scanned"),
     )
     return text + "".join(f"; {count} {what}" for count, what in others if count)
-
-
-def _ago(moment: datetime) -> str:
-    seconds = (datetime.now(UTC) - moment).total_seconds()
-    for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
-        if seconds >= length:
-            return f"{plural(int(seconds // length), unit)} ago"
-    return "just now"

@@ -1,51 +1,27 @@
-"""The JSON form of a gate run. It is a contract: fields may be added, never changed."""
+"""The JSON form of a gate run."""
 
+import json
+from collections.abc import Mapping
 from typing import Any
 
 from codegenie.gate.result import SignalResult, VerifyResult
-
-SCHEMA_VERSION = 1
-
-
-def verify_document(result: VerifyResult) -> dict[str, Any]:
-    return {
-        "schema_version": SCHEMA_VERSION,
-        "passed": result.passed,
-        "verdict": result.verdict,
-        "base": result.base,
-        "head": result.head,
-        "scope": result.scope,
-        "jail": result.jail,
-        "signals": [_signal(signal) for signal in result.signals],
-        "settings": dict(result.settings),
-        "waived": list(result.waived),
-        "notes": list(result.notes),
-        "logs": str(result.logs),
-        "duration_s": result.duration_s,
-    }
+from codegenie.report.documents import document_from
+from codegenie.report.documents.verify import FaultDocument, SignalDocument, VerifyDocument
 
 
-def _signal(result: SignalResult) -> dict[str, Any]:
-    signal = result.signal
-    return {
-        "kind": result.kind,
-        "status": signal.status,
-        "passed": signal.passed,
-        "confidence": signal.confidence,
-        "duration_s": result.duration_s,
-        "summary": signal.summary,
-        "remedy": signal.remedy,
-        "details": dict(signal.details),
-        "findings": [
-            {
-                "rule": finding.rule,
-                "path": finding.path,
-                "line": finding.line,
-                "column": finding.column,
-                "message": finding.message,
-                "source": finding.source,
-                "waived": finding.waived,
-            }
-            for finding in signal.findings
-        ],
-    }
+def verify_document(result: VerifyResult) -> VerifyDocument:
+    signals, settings = list(map(_signal, result.signals)), _json_values(result.settings)
+    return document_from(
+        VerifyDocument, result, signals=signals, settings=settings, logs=str(result.logs)
+    )
+
+
+def _signal(result: SignalResult) -> SignalDocument:
+    signal, details = result.signal, _json_values(result.signal.details)
+    findings = [document_from(FaultDocument, finding) for finding in signal.findings]
+    return document_from(SignalDocument, result, signal, details=details, findings=findings)
+
+
+def _json_values(values: Mapping[str, Any]) -> Any:
+    """What JSON has no type for, such as a date or a set, becomes its `str`."""
+    return json.loads(json.dumps(dict(values), default=str))

@@ -2,7 +2,7 @@
 
 from codegenie.gate.result import SignalResult, VerifyResult
 from codegenie.report import markdown as md
-from codegenie.report.wording import conditions, headline, place, short
+from codegenie.report.wording import all_findings, conditions, headline, place, short
 from codegenie.text import plural
 from codegenie.trust import Finding
 
@@ -17,10 +17,7 @@ _NEXT = {
 
 
 def verify_markdown(result: VerifyResult) -> str:
-    findings = sorted(
-        (finding for one in result.signals for finding in one.signal.findings),
-        key=lambda finding: finding.waived,
-    )
+    findings = sorted(all_findings(result), key=lambda finding: finding.waived)
     blocks = [_finding(finding) for finding in findings]
     first, rest = blocks[:OPEN_FINDINGS], blocks[OPEN_FINDINGS:]
     return md.document(
@@ -49,9 +46,9 @@ def _is_setting(condition: str) -> bool:
 
 def _what_to_do(result: VerifyResult) -> str:
     steps = [
-        f"{md.code(one.kind)}: {md.prose(one.signal.remedy)}"
-        for one in result.signals
-        if one.signal.remedy
+        f"{md.code(check.kind)}: {md.prose(check.signal.remedy)}"
+        for check in result.signals
+        if check.signal.remedy
     ]
     if steps:
         return f"**What to do**\n\n{md.bullets(steps, 6000)}"

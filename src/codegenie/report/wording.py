@@ -17,11 +17,17 @@ def headline(result: VerifyResult) -> str:
     return "nothing ran that could show that the code works"
 
 
+def all_findings(result: VerifyResult) -> list[Finding]:
+    return [finding for check in result.signals for finding in check.signal.findings]
+
+
 def short(label: str) -> str:
+    """A commit id's first digits. Any other label stays whole."""
     return label[:10] if re.fullmatch(r"[0-9a-f]{40,64}", label) else label
 
 
 def place(finding: Finding) -> str:
+    """As much of `path:line:column` as it has."""
     parts = (finding.path, finding.line, finding.column) if finding.path else ()
     return ":".join(str(part) for part in parts if part)
 

@@ -3,6 +3,7 @@ import click
 from codegenie import cache
 from codegenie.cli.options import format_option
 from codegenie.cli.output import print_json, print_text
+from codegenie.report.documents.machine import CacheDocument
 
 
 @click.command("cache")
@@ -14,7 +15,7 @@ def command(action: str, output_format: str) -> None:
         cache.clear()
     sizes = cache.usage()
     if output_format == "json":
-        print_json({"schema_version": 1, "folder": str(cache.cache_dir()), "bytes": sizes})
+        print_json(CacheDocument(folder=str(cache.cache_dir()), bytes=sizes))
         return
     print_text(str(cache.cache_dir()))
     for group, size in {**sizes, "total": sum(sizes.values())}.items():

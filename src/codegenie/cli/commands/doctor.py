@@ -1,11 +1,12 @@
 import textwrap
-from dataclasses import asdict
 
 import click
 
 from codegenie.cli.options import format_option, jail_option
 from codegenie.cli.output import print_json, print_text
 from codegenie.gate.health import diagnose
+from codegenie.report.documents import document_from
+from codegenie.report.documents.machine import CheckDocument, DoctorDocument
 from codegenie.text import printable
 
 
@@ -14,10 +15,10 @@ from codegenie.text import printable
 @format_option()
 def command(jail: str | None, output_format: str) -> None:
     """Check git, the jail and the plugins' tools, and say how to mend each."""
-    checks = list(diagnose(jail))
+    checks = [document_from(CheckDocument, check) for check in diagnose(jail)]
     ok = all(check.ok for check in checks)
     if output_format == "json":
-        print_json({"schema_version": 1, "ok": ok, "checks": list(map(asdict, checks))})
+        print_json(DoctorDocument(ok=ok, checks=checks))
     else:
         for check in checks:
             mark = click.style("✓", fg="green") if check.ok else click.style("✗", fg="red")

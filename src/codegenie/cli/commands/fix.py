@@ -3,15 +3,21 @@ from typing import Any
 import click
 
 from codegenie.cli import model_options, options
-from codegenie.cli.commands.scan import command as scan_command
 from codegenie.cli.output import live_progress
-from codegenie.cli.proposing import destination_for, publish_fix
+from codegenie.cli.publishing import publish
+from codegenie.errors import CodegenieError
 from codegenie.fix.api import DEFAULT_BRANCH, fix
+from codegenie.forge.pull_request import Destination
+from codegenie.report.documents.fix import PullRequest
+from codegenie.report.fix_json import fix_document
+from codegenie.report.fix_markdown import fix_markdown
+from codegenie.report.fix_text import fix_text
+from codegenie.report.fix_wording import pull_request_title
+from codegenie.text import one_line
 
-_FILTERS = ("severity", "production", "packages", "advisory_ids")
 
-
-@click.command("fix", params=[flag for flag in scan_command.params if flag.name in _FILTERS])
+@click.command("fix")
+@options.filter_options
 @options.repo_argument
 @options.advisories_option
 @click.option("--dry-run", is_flag=True, help="Show the plan; gate nothing and write nothing.")
@@ -36,8 +42,25 @@ def command(output_format: str, pr: bool, **flags: Any) -> None:
     REPO is the project's folder. The work starts from HEAD; the checkout is left as it is, and
     nothing is merged. Exits with 1 if findings remain, and 3 if the gate can't judge upgrades.
     """
-    destination = destination_for(flags["repo"], flags["branch"], flags["dry_run"]) if pr else None
+    if pr and flags["dry_run"]:
+        raise CodegenieError("--dry-run writes no branch for --pr to push.", "Pass one of them.")
+    destination = Destination.of(flags["repo"], flags["branch"]) if pr else None
     with live_progress() as progress:
         result = fix(**flags, progress=progress)
-    publish_fix(result, output_format, destination)
+    pull = None
+    try:
+        if destination and result.commit:
+            title = pull_request_title(result)
+            pull = destination.propose(result.base, result.commit, title, fix_markdown(result))
+    finally:  # the branch is written even where GitHub refuses it
+        publish(result, output_format, _formats(pull))
     raise SystemExit(result.exit_code)
+
+
+def _formats(pull: PullRequest | None) -> dict[str, Any]:
+    line = f"\n\nPull request {pull.action}: {one_line(pull.url)}" if pull else ""
+    return {
+        "text": lambda result: fix_text(result) + line,
+        "markdown": lambda result: fix_markdown(result) + line,
+        "json": lambda result: fix_document(result, pull),
+    }

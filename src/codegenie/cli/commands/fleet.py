@@ -13,7 +13,6 @@ from click.core import ParameterSource
 from codegenie.advisories.settings import ScanSettings
 from codegenie.cache import scratch_folder
 from codegenie.cli import options
-from codegenie.cli.commands.scan import command as scan_command
 from codegenie.cli.options import F
 from codegenie.cli.output import live_progress
 from codegenie.cli.publishing import publish
@@ -23,7 +22,7 @@ from codegenie.fleet.branches import separate_branches
 from codegenie.fleet.journal import Journal
 from codegenie.fleet.listing import read_list
 from codegenie.fleet.local import default_jobs, run_locally
-from codegenie.fleet.plan import Plan
+from codegenie.fleet.plan import FleetPlan
 from codegenie.gate.settings import load_settings
 from codegenie.git.command import Git
 from codegenie.git.folder import FolderSnapshot
@@ -35,11 +34,6 @@ from codegenie.report.fleet_text import fleet_text
 from codegenie.report.github import log_safe, log_safe_json
 from codegenie.text import one_line, plural
 
-_FILTERS = [
-    flag
-    for flag in scan_command.params
-    if flag.name in ("severity", "production", "packages", "advisory_ids")
-]
 _jobs_option = click.option(
     "--jobs",
     type=click.IntRange(1, 128),
@@ -53,7 +47,7 @@ _queue_option = click.option(
 
 
 def _run_flags(timeout_s: int) -> Callable[[F], F]:
-    flags = (
+    return options.together(
         click.argument("source", metavar="LIST"),
         options.advisories_option,
         options.set_option,
@@ -72,13 +66,6 @@ def _run_flags(timeout_s: int) -> Callable[[F], F]:
         options.format_option("markdown"),
     )
 
-    def decorate(function: F) -> F:
-        for flag in reversed(flags):
-            function = flag(function)
-        return function
-
-    return decorate
-
 
 @click.group("fleet")
 def command() -> None:
@@ -89,14 +76,16 @@ def command() -> None:
     """
 
 
-@command.command("scan", params=list(_FILTERS))
+@command.command("scan")
+@options.filter_options
 @_run_flags(timeout_s=900)
 def scan(**flags: Any) -> None:
     """Show which repositories in LIST have which advisories."""
     _run(action="scan", **flags)
 
 
-@command.command("fix", params=list(_FILTERS))
+@command.command("fix")
+@options.filter_options
 @click.option("--dry-run", is_flag=True, help="Show the plans; gate nothing and write nothing.")
 @click.option(
     "--branch", default=DEFAULT_BRANCH, show_default=True, metavar="NAME", help="What to write."
@@ -149,7 +138,7 @@ def _run(
     _refuse_misplaced_flags(temporal is not None)
     with scratch_folder() as empty:  # a bad --set is one error, not one for each repository
         settings = load_settings(FolderSnapshot(empty), flags["settings"])[ScanSettings]
-    plan = Plan(
+    plan = FleetPlan(
         **(flags if temporal is None else flags | {"jail": None}),
         advisories=_absolute(advisories),
         refresh_hours=min(settings.refresh_hours, sys.float_info.max),

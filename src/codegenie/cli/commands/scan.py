@@ -2,7 +2,6 @@ from typing import Any
 
 import click
 
-from codegenie.advisories.advisory import SEVERITIES
 from codegenie.cli import options
 from codegenie.cli.output import live_progress
 from codegenie.cli.publishing import publish
@@ -24,18 +23,7 @@ _FORMATS: dict[str, Any] = {
 @click.command("scan")
 @options.repo_argument
 @options.advisories_option
-@click.option("--severity", type=click.Choice(SEVERITIES), help="Only this severity and worse.")
-@click.option("--production", is_flag=True, help="Leave out development dependencies.")
-@click.option(
-    "--package", "packages", multiple=True, metavar="NAME", help="Only this package. Repeatable."
-)
-@click.option(
-    "--advisory",
-    "advisory_ids",
-    multiple=True,
-    metavar="ID",
-    help="Only this advisory, by its id or an alias such as a CVE. Repeatable.",
-)
+@options.filter_options
 @options.set_option
 @options.format_option("markdown", "sarif")
 def command(output_format: str, **flags: Any) -> None:

@@ -19,7 +19,8 @@ from codegenie.cache import cache_key
 from codegenie.errors import CodegenieError
 from codegenie.fleet.journal import Journal, open_journal, run_key, was_interrupted
 from codegenie.fleet.listing import Listing
-from codegenie.fleet.plan import Plan, failure
+from codegenie.fleet.outcome import failure, parse_outcome
+from codegenie.fleet.plan import FleetPlan
 from codegenie.fleet.temporal.connection import connect
 from codegenie.fleet.temporal.payloads import Order, batches_of, unpack
 from codegenie.fleet.temporal.workflows import ATTEMPTS, OPEN_BATCHES, TASK_TIMEOUT, Fleet
@@ -33,7 +34,7 @@ _PAGE = 20  # events, so that a page of the largest outcomes is a few megabytes
 
 @contextmanager
 def run_on_temporal(
-    plan: Plan,
+    plan: FleetPlan,
     listing: Listing,
     *,
     address: str,
@@ -161,7 +162,7 @@ async def _follow_batch(client: Client, batch: WorkflowHandle[Any, Any], journal
             positions[event.event_id] = int(facts.activity_id)
         elif kind == "activity_task_completed_event_attributes":
             (data,) = await client.data_converter.decode(facts.result.payloads)
-            journal.add(positions[facts.scheduled_event_id], unpack(data))
+            journal.add(positions[facts.scheduled_event_id], parse_outcome(unpack(data)))
         elif kind.removeprefix("activity_task_").startswith(("failed", "timed_out")):
             problem = f"No worker finished it in {ATTEMPTS} attempts: {facts.failure.message}"
             error = CodegenieError(problem, "See the workers' logs, and run this again.")

@@ -6,9 +6,15 @@ import zlib
 from dataclasses import astuple, dataclass
 from typing import Any
 
+from msgspec.structs import replace
+
 from codegenie.errors import CodegenieError
 from codegenie.fleet.listing import Listing
-from codegenie.fleet.plan import SCHEMA_VERSION, TRANSIENT, Outcome, failure
+from codegenie.fleet.outcome import FleetOutcome, failure
+from codegenie.fleet.plan import SCHEMA_VERSION
+from codegenie.report.documents import to_json
+from codegenie.report.documents.fix import FixDocument
+from codegenie.report.documents.fleet import ScanOrFix
 
 BATCH = 100
 MAX_OUTCOME_BYTES = 256 * 1024
@@ -37,7 +43,7 @@ class Item:
 
 
 def pack(value: object) -> bytes:
-    return zlib.compress(json.dumps(value, separators=(",", ":")).encode())
+    return zlib.compress(to_json(value, separators=(",", ":")).encode())
 
 
 def unpack(data: bytes) -> Any:
@@ -45,9 +51,12 @@ def unpack(data: bytes) -> Any:
 
 
 def batches_of(listing: Listing) -> list[str]:
-    positions = [one for one in range(len(listing.targets)) if one not in listing.refused]
-    groups = (positions[start : start + BATCH] for start in range(0, len(positions), BATCH))
-    packed = (pack([(one, astuple(listing.targets[one])) for one in group]) for group in groups)
+    rows = [
+        (position, astuple(target))
+        for position, target in enumerate(listing.targets)
+        if position not in listing.refused
+    ]
+    packed = (pack(rows[start : start + BATCH]) for start in range(0, len(rows), BATCH))
     batches = [base64.b64encode(batch).decode() for batch in packed]
     if sum(map(len, batches)) > MAX_LIST_BYTES:
         raise CodegenieError("The list is too long for one run on Temporal.", "Split it.")
@@ -55,25 +64,31 @@ def batches_of(listing: Listing) -> list[str]:
 
 
 def rows_of(batch: str) -> list[tuple[int, list[str]]]:
-    """Each repository's position in the list, and the fields of its Target."""
+    """Each repository's position in the list, and the fields of its ListedRepository."""
     return [(position, target) for position, target in unpack(base64.b64decode(batch))]
 
 
-def pack_outcome(outcome: Outcome) -> bytes:
+def pack_outcome(outcome: FleetOutcome) -> bytes:
     """No finding is ever dropped: a result that can't be made to fit becomes an error."""
-    outcome.pop(TRANSIENT, None)
-    if len(data := pack(outcome)) <= MAX_OUTCOME_BYTES:
+    outcome.transient = False
+    if len(data := pack(outcome)) > MAX_OUTCOME_BYTES and outcome.result:
+        _shorten(outcome.result)
+        data = pack(outcome)
+    if len(data) <= MAX_OUTCOME_BYTES:
         return data
-    if result := outcome["result"]:
-        for rejection in result.get("rejected", ()):
-            rejection["gate"] = None
-        for signal in (result.get("gate") or {}).get("signals", ()):
-            signal["details"] = {}
-        for name in ("findings", "fixed", "remaining", "ignored"):
-            for finding in result.get(name, ()):
-                finding |= {"summary": "", "via": finding["via"][:1], "line": None}
-        result["notes"].append(_SHORTENED)
-        if len(data := pack(outcome)) <= MAX_OUTCOME_BYTES:
-            return data
     error = CodegenieError("Its result is too large for Temporal.", "Run it without --temporal.")
-    return pack(outcome | failure(error))
+    return pack(replace(failure(error), branch_at=outcome.branch_at))
+
+
+def _shorten(result: ScanOrFix) -> None:
+    if isinstance(result, FixDocument):
+        findings = [*result.fixed, *result.remaining]
+        for rejection in result.rejected:
+            rejection.gate = None
+        for signal in result.gate.signals if result.gate else ():
+            signal.details = {}
+    else:
+        findings = list(result.findings)
+    for finding in (*findings, *result.ignored):
+        finding.summary, finding.via, finding.line = "", finding.via[:1], None
+    result.notes = [*result.notes, _SHORTENED]

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from pathlib import Path
 from queue import LifoQueue
 
 import msgspec
@@ -14,10 +15,12 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 from temporalio.worker import Worker
 
+from codegenie.advisories.stores import AdvisoryStores
 from codegenie.errors import CodegenieError
 from codegenie.exec import select_jail
-from codegenie.fleet.listing import Target
-from codegenie.fleet.plan import TRANSIENT, Outcome, Plan, Task, ecosystems
+from codegenie.fleet.listing import ListedRepository
+from codegenie.fleet.outcome import FleetOutcome
+from codegenie.fleet.plan import FleetPlan, Task, preload
 from codegenie.fleet.process import WorkerProcess
 from codegenie.fleet.temporal.connection import connect
 from codegenie.fleet.temporal.payloads import Item, pack_outcome
@@ -43,11 +46,11 @@ class _Machine:
 
     @activity.defn(name=ACTIVITY)
     async def repository(self, item: Item) -> bytes:
-        plan = msgspec.convert(item.plan, Plan)
+        plan = msgspec.convert(item.plan, FleetPlan)
         plan = replace(plan, advisories=self.advisories or plan.advisories, jail=self.jail)
         if plan.action == "fix":
             self._leave_without_a_jail()
-        task, cancel = Task(item.run, plan, Target(*item.target)), threading.Event()
+        task, cancel = Task(item.run, plan, ListedRepository(*item.target)), threading.Event()
         attempt = activity.info().attempt
         again = f", attempt {attempt}" if attempt > 1 else ""
         self.say(f"{plan.action} {task.target.name}{again}")
@@ -60,8 +63,8 @@ class _Machine:
             cancel.set()
             running.cancel()
         outcome = running.result()
-        if outcome.get(TRANSIENT) and attempt < ATTEMPTS:
-            raise ApplicationError(one_line(outcome["error"]["problem"]), category=_QUIET)
+        if outcome.transient and outcome.error and attempt < ATTEMPTS:
+            raise ApplicationError(one_line(outcome.error.problem), category=_QUIET)
         return pack_outcome(outcome)
 
     def _leave_without_a_jail(self) -> None:
@@ -73,7 +76,7 @@ class _Machine:
             self.stop.set()
             raise ApplicationError(one_line(error.problem), category=_QUIET) from None
 
-    def _perform(self, task: Task, cancel: threading.Event) -> Outcome:
+    def _perform(self, task: Task, cancel: threading.Event) -> FleetOutcome:
         process = self.idle.get()
         try:
             return process.perform(task, cancel)
@@ -109,9 +112,8 @@ def serve(
             await machine.stop.wait()
 
     with ExitStack() as stack:
-        own = Plan(action="scan", timeout_s=0, advisories=advisories)
-        for ecosystem in ecosystems() if advisories else ():
-            stack.enter_context(own.advisory_stores(say))[ecosystem]
+        if advisories:
+            preload(stack.enter_context(AdvisoryStores(Path(advisories), 0, say)))
         processes = [stack.enter_context(closing(WorkerProcess())) for _ in range(jobs)]
         machine = _Machine(advisories, jail, say, stack.enter_context(ThreadPoolExecutor(jobs)))
         for process in processes:

@@ -31,7 +31,7 @@ TASK_TIMEOUT = timedelta(seconds=30)
 class Batch:
     @workflow.run
     async def run(self, order: Order) -> None:
-        async def one(position: int, target: list[str]) -> None:
+        async def perform(position: int, target: list[str]) -> None:
             limit_s = order.plan["timeout_s"] + _START_AND_REPORT_S
             try:
                 await workflow.execute_activity(
@@ -46,7 +46,7 @@ class Batch:
                 if is_cancelled_exception(error):
                     raise
 
-        await asyncio.gather(*(one(*row) for row in rows_of(order.batches[0])))
+        await asyncio.gather(*(perform(*row) for row in rows_of(order.batches[0])))
 
 
 @workflow.defn(name="codegenie-fleet", sandboxed=False)

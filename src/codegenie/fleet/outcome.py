@@ -1,0 +1,42 @@
+"""What comes back from each repository. It travels, and is stored, as JSON."""
+
+import re
+from typing import Any, Generic
+
+import msgspec
+
+from codegenie.errors import CodegenieError
+from codegenie.report.documents.fix import FixDocument
+from codegenie.report.documents.fleet import BranchPlace, ErrorDocument, R, ScanOrFix
+from codegenie.report.documents.scan import ScanDocument
+
+COULD_NOT_RUN = 2
+
+
+class OutcomeOf(msgspec.Struct, Generic[R], omit_defaults=True):
+    exit_code: int
+    result: R | None
+    error: ErrorDocument | None
+    branch_at: BranchPlace | None = None
+    transient: bool = False
+    """Whether another attempt could do better."""
+
+
+FleetOutcome = OutcomeOf[ScanOrFix]
+
+
+def parse_outcome(data: dict[str, Any]) -> FleetOutcome:
+    is_fix = "remaining" in (data["result"] or ())
+    kind: Any = OutcomeOf[FixDocument] if is_fix else OutcomeOf[ScanDocument]
+    try:
+        outcome: FleetOutcome = msgspec.convert(data, kind)
+    except msgspec.ValidationError as error:
+        return failure(CodegenieError(f"Its result can't be read: {error}.", "Run it by itself."))
+    return outcome
+
+
+def failure(error: CodegenieError, *, transient: bool = False) -> FleetOutcome:
+    problem = re.sub(r"//[^/\s]*@", "//", error.problem)  # git may quote a URL with its login
+    return FleetOutcome(
+        COULD_NOT_RUN, None, ErrorDocument(problem, error.remedy), transient=transient
+    )

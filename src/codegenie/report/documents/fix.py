@@ -1,0 +1,96 @@
+"""A fix, with a model's repairs."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from codegenie.report.documents import Versioned, scan
+from codegenie.report.documents.verify import VerifyDocument
+
+
+class ObstacleDocument(Struct):
+    reason: str
+    message: str
+
+
+class MoveDocument(Struct, rename={"old": "from", "new": "to"}):
+    package: str
+    old: str
+    new: str
+
+
+class UpgradeDocument(Struct):
+    package: str
+    version: str
+    recipe: str
+    moves: Sequence[MoveDocument]
+    advisories: Sequence[str]
+    notes: Sequence[str]
+
+
+class RemainingDocument(scan.FindingDocument):
+    reason: str
+    message: str
+
+
+class RejectionDocument(Struct):
+    upgrade: UpgradeDocument
+    reason: str
+    message: str
+    gate: VerifyDocument | None
+
+
+class AttemptDocument(Struct):
+    number: int
+    outcome: str
+    message: str
+    summary: str
+    files: Sequence[str]
+    input_tokens: int
+    output_tokens: int
+    gate: VerifyDocument | None
+
+
+class HandOverDocument(Struct):
+    attempt: int
+    patch: str
+    applies_to: str
+
+
+class RepairDocument(Struct):
+    package: str
+    version: str
+    model: str
+    repaired: bool
+    stopped: ObstacleDocument | None
+    attempts: Sequence[AttemptDocument]
+    input_tokens: int
+    output_tokens: int
+    hand_over: HandOverDocument | None
+
+
+class PullRequest(Struct):
+    number: int
+    url: str
+    action: Literal["opened", "updated", "unchanged"]
+
+
+class FixDocument(Versioned, kw_only=True):
+    base: str
+    branch: str | None
+    commit: str | None
+    changed: bool
+    dry_run: bool
+    stopped: ObstacleDocument | None
+    upgrades: Sequence[UpgradeDocument]
+    fixed: Sequence[scan.FindingDocument]
+    remaining: Sequence[RemainingDocument]
+    rejected: Sequence[RejectionDocument]
+    repairs: Sequence[RepairDocument]
+    gate: VerifyDocument | None
+    ignored: Sequence[scan.IgnoredDocument]
+    unscanned: Sequence[scan.UnscannedDocument]
+    advisories: scan.AdvisoriesDocument
+    notes: Sequence[str]
+    pull_request: PullRequest | None

@@ -1,0 +1,51 @@
+"""A scan, with the parts that a fix shares."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from codegenie.advisories.advisory import Severity
+from codegenie.report.documents import Versioned
+
+
+class FindingDocument(Struct):
+    package: str
+    version: str
+    advisory: str
+    aliases: Sequence[str]
+    summary: str
+    severity: Severity
+    fixed_version: str | None
+    production: bool
+    bundled: bool
+    workspace: str
+    via: Sequence[str]
+    path: str
+    line: int | None
+
+
+class IgnoredDocument(FindingDocument):
+    reason: str
+    expires: str
+
+
+class UnscannedDocument(Struct):
+    package: str
+    reason: str
+
+
+class AdvisoriesDocument(Struct):
+    source: str
+    records: int
+    newest: str | None
+    checked: str | None
+
+
+class ScanDocument(Versioned, kw_only=True):
+    findings: Sequence[FindingDocument]
+    ignored: Sequence[IgnoredDocument]
+    filtered: int
+    unscanned: Sequence[UnscannedDocument]
+    scanned: int
+    advisories: AdvisoriesDocument
+    notes: Sequence[str]
