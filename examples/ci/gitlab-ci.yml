@@ -1,5 +1,5 @@
 # Add to .gitlab-ci.yml. Set CODEGENIE_SOURCE to where you keep codegenie.
-# A full jail needs a runner that allows user namespaces; see docs/jail.md.
+# A full jail needs a runner that allows user namespaces; see docs/reference/jail.md.
 codegenie:
   image: node:22-bookworm
   rules:

@@ -140,7 +140,9 @@ def test_a_mistyped_flag_does_not_exit_with_the_code_that_blocks():
 
 
 def test_the_documented_settings_run_the_hook_on_both_events():
-    block = re.search(r"```json\n(.*?)```", (ROOT / "docs/agents.md").read_text(), re.S)
+    block = re.search(
+        r"```json\n(.*?)```", (ROOT / "docs/guides/coding-agents.md").read_text(), re.S
+    )
     hooks = json.loads(block[1])["hooks"]
     commands = {name: group["hooks"][0]["command"] for name, [group] in hooks.items()}
     assert commands == {"SessionStart": "codegenie hook", "Stop": "codegenie hook"}

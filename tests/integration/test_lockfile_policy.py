@@ -250,7 +250,9 @@ def test_a_lockfile_is_watched_through_a_link(repo):
 
 
 def test_each_rule_is_tested_and_documented():
-    headings = re.findall(r"(?m)^### (.*)", (ROOT / "docs/lockfile-policy.md").read_text())
+    headings = re.findall(
+        r"(?m)^### (.*)", (ROOT / "docs/reference/lockfile-policy.md").read_text()
+    )
     assert sorted(headings) == sorted(RULES) == sorted(BAD)
 
 

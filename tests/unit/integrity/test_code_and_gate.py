@@ -111,7 +111,9 @@ def test_output_that_is_tracked_may_follow_its_source(rules):
 
 
 def test_every_rule_has_an_entry_in_the_docs():
-    headings = re.findall(r"^### (.*)", (ROOT / "docs/integrity.md").read_text(), re.MULTILINE)
+    headings = re.findall(
+        r"^### (.*)", (ROOT / "docs/reference/integrity.md").read_text(), re.MULTILINE
+    )
     assert sorted(headings) == sorted(RULES)
 
 
