@@ -11,7 +11,7 @@ from typing import Literal
 from codegenie.bench.case import BenchCase, load_cases
 from codegenie.cache import scratch_folder
 from codegenie.errors import CodegenieError
-from codegenie.fix.loop import Broken, why_not_passed
+from codegenie.fix.broken import Broken, why_not_passed
 from codegenie.fix.repair.attempts import ModelRepairer
 from codegenie.fix.repair.options import Limits
 from codegenie.fix.repair.result import Attempt, Repair

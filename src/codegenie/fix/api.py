@@ -9,8 +9,9 @@ from pathlib import Path
 from codegenie.advisories.settings import ScanSettings
 from codegenie.advisories.stores import AdvisoryStores
 from codegenie.errors import CodegenieError
+from codegenie.fix.broken import Repairer
 from codegenie.fix.draft import Drafter
-from codegenie.fix.loop import Loop, Repairer, Stopped
+from codegenie.fix.loop import Loop, Stopped
 from codegenie.fix.outcome import outcome
 from codegenie.fix.repair.attempts import ModelRepairer
 from codegenie.fix.repair.options import CONTEXT_TOKENS, MAX_TOKENS, Limits, choose_model

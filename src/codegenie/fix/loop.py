@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 
-from codegenie.advisories.finding import ScanFinding
+from codegenie.fix.broken import Broken, Repairer, why_not_passed
 from codegenie.fix.draft import Draft, Drafter, describe, subject_of
 from codegenie.fix.result import Rejection
 from codegenie.gate.result import VerifyResult
@@ -12,31 +12,7 @@ from codegenie.plugins.hooks import Planner
 from codegenie.plugins.upgrades import Obstacle, Subject, Upgrade
 from codegenie.progress import Progress, ignore
 from codegenie.scan.result import ScanResult
-from codegenie.text import one_line
 from codegenie.trust import Finding
-
-
-@dataclass(frozen=True, kw_only=True)
-class Broken:
-    """An upgrade that the gate rejected, when no recipe is left for it."""
-
-    base: Snapshot
-    before: Snapshot
-    """The base with all that has passed so far."""
-    upgraded: Snapshot
-    """`before` with the upgrade."""
-    upgrade: Upgrade
-    findings: tuple[ScanFinding, ...]
-    """Those that it removes."""
-    gate: VerifyResult
-    edit: Callable[[Snapshot, dict[str, bytes | None], str], Snapshot]
-    """`Repository.edit`."""
-    judge: Callable[[Snapshot], VerifyResult]
-    """The whole gate, against the base. It runs once for a commit."""
-
-
-Repairer = Callable[[Broken], Snapshot | None]
-"""Returns a commit made by `edit` on `upgraded`. It is kept only if it passes the gate."""
 
 
 class Stopped(Exception):
@@ -182,13 +158,3 @@ def _split(planner: Planner, draft: Draft, gate: VerifyResult) -> tuple[set[Subj
     guess = next(guess for guess in guesses if 0 < len(guess) < len(upgrades))
     suspects = {upgrade.subject for upgrade in guess}
     return {upgrade.subject for upgrade in upgrades} - suspects, suspects
-
-
-def why_not_passed(gate: VerifyResult) -> str:
-    """The first signal that stands in the way, in a line."""
-    status = "failed" if gate.verdict == "fail" else "degraded"
-    for result in gate.signals:
-        if result.signal.status == status:
-            remedy = result.signal.remedy.partition("\n")[0] if status == "degraded" else ""
-            return one_line(f"{result.kind}: {result.signal.summary}. {remedy}", 1000)
-    return "there is no type check, build or test to show that the code works. Add one."

@@ -40,6 +40,8 @@ class Files(dict):
     def repository_path(self, path):
         return path
 
+    describe = repository_path
+
 
 def load(text, files=None):
     everything = {"package.json": {}, "server.js": "", **(files or {}), "Dockerfile": text}

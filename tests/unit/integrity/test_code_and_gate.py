@@ -120,6 +120,8 @@ def test_every_rule_has_an_entry_in_the_docs():
 def test_the_shared_cases(shared, tmp_path):
     cases, wrong = shared / "gate-cases", []
     for case in sorted((cases / "cases").iterdir()):
+        if case.name.startswith("repair-"):  # only running their tests can tell
+            continue
         subprocess.run([cases / "run", "--make", case.name, tmp_path / case.name], check=True)
         with open_repository(tmp_path / case.name) as repository:
             base, head = repository.snapshot("HEAD~1"), repository.snapshot("HEAD")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from codegenie.advisories.finding import ScanFinding
 from codegenie.errors import CodegenieError
 from codegenie.files import write_atomically
-from codegenie.fix.loop import Broken, why_not_passed
+from codegenie.fix.broken import Broken, why_not_passed
 from codegenie.fix.repair.budget import size
 from codegenie.fix.repair.edits import BadEdit, Proposal, apply_edits
 from codegenie.fix.repair.options import MIN_TOKENS, Limits
