@@ -9,7 +9,8 @@ from codegenie_node.project.lockfile import Edge
 from codegenie_node.project.manifest import enclosing_workspace_root, manifests
 from codegenie_npm.layout import Layout, resolve
 from codegenie_npm.rewrite import flags
-from unit.planner.in_memory import Project, entries_of, needs, snapshot_of
+from unit.memory import snapshot_of
+from unit.planner.in_memory import Project, entries_of, needs
 
 FOLDERS = ("apps/web", "libs/a", "libs/a/deep", "libs/a/node_modules/x", "libs/b")
 NESTED = {f"{folder}/package.json": {} for folder in FOLDERS}

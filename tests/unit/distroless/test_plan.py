@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codegenie import CodegenieError
-from codegenie.files import decode
 from codegenie_distroless.plan import make_plan
 from codegenie_distroless.policy import violations
 from codegenie_distroless.stages import Dockerfile
+from unit.memory import snapshot_of
 
 TOP = "FROM node:22-slim\nWORKDIR /app\nCOPY . .\n"
 ALPINE = TOP.replace("slim", "alpine3.20")
@@ -17,35 +17,9 @@ CMD = "CMD node server.js\n"
 GOOGLE = "FROM gcr.io/distroless/nodejs22-debian13:nonroot"
 
 
-class Files(dict):
-    """A snapshot that needs no git."""
-
-    label = "test"
-    paths = property(sorted)
-
-    def read(self, path):
-        content = self[path]
-        text = json.dumps(content) if isinstance(content, dict) else content
-        return text.encode() if isinstance(text, str) else text
-
-    def text(self, path):
-        return decode(self.read(path))
-
-    def size(self, path):
-        return len(self.read(path))
-
-    def preload(self, paths):
-        pass
-
-    def repository_path(self, path):
-        return path
-
-    describe = repository_path
-
-
 def load(text, files=None):
     everything = {"package.json": {}, "server.js": "", **(files or {}), "Dockerfile": text}
-    return Dockerfile(Files(everything), "Dockerfile", {})
+    return Dockerfile(snapshot_of(everything), "Dockerfile", {})
 
 
 def migrated(text, files=None, vendor="google"):

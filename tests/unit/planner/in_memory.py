@@ -5,7 +5,6 @@ from types import SimpleNamespace
 
 import msgspec
 
-from codegenie import Snapshot
 from codegenie_node.planner.candidates import UpgradeCandidates
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.picker import Picker
@@ -16,26 +15,11 @@ from codegenie_node.project.semver import satisfies, version_key
 from codegenie_node.project.spec import split_name
 from codegenie_node.settings import RECIPES
 from codegenie_npm.upgrade import NpmEditor
+from unit.memory import snapshot_of
 
 DAY = 86_400
 CUTOFF = 100 * DAY
 TOO_NEW = {"published": CUTOFF + DAY}
-
-
-def snapshot_of(files, prefix=""):
-    """Dicts are written as JSON."""
-    contents = {
-        path: (content if isinstance(content, str) else json.dumps(content, indent=2)).encode()
-        for path, content in files.items()
-    }
-    entries = {
-        path: SimpleNamespace(mode="100644", blob=path, size=len(content))
-        for path, content in contents.items()
-    }
-    store = SimpleNamespace(
-        entries=lambda commit: entries, read=lambda blobs: [contents[blob] for blob in blobs]
-    )
-    return Snapshot(store, "commit", prefix, "memory")
 
 
 def entries_of(packages):
