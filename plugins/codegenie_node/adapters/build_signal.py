@@ -3,8 +3,8 @@
 from codegenie import GateContext, TrustSignal, register_signal_kind
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.runtime.blame import blame, not_ready, turned_off
-from codegenie_node.runtime.build import build_scripts
 from codegenie_node.runtime.side import Sides
+from codegenie_node.runtime.steps import build_scripts
 from codegenie_node.settings import BuildSettings
 
 _REMEDY = (

@@ -7,8 +7,6 @@ Each stage is made once, from the one before it. So the base costs nothing until
 
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeVar, cast
 
 from codegenie import GateContext, Snapshot
@@ -17,10 +15,9 @@ from codegenie_node.managers.download import Downloaded
 from codegenie_node.managers.skeleton import download
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.manifest import MANIFEST
-from codegenie_node.runtime.build import Built, build
-from codegenie_node.runtime.install import Installed, install
 from codegenie_node.runtime.node import tools_of
 from codegenie_node.runtime.sandbox import NeedsCopy, Sandbox, open_sandbox
+from codegenie_node.runtime.steps import Built, Installed, build, install
 from codegenie_node.settings import InstallSettings
 
 T = TypeVar("T")
@@ -102,16 +99,9 @@ class Side:
         return build(self.installed)
 
 
-@dataclass(frozen=True)
 class Sides:
     """Ask for it as `context.shared(Sides)`, so that all signals work on the same two."""
 
-    context: GateContext
-
-    @cached_property
-    def base(self) -> Side:
-        return Side(self.context, self.context.base, "base")
-
-    @cached_property
-    def head(self) -> Side:
-        return Side(self.context, self.context.head, "head")
+    def __init__(self, context: GateContext) -> None:
+        self.base = Side(context, context.base, "base")
+        self.head = Side(context, context.head, "head")

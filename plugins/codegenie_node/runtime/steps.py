@@ -1,15 +1,17 @@
-"""Running the scripts of a step that later ones rest on."""
+"""The steps that later ones rest on: the offline part of the install, and the build."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from codegenie import Completed
+from codegenie import Completed, Snapshot
+from codegenie.ext import RunContext
+from codegenie_node.managers.protocol import manager_of
 from codegenie_node.managers.toolchain import StepFailed, how_it_ended
-from codegenie_node.project.scripts import Script
+from codegenie_node.project.scripts import Script, install_scripts, scripts_for
 from codegenie_node.runtime.guard import is_judged, trust_settings
 from codegenie_node.runtime.sandbox import Sandbox
-from codegenie_node.settings import StepSettings
+from codegenie_node.settings import BuildSettings, InstallSettings, StepSettings
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,41 @@ class Finished:
         return self
 
 
+class Installed(Finished):
+    """A sandbox whose install scripts have run."""
+
+
+class Built(Finished):
+    """A sandbox whose build has run, if it has one."""
+
+
+def install(sandbox: Sandbox) -> Installed:
+    """The dependencies' scripts, then the project's own."""
+    settings = sandbox.context.settings[InstallSettings]
+    if settings.enabled and settings.command is not None:
+        scripts = [Script("", None, settings.command)]
+    elif settings.enabled and settings.scripts:
+        if failure := _run_dependency_scripts(sandbox, settings):
+            return Installed(sandbox, failure)
+        scripts = install_scripts(sandbox.snapshot)
+    else:
+        scripts = []
+    return Installed(sandbox, run_scripts(sandbox, scripts, "install", settings))
+
+
+def build_scripts(context: RunContext, snapshot: Snapshot) -> list[Script]:
+    settings = context.settings[BuildSettings]
+    return scripts_for(snapshot, "build", settings.command) if settings.enabled else []
+
+
+def build(installed: Installed) -> Built:
+    """Raises StepFailed if the install has failed."""
+    sandbox = installed.require().sandbox
+    scripts = build_scripts(sandbox.context, sandbox.snapshot)
+    settings = sandbox.context.settings[BuildSettings]
+    return Built(sandbox, run_scripts(sandbox, scripts, "build", settings))
+
+
 def run_scripts(
     sandbox: Sandbox, scripts: Sequence[Script], step: str, settings: StepSettings
 ) -> StepFailed | None:
@@ -33,7 +70,7 @@ def run_scripts(
     failure = None
     for script in scripts:
         sandbox.context.progress(f"Running {script} at the {sandbox.side}")
-        if failure := failure_of(sandbox.run_script(script, step, settings), step, str(script)):
+        if failure := _failure_of(sandbox.run_script(script, step, settings), step, str(script)):
             break
     if scripts:
         sandbox.checkout.restore(is_judged)
@@ -41,7 +78,24 @@ def run_scripts(
     return failure
 
 
-def failure_of(done: Completed, step: str, what: str) -> StepFailed | None:
+def _run_dependency_scripts(sandbox: Sandbox, settings: InstallSettings) -> StepFailed | None:
+    manager, checkout = manager_of(sandbox.snapshot), sandbox.checkout
+    commands = list(manager.dependency_scripts(sandbox.downloaded))
+    for argv in commands:
+        sandbox.context.progress(f"Running dependencies' install scripts at the {sandbox.side}")
+        done = sandbox.run_script(argv, "install", settings)
+        if failure := _failure_of(done, "install", "a dependency's install script"):
+            return failure
+    if commands:
+        relinked = manager.relink(sandbox.downloaded, checkout.read, sandbox.writes.binaries())
+        for path, content in relinked:
+            checkout.write(path, content)
+        checkout.restore()
+        trust_settings(sandbox.context.base, checkout)
+    return None
+
+
+def _failure_of(done: Completed, step: str, what: str) -> StepFailed | None:
     if done.ok:
         return None
     return StepFailed(f"{step}_failed", f"{what} {how_it_ended(done)}", done.output)

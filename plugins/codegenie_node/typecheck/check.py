@@ -6,9 +6,8 @@ from dataclasses import replace
 
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.scripts import Script
-from codegenie_node.runtime.build import build_scripts
 from codegenie_node.runtime.side import Side
-from codegenie_node.runtime.steps import run_scripts
+from codegenie_node.runtime.steps import build_scripts, run_scripts
 from codegenie_node.settings import InstallSettings, StepSettings, TypecheckSettings
 from codegenie_node.typecheck.checker import Checked, Checker
 
