@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codegenie_node.typecheck.diagnostic import Diagnostic
+from codegenie_node.typecheck.checker import Diagnostic
 from codegenie_node.typecheck.identity import new_errors, sort_unions
 from codegenie_node.typecheck.output import Unreadable, parse_output
 

@@ -32,10 +32,9 @@ from codegenie_node.typecheck.baseline import (
     baseline_paths,
     save_baseline,
 )
-from codegenie_node.typecheck.checker import Substituted
+from codegenie_node.typecheck.checker import Diagnostic, Substituted
 from codegenie_node.typecheck.checkers.tsc import Tsc
 from codegenie_node.typecheck.comparison import TypeComparison
-from codegenie_node.typecheck.diagnostic import Diagnostic
 
 
 class BaselineDocument(msgspec.Struct):

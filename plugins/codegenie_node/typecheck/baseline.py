@@ -10,7 +10,7 @@ import msgspec
 import platformdirs
 
 from codegenie.ext import read_within, state_folder, write_atomically
-from codegenie_node.typecheck.diagnostic import Diagnostic
+from codegenie_node.typecheck.checker import Diagnostic
 
 SCHEMA_VERSION = 1
 MAX_BASELINE_BYTES = 128 * 1024 * 1024

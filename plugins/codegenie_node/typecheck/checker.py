@@ -6,11 +6,26 @@ from typing import Protocol
 
 from codegenie_node.managers.download import Downloaded
 from codegenie_node.runtime.sandbox import Sandbox
-from codegenie_node.typecheck.diagnostic import Diagnostic
 
 
 class Substituted(Exception):
     """The program that would run is not the checker that was downloaded."""
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    code: str
+    message: str
+    path: str | None = None
+    """From the project's folder. Errors about the whole program have none."""
+    line: int | None = None
+    column: int | None = None
+    source: str = ""
+    """The line's text, without white space."""
+
+    @property
+    def is_in_code(self) -> bool:
+        return self.path is not None and not self.path.endswith(".json")
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,19 @@
 """Both sides' errors, with as little work as gives the same answer."""
 
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import asdict, replace
 from functools import cached_property
 
 from codegenie import GateContext
 from codegenie.ext import cache_key
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.manifest import MANIFEST
+from codegenie_node.project.scripts import Script
 from codegenie_node.runtime.side import Side, Sides
-from codegenie_node.settings import BuildSettings, InstallSettings, TypecheckSettings
+from codegenie_node.runtime.steps import build_scripts, run_scripts
+from codegenie_node.settings import BuildSettings, InstallSettings, StepSettings, TypecheckSettings
 from codegenie_node.typecheck.baseline import Baseline, load_baseline, save_baseline
-from codegenie_node.typecheck.check import check_side
-from codegenie_node.typecheck.checker import Checked, Checker, Substituted
-from codegenie_node.typecheck.diagnostic import Diagnostic
+from codegenie_node.typecheck.checker import Checked, Checker, Diagnostic, Substituted
 from codegenie_node.typecheck.identity import new_errors
 from codegenie_node.typecheck.seed import (
     Seed,
@@ -39,16 +40,16 @@ class TypeComparison:
     def head(self) -> Checked:
         context, side = self.context, self.sides.head
         if changed_modules(context.base, context.head) is None or not self._shares_compiler_state():
-            return check_side(side, self.checker, {})
+            return self._check(side)
         try:
             # Checking the base also leaves the state that makes the head's check quick.
             needs_build = self.baseline.needs_build
             if self._seed is None:  # the baseline has outlived the cache
                 self._check_base()
         except (StepFailed, Substituted):
-            return check_side(side, self.checker, {})
+            return self._check(side)
         seeded = self._check_from_seed(side, needs_build=needs_build)
-        return seeded or check_side(side, self.checker, {}, needs_build=needs_build)
+        return seeded or self._check(side, needs_build=needs_build)
 
     @cached_property
     def baseline(self) -> Baseline:
@@ -116,11 +117,29 @@ class TypeComparison:
     def _seed(self) -> Seed | None:
         return find_seed(self._inputs, self.context.base)
 
+    def _check(self, side: Side, seed: Seed | None = None, *, needs_build: bool = False) -> Checked:
+        """Installs, generates and builds what the checker needs."""
+        if not self.checker.versions(side.downloaded):
+            return Checked()
+        side.once(_generate_types)
+        states = seed.states if seed else {}
+        if not needs_build:
+            can_build = bool(build_scripts(side.context, side.snapshot))
+            checked = self.checker.check(side.installed.sandbox, states, can_build=can_build)
+            if not checked.needs_build:
+                return checked
+            states = {}
+        # Until a module exists, all that comes from it is `any` and so goes unchecked.
+        with suppress(StepFailed):
+            side.built.require()
+        checked = self.checker.check(side.installed.sandbox, states, can_build=False)
+        return replace(checked, needs_build=True)
+
     def _check_base(self) -> Checked:
         base = self.sides.base
         checked = self._check_from_seed(base)
         if checked is None:
-            checked = check_side(base, self.checker, {})
+            checked = self._check(base)
             self._seed = store_seed(self._inputs, checked, base.installed.sandbox)
         return checked
 
@@ -129,13 +148,22 @@ class TypeComparison:
         seed = self._seed
         if seed is None or (modules := modules_since(seed, side.snapshot)) is None:
             return None
-        checked = check_side(side, self.checker, seed.states, needs_build=needs_build)
+        checked = self._check(side, seed, needs_build=needs_build)
         return checked if is_sound(seed, modules, checked, side.installed.sandbox) else None
 
     def _shares_compiler_state(self) -> bool:
-        head, wanted = (
-            self.sides.head.downloaded,
-            self.context.settings[TypecheckSettings].incremental,
-        )
-        keeps_state = self.checker.keeps_state(head) and wanted
+        head, settings = self.sides.head.downloaded, self.context.settings[TypecheckSettings]
+        keeps_state = self.checker.keeps_state(head) and settings.incremental
         return keeps_state and self.sides.base.downloaded.key == head.key
+
+
+def _generate_types(side: Side) -> None:
+    installed, settings = side.installed, side.context.settings[TypecheckSettings]
+    if installed.failure and not installed.failure.is_type_error:
+        raise installed.failure
+    if settings.prepare is not None:
+        limit = side.context.settings[InstallSettings].timeout_s
+        step = StepSettings(env=settings.env, timeout_s=limit)
+        script = Script("", None, settings.prepare)
+        if failure := run_scripts(installed.sandbox, [script], "prepare", step):
+            raise failure

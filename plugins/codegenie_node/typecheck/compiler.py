@@ -73,14 +73,9 @@ def _identify(
         if not inside or manifest["name"] != "typescript" or target.name != "tsc":
             raise ValueError
         if package not in digests:
-            native = [
-                _find(package, name, view) for name in manifest.get("optionalDependencies", {})
-            ]
-            folders = [
-                package,
-                *(found for found in native if found and "@typescript" in found.parts),
-            ]
-            digests[package] = _digest(folders, node_major)
+            optional = (_find(package, n, view) for n in manifest.get("optionalDependencies", {}))
+            native = [found for found in optional if found and "@typescript" in found.parts]
+            digests[package] = _digest([package, *native], node_major)
         launcher += str(target.relative_to(package))
         return Compiler(folder, str(manifest["version"]), digests[package], launcher)
     except (OSError, ValueError, KeyError, TypeError):

@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
-from codegenie_node.typecheck.diagnostic import Diagnostic
+from codegenie_node.typecheck.checker import Diagnostic
 
 # tsc picks the first code when it has a spelling to suggest, and the second when it has none.
 _WITHOUT_SUGGESTION = {

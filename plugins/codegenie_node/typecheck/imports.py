@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import msgspec
 
+from codegenie_node.project.walk import reach
 from codegenie_node.typecheck.launch import STATE_FOLDER
 
 Reader = Callable[[str], bytes | None]
@@ -47,7 +48,7 @@ class ImportGraph:
         dependency is taken to be one.
         """
         roots = (p for p in self.files if "node_modules/" in p or self.declares_elsewhere(p, read))
-        reached = _closure(roots, self.imports)
+        reached = reach(roots, lambda path: self.imports.get(path, ()))
         return {path: file.version for path, file in self.files.items() if path in reached}
 
     def declares_elsewhere(self, path: str, read: Reader) -> bool:
@@ -62,7 +63,7 @@ class ImportGraph:
         for path, imported in self.imports.items():
             for other in imported:
                 importers[other].append(path)
-        return _closure(changed, importers)
+        return reach(changed, lambda path: importers[path])
 
 
 def read_graph(state: bytes) -> ImportGraph | None:
@@ -79,12 +80,3 @@ def read_graph(state: bytes) -> ImportGraph | None:
         return ImportGraph(dict(zip(paths, files, strict=True)), imports)
     except (msgspec.MsgspecError, IndexError, ValueError):
         return None
-
-
-def _closure(start: Iterable[str], edges: Mapping[str, list[str]]) -> set[str]:
-    pending = list(start)
-    reached = set(pending)
-    for path in pending:
-        pending += (new := set(edges.get(path, ())) - reached)
-        reached |= new
-    return reached

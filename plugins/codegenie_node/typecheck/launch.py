@@ -9,8 +9,8 @@ from codegenie_node.managers.toolchain import StepFailed, how_it_ended
 from codegenie_node.project.tsconfig.choose import Project
 from codegenie_node.runtime.sandbox import Access, Sandbox
 from codegenie_node.settings import TypecheckSettings
+from codegenie_node.typecheck.checker import Diagnostic
 from codegenie_node.typecheck.compiler import TSC, Compiler, check_pin
-from codegenie_node.typecheck.diagnostic import Diagnostic
 from codegenie_node.typecheck.output import Unreadable, parse_output
 
 STATE_FOLDER = ".codegenie-tsc"
@@ -123,9 +123,8 @@ def _run(
         summary = f"tsc printed a line that can't be read: {one_line(str(line), 100)}"
         raise StepFailed("unreadable_output", summary) from None
     if bool(errors) == done.ok or not (errors or files) or b"    at " in done.stderr:
-        raise StepFailed(
-            "crashed", f"{what} without saying why", done.stderr.decode(errors="replace")
-        )
+        complaint = done.stderr.decode(errors="replace")
+        raise StepFailed("crashed", f"{what} without saying why", complaint)
     return errors, files
 
 

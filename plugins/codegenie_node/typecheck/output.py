@@ -4,7 +4,7 @@ import posixpath
 import re
 from dataclasses import replace
 
-from codegenie_node.typecheck.diagnostic import Diagnostic
+from codegenie_node.typecheck.checker import Diagnostic
 
 _ERROR = re.compile(r"(?:(.+?)\((\d+),(\d+)\): )?error (TS\d+): (.*)")
 

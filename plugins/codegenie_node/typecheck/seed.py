@@ -57,11 +57,10 @@ def store_seed(inputs: str, checked: Checked, base: Sandbox) -> Seed:
 
 def find_seed(inputs: str, base: Snapshot) -> Seed | None:
     """That of `base`, or that of the nearest ancestor with one, if little has changed since."""
-    seed = _load(inputs, base.commit)
-    if seed is None:
-        seed = next(filter(None, (_load(inputs, c) for c in base.ancestors(_ANCESTORS))), None)
-        return seed if seed and _is_close(seed, base) else None
-    return seed
+    if seed := _load(inputs, base.commit):
+        return seed
+    seed = next(filter(None, (_load(inputs, c) for c in base.ancestors(_ANCESTORS))), None)
+    return seed if seed and _is_close(seed, base) else None
 
 
 def is_sound(seed: Seed, modules: set[str], checked: Checked, sandbox: Sandbox) -> bool:

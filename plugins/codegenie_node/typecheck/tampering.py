@@ -19,13 +19,14 @@ TYPES_REWRITTEN = "types-rewritten"
 
 def looser_presets(sides: Sides, projects: Sequence[str]) -> Iterator[Finding]:
     """A tsconfig that extends a package is looser than it was."""
+    both = (sides.base, sides.head)
     for path in projects:
         if path not in sides.base.snapshot or path not in sides.head.snapshot:
             continue
-        if not any(_as_committed(side, path).unresolved for side in (sides.base, sides.head)):
+        if not any(load_tsconfig(path, side.snapshot.text_or_none).unresolved for side in both):
             continue
         with suppress(StepFailed):  # a base that can't be installed has no options to hold to
-            before, after = (_as_downloaded(side, path) for side in (sides.base, sides.head))
+            before, after = (_as_downloaded(side, path) for side in both)
             majors = (_major(sides.base), _major(sides.head))
             for sentence in loosenings(before, after, typescript_majors=majors):
                 yield Finding(LOOSER_PRESET, f"With what it extends: {sentence}", path)
@@ -57,10 +58,6 @@ def _declarations_written(sandbox: Sandbox) -> set[str]:
     return {path for path in written if is_declaration(path) and speaks_for_a_dependency(path)}
 
 
-def _as_committed(side: Side, path: str) -> TsConfig:
-    return load_tsconfig(path, side.snapshot.text_or_none)
-
-
 def _as_downloaded(side: Side, path: str) -> TsConfig:
     def read(name: str) -> str | None:
         if "node_modules/" not in name:
@@ -77,6 +74,5 @@ def _as_downloaded(side: Side, path: str) -> TsConfig:
 
 
 def _major(side: Side) -> int:
-    return max(
-        (compiler.release[0] for compiler in compilers_of(side.downloaded).values()), default=5
-    )
+    compilers = compilers_of(side.downloaded).values()
+    return max((compiler.release[0] for compiler in compilers), default=5)

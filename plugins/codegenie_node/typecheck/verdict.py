@@ -2,19 +2,18 @@
 
 from dataclasses import replace
 
-from codegenie import Finding, Snapshot, TrustSignal
+from codegenie import Finding, GateContext, Snapshot, TrustSignal
 from codegenie.ext import BinaryNotAllowed, plural
 from codegenie_node.managers.toolchain import StepFailed
-from codegenie_node.project.files import own_files, typescript_sources
+from codegenie_node.project.files import foreign_packages, own_files, typescript_sources
 from codegenie_node.project.tsconfig.choose import choose_projects
 from codegenie_node.runtime.blame import not_checked
 from codegenie_node.settings import TypecheckSettings
-from codegenie_node.typecheck.checker import Substituted
+from codegenie_node.typecheck.checker import Diagnostic, Substituted
 from codegenie_node.typecheck.comparison import TypeComparison
-from codegenie_node.typecheck.coverage import changed_sources, other_project
-from codegenie_node.typecheck.diagnostic import Diagnostic
 from codegenie_node.typecheck.tampering import looser_presets, rewritten_types
 
+_COMPONENTS = (".vue", ".svelte", ".astro")
 _REMEDIES = {
     "timeout": "Allow more time with --set typecheck.timeout_s=120, or in codegenie.toml.",
     "crashed": "For more memory: --set typecheck.env.NODE_OPTIONS=--max-old-space-size=6144",
@@ -27,7 +26,7 @@ def judge_types(types: TypeComparison) -> TrustSignal:
         checkable = _has_project(context.head) and types.head.projects
         signal = _judge(types) if checkable else _without_a_project(types)
         files = types.head.files if checkable else frozenset()
-        if signal.passed is not False and (folder := other_project(context, files)):
+        if signal.passed is not False and (folder := _other_project(context, files)):
             summary = f"the changed sources belong to {folder}, which has an install of its own"
             return TrustSignal.degraded("other_project", summary, f"Run the gate in {folder}.")
         return signal
@@ -47,7 +46,7 @@ def _judge(types: TypeComparison) -> TrustSignal:
     new = types.introduced(known.accepted) if known else []
     accepted = len(types.introduced(())) - len(new) if known and known.accepted else 0
     compilers = types.checker.versions(types.sides.head.downloaded)
-    unchecked = [path for path in changed_sources(types.context) if path not in head.files]
+    unchecked = [path for path in _changed_sources(types.context) if path not in head.files]
     details: dict[str, object] = {
         "compare": compare,
         "new_errors_before": len(known.errors) + accepted if known else None,
@@ -71,10 +70,8 @@ def _judge(types: TypeComparison) -> TrustSignal:
         return TrustSignal(False, details, findings=list(map(_finding, new)), summary=summary)
     if head.hiding:
         return _hidden("head", head.hiding, details)
-    if findings := [
-        *looser_presets(types.sides, head.projects),
-        *rewritten_types(types.sides, head),
-    ]:
+    findings = [*looser_presets(types.sides, head.projects), *rewritten_types(types.sides, head)]
+    if findings:
         remedy = "Undo that. If a person has reviewed it, pass --waive RULE."
         summary = "the patch weakens the type check"
         return TrustSignal(False, details, findings=findings, summary=summary, remedy=remedy)
@@ -108,12 +105,9 @@ def _hidden(side: str, hiding: tuple[Diagnostic, ...], details: dict[str, object
 
 
 def _without_a_project(types: TypeComparison) -> TrustSignal:
-    context = types.context
-    sources = any(typescript_sources(own_files(side)) for side in (context.head, context.base))
-    base = types.sides.base
-    if not sources and not (
-        _has_project(base.snapshot) and types.checker.versions(base.downloaded)
-    ):
+    base, head = types.sides.base, types.sides.head
+    sources = any(typescript_sources(own_files(side.snapshot)) for side in (head, base))
+    if not (sources or (_has_project(base.snapshot) and types.checker.versions(base.downloaded))):
         return TrustSignal.not_applicable("there is no TypeScript")
     return TrustSignal.degraded(
         "no_tsconfig_or_tsc",
@@ -134,6 +128,21 @@ def _substituted(types: TypeComparison, problem: Substituted) -> TrustSignal:
     return TrustSignal(False, findings=[finding], summary="the patch substitutes the compiler")
 
 
+def _changed_sources(context: GateContext) -> list[str]:
+    paths = [c.new for c in context.changes if c.new and not c.new.startswith("../")]
+    return typescript_sources(paths) + [path for path in paths if path.endswith(_COMPONENTS)]
+
+
+def _other_project(context: GateContext, checked: frozenset[str]) -> str | None:
+    """A nested TypeScript project, if no changed source lies outside such projects."""
+    changed = _changed_sources(context)
+    if not changed or not checked.isdisjoint(changed):
+        return None
+    nested = [f for f in foreign_packages(context.head) if f"{f}tsconfig.json" in context.head]
+    owners = [next((f for f in nested if path.startswith(f)), None) for path in changed]
+    return context.head.repository_path(owners[0]) if owners[0] and all(owners) else None
+
+
 def _has_project(snapshot: Snapshot) -> bool:
     return bool(choose_projects(own_files(snapshot), snapshot.text_or_none))
 
@@ -141,9 +150,8 @@ def _has_project(snapshot: Snapshot) -> bool:
 def _line_is_old(error: Diagnostic, base: Snapshot) -> bool:
     if not error.source or error.path is None or error.path not in base:
         return False
-    return any(
-        "".join(line.split()).startswith(error.source) for line in base.text(error.path).split("\n")
-    )
+    lines = base.text(error.path).split("\n")
+    return any("".join(line.split()).startswith(error.source) for line in lines)
 
 
 def _finding(error: Diagnostic) -> Finding:

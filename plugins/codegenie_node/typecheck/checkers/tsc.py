@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
@@ -16,17 +16,13 @@ from codegenie_node.project.tsconfig.choose import Project, choose_projects
 from codegenie_node.runtime.sandbox import Sandbox
 from codegenie_node.runtime.writes import moment, written_since
 from codegenie_node.settings import TypecheckSettings
-from codegenie_node.typecheck.checker import Checked, Checker
+from codegenie_node.typecheck.checker import Checked, Checker, Diagnostic
 from codegenie_node.typecheck.compiler import Compiler, check_pin, compilers_of
-from codegenie_node.typecheck.diagnostic import Diagnostic
 from codegenie_node.typecheck.launch import OUTPUT_ERRORS, STATE_FOLDER, Launch, launch
 
 _MISSING_MODULE = re.compile(r"(?:Cannot find|declaration file for) module '([^']+)'")
 _MISSING_FILE = ("TS5083", "TS6053")
 _MAX_AT_ONCE = 4
-
-
-Pair = tuple[Project, Compiler]
 
 
 class Tsc(Checker):
@@ -69,7 +65,7 @@ def _work_around(
     refused: dict[str, Launch] = {}
     while more := {p: done for p, done in launches.items() if done.refused and p not in refused}:
         refused |= more
-        stand_ins = [pair for pair in _projects(sandbox, refused) if _path(pair) not in launches]
+        stand_ins = [p for p in _projects(sandbox, refused) if p.config.path not in launches]
         launches |= _launch_all(sandbox, stand_ins, states)
     covered = frozenset().union(*(done.files for done in launches.values() if not done.hiding))
     changed = {change.new for change in changes_between(sandbox.context.base, sandbox.snapshot)}
@@ -80,52 +76,42 @@ def _work_around(
             del launches[path]
             replaced[path] = done.errors
         elif all(error.code in OUTPUT_ERRORS for error in done.errors):
-            pair = _pair(
-                sandbox, Project(load_tsconfig(path, sandbox.checkout.text_or_none), emits=False)
-            )
-            launches |= _launch_all(sandbox, [pair], {}, lenient=True)
+            project = Project(load_tsconfig(path, sandbox.checkout.text_or_none), emits=False)
+            launches |= _launch_all(sandbox, [project], {}, lenient=True)
             replaced[path] = done.errors
     return replaced
 
 
-def _projects(sandbox: Sandbox, unusable: Collection[str] = ()) -> list[Pair]:
+def _projects(sandbox: Sandbox, unusable: Collection[str] = ()) -> list[Project]:
     chosen = sandbox.context.settings[TypecheckSettings].projects
-    found = choose_projects(
-        own_files(sandbox.snapshot), sandbox.checkout.text_or_none, chosen, unusable
-    )
-    return [_pair(sandbox, project) for project in found]
+    read = sandbox.checkout.text_or_none
+    return choose_projects(own_files(sandbox.snapshot), read, chosen, unusable)
 
 
-def _pair(sandbox: Sandbox, project: Project) -> Pair:
+def _compiler_for(sandbox: Sandbox, tsconfig: str) -> Compiler:
     compilers = compilers_of(sandbox.downloaded)
-    folder = posixpath.dirname(project.config.path)
+    folder = posixpath.dirname(tsconfig)
     while folder and folder not in compilers:
         folder = posixpath.dirname(folder)
     # A package without a compiler of its own is checked with a sibling's.
-    return project, compilers.get(folder) or next(iter(compilers.values()))
-
-
-def _path(pair: Pair) -> str:
-    return pair[0].config.path
+    return compilers.get(folder) or next(iter(compilers.values()))
 
 
 def _launch_all(
-    sandbox: Sandbox,
-    projects: Sequence[Pair],
-    states: Mapping[str, bytes],
-    *,
-    lenient: bool = False,
+    sandbox: Sandbox, projects: list[Project], states: Mapping[str, bytes], *, lenient: bool = False
 ) -> dict[str, Launch]:
-    def run(pair: Pair) -> tuple[str, Launch]:
-        sandbox.context.progress(f"Type-checking {_path(pair)} at the {sandbox.side}")
-        return _path(pair), launch(sandbox, *pair, states.get(_path(pair)), lenient=lenient)
+    def run(project: Project) -> tuple[str, Launch]:
+        path = project.config.path
+        sandbox.context.progress(f"Type-checking {path} at the {sandbox.side}")
+        compiler = _compiler_for(sandbox, path)
+        return path, launch(sandbox, project, compiler, states.get(path), lenient=lenient)
 
-    emitting = [pair for pair in projects if pair[0].emits]
+    emitting = [project for project in projects if project.emits]
     with _output_removed(sandbox, emits=bool(emitting)):
         launches = dict(map(run, emitting))
         pool = ThreadPoolExecutor(min(_MAX_AT_ONCE, os.cpu_count() or 1))
         try:
-            return launches | dict(pool.map(run, (p for p in projects if not p[0].emits)))
+            return launches | dict(pool.map(run, (p for p in projects if not p.emits)))
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -150,10 +136,10 @@ def _output_removed(sandbox: Sandbox, *, emits: bool) -> Iterator[None]:
             checkout.restore(written.__contains__)
 
 
-def _lacks_output(done: Launch, sandbox: Sandbox, projects: Sequence[Pair]) -> bool:
+def _lacks_output(done: Launch, sandbox: Sandbox, projects: list[Project]) -> bool:
     """Whether an error is about something of the project's own that a build may generate."""
     own = [f"{manifest.name}/" for manifest in manifests(sandbox.snapshot)]
-    aliases = [alias for pair in projects for alias in pair[0].config.options.get("paths", ())]
+    aliases = [alias for project in projects for alias in project.config.options.get("paths", ())]
     local = (".", "#", *own, *(alias.partition("*")[0] for alias in aliases))
     for error in done.errors:
         missing = _MISSING_MODULE.search(error.message)
