@@ -8,7 +8,7 @@ import pytest
 
 from codegenie.gate.judge import GateOptions, gate_context
 from codegenie.git import open_repository
-from codegenie_node.impact.uses import find_uses
+from codegenie_node.impact.uses.find import find_uses
 from codegenie_node.runtime.side import Sides
 from support import Repo, codegenie, tarball
 

@@ -59,18 +59,16 @@ class _Accepted(msgspec.Struct):
     accepted: tuple[Diagnostic, ...]
 
 
-def _side_flags(function: options.F) -> options.F:
-    shared = (
-        options.base_option,
-        options.head_option,
-        options.patch_option,
-        options.staged_option,
-        options.set_option,
-        options.jail_option,
-    )
-    for flag in reversed((options.repo_argument, *shared, options.format_option())):
-        function = flag(function)
-    return function
+_side_flags = options.together(
+    options.repo_argument,
+    options.base_option,
+    options.head_option,
+    options.patch_option,
+    options.staged_option,
+    options.set_option,
+    options.jail_option,
+    options.format_option(),
+)
 
 
 @click.group("baseline")

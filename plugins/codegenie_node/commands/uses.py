@@ -21,9 +21,9 @@ from codegenie.ext import (
     print_text,
     select_jail,
 )
-from codegenie_node.impact.uses import Uses, find_uses, uses_from_imports
+from codegenie_node.impact.uses.find import find_uses, uses_from_imports
 from codegenie_node.runtime.side import Sides
-from codegenie_node.source.found_uses import Method, Use
+from codegenie_node.source.found_uses import Method, Use, Uses
 
 SCHEMA_VERSION = 1
 

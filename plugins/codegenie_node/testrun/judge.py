@@ -6,6 +6,7 @@ from codegenie import Finding, GateContext, TrustSignal
 from codegenie.ext import plural
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.runtime.side import Side, Sides
+from codegenie_node.testrun.compare import identity
 from codegenie_node.testrun.machinery import rewritten_machinery, tampering
 from codegenie_node.testrun.run import SuiteRun, run_suite
 from codegenie_node.testrun.runners import may_hide_tests, runner_changed
@@ -51,7 +52,7 @@ def _confirm(first: SuiteComparison, sides: Sides, *, keep_going: bool) -> Trust
     second = replace(first, head=_run_afresh(sides.head, keep_going))
     flaky = {key: found for key, found in first.faults.items() if key not in second.faults}
     # What passed a moment ago is flaky too. What the first run never reached is not.
-    passed_before = {(case.file, case.titles) for case in first.head.passed}
+    passed_before = set(map(identity, first.head.passed))
     for key, found in second.faults.items():
         if key not in first.faults and key[0] == "failed" and key[1] in passed_before:
             flaky[key] = found

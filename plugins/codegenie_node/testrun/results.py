@@ -18,16 +18,14 @@ _ERROR_START = re.compile(r"^\s*\w*Error\b[^:\n]{0,60}:", re.MULTILINE)
 _FRAME = re.compile(r"\s+at ")
 _VARYING = re.compile(r"\S*/tmp/\S+|\d+")
 
-Status = Literal["passed", "failed", "skipped"]
-
 
 @dataclass(frozen=True)
 class Case:
-    file: str
+    file: str = ""
     """From the project's folder. Empty if the runner names none."""
-    titles: tuple[str, ...]
+    titles: tuple[str, ...] = ()
     """Its groups, then its own. Empty for a whole file."""
-    status: Status
+    status: Literal["passed", "failed", "skipped"] = "failed"
     line: int | None = None
     error: str = ""
     suite: bool = False
@@ -55,25 +53,21 @@ class Results:
     """Every runner that started got to the end of its tests."""
 
 
-class _Record(msgspec.Struct):
+@dataclass(frozen=True, kw_only=True)
+class _Record(Case):
+    """A line that the probe wrote. Only a `test` event fills in the case."""
+
     event: Literal["begin", "test", "end"]
     runner: Literal["node:test", "jest", "vitest", "mocha"] | None = None
-    file: str = ""
-    titles: tuple[str, ...] = ()
-    status: Status = "failed"
-    line: int | None = None
-    error: str = ""
-    suite: bool = False
-    retried: bool = False
 
 
 def read_results(folder: Path, project: Path) -> Results:
     def contents() -> Iterable[bytes]:
         room = MAX_RESULT_BYTES
         for path in sorted(folder.iterdir()):
-            data = read_within(folder, path, room) or b""
-            room -= len(data)
-            yield data
+            log = read_within(folder, path, room) or b""
+            room -= len(log)
+            yield log
 
     try:
         return parse_results(contents(), str(project))
@@ -84,9 +78,9 @@ def read_results(folder: Path, project: Path) -> Results:
 def parse_results(runs: Iterable[bytes], project: str) -> Results:
     runners, cases, complete = set[str](), [], True
     decoder = msgspec.json.Decoder(_Record)
-    for data in runs:
+    for log in runs:
         last = None
-        for line in data.splitlines():
+        for line in log.splitlines():
             try:
                 record = decoder.decode(line)
             except (ValueError, RecursionError, msgspec.DecodeError):

@@ -131,7 +131,9 @@ class SuiteComparison:
             return TrustSignal.degraded("base_fails_too", summary, remedy, **details)
         if not head.passed and not head.unread:
             if self.base.passed or self.base.failed or self.base.unread:
-                return self._failed_for_none()
+                summary = "no test ran, though some do at the base"
+                findings = [Finding("no-tests", summary)]
+                return TrustSignal(False, counts(head), findings=findings, summary=summary)
             return TrustSignal.degraded("no_tests", "no test ran", NO_TESTS_REMEDY, **details)
         now = {step.script.folder: step for step in head.steps}
         for step in self.base.unread:
@@ -141,11 +143,6 @@ class SuiteComparison:
                 summary = f"the patch removes or empties {step.script}"
                 return TrustSignal.degraded("script_removed", summary, NO_TESTS_REMEDY, **details)
         return passed(head, self.failures.old)
-
-    def _failed_for_none(self) -> TrustSignal:
-        summary = "no test ran, though some do at the base"
-        findings = [Finding("no-tests", summary)]
-        return TrustSignal(False, counts(self.head), findings=findings, summary=summary)
 
     def _still_written(self, case: Case) -> bool:
         head = self.context.head

@@ -30,8 +30,9 @@ def declaration_diff(
         hunks += [(path, hunk) for hunk in _hunks(before.pop(earlier, ()), lines)]
     hunks += [(path, hunk) for path, lines in before.items() for hunk in _hunks(lines, ())]
 
-    def rank(item: tuple[str, str]) -> tuple[bool, int]:
-        return item[0] != "package.json", -len(set(_WORD.findall(item[1])).intersection(symbols))
+    def rank(change: tuple[str, str]) -> tuple[bool, int]:
+        path, hunk = change
+        return path != "package.json", -len(set(_WORD.findall(hunk)).intersection(symbols))
 
     return "\n".join(f"@@ {path}\n{hunk}" for path, hunk in sorted(hunks, key=rank))
 

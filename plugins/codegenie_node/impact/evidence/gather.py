@@ -19,7 +19,7 @@ from codegenie.ext import (
 from codegenie_node.impact.evidence.changelog import is_changelog, notes_between, without_links
 from codegenie_node.impact.evidence.declarations import declaration_diff, entry_points
 from codegenie_node.impact.evidence.protection import Protection
-from codegenie_node.impact.uses import find_uses
+from codegenie_node.impact.uses.find import find_uses
 from codegenie_node.managers.download import Downloaded
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.manifest import MANIFEST, manifests
@@ -64,8 +64,8 @@ def _evidence(base: Side, before: Downloaded, after: Downloaded, move: Move) -> 
     declared = {name for manifest in manifests(base.snapshot) for name in manifest.dependencies}
     # At the base, where every name that the project uses still exists.
     uses = find_uses(base, move.package).uses if declared.intersection(names) else ()
-    old = _Installed(before, names, move.old)
-    new = _Installed(after, names, move.new)
+    old = _PackageFiles(before, names, move.old)
+    new = _PackageFiles(after, names, move.new)
     symbols = {name for use in uses for name in use.symbol.split(".")} - {move.package}
     return Evidence(
         package=move.package,
@@ -76,14 +76,14 @@ def _evidence(base: Side, before: Downloaded, after: Downloaded, move: Move) -> 
     )
 
 
-class _Installed:
+class _PackageFiles:
     """One version of a package. All is empty if it is not there."""
 
     def __init__(self, downloaded: Downloaded, names: Sequence[str], version: str) -> None:
         self._root = downloaded.project
         self._modules = [self._root / folder / "node_modules" for folder in downloaded.folders]
         self._names = names
-        copies = (folder for folder in self._copies() if self._version(folder) == version)
+        copies = (copy for copy in self._copies() if self._manifest(copy).get("version") == version)
         self._folder = next(copies, None)
 
     def interface(self) -> dict[str, str]:
@@ -124,9 +124,6 @@ class _Installed:
                     return found
                 found[Path(parent, name).relative_to(folder).as_posix()] = text
         return found
-
-    def _version(self, folder: Path) -> object:
-        return self._manifest(folder).get("version")
 
     def _manifest(self, folder: Path) -> dict[str, object]:
         with suppress(CodegenieError):

@@ -12,6 +12,7 @@ from codegenie_node.integrity.side import Side, is_installed, is_within, join
 from codegenie_node.integrity.steps import RUNNERS, steps
 from codegenie_node.project.manifest import MANIFEST
 from codegenie_node.project.paths import is_declaration
+from codegenie_node.project.walk import reach
 from codegenie_node.source import syntax
 
 _SOURCE = (*syntax.SOURCE, ".vue", ".svelte", ".astro")
@@ -84,12 +85,9 @@ class Protection:
         """Without extensions, so that a new a.js can't take the place of a.ts."""
         named = {p for p in self._named_by_scripts() if "/" in p or p.endswith(_SOURCE)}
         named |= {source for path in named if (source := self._side.source_of(path))}
-        pending = [*named, *filter(_sets_up_a_tool, self._side.sources)]
-        while pending:
-            helpers = set(self._helpers(pending.pop())) - named
-            named |= helpers
-            pending += helpers
-        return set(map(syntax.without_extension, named))
+        setups = filter(_sets_up_a_tool, self._side.sources)
+        named |= {helper for setup in setups for helper in self._helpers(setup)}
+        return set(map(syntax.without_extension, reach(named, self._helpers)))
 
     def _helpers(self, tool: str) -> Iterator[str]:
         """What a tool's file imports, short of the application, which it may well load too."""

@@ -6,6 +6,7 @@ compiler can't follow. The syntax does, so it is always read too.
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 from codegenie import CodegenieError, Snapshot
 from codegenie.ext import one_line, plural
@@ -60,13 +61,11 @@ def _from_index(sandbox: Sandbox, target: Target, sources: Sequence[str]) -> dic
     if not sources:
         raise StepFailed("no_sources", "there is no source file to index")
     found: dict[str, _Found] = {}
-    symbols: dict[str, Symbol | None] = {}
+    parse = cache(parse_symbol)
     for document in index(sandbox, sources):
         kept = found.setdefault(document.path, [])
         for reference in document.references:
-            if reference.symbol not in symbols:
-                symbols[reference.symbol] = parse_symbol(reference.symbol)
-            symbol = symbols[reference.symbol]
+            symbol = parse(reference.symbol)
             if symbol and (symbol.package in packages or target.is_meant_by(symbol.module or "")):
                 kept.append((reference, symbol))
     return found
