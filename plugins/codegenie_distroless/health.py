@@ -6,8 +6,7 @@ import re
 from codegenie_distroless.dockerfile import VARIABLE, Instruction, exec_form, expand
 from codegenie_distroless.images import RuntimeImage
 from codegenie_distroless.launch import Launch, Unwrapper, argv
-from codegenie_distroless.refusal import Refusal
-from codegenie_distroless.stages import Dockerfile
+from codegenie_distroless.stages import Dockerfile, Refusal
 from codegenie_node.ext import shell
 
 _URL = re.compile(r"(https?://|localhost\b|127\.0\.0\.1\b|0\.0\.0\.0\b)[^`]*")

@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 
 from codegenie_distroless.dockerfile import VARIABLE
-from codegenie_distroless.refusal import Refusal
-from codegenie_distroless.stages import Dockerfile, Stage, written_by
+from codegenie_distroless.stages import Dockerfile, Refusal, Stage, written_by
 
 IMAGE_ENTRY = "/usr/local/bin/docker-entrypoint.sh"
 OWNER = "65532:65532"
@@ -57,12 +57,11 @@ def node_major(image: str) -> int | None:
 def choose_runtime(dockerfile: Dockerfile, vendor: str, reference: str | None) -> RuntimeImage:
     root = dockerfile.final.root
     line, tag, major = root.start.line, official_tag(root.image), node_major(root.image)
+    refuse_version = partial(Refusal, "node-version", line)
     if "$" in root.image:
-        raise Refusal(
-            "node-version",
-            line,
+        raise refuse_version(
             f"{root.image} depends on an ARG with no default. Give it one, or pass "
-            "--set distroless.build_args.NAME=VALUE.",
+            "--set distroless.build_args.NAME=VALUE."
         )
     if tag is None:
         raise Refusal(
@@ -72,24 +71,18 @@ def choose_runtime(dockerfile: Dockerfile, vendor: str, reference: str | None) -
             "it needs from there is unknown. If Node runs the service, base it on node:MAJOR.",
         )
     if major is None and (vendor == "google" or reference or tag.startswith("lts")):
-        raise Refusal(
-            "node-version",
-            line,
+        raise refuse_version(
             f"{root.image} names no Node major, so there is none to keep. "
-            f"Pin the one that you run, as in node:{max(_MAINTAINED) - 2}-slim.",
+            f"Pin the one that you run, as in node:{max(_MAINTAINED) - 2}-slim."
         )
     if reference:
         return RuntimeImage(reference, NODE_PATHS[vendor], major)
-    return _google(dockerfile, root, major) if major and vendor == "google" else _free(line, major)
-
-
-def _free(line: int, major: int | None) -> RuntimeImage:
+    if major and vendor == "google":
+        return _google(dockerfile, root, major)
     if major and major < max(_MAINTAINED):
-        raise Refusal(
-            "node-version",
-            line,
+        raise refuse_version(
             f"No free Chainguard image has Node {major}: there is only `latest`. With a "
-            f"subscription, pass --set distroless.reference=cgr.dev/ORG/node:{major}.",
+            f"subscription, pass --set distroless.reference=cgr.dev/ORG/node:{major}."
         )
     note = "Chainguard's `latest` follows the newest Node major."
     return RuntimeImage("cgr.dev/chainguard/node:latest", NODE_PATHS["chainguard"], major, (note,))
@@ -99,11 +92,8 @@ def _google(dockerfile: Dockerfile, root: Stage, major: int) -> RuntimeImage:
     maintained = ", ".join(map(str, _MAINTAINED))
     debian = (_MAINTAINED | _FROZEN).get(major)
     if debian is None:
-        raise Refusal(
-            "node-version",
-            root.start.line,
-            f"No current distroless image has Node {major}. Move to one of {maintained} first.",
-        )
+        fault = f"No current distroless image has Node {major}. Move to one of {maintained} first."
+        raise Refusal("node-version", root.start.line, fault)
     notes, version = [], str(major)
     if major in _FROZEN:
         notes.append(f"The image for Node {major} is no longer updated; {maintained} are.")

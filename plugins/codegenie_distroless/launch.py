@@ -14,8 +14,7 @@ from codegenie_distroless.package import (
     package_at,
     program_file,
 )
-from codegenie_distroless.refusal import Refusal
-from codegenie_distroless.stages import Dockerfile, resolve
+from codegenie_distroless.stages import Dockerfile, Refusal, resolve
 from codegenie_node.ext import shell
 
 MANAGERS = ("npm", "yarn", "pnpm")
@@ -36,6 +35,8 @@ class Launch:
     env: dict[str, str] = field(default_factory=dict)
     through: tuple[str, ...] = ()
     """The programs and scripts that no longer stand before `node`."""
+    fixed: int = 0
+    """How many of the arguments belong to the ENTRYPOINT."""
 
 
 def argv(text: str) -> list[str]:
@@ -201,8 +202,8 @@ def _shown(command: shell.Command) -> str:
     return one_line(" ".join(command.words), 80)
 
 
-def service_launch(dockerfile: Dockerfile) -> tuple[Launch, int]:
-    """How the image starts, and how many of node's arguments belong to its ENTRYPOINT."""
+def service_launch(dockerfile: Dockerfile) -> Launch:
+    """How the image starts."""
     final = dockerfile.final
     entry, command = final.last("ENTRYPOINT"), final.last("CMD")
     if entry and command and _resets(dockerfile, entry.instruction.line, command.instruction.line):
@@ -226,7 +227,7 @@ def service_launch(dockerfile: Dockerfile) -> tuple[Launch, int]:
         own = unwrapper.unwrap(fixed).arguments
     except Refusal:  # a wrapper, which is nothing without the CMD
         own = ()
-    return launch, len(own) if launch.arguments[: len(own)] == own else 0
+    return replace(launch, fixed=len(own) if launch.arguments[: len(own)] == own else 0)
 
 
 def _resets(dockerfile: Dockerfile, entry_line: int, command_line: int) -> bool:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from codegenie import Finding
 from codegenie_distroless.launch import MANAGERS, Launch
-from codegenie_distroless.sources import imports
+from codegenie_distroless.sources import IMPORT
 from codegenie_distroless.stages import Dockerfile, Stage, written_by
 from codegenie_node.ext import shell
 
@@ -49,15 +49,14 @@ def losses(dockerfile: Dockerfile, launch: Launch, sources: Mapping[str, str]) -
     found = list(_system(dockerfile))
     by_manager = any(name in MANAGERS for name in launch.through)
     for path, text in sorted(sources.items()):
-        starts = any(map(_STARTS_PROGRAMS.fullmatch, imports(text)))
+        starts = any(map(_STARTS_PROGRAMS.fullmatch, IMPORT.findall(text)))
         names = ["child_process", *_NAMES_THE_MODULE.findall(text)]
         by_name = re.compile(rf"\b({'|'.join(names)})\.exec\b")
         for number, line in enumerate(text.split("\n"), 1):
             if line.lstrip().startswith(("//", "*", "/*")):
                 continue
-            if (starts and (_START.search(line) or by_name.search(line))) or any(
-                map(_DRIVES_A_PROGRAM.fullmatch, imports(line))
-            ):
+            drives = any(map(_DRIVES_A_PROGRAM.fullmatch, IMPORT.findall(line)))
+            if drives or (starts and (_START.search(line) or by_name.search(line))):
                 message = "This starts another program, and the new image has only node."
                 found.append(Finding("child-process", message, path, number))
             if by_manager and (variable := re.search(r"\bnpm_(package|lifecycle)_\w+", line)):

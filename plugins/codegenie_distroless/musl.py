@@ -8,8 +8,7 @@ from codegenie_distroless.images import official_tag
 from codegenie_distroless.launch import MANAGERS
 from codegenie_distroless.losses import os_packages
 from codegenie_distroless.package import lockfile_of, npm_entries
-from codegenie_distroless.refusal import Refusal
-from codegenie_distroless.stages import BuildStep, Dockerfile, Stage, resolve
+from codegenie_distroless.stages import BuildStep, Dockerfile, Refusal, Stage, resolve
 from codegenie_node.ext import Manifest, read_manifest
 
 _NATIVE = re.compile(

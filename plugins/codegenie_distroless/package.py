@@ -9,7 +9,7 @@ from typing import Any
 from codegenie import Snapshot
 from codegenie.ext import parse_json_object
 from codegenie_distroless.stages import Dockerfile, resolve
-from codegenie_node.ext import Manifest, parse_yaml_mapping, read_manifest
+from codegenie_node.ext import Manifest, parse_yaml_mapping, read_manifest, table
 
 _LOCKFILES = ("npm-shrinkwrap.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock")
 _KNOWN_BINS = {"next": "next/dist/bin/next", "tsx": "tsx/dist/cli.mjs"}
@@ -41,9 +41,8 @@ def npm_entries(snapshot: Snapshot, lockfile: str | None) -> dict[str, Mapping[s
     """The `packages` of an npm lockfile; nothing for any other."""
     if not lockfile or not lockfile.endswith(".json"):
         return {}
-    packages = parse_json_object(snapshot.text(lockfile), lockfile).get("packages")
-    items = packages.items() if isinstance(packages, dict) else ()
-    return {path: entry for path, entry in items if path and isinstance(entry, dict)}
+    packages = table(parse_json_object(snapshot.text(lockfile), lockfile), "packages")
+    return {path: entry for path, entry in packages.items() if path and isinstance(entry, dict)}
 
 
 def is_plug_and_play(dockerfile: Dockerfile, package: Package) -> bool:
@@ -64,8 +63,7 @@ def program_file(dockerfile: Dockerfile, workdir: str, name: str) -> str | None:
     snapshot, found = dockerfile.snapshot, None
     lockfile = lockfile_of(snapshot, package.manifest)
     for path, entry in npm_entries(snapshot, lockfile).items():
-        bins = entry.get("bin")
-        if path.rfind("node_modules/") == 0 and isinstance(bins, dict) and name in bins:
+        if path.rfind("node_modules/") == 0 and name in (bins := table(entry, "bin")):
             found = f"{path}/{bins[name]}"
     # @react-router/serve provides react-router-serve, and fastify-cli provides fastify.
     likely = {re.sub(r"^@|-cli$", "", d).replace("/", "-") for d in package.manifest.dependencies}

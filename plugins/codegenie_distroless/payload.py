@@ -8,8 +8,14 @@ from collections.abc import Iterator, Mapping
 from codegenie.ext import STATE_FOLDER
 from codegenie_distroless.launch import MANAGERS, Launch
 from codegenie_distroless.package import Package, package_at
-from codegenie_distroless.refusal import Refusal
-from codegenie_distroless.stages import BuildStep, Dockerfile, is_within, resolve, written_by
+from codegenie_distroless.stages import (
+    BuildStep,
+    Dockerfile,
+    Refusal,
+    is_within,
+    resolve,
+    written_by,
+)
 from codegenie_node.ext import shell
 
 _SYSTEM_FOLDER = re.compile(r"/(etc|var|root|(usr/)?(local/)?(s?bin|lib|share)|usr(/local)?)?")

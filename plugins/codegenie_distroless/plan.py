@@ -12,10 +12,9 @@ from codegenie_distroless.launch import Launch, service_launch
 from codegenie_distroless.losses import installed_packages, losses
 from codegenie_distroless.musl import leave_musl
 from codegenie_distroless.payload import clearing, copied_paths, pruning
-from codegenie_distroless.refusal import Refusal
 from codegenie_distroless.rewrite import NewImage, rewrite
 from codegenie_distroless.sources import service_sources
-from codegenie_distroless.stages import Dockerfile
+from codegenie_distroless.stages import Dockerfile, Refusal
 
 
 @dataclass
@@ -47,7 +46,7 @@ def make_plan(
     with noting_refusal():
         edits, musl_notes = leave_musl(dockerfile)
     with noting_refusal():
-        launch, fixed = service_launch(dockerfile)
+        launch = service_launch(dockerfile)
     assumed = launch or Launch(final.workdir)
     sources = service_sources(dockerfile, assumed)
     lost = losses(dockerfile, assumed, sources)
@@ -61,15 +60,8 @@ def make_plan(
         return plan
     sources[dockerfile.path] = health or ""  # what the health check names must stay, too
     prune, prune_notes = pruning(dockerfile, launch, sources)
-    image = NewImage(
-        runtime=runtime,
-        launch=launch,
-        fixed_arguments=fixed,
-        health_check=health,
-        edits=edits,
-        tidying=[*prune, *clearing(dockerfile, launch, sources)],
-        paths=paths,
-    )
+    tidying = [*prune, *clearing(dockerfile, launch, sources)]
+    image = NewImage(runtime, launch, health, edits, tidying, paths)
     with noting_refusal():
         plan.content = rewrite(dockerfile, image)
         plan.notes = [*runtime.notes, *musl_notes, *prune_notes, *_notes(dockerfile, launch)]

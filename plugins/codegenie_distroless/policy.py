@@ -9,9 +9,8 @@ from codegenie_distroless.images import NODE_PATHS, is_distroless, node_major
 from codegenie_distroless.launch import MANAGERS, Launch, service_launch
 from codegenie_distroless.losses import losses
 from codegenie_distroless.musl import leave_musl
-from codegenie_distroless.refusal import Refusal
 from codegenie_distroless.sources import service_sources
-from codegenie_distroless.stages import Dockerfile, Stage
+from codegenie_distroless.stages import Dockerfile, Refusal, Stage
 
 
 def violations(base: Dockerfile, head: Dockerfile, reference: str | None) -> list[Finding]:
@@ -21,7 +20,7 @@ def violations(base: Dockerfile, head: Dockerfile, reference: str | None) -> lis
         return [Finding("not-distroless", message, head.path, root.start.line)]
     faults = [*_user(head.final), *_shell_use(head.final), *_kept(base, head)]
     try:
-        launch = service_launch(base)[0]
+        launch = service_launch(base)
     except Refusal:
         launch = Launch(base.final.workdir)
     lost = losses(base, launch, service_sources(base, launch))

@@ -11,20 +11,18 @@ from itertools import chain, count
 from codegenie_distroless.dockerfile import DIRECTIVE, VARIABLE, Instruction
 from codegenie_distroless.images import OWNER, RuntimeImage
 from codegenie_distroless.launch import Launch
-from codegenie_distroless.refusal import Refusal
-from codegenie_distroless.stages import Dockerfile
+from codegenie_distroless.stages import Dockerfile, Refusal
 
 _DESCRIBE_THE_IMAGE = ("EXPOSE", "LABEL", "MAINTAINER", "STOPSIGNAL", "VOLUME")
 _START = ("HEALTHCHECK", "ENTRYPOINT", "CMD")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class NewImage:
     """What the rewritten Dockerfile is to build, and how that starts."""
 
     runtime: RuntimeImage
     launch: Launch
-    fixed_arguments: int
     health_check: str | None
     edits: Mapping[Instruction, str]
     """Changes to the stages that build."""
@@ -40,8 +38,7 @@ def rewrite(dockerfile: Dockerfile, image: NewImage) -> bytes:
         if step.instruction.keyword in _START:
             edits[step.instruction] = ""
     build = _swap_base if image.paths is None else _add_stage
-    ending = build(dockerfile, image, edits)
-    ending += _start(dockerfile, image)
+    ending = [*build(dockerfile, image, edits), *_start(dockerfile, image)]
     for instruction, text in edits.items():
         moved = not text and instruction.keyword in (*_START, *_DESCRIBE_THE_IMAGE)
         first = instruction.line - 1 - (len(_comments(dockerfile, instruction)) if moved else 0)
@@ -135,7 +132,7 @@ def _start(dockerfile: Dockerfile, image: NewImage) -> Iterator[str]:
     if image.health_check:
         yield image.health_check
     yield from comments("ENTRYPOINT", "CMD")
-    arguments, fixed = image.launch.arguments, image.fixed_arguments
+    arguments, fixed = image.launch.arguments, image.launch.fixed
     if fixed:
         yield f"ENTRYPOINT {json.dumps([image.runtime.node, *arguments[:fixed]])}"
     if arguments[fixed:]:

@@ -10,7 +10,7 @@ from codegenie_distroless.package import package_at
 from codegenie_distroless.stages import Dockerfile, resolve
 
 _EXTENSIONS = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".tsx", ".jsx")
-_IMPORT = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["']([^"'\n]+)["']""")
+IMPORT = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["']([^"'\n]+)["']""")
 _NOT_SERVED = re.compile(
     r"(^|/)(\.[^/]*|node_modules|tests?|__tests__|e2e|cypress|bin|scripts|tools|examples|docs)/"
     r"|\.(test|spec|e2e-spec|d)\.\w+$|(?<!next)\.config\.\w+$|(^|/)(gulpfile|Gruntfile|build)\.\w+$"
@@ -41,12 +41,8 @@ def service_sources(dockerfile: Dockerfile, launch: Launch) -> dict[str, str]:
     return found
 
 
-def imports(text: str) -> list[str]:
-    return _IMPORT.findall(text)
-
-
 def _imported(snapshot: Snapshot, path: str, text: str) -> Iterator[str]:
-    for name in imports(text):
+    for name in IMPORT.findall(text):
         if name.startswith(".") and not name.endswith(".json"):
             spellings = _spellings(posixpath.dirname(f"/{path}"), name)
             yield from (spelling[1:] for spelling in spellings if spelling[1:] in snapshot)

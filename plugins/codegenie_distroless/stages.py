@@ -7,12 +7,24 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from itertools import pairwise
 
-from codegenie import CodegenieError, Snapshot
+from codegenie import CodegenieError, Finding, Snapshot
 from codegenie_distroless.dockerfile import Instruction, exec_form, expand, parse
 from codegenie_node.ext import shell
 
 MAX_BYTES = 256 * 1024
 MAX_STAGES = 100
+
+
+@dataclass(eq=False)
+class Refusal(Exception):
+    """Why a Dockerfile can't be moved as it stands."""
+
+    rule: str
+    line: int
+    message: str
+
+    def finding(self, dockerfile: str) -> Finding:
+        return Finding(self.rule, self.message, dockerfile, self.line)
 
 
 @dataclass(frozen=True)
@@ -84,7 +96,13 @@ class Dockerfile:
         self._build_args = build_args
         self._sources: dict[tuple[Stage, str], str | None] = {}
         for instruction in parse(text, path):
-            self._add(instruction)
+            if instruction.keyword == "FROM":
+                self._begin(instruction)
+            elif self.stages:
+                self._add(instruction, self.stages[-1])
+            else:
+                self.preamble.append(instruction)
+                self._declare(instruction, self.arguments)
         if not self.stages:
             raise CodegenieError(f"{path} has no FROM.", "Name a Dockerfile with --dockerfile.")
         self.final = self.stages[-1]
@@ -130,15 +148,7 @@ class Dockerfile:
     def _origin(self, step: BuildStep) -> Stage | None:
         return self.stage(expand(step.instruction.flag("from") or "", step.variables))
 
-    def _add(self, instruction: Instruction) -> None:
-        if instruction.keyword == "FROM":
-            self._begin(instruction)
-            return
-        if not self.stages:
-            self.preamble.append(instruction)
-            self._declare(instruction, self.arguments)
-            return
-        stage = self.stages[-1]
+    def _add(self, instruction: Instruction, stage: Stage) -> None:
         step = BuildStep(instruction, stage.workdir, stage.variables)
         stage.own.append(step)
         if instruction.keyword == "WORKDIR":
