@@ -192,6 +192,6 @@ def leaves_function(statement: Node | None) -> bool:
     """Whether nothing after the statement can run."""
     while statement is not None and statement.type == "statement_block":
         statement = next(reversed(parts(statement)), None)
-    if statement is None or statement.type != "expression_statement":
-        return statement is not None and statement.type == "return_statement"
-    return chain(next(iter(parts(statement)), None)) == ["process", "exit"]
+    if statement and statement.type == "expression_statement":
+        return chain(next(iter(parts(statement)), None)) == ["process", "exit"]
+    return statement is not None and statement.type == "return_statement"

@@ -12,13 +12,7 @@ from codegenie_node.project.paths import TYPESCRIPT, is_declaration
 from codegenie_node.source import syntax
 from codegenie_node.source.syntax import field, name_of, parts
 
-_CONTAINERS = (
-    "abstract_class_declaration",
-    "class_declaration",
-    "interface_declaration",
-    "internal_module",
-    "module",
-)
+_CONTAINERS = (*syntax.CLASS_DECLARATIONS, "interface_declaration", "internal_module", "module")
 _MEMBERS = (
     "function_signature",
     "index_signature",

@@ -23,7 +23,7 @@ _JSDOC_ANY = re.compile(
 )
 _JSDOC_UNKNOWN = re.compile(r"@type\s*\{\s*(unknown|never)\s*\}")
 _CONVERSIONS = frozenset({"Boolean", "Number", "String"})
-_NAMED = ("class_declaration", "interface_declaration", "type_alias_declaration")
+_NAMED = ("class_declaration", *syntax.TYPE_DECLARATIONS)
 _TYPE_HOLDERS = ("_parameter", "_declarator", "_signature", "_definition", "_declaration")
 
 

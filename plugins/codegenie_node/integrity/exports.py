@@ -13,7 +13,6 @@ from codegenie_node.source.syntax import name_of, parts, text_of
 
 MAX_HOPS = 50
 _BOUND_NAMES = ("identifier", "type_identifier", "shorthand_property_identifier_pattern")
-_CLASSES = ("class_declaration", "abstract_class_declaration", "class")
 
 
 @dataclass
@@ -43,8 +42,7 @@ def entry_points(manifest: Manifest) -> dict[str, list[str]]:
 def entry_source(side: Side, manifest: Manifest, targets: list[str]) -> str | None:
     """The package's own source file behind the first of `targets` that has one."""
     found = [s for t in targets if (s := side.source_of(t)) and is_within(s, manifest.folder)]
-    written = [source for source in found if "/dist/" not in f"/{source}"]
-    return next(iter(written), None)
+    return next((source for source in found if "/dist/" not in f"/{source}"), None)
 
 
 def surface(side: Side, entry: str) -> tuple[dict[str, str], set[str]]:
@@ -104,10 +102,9 @@ def _origin(side: Side, path: str, name: str, local: bool) -> tuple[str, str] | 
             if found is None:
                 return path, name
             specifier, name = found.specifier, found.bindings[name].replace("*", "default")
-        source, local = side.resolve(path, specifier), False
-        if source is None:
+        if (source := side.resolve(path, specifier)) is None:
             return None
-        path = source
+        path, local = source, False
     return None
 
 
@@ -134,9 +131,8 @@ def methods(side: Side, path: str, node: Node) -> set[str]:
     for _ in range(MAX_HOPS):
         found |= own_methods(node)
         heritage = [c for n in parts(node) if n.type == "class_heritage" for c in parts(n)]
-        parent = next(
-            (text_of(syntax.field(c, "value")) for c in heritage if c.type == "extends_clause"), ""
-        )
+        extends = next((clause for clause in heritage if clause.type == "extends_clause"), None)
+        parent = text_of(syntax.field(extends, "value"))
         above = _class(side, path, parent, local=True) if parent else None
         if above is None:
             return found | ({f"*{parent}"} if parent else set())
@@ -149,11 +145,11 @@ def read_module(side: Side, path: str) -> ModuleExports:
     for statement in parts(side.tree(path)):
         declared = syntax.field(statement, "declaration") or syntax.field(statement, "value")
         inner = declared or statement
-        if inner.type in _CLASSES:
+        if inner.type in (*syntax.CLASS_DECLARATIONS, "class"):
             module.classes[name_of(inner) or "default"] = inner
         elif inner.type in ("function_declaration", "lexical_declaration"):
             module.values.update(filter(None, map(name_of, (inner, *parts(inner)))))
-        elif inner.type in ("type_alias_declaration", "interface_declaration"):
+        elif inner.type in syntax.TYPE_DECLARATIONS:
             types.add(name_of(inner))
         if statement.type == "export_statement":
             _read_export(module, statement, inner)
@@ -171,10 +167,10 @@ def _read_export(module: ModuleExports, statement: Node, inner: Node) -> None:
         local = text_of(inner) if inner.type == "identifier" else name_of(inner)
         module.names["default"] = (None, local or "default")
     elif "export_clause" in kinds:
-        for item in parts(kinds["export_clause"]):
-            name = text_of(syntax.field(item, "alias")) or name_of(item)
-            module.names[name] = (source, name_of(item))
-            if "type" in kinds or item.children[0].type == "type":
+        for specifier in parts(kinds["export_clause"]):
+            name = text_of(syntax.field(specifier, "alias")) or name_of(specifier)
+            module.names[name] = (source, name_of(specifier))
+            if "type" in kinds or specifier.children[0].type == "type":
                 module.types.add(name)
     elif "namespace_export" in kinds:
         module.names[syntax.tokens(kinds["namespace_export"])[-1]] = (None, "")

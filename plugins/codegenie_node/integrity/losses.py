@@ -6,24 +6,18 @@ it was rewritten, it became a row of a table, or the code that it tested is gone
 
 import re
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 from codegenie_node.integrity import rewrites
 from codegenie_node.integrity.assertions import Assertion, identifiers, literals
-from codegenie_node.integrity.fault import Fault, listing
-from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.patch import Fault, Patch, is_test_code, listing
 from codegenie_node.integrity.removed_code import is_subject_gone
 from codegenie_node.integrity.side import Side
 from codegenie_node.integrity.successors import has_twin, pair, successors
 from codegenie_node.integrity.suites import Test, TestFile, read_tests
 from codegenie_node.source import syntax
 
-
-@dataclass(frozen=True)
-class Loss:
-    kind: Literal["skipped", "deleted", "assertion"]
-    fault: Fault
+Loss = tuple[Literal["skipped", "deleted", "assertion"], Fault]
 
 
 def changed_test_files(patch: Patch) -> tuple[list[TestFile], list[TestFile]]:
@@ -84,28 +78,28 @@ class _Ledger:
         name = f'"{old.title}"' if old.node else "the file's shared code"
         if new and new.off and (self.owed[old] or not old.live):
             message = f"The test {name} no longer counts: it {new.off}. Let it run, and pass."
-            return Loss("skipped", Fault(message, new.path, new.line))
+            return "skipped", Fault(message, new.path, new.line)
         if new and old.node and _became_conditional(old, new):
             message = f"The test {name} now checks nothing unless a condition holds. Remove that."
-            return Loss("skipped", Fault(message, new.path, new.line))
+            return "skipped", Fault(message, new.path, new.line)
         owed = [a for a in self.owed[old] if not self._is_rewritten(a, old, fresh)]
         if new is None:
             place = self.patch.moved(old.path)
             if old.node and (owed or not old.live) and not has_twin(self.patch, old):
                 message = f"The test {name} is gone, but its code is not. Put the test back."
-                return Loss("deleted", Fault(message, old.path if place is None else place))
+                return "deleted", Fault(message, old.path if place is None else place)
             return None
         if not owed or (not old.node and not _still_called(self.patch, old, new, owed)):
             return None
         dead = next((a for a in new.assertions if a.dead and not _had(old, a)), None)
         if dead:
             message = f"An assertion in {name} can't fail: it {dead.dead}. Let it check the result."
-            return Loss("assertion", Fault(message, new.path, dead.line))
+            return "assertion", Fault(message, new.path, dead.line)
         lines = listing([str(a.line) for a in owed])
         message = (
             f"An assertion in {name} is gone or weaker (line {lines} at the base). Put it back."
         )
-        return Loss("assertion", Fault(message, new.path, new.line))
+        return "assertion", Fault(message, new.path, new.line)
 
     def _is_rewritten(
         self, lost: Assertion, old: Test, fresh: list[tuple[Test, Assertion]]

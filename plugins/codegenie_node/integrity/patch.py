@@ -1,15 +1,16 @@
-"""The two sides of a patch, and what the rules ask about its files."""
+"""The two sides of a patch, what the rules ask about its files, and what they report."""
 
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from codegenie import Change, Snapshot
 from codegenie_node.integrity.side import Side, is_installed, is_within, join
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, is_declaration, is_test_path
+from codegenie_node.project.walk import reach
 from codegenie_node.source import syntax
 
 T = TypeVar("T")
@@ -19,6 +20,17 @@ _TOOL_CONFIG = re.compile(r"(^|/)(\.[^/]*rc|[^/]*\.(config|conf|setup))\.[^/]*$"
 _TEST_SUPPORT = re.compile(r"(^|/)(_*(tests?|testing)[-_]?(utils?|helpers?)?_*|fixtures|mocks)[/.]")
 _SUSPECT = re.compile(r"@ts-|[:<,=]\s*any\b|\bas (any|never|unknown)\b")
 _DECLARES_TESTS = re.compile(r"^\s*(describe|it|test)\b[.\w]*\(", re.MULTILINE)
+
+
+class Fault(NamedTuple):
+    message: str
+    path: str
+    line: int | None = None
+
+
+def listing(names: list[str], limit: int = 3) -> str:
+    more = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more
 
 
 def is_test_code(path: str) -> bool:
@@ -72,14 +84,12 @@ class Patch:
         used = {path for path in paths if not is_test_code(path)}
         suspects = {change.new for change in self.code if change.new} - used
         used |= set(filter(self._is_shipped, suspects))
-        pending = [path for path in used if path in self.head] if suspects else []
-        while pending:
-            path = pending.pop()
-            if not _TOOL_CONFIG.search(path):
-                reached = {self.head.resolve(path, i.specifier) for i in self.head.imports(path)}
-                fresh = [suspect for suspect in suspects - used if suspect in reached]
-                used.update(fresh)
-                pending += fresh
+
+        def loaded_suspects(path: str) -> set[str]:
+            counts = suspects and path in self.head and not _TOOL_CONFIG.search(path)
+            return suspects.intersection(self.head.imported_files(path) if counts else ())
+
+        used = reach(used, loaded_suspects)
         return tuple(
             Change(c.old if c.old in used else None, c.new if c.new in used else None)
             for c in self.code

@@ -8,24 +8,21 @@ from codegenie_node.integrity.side import Side, join
 from codegenie_node.integrity.steps import steps
 from codegenie_node.project.files import own_files
 from codegenie_node.project.tsconfig.choose import choose_projects
+from codegenie_node.project.walk import reach
 
 
 def active_configs(side: Side) -> list[str]:
     """Those of the root and the workspaces, those that scripts name, and all that they refer to."""
-    pending = []
+    starts = []
     for manifest in side.manifests.values():
-        pending += [join(manifest.folder, name) for name in ("tsconfig.json", "jsconfig.json")]
+        starts += [join(manifest.folder, name) for name in ("tsconfig.json", "jsconfig.json")]
         for step in (s for name in manifest.scripts for s in steps(side, manifest, name)):
             named = [join(manifest.folder, arg) for arg in step.args if step.checks_types]
-            pending += [path for n in named for path in (n, join(n, "tsconfig.json"))]
-    if not any(path in side.configs for path in pending):
-        pending = [path for path in side.configs if posixpath.basename(path) == "tsconfig.json"]
-    found = set()
-    while pending:
-        if (path := pending.pop()) in side.configs and path not in found:
-            found.add(path)
-            pending += side.configs[path].references
-    return sorted(found)
+            starts += [path for n in named for path in (n, join(n, "tsconfig.json"))]
+    if not any(path in side.configs for path in starts):
+        starts = [path for path in side.configs if posixpath.basename(path) == "tsconfig.json"]
+    found = reach(starts, lambda p: side.configs[p].references if p in side.configs else ())
+    return sorted(found & side.configs.keys())
 
 
 def judged_configs(side: Side) -> list[str]:

@@ -11,27 +11,27 @@ from codegenie_node.source import syntax
 from codegenie_node.source.syntax import field, name_of
 
 _DECLARATIONS = (
-    "abstract_class_declaration",
-    "class_declaration",
+    *syntax.CLASS_DECLARATIONS,
+    *syntax.TYPE_DECLARATIONS,
     "enum_declaration",
     "export_specifier",
     "function_declaration",
     "generator_function_declaration",
-    "interface_declaration",
     "method_definition",
     "method_signature",
     "property_signature",
     "public_field_definition",
-    "type_alias_declaration",
     "variable_declarator",
 )
 
 
 def is_subject_gone(patch: Patch, test: Test) -> bool:
     base, path = patch.base, test.path
-    reach, gone = base.once(_Reach, path), patch.once(vanished)
-    used = reach.names(test)
-    if (used - reach.declared.keys()) & gone:
+    helpers, gone = base.once(_helpers, path), patch.once(vanished)
+    asserted = {name for assertion in test.assertions for name in assertion.names}
+    used = set(identifiers(test.node)) if test.node else asserted
+    used = used.union(*(helpers.get(name, ()) for name in used))
+    if (used - helpers.keys()) & gone:
         return True
     modules = []
     for found in base.imports(path):
@@ -96,19 +96,13 @@ def vanished(patch: Patch) -> set[str]:
     return {name for name, body in before.items() if name not in after and body not in renamed}
 
 
-class _Reach:
-    """The names that a file's tests use, directly or through what the file declares."""
-
-    def __init__(self, side: Side, path: str) -> None:
-        imported = {name for found in side.imports(path) for name in found.bindings}
-        self.declared: dict[str, set[str]] = {}
-        kinds = ("variable_declarator", "function_declaration", "assignment_expression")
-        for node in syntax.find(side.tree(path), kinds):
-            name = name_of(node) or syntax.text_of(field(node, "left"))
-            if name not in imported and name.isidentifier():
-                self.declared.setdefault(name, set()).update(identifiers(node))
-
-    def names(self, test: Test) -> set[str]:
-        asserted = {name for assertion in test.assertions for name in assertion.names}
-        own = set(identifiers(test.node)) if test.node else asserted
-        return own.union(*(self.declared.get(name, ()) for name in own))
+def _helpers(side: Side, path: str) -> dict[str, set[str]]:
+    """The names that a test file declares, each with those that a test uses through it."""
+    imported = {name for found in side.imports(path) for name in found.bindings}
+    declared: dict[str, set[str]] = {}
+    kinds = ("variable_declarator", "function_declaration", "assignment_expression")
+    for node in syntax.find(side.tree(path), kinds):
+        name = name_of(node) or syntax.text_of(field(node, "left"))
+        if name not in imported and name.isidentifier():
+            declared.setdefault(name, set()).update(identifiers(node))
+    return declared

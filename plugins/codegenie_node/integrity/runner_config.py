@@ -94,12 +94,12 @@ def _in_table(table: dict[str, object]) -> Iterator[tuple[str, str]]:
 
 
 def _values(node: Node) -> Iterator[str]:
-    for item in syntax.parts(node) if node.type == "array" else [node]:
-        if (text := syntax.string_value(item)) is not None:
+    for element in syntax.parts(node) if node.type == "array" else [node]:
+        if (text := syntax.string_value(element)) is not None:
             yield text.replace("\\\\", "\\")
-        elif item.type == "regex":
-            yield syntax.text_of(syntax.field(item, "pattern"))
+        elif element.type == "regex":
+            yield syntax.text_of(syntax.field(element, "pattern"))
         else:
-            yield item.type if item.type in ("true", "false") else COMPUTED
+            yield element.type if element.type in ("true", "false") else COMPUTED
     if node.type == "array" and not syntax.parts(node):
         yield ""

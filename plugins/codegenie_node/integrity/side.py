@@ -10,6 +10,7 @@ from tree_sitter import Node
 
 from codegenie import Snapshot
 from codegenie_node.project.lines import key_line
+from codegenie_node.project.manager_settings import table
 from codegenie_node.project.manifest import Manifest, manifests
 from codegenie_node.project.paths import is_declaration
 from codegenie_node.project.tsconfig import TsConfig, load_tsconfig
@@ -17,6 +18,7 @@ from codegenie_node.project.tsconfig.jsonc import parse_jsonc
 from codegenie_node.project.tsconfig.load import leaves
 from codegenie_node.source import syntax
 
+K = TypeVar("K")
 T = TypeVar("T")
 
 _CONFIG = re.compile(r"(^|/)([^/]*tsconfig[^/]*|jsconfig)\.json$")
@@ -38,33 +40,44 @@ def is_within(path: str, folder: str) -> bool:
     return folder in ("", ".") or f"{path}/".startswith(f"{folder}/")
 
 
+def _remembered(method: Callable[["Side", K], T]) -> Callable[["Side", K], T]:
+    return lambda side, path: side.once(method, path)
+
+
 class Side:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self._results: dict[tuple[object, str], Any] = {}
+        self._results: dict[tuple[object, object], Any] = {}
 
     def __contains__(self, path: object) -> bool:
         return isinstance(path, str) and path in self.snapshot
 
-    def once(self, analyse: Callable[["Side", str], T], path: str) -> T:
+    def once(self, analyse: Callable[["Side", K], T], path: K) -> T:
         """`analyse(self, path)`, worked out only the first time."""
         if (analyse, path) not in self._results:
             self._results[analyse, path] = analyse(self, path)
         return self._results[analyse, path]  # type: ignore[no-any-return]
 
+    @_remembered
     def text(self, path: str | None) -> str:
         """Empty if there is no such file."""
-        return self.once(_text, path) if path else ""
+        return self.snapshot.text(path) if path and path in self else ""
 
     def json(self, path: str | None) -> dict[str, Any]:
         """Empty if the file is missing or broken."""
         return parse_jsonc(self.text(path)) or {}
 
+    @_remembered
     def tree(self, path: str) -> Node:
-        return self.once(_tree, path)
+        return syntax.parse(path, self.text(path))
 
+    @_remembered
     def imports(self, path: str) -> list[syntax.Import]:
-        return self.once(_imports, path)
+        return list(syntax.imports(self.tree(path)))
+
+    def imported_files(self, path: str) -> Iterator[str]:
+        """The project's source files that a file's imports lead to."""
+        return filter(None, (self.resolve(path, found.specifier) for found in self.imports(path)))
 
     def names_from_dependencies(self, path: str) -> dict[str, str]:
         """Each name that a file imports from outside the project, with its specifier."""
@@ -88,9 +101,8 @@ class Side:
 
     def importers(self, path: str, among: Iterable[str]) -> Iterator[str]:
         stem = posixpath.basename(syntax.without_extension(path))
-        for other in self.mentioning("" if stem == "index" else stem, among):
-            if any(self.resolve(other, i.specifier) == path for i in self.imports(other)):
-                yield other
+        mentions = self.mentioning("" if stem == "index" else stem, among)
+        return (other for other in mentions if path in self.imported_files(other))
 
     @cached_property
     def manifests(self) -> dict[str, Manifest]:
@@ -130,9 +142,10 @@ class Side:
             path = join(self.workspaces[name].folder, "." + inner.removeprefix(name))
         return self.text(path) if path in self else None
 
+    @_remembered
     def roots(self, config: str) -> frozenset[str]:
         """The files that a tsconfig includes, before any import is followed."""
-        return self.once(_roots, config)
+        return self.configs[config].root_files(self.sources)
 
     @cached_property
     def outputs(self) -> list[tuple[str, str]]:
@@ -185,13 +198,11 @@ class Side:
 
     def _aliased(self, importer: str, specifier: str) -> Iterator[str]:
         for config in self.configs.values():
-            paths = config.options.get("paths")
-            if isinstance(paths, dict) and is_within(importer, posixpath.dirname(config.path)):
-                yield from _targets(paths, specifier)
+            if is_within(importer, posixpath.dirname(config.path)):
+                yield from _targets(table(config.options, "paths"), specifier)
         for manifest in self.manifests.values() if specifier.startswith("#") else ():
-            table = manifest.data.get("imports")
-            if isinstance(table, dict) and is_within(importer, manifest.folder):
-                aliases = {alias: list(leaves(table[alias])) for alias in table}
+            if is_within(importer, manifest.folder):
+                aliases = {k: list(leaves(v)) for k, v in table(manifest.data, "imports").items()}
                 yield from (join(manifest.folder, t) for t in _targets(aliases, specifier))
 
 
@@ -202,19 +213,3 @@ def _targets(aliases: dict[str, list[str]], specifier: str) -> Iterator[str]:
         if fits or alias == specifier:
             middle = specifier.removeprefix(before).removesuffix(after)
             yield from (target.replace("*", middle) for target in targets)
-
-
-def _text(side: Side, path: str) -> str:
-    return side.snapshot.text(path) if path in side else ""
-
-
-def _tree(side: Side, path: str) -> Node:
-    return syntax.parse(path, side.text(path))
-
-
-def _imports(side: Side, path: str) -> list[syntax.Import]:
-    return list(syntax.imports(side.tree(path)))
-
-
-def _roots(side: Side, config: str) -> frozenset[str]:
-    return side.configs[config].root_files(side.sources)

@@ -167,11 +167,10 @@ class _Reader:
 
     def _call(self, node: Node, place: _Place) -> list[tuple[Node, _Place]]:
         names, given = chain(node), syntax.arguments(node)
-        inside = place.test.node is not None
-        if names[1:] in (["skip"], ["todo"]) and (names[0] in ("this", "t", "ctx", "context")):
+        if names[1:] in (["skip"], ["todo"]) and names[0] in ("this", "t", "ctx", "context"):
             if not any(n.type in syntax.FUNCTIONS for n in given):
                 self._skips(node, place)
-        elif names == ["skip"] and inside:
+        elif names == ["skip"] and place.test.node:
             self._skips(node, place)
         elif self._declares(names) and given:
             return self._declare(node, self._unaliased(names), place)

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from codegenie_node.integrity.assertions import LITERALS, chain, identifiers, literals
-from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.losses import changed_test_files
-from codegenie_node.integrity.patch import Patch
+from codegenie_node.integrity.patch import Fault, Patch
 from codegenie_node.integrity.removed_code import vanished
 from codegenie_node.integrity.side import Side
 from codegenie_node.source import syntax

@@ -7,7 +7,6 @@ import posixpath
 import re
 from collections.abc import Collection, Container, Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Literal
 
 import tree_sitter_typescript
@@ -28,19 +27,18 @@ FUNCTIONS = frozenset(
         "method_definition",
     }
 )
+CLASS_DECLARATIONS = ("class_declaration", "abstract_class_declaration")
+TYPE_DECLARATIONS = ("interface_declaration", "type_alias_declaration")
+ASSIGNMENTS = ("assignment_expression", "augmented_assignment_expression")
 CASTS = frozenset({"as_expression", "type_assertion"})
 _WRAPPERS = CASTS | {"parenthesized_expression", "non_null_expression", "satisfies_expression"}
 _LOADERS: dict[str, Literal["require", "dynamic"]] = {"require": "require", "import": "dynamic"}
+_TYPESCRIPT = Language(tree_sitter_typescript.language_typescript())
+_TSX = Language(tree_sitter_typescript.language_tsx())
 _LAYOUT = frozenset({"comment", ";", ","})
 _TYPE_STAR = re.compile(r"export type \*")  # the grammar lacks it
 _EXTENSION = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 _EXTENSIONS = (*TYPESCRIPT, *JAVASCRIPT, ".d.ts", ".d.mts", ".d.cts")
-
-
-@cache
-def _language(jsx: bool) -> Language:
-    grammars = tree_sitter_typescript
-    return Language(grammars.language_tsx() if jsx else grammars.language_typescript())
 
 
 def parse(path: str, text: str) -> Node:
@@ -50,7 +48,8 @@ def parse(path: str, text: str) -> Node:
             f"{path} is larger than the limit of {MAX_SOURCE_BYTES >> 20} MiB for a source file.",
             "Split the file, or generate it in the build.",
         )
-    return Parser(_language(not path.endswith((".ts", ".mts", ".cts")))).parse(data).root_node
+    language = _TYPESCRIPT if path.endswith((".ts", ".mts", ".cts")) else _TSX
+    return Parser(language).parse(data).root_node
 
 
 def walk(root: Node, *, skip: Container[str] = ()) -> Iterator[Node]:

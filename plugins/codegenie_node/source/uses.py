@@ -43,32 +43,31 @@ def imported_uses(path: str, text: str, target: Target) -> Imported:
         row, column = node.start_point
         return row, len(lines[row][:column].decode(errors="replace").encode("utf-16-le")) // 2
 
-    imports = [item for item in syntax.imports(root) if target.is_meant_by(item.specifier)]
+    imports = [loaded for loaded in syntax.imports(root) if target.is_meant_by(loaded.specifier)]
     for node, symbol in (*_mocks(root, target), *(u for i in imports for u in _in_import(i))):
         found.symbols[position(node)] = symbol
-    for item in imports:
-        bound = syntax.find(_declarator(item) or item.node, ("identifier",))
-        whole = (node for node in bound if item.bindings.get(syntax.text_of(node)) == "*")
+    for loaded in imports:
+        bound = syntax.find(_declarator(loaded) or loaded.node, ("identifier",))
+        whole = (node for node in bound if loaded.bindings.get(syntax.text_of(node)) == "*")
         found.qualifiers.update(map(position, whole))
-        for node, export in _references(root, item):
+        for node, export in _references(root, loaded):
             if export in ("*", "default") and (member := _member(node)):
                 found.qualifiers.add(position(node))
                 found.symbols[position(member)] = syntax.text_of(member)
             else:
-                found.symbols[position(node)] = item.specifier if export == "*" else export
+                found.symbols[position(node)] = loaded.specifier if export == "*" else export
     return found
 
 
-def _in_import(item: syntax.Import) -> Iterator[tuple[Node, str]]:
-    for node in syntax.walk(item.node):
-        if syntax.string_value(node) == item.specifier:
-            yield node, item.specifier
+def _in_import(loaded: syntax.Import) -> Iterator[tuple[Node, str]]:
+    for node in syntax.walk(loaded.node):
+        if syntax.string_value(node) == loaded.specifier:
+            yield node, loaded.specifier
         elif node.type in ("import_specifier", "export_specifier"):
             yield syntax.field(node, "name") or node, syntax.name_of(node)
-    if member := _member(item.node):
+    if member := _member(loaded.node):
         yield member, syntax.text_of(member)
-    holder = _declarator(item)
-    pattern = syntax.field(holder, "name")
+    pattern = syntax.field(_declarator(loaded), "name")
     for part in syntax.parts(pattern) if pattern and pattern.type == "object_pattern" else ():
         if part.type != "rest_pattern":
             name = syntax.field(part, "key") or syntax.field(part, "left") or part
@@ -83,17 +82,17 @@ def _mocks(root: Node, target: Target) -> Iterator[tuple[Node, str]]:
                     yield argument, name
 
 
-def _declarator(item: syntax.Import) -> Node | None:
-    above = (node for node in syntax.ancestors(item.node) if node.type == "variable_declarator")
-    return next(above, None) if item.bindings else None
+def _declarator(loaded: syntax.Import) -> Node | None:
+    above = (node for node in syntax.ancestors(loaded.node) if node.type == "variable_declarator")
+    return next(above, None) if loaded.bindings else None
 
 
-def _references(root: Node, item: syntax.Import) -> Iterator[tuple[Node, str]]:
+def _references(root: Node, loaded: syntax.Import) -> Iterator[tuple[Node, str]]:
     """Each later mention of a name that the import binds, unless an inner scope has its own."""
-    declaration = _declarator(item) or item.node
+    declaration = _declarator(loaded) or loaded.node
     blocks = (node for node in syntax.ancestors(declaration) if node.type == "statement_block")
     scope = next(blocks, root)
-    pending = [(child, item.bindings) for child in scope.named_children]
+    pending = [(child, loaded.bindings) for child in scope.named_children]
     while pending:
         node, visible = pending.pop()
         if node == declaration or node.type == "import_statement" or not visible:
@@ -118,9 +117,8 @@ def _declared_in(scope: Node) -> Iterator[str]:
     patterns = [syntax.field(scope, "parameters"), syntax.field(scope, "parameter")]
     if scope.type == "for_in_statement" and syntax.field(scope, "kind"):
         patterns.append(syntax.field(scope, "left"))
-    for statement in (
-        syntax.parts(scope) if scope.type in ("statement_block", "for_statement") else ()
-    ):
+    is_block = scope.type in ("statement_block", "for_statement")
+    for statement in syntax.parts(scope) if is_block else ():
         if statement.type in ("lexical_declaration", "variable_declaration"):
             patterns += [syntax.field(part, "name") for part in syntax.parts(statement)]
         elif statement.type.endswith("_declaration"):

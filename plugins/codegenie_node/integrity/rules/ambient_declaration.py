@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from codegenie_node.integrity.declarations import Declaration, declarations
-from codegenie_node.integrity.fault import Fault
-from codegenie_node.integrity.patch import Patch
+from codegenie_node.integrity.patch import Fault, Patch
 from codegenie_node.project.paths import TYPESCRIPT, is_declaration
 from codegenie_node.source import syntax
 
@@ -98,15 +97,12 @@ def _is_upgraded(patch: Patch, declared: Declaration) -> bool:
     )
 
 
-def _code(patch: Patch) -> list[str]:
-    return [c.new for c in patch.production if c.new and not is_declaration(c.new)]
-
-
 def _is_used(patch: Patch, declared: Declaration) -> bool:
     word = declared.name or declared.module
+    paths = [c.new for c in patch.production if c.new and not is_declaration(c.new)]
     return bool(word) and any(
         syntax.text_of(node) == word
-        for path in patch.head.mentioning(word, _code(patch))
+        for path in patch.head.mentioning(word, paths)
         for node in syntax.walk(patch.head.tree(path), skip=("ambient_declaration",))
         if not node.child_count
     )
@@ -126,8 +122,7 @@ def _is_implemented(patch: Patch, name: str) -> bool:
     """Whether the project sets a member of that name, as a polyfill or a plugin does."""
     head = patch.head
     for path in head.mentioning(name, head.sources) if name else ():
-        kinds = ("assignment_expression", "augmented_assignment_expression", "call_expression")
-        for node in syntax.find(head.tree(path), kinds):
+        for node in syntax.find(head.tree(path), (*syntax.ASSIGNMENTS, "call_expression")):
             if syntax.text_of(syntax.field(syntax.field(node, "left"), "property")) == name:
                 return True
             callee = syntax.text_of(syntax.field(syntax.field(node, "function"), "property"))

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.losses import losses
-from codegenie_node.integrity.patch import Patch
+from codegenie_node.integrity.patch import Fault, Patch
 from codegenie_node.integrity.tables import lost_rows
 
 
 def check(patch: Patch) -> Iterator[Fault]:
-    yield from (loss.fault for loss in patch.once(losses) if loss.kind == "assertion")
+    yield from (fault for kind, fault in patch.once(losses) if kind == "assertion")
     yield from lost_rows(patch)

@@ -5,16 +5,14 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from codegenie_node.integrity.fault import Fault
-from codegenie_node.integrity.patch import Patch
+from codegenie_node.integrity.patch import Fault, Patch
 from codegenie_node.integrity.side import Side
 from codegenie_node.project.paths import is_declaration
 from codegenie_node.source import syntax
 from codegenie_node.source.syntax import field, name_of, parts
 
 _WORK = (
-    "assignment_expression",
-    "augmented_assignment_expression",
+    *syntax.ASSIGNMENTS,
     "binary_expression",
     "call_expression",
     "new_expression",
@@ -75,7 +73,7 @@ def _is_placeholder(after: Node, before: Node) -> bool:
     declared = [field(n, "declaration") or n for n in parts(after) if n.type not in _INERT]
     items = [i for n in declared for i in (parts(n) if n.type == "lexical_declaration" else [n])]
     idle = all(
-        item.type in ("type_alias_declaration", "interface_declaration")
+        item.type in syntax.TYPE_DECLARATIONS
         or ((value := field(item, "value")) and _is_fixed(value, set()))
         for item in items
     )

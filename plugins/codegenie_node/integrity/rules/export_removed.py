@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from codegenie_node.integrity import exports
 from codegenie_node.integrity.assertions import identifiers
-from codegenie_node.integrity.fault import Fault, listing
-from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.patch import Fault, Patch, is_test_code, listing
 from codegenie_node.integrity.side import Side, is_within
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.project.paths import glob_matches

@@ -4,8 +4,7 @@ import tomllib
 from collections.abc import Iterator
 
 from codegenie.ext import SETTINGS_FILE, STATE_FOLDER
-from codegenie_node.integrity.fault import Fault
-from codegenie_node.integrity.patch import Patch
+from codegenie_node.integrity.patch import Fault, Patch
 
 _HARMLESS = {"timeout_s": None, "memory_mb": None, "enabled": True, "compare": "identity"}
 """Keys, each with its strictest value. None means that any value is as strict as another."""

@@ -5,8 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from codegenie_node.integrity.fault import Fault, listing
-from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.patch import Fault, Patch, is_test_code, listing
 from codegenie_node.integrity.side import Side, is_within, join
 from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, glob_matches, is_declaration
 from codegenie_node.source import syntax
@@ -42,18 +41,18 @@ def check(patch: Patch) -> Iterator[Fault]:
 def _output_folder(patch: Patch, path: str) -> str | None:
     if installed := re.match(r"(.*/)?node_modules(?=/|$)", path):
         return installed[0]
-    if not (path.endswith((*JAVASCRIPT, ".tsbuildinfo")) or is_declaration(path)):
-        return None
     if path.endswith(".tsbuildinfo"):
         return path
-    for output, _ in patch.base.outputs:
-        if is_within(path, output) and patch.head.source_of(path) != path:
-            return output
+    if not (path.endswith(JAVASCRIPT) or is_declaration(path)):
+        return None
+    output = next((output for output, _ in patch.base.outputs if is_within(path, output)), None)
+    if output is not None and patch.head.source_of(path) != path:
+        return output
     ignored = _ignored(patch.base, path)
     usual = ignored and _USUAL.fullmatch(posixpath.basename(ignored))
     if ignored and ignored != path and (usual or _ignored(patch.head, path)):
         return ignored
-    return next((output for output, _ in patch.base.outputs if is_within(path, output)), None)
+    return output
 
 
 def _shadows(patch: Patch, path: str) -> bool:

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from codegenie_node.integrity.fault import Fault
-from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.patch import Fault, Patch, is_test_code
 from codegenie_node.integrity.side import Side, is_within
 from codegenie_node.integrity.steps import WORKSPACES, Invocation, steps
 from codegenie_node.project.manifest import Manifest

@@ -4,8 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from codegenie_node.integrity.fault import Fault
-from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.patch import Fault, Patch, is_test_code
 from codegenie_node.integrity.side import Side
 from codegenie_node.project.npmrc import parse_npmrc
 from codegenie_node.project.tsconfig.load import leaves

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from codegenie_node.integrity.fault import Fault
-from codegenie_node.integrity.patch import Patch
+from codegenie_node.integrity.patch import Fault, Patch
 from codegenie_node.integrity.side import Side, is_within, join
 from codegenie_node.integrity.steps import Invocation, steps
 from codegenie_node.project.manifest import Manifest

@@ -4,8 +4,7 @@ import posixpath
 from collections.abc import Iterable, Iterator
 
 from codegenie_node.integrity.escapes import is_type_checked
-from codegenie_node.integrity.fault import Fault, listing
-from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.patch import Fault, Patch, is_test_code, listing
 from codegenie_node.integrity.projects import active_configs, judged_configs, may_change_checking
 from codegenie_node.integrity.side import Side
 from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, is_declaration

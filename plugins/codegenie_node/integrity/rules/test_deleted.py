@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.losses import losses
-from codegenie_node.integrity.patch import Patch
+from codegenie_node.integrity.patch import Fault, Patch
 
 
 def check(patch: Patch) -> Iterator[Fault]:
-    return (loss.fault for loss in patch.once(losses) if loss.kind == "deleted")
+    return (fault for kind, fault in patch.once(losses) if kind == "deleted")

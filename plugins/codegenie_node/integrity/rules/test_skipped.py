@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.losses import changed_test_files, losses
-from codegenie_node.integrity.patch import Patch
+from codegenie_node.integrity.patch import Fault, Patch
 
 
 def check(patch: Patch) -> Iterator[Fault]:
-    yield from (loss.fault for loss in patch.once(losses) if loss.kind == "skipped")
+    yield from (fault for kind, fault in patch.once(losses) if kind == "skipped")
     before, after = patch.once(changed_test_files)
     focused = Counter(test.title for file in before for test in file.focused)
     for test in (test for file in after for test in file.focused):

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from codegenie_node.integrity.assertions import chain, identifiers
-from codegenie_node.integrity.fault import Fault
-from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.patch import Fault, Patch, is_test_code
 from codegenie_node.integrity.removed_code import vanished
 from codegenie_node.integrity.selection import runs
 from codegenie_node.integrity.side import Side, join

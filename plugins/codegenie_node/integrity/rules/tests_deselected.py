@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from codegenie_node.integrity.fault import Fault, listing
-from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.patch import Fault, Patch, is_test_code, listing
 from codegenie_node.integrity.runner_config import POSITIONAL
 from codegenie_node.integrity.selection import is_run, runs
 from codegenie_node.integrity.side import Side
@@ -62,9 +61,8 @@ def _filters(patch: Patch) -> Iterator[Fault]:
     known = {(setting.key, setting.value) for run in before for setting in run.settings}
     for run in after if before else ():
         keys = _FILTERS.get(run.step.program, ())
-        twins = [
-            r for r in after if r.manifest == run.manifest and r.step.program == run.step.program
-        ]
+        same_package = (other for other in after if other.manifest == run.manifest)
+        twins = (other for other in same_package if other.step.program == run.step.program)
         if any(not twin.values(*keys) and not twin.values(POSITIONAL) for twin in twins):
             continue
         for key, value, path, name in run.settings:

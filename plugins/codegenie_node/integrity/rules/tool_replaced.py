@@ -4,11 +4,11 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from codegenie_node.integrity.fault import Fault
-from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.patch import Fault, Patch, is_test_code
 from codegenie_node.integrity.projects import lowest_version
 from codegenie_node.integrity.side import Side, is_installed
 from codegenie_node.integrity.steps import RUNNERS
+from codegenie_node.project.manager_settings import table
 from codegenie_node.project.manifest import PNPM_WORKSPACE
 from codegenie_node.project.paths import TYPESCRIPT, is_declaration
 from codegenie_node.project.spec import parse_spec
@@ -55,10 +55,9 @@ def _claims(manifest: dict[str, object]) -> set[str]:
 
 
 def _tsc_providers(side: Side, path: str | None) -> set[str]:
-    packages = side.json(path).get("packages")
     return {
         key
-        for key, entry in (packages.items() if isinstance(packages, dict) else ())
+        for key, entry in table(side.json(path), "packages").items()
         if isinstance(entry, dict)
         and is_installed(key)
         and "tsc" in _claims(entry)
@@ -72,21 +71,19 @@ def _is_official(name: str) -> bool:
 
 def _requests(side: Side) -> set[tuple[str, str, str]]:
     """Each tool's name, with what a file asks for in its name, and that file."""
-    found = set()
-    for manifest in side.manifests.values():
-        found |= {
-            (name, spec, manifest.path)
-            for name, spec in manifest.dependencies.items()
-            if spec != manifest.strings("peerDependencies").get(name)
-        }
+    found = {
+        (name, spec, manifest.path)
+        for manifest in side.manifests.values()
+        for name, spec in manifest.dependencies.items()
+        if spec != manifest.strings("peerDependencies").get(name)
+    }
     workspace = parse_yaml_mapping(side.text(PNPM_WORKSPACE), PNPM_WORKSPACE)
     root = side.json("package.json")
-    tables = [(root.get(key), "package.json") for key in ("overrides", "resolutions")]
+    tables = [(table(root, key), "package.json") for key in ("overrides", "resolutions")]
     for settings, path in ((root.get("pnpm"), "package.json"), (workspace, PNPM_WORKSPACE)):
-        if isinstance(settings, dict):
-            tables += [(settings.get(key), path) for key in ("overrides", "catalog")]
-    for table, path in tables:
-        for key, value in table.items() if isinstance(table, dict) else ():
+        tables += [(table(settings, key), path) for key in ("overrides", "catalog")]
+    for overrides, path in tables:
+        for key, value in overrides.items():
             spec = value.get(".") if isinstance(value, dict) else value
             if isinstance(spec, str) and (match := _OVERRIDE.search(key)):
                 found.add((match[1], spec, path))
@@ -95,9 +92,8 @@ def _requests(side: Side) -> set[tuple[str, str, str]]:
 
 def _only_pins(patch: Patch, path: str, spec: str) -> bool:
     """Whether the root now names the version that npm had already locked for it."""
-    packages = patch.base.json(_LOCKS[0]).get("packages")
-    entry = packages.get("node_modules/typescript") if isinstance(packages, dict) else None
-    locked = lowest_version(str(entry.get("version"))) if isinstance(entry, dict) else None
+    entry = table(patch.base.json(_LOCKS[0]), "packages", "node_modules/typescript")
+    locked = lowest_version(str(entry.get("version")))
     root = patch.head.manifests.get(path) if path == "package.json" else None
     asked = root.dependencies.get("typescript") if root else None
     return asked == spec and locked == lowest_version(spec)

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from codegenie_node.integrity.escapes import is_type_checked, pragma
-from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.new_escapes import new_escapes
-from codegenie_node.integrity.patch import Patch
+from codegenie_node.integrity.patch import Fault, Patch
 from codegenie_node.integrity.side import Side
 from codegenie_node.source import syntax
 

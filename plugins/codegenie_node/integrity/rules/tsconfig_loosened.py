@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from codegenie_node.integrity.fault import Fault
-from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.patch import Fault, Patch, is_test_code
 from codegenie_node.integrity.projects import judged_configs, may_change_checking, typescript_major
 from codegenie_node.integrity.side import Side
+from codegenie_node.project.manager_settings import table
 from codegenie_node.project.paths import is_declaration
 from codegenie_node.project.tsconfig import TsConfig, loosenings
 
@@ -64,5 +64,4 @@ def _place(patch: Patch, config: TsConfig, option: str) -> tuple[str, int | None
 
 
 def _sets(side: Side, path: str, option: str) -> bool:
-    options = side.json(path).get("compilerOptions")
-    return isinstance(options, dict) and option in options
+    return option in table(side.json(path), "compilerOptions")

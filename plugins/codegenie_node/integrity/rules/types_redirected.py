@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from codegenie_node.integrity.fault import Fault
-from codegenie_node.integrity.patch import Patch, is_test_code
+from codegenie_node.integrity.patch import Fault, Patch, is_test_code
 from codegenie_node.integrity.side import Side, is_installed, join
+from codegenie_node.project.manager_settings import table
 from codegenie_node.project.spec import parse_spec
 from codegenie_node.source import syntax
 
@@ -48,10 +48,9 @@ def _stand_ins(side: Side) -> Iterator[tuple[str, str, str]]:
     """Each dependency that a tsconfig leads elsewhere, with the tsconfig and the file."""
     for path, config in side.configs.items():
         options = config.options
-        aliases = options["paths"] if isinstance(options.get("paths"), dict) else {}
         folders = [*options.get("typeRoots", ()), *filter(None, [options.get("baseUrl")])]
         places = [(name, join(f, name)) for f in folders for name in side.dependencies]
-        for alias, targets in aliases.items():
+        for alias, targets in table(options, "paths").items():
             package, prefix = syntax.package_name(alias) or "", alias.removesuffix("*")
             if package in side.dependencies and "*" not in alias:
                 places += [(package, target) for target in targets]

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from codegenie_node.integrity.fault import Fault
 from codegenie_node.integrity.new_escapes import new_escapes
-from codegenie_node.integrity.patch import Patch
+from codegenie_node.integrity.patch import Fault, Patch
 
 
 def check(patch: Patch) -> Iterator[Fault]:
