@@ -23,7 +23,7 @@ from codegenie.files import (
     resolve,
     write_atomically,
 )
-from codegenie.gate.judge import GateOptions, gate_context, judge, run_context
+from codegenie.gate.judge import GateOptions, gate_context, judge
 from codegenie.gate.settings import SETTINGS_FILE, JailSettings, load_settings
 from codegenie.gate.state import STATE_FOLDER, state_folder
 from codegenie.gate.verify import choose_sides
@@ -48,9 +48,9 @@ from codegenie.plugins.hooks import (
 )
 from codegenie.plugins.inventory import Dependency, Inventory, Unscanned
 from codegenie.plugins.loading import providers
-from codegenie.plugins.scopes import Project, projects_at, projects_below, provider
+from codegenie.plugins.scopes import provider
 from codegenie.plugins.upgrades import Move, Obstacle, Plan, Refused, Upgrade
-from codegenie.progress import Progress, ignore
+from codegenie.progress import Progress
 from codegenie.report.documents import Versioned, document_from
 from codegenie.report.documents.verify import VerifyDocument
 from codegenie.report.verify_json import verify_document
