@@ -13,7 +13,7 @@ STARTS_A_PROCESS = re.compile(
     r"(subprocess|_posixsubprocess|multiprocessing|pty|ctypes|webbrowser)(\..*)?"
     r"|(os|posix)\.(system|popen|fork.*|exec[lv].*|spawn.*|posix_spawn.*|\*)"
     r"|asyncio\.(create_)?subprocess.*|.*\.ProcessPoolExecutor"
-    r"|click\.(launch|edit|echo_via_pager)|codegenie\.exec\.(process\.execute|launcher.*)"
+    r"|click\.(launch|edit|echo_via_pager)|codegenie\.exec\.(process\.execute.*|launcher.*)"
 )
 
 

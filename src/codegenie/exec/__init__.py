@@ -4,7 +4,7 @@ from codegenie.exec.allowed import ALLOWED_BINARIES, BinaryNotAllowed, BinaryNot
 from codegenie.exec.jail import SubprocessJail
 from codegenie.exec.job import Completed, Job
 from codegenie.exec.process import run, stop_all
-from codegenie.exec.selection import JAIL_NAMES, JailProbe, probe_jails, select_jail
+from codegenie.exec.selection import JAIL_NAMES, probe_jails, select_jail
 
 __all__ = [
     "ALLOWED_BINARIES",
@@ -12,7 +12,6 @@ __all__ = [
     "BinaryNotAllowed",
     "BinaryNotFound",
     "Completed",
-    "JailProbe",
     "Job",
     "SubprocessJail",
     "probe_jails",

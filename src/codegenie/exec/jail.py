@@ -1,7 +1,6 @@
 """What all jails share: the environment, the supervisor, and noticing a failed start."""
 
 import fcntl
-import marshal
 import os
 import tempfile
 from abc import ABC, abstractmethod
@@ -14,7 +13,7 @@ from codegenie.errors import CodegenieError
 from codegenie.exec.allowed import locate
 from codegenie.exec.job import Completed, Job
 from codegenie.exec.launcher.plan import STARTED, LaunchPlan
-from codegenie.exec.process import execute, launcher_command, launcher_environment
+from codegenie.exec.process import execute_launcher
 from codegenie.exec.transcript import Transcript
 from codegenie.files import remove
 from codegenie.text import one_line, tail
@@ -74,16 +73,9 @@ class SupervisedJail(SubprocessJail):
                 report = descriptor_of(b"", stack)
             except OSError as error:
                 raise JailFailed(self.name, job.argv[0], str(error)) from None
-            completed = execute(
-                launcher_command("supervisor", report),
-                stack.enter_context(Transcript(job.argv, job.max_output, job.log, job.secrets)),
-                cwd="/",
-                env=launcher_environment(),
-                stdin=marshal.dumps(tuple(plan)),
-                timeout_s=job.timeout_s,
-                pass_fds=(report, *plan.descriptors, *plan.namespaces),
-                supervisor=True,
-            )
+            passed = (report, *plan.descriptors, *plan.namespaces)
+            with Transcript(job.argv, job.max_output, job.log, job.secrets) as transcript:
+                completed = execute_launcher("supervisor", plan, passed, transcript, job.timeout_s)
             if completed.timed_out or completed.output_exceeded:
                 return completed
             said = os.pread(report, 4096, 0)
@@ -109,9 +101,8 @@ def _bare_plan(job: Job) -> LaunchPlan:
             )
     if any("\0" in argument for argument in job.argv):
         raise CodegenieError(f"An argument of `{one_line(job.argv[0])}` holds a NUL character.")
-    view, namespaces = (
-        (str(job.overlays.view), job.overlays.namespaces) if job.overlays else ("", ())
-    )
+    view = str(job.overlays.view) if job.overlays else ""
+    namespaces = job.overlays.namespaces if job.overlays else ()
     program = locate(job.argv[0], env["PATH"], Path(f"{view}{cwd}")).removeprefix(view)
     argv = [program, *map(os.fspath, job.argv[1:])]
     return LaunchPlan(argv, env, str(cwd), job.memory_mb << 20, job.network, namespaces=namespaces)
@@ -136,7 +127,5 @@ def with_scratch(job: Job, plan: LaunchPlan, stack: ExitStack) -> tuple[Job, Lau
     for folder in folders.values():
         folder.mkdir()
     env = {name: str(folder) for name, folder in folders.items()} | plan.env
-    return (
-        replace(job, writable=(*job.writable, scratch)),
-        plan._replace(env=env, scratch=str(scratch)),
-    )
+    job = replace(job, writable=(*job.writable, scratch))
+    return job, plan._replace(env=env, scratch=str(scratch))

@@ -1,6 +1,5 @@
 """Folders that start as another folder's content at no cost, and keep every write to themselves."""
 
-import marshal
 import os
 import socket
 from collections.abc import Mapping
@@ -8,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from codegenie.exec.job import Overlays
-from codegenie.exec.process import execute, launcher_command, launcher_environment
+from codegenie.exec.process import execute_launcher
 from codegenie.exec.transcript import Transcript
 
 
@@ -24,26 +23,17 @@ def mount_overlays(
         written, work = scratch / str(number), scratch / f"{number}.work"
         written.mkdir(parents=True)
         work.mkdir()
-        mounts.append((target, original, written, work))
+        mounts.append((str(target), str(original), str(written), str(work)))
     ours, theirs = socket.socketpair()
-    with ours, theirs, Transcript(["python"], 1 << 16, None, ()) as transcript:
-        done = execute(
-            launcher_command("overlay", theirs.fileno()),
-            transcript,
-            cwd="/",
-            env=launcher_environment(),
-            stdin=marshal.dumps([tuple(map(str, mount)) for mount in mounts]),
-            timeout_s=60,
-            pass_fds=[theirs.fileno()],
-        )
-        if not done.ok:
+    with ours, theirs, Transcript(["python"], 1 << 16) as transcript:
+        if not execute_launcher("overlay", mounts, [theirs.fileno()], transcript, timeout_s=60).ok:
             return None
         user, mount, root = descriptors = socket.recv_fds(ours, 1, 3)[1]
     for descriptor in descriptors:
         os.set_inheritable(descriptor, False)
         stack.callback(os.close, descriptor)
     view = Path(f"/proc/self/fd/{root}")
-    by_device = {os.stat(f"{view}{target}").st_dev: written for target, _, written, _ in mounts}
+    by_device = {os.stat(f"{view}{target}").st_dev: Path(upper) for target, _, upper, _ in mounts}
     return Overlays((user, mount), view, by_device)
 
 

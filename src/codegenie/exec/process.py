@@ -1,6 +1,7 @@
 """Starting a child, reading what it prints, and making sure that it ends."""
 
 import fcntl
+import marshal
 import os
 import selectors
 import signal
@@ -11,6 +12,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any
 
 from codegenie.errors import CodegenieError
 from codegenie.exec.allowed import locate
@@ -35,24 +37,34 @@ def run(
     timeout_s: float = 600,
     max_output: int = MAX_OUTPUT_BYTES,
     log: Path | None = None,
-    secrets: Sequence[str] = (),
 ) -> Completed:
     """Run a trusted tool on the host, with no shell and no terminal. `env=None` inherits."""
     program = locate(argv[0], (env or {}).get("PATH", os.environ.get("PATH", os.defpath)))
-    with Transcript(argv, max_output, log, secrets) as transcript:
+    with Transcript(argv, max_output, log) as transcript:
         return execute(
             [program, *argv[1:]], transcript, cwd=cwd, env=env, stdin=stdin, timeout_s=timeout_s
         )
 
 
-def launcher_command(module: str, descriptor: int) -> list[str]:
-    """Runs a module of the `launcher` package, which answers through `descriptor`."""
-    python = [locate("python", ""), "-I", "-S", "-X", "utf8"]
-    return [*python, "-c", _BOOTSTRAP.format(module), str(Path(__file__).parent), str(descriptor)]
-
-
-def launcher_environment() -> dict[str, str]:
-    return {key: os.environ[key] for key in _INTERPRETER_VARIABLES if key in os.environ}
+def execute_launcher(
+    module: str,
+    request: Sequence[Any],
+    descriptors: Sequence[int],
+    transcript: Transcript,
+    timeout_s: float,
+) -> Completed:
+    """Run a module of the `launcher` package, which answers through the first of `descriptors`."""
+    python = [locate("python", ""), "-I", "-S", "-X", "utf8", "-c", _BOOTSTRAP.format(module)]
+    return execute(
+        [*python, str(Path(__file__).parent), str(descriptors[0])],
+        transcript,
+        cwd="/",
+        env={key: os.environ[key] for key in _INTERPRETER_VARIABLES if key in os.environ},
+        stdin=marshal.dumps(tuple(request)),
+        timeout_s=timeout_s,
+        pass_fds=descriptors,
+        supervisor=module == "supervisor",
+    )
 
 
 def stop_all() -> None:

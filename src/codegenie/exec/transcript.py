@@ -14,7 +14,7 @@ STDOUT, STDERR = 0, 1
 
 class Transcript:
     def __init__(
-        self, argv: Sequence[str], limit: int, log: Path | None, secrets: Sequence[str]
+        self, argv: Sequence[str], limit: int, log: Path | None = None, secrets: Sequence[str] = ()
     ) -> None:
         self.program = argv[0]
         self.exceeded = False
