@@ -9,7 +9,6 @@ import yaml
 
 from codegenie import CodegenieError
 from codegenie.git import open_repository
-from codegenie.git.staged import staged_snapshot
 from projects import javascript_project
 from support import ROOT, codegenie
 
@@ -22,7 +21,7 @@ def test_only_what_is_staged_counts_and_nothing_is_written(repo):
     repo.write({"a": "unstaged", "untracked": "", "intended": ""}).git("add", "-N", "intended")
     files = {path: path.read_bytes() for path in repo.path.rglob("*") if path.is_file()}
     with open_repository(repo.path) as repository:
-        staged = staged_snapshot(repository)
+        staged = repository.staged()
         assert (staged.paths, staged.text("a")) == (("a",), "staged")
     assert files == {path: path.read_bytes() for path in repo.path.rglob("*") if path.is_file()}
 
@@ -34,7 +33,7 @@ def test_conflicts_are_refused(repo):
     with pytest.raises(AssertionError):
         repo.git("revert", other)
     with open_repository(repo.path) as repository, pytest.raises(CodegenieError, match="conflicts"):
-        staged_snapshot(repository)
+        repository.staged()
 
 
 def test_staged_and_head_exclude_each_other():

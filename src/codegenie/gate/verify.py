@@ -13,7 +13,6 @@ from codegenie.gate.result import VerifyResult
 from codegenie.git import Repository, Snapshot, changes_between, open_repository
 from codegenie.git.patch import MAX_PATCH_BYTES
 from codegenie.git.repository import WORKING_TREE
-from codegenie.git.staged import staged_snapshot
 from codegenie.progress import ignore
 from codegenie.text import one_line, plural
 
@@ -86,8 +85,7 @@ def choose_sides(
         )
     if patch is not None or staged:
         start = repository.snapshot(base or "HEAD")
-        end = staged_snapshot(repository) if patch is None else repository.apply(start, patch)
-        return start, end
+        return start, repository.staged() if patch is None else repository.apply(start, patch)
     before = None if base is None else repository.snapshot(base)
     after = repository.working_tree() if head is None else repository.snapshot(head)
     if before is None:

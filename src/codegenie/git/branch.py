@@ -23,12 +23,9 @@ def write_branch(repository: Repository, base: Snapshot, head: Snapshot, name: s
             "Switch to another branch, or pass another name with --branch.",
         )
     store = repository.store.git
-    commits = store.output(
-        "rev-list", "--objects", "--no-object-names", head.commit, f"^{base.commit}"
-    )
-    git.output(
-        "unpack-objects", "-q", stdin=store.output("pack-objects", "-q", "--stdout", stdin=commits)
-    )
+    new = store.output("rev-list", "--objects", "--no-object-names", head.commit, f"^{base.commit}")
+    pack = store.output("pack-objects", "-q", "--stdout", stdin=new)
+    git.output("unpack-objects", "-q", stdin=pack)
     git.output("update-ref", "-m", "codegenie", ref, head.commit, old or "")
     return head.commit
 

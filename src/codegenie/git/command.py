@@ -55,6 +55,10 @@ class Git:
         done = self.attempt(*args)
         return os.fsdecode(done.stdout).removesuffix("\n") if done.ok else None
 
+    def path_of(self, name: str) -> Path:
+        """Where the repository keeps such a thing as its `index` or its `objects`."""
+        return self.folder / self.line("rev-parse", "--git-path", name)
+
     def tree_of(self, revision: str) -> str:
         return self.line("rev-parse", f"{revision}^{{tree}}")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from codegenie.errors import CodegenieError
 from codegenie.git.command import Git
-from codegenie.git.snapshot import MAX_FILE_BYTES, Snapshot
+from codegenie.git.snapshot import Snapshot
 
 
 class FolderSnapshot(Snapshot):
@@ -46,8 +46,7 @@ class FolderSnapshot(Snapshot):
         return self._existing(path).stat().st_size
 
     def read(self, path: str) -> bytes:
-        if self.size(path) > MAX_FILE_BYTES:
-            raise CodegenieError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB.")
+        self._refuse_large(path)
         try:
             return self._existing(path).read_bytes()
         except OSError as error:

@@ -12,7 +12,7 @@ from codegenie.git.command import Git
 from codegenie.git.patch import apply_patch
 from codegenie.git.snapshot import Snapshot
 from codegenie.git.store import Store
-from codegenie.git.worktree import write_working_tree
+from codegenie.git.worktree import write_staged_tree, write_working_tree
 from codegenie.text import tail
 
 WORKING_TREE = "working tree"
@@ -72,18 +72,23 @@ class Repository:
     def working_tree(self) -> Snapshot:
         """All files that are not ignored. It is HEAD itself where nothing has changed."""
         head = self.snapshot("HEAD")
-        return self.uncommitted(head, write_working_tree(self.git, self.store), WORKING_TREE)
+        return self._uncommitted(head, write_working_tree(self.git, self.store), WORKING_TREE)
 
-    def uncommitted(self, head: Snapshot, tree: str, label: str) -> Snapshot:
+    def staged(self) -> Snapshot:
+        """What the next commit would hold. It is HEAD itself where nothing is staged."""
+        head = self.snapshot("HEAD")
+        return self._uncommitted(head, write_staged_tree(self.git, self.store), "staged")
+
+    def _uncommitted(self, head: Snapshot, tree: str, label: str) -> Snapshot:
         """`tree` as a commit on `head`, in the store only; or `head`, if it has that tree."""
         if tree == head.tree_id:
             return head
-        commit = self.store.commit(tree, head.commit, label.capitalize(), author={})
+        commit = self.store.commit(tree, head.commit, label.capitalize())
         return Snapshot(self.store, commit, self.prefix, label)
 
     def apply(self, base: Snapshot, patch: bytes) -> Snapshot:
         tree = apply_patch(self.store, base.commit, patch, self.prefix)
-        commit = self.store.commit(tree, base.commit, "Patch", author={})
+        commit = self.store.commit(tree, base.commit, "Patch")
         return Snapshot(self.store, commit, self.prefix, "patch")
 
     def edit(self, base: Snapshot, files: Mapping[str, bytes | None], message: str) -> Snapshot:
@@ -102,7 +107,7 @@ class Repository:
             git.output("update-index", "-z", "--index-info", stdin=os.fsencode("".join(rows)))
             tree = git.line("write-tree")
         message = f"{message.strip()}\n\n{TRAILER}: {tree}\n"
-        commit = self.store.commit(tree, base.commit, message, author=self._author)
+        commit = self.store.commit(tree, base.commit, message, **self._author)
         return Snapshot(self.store, commit, self.prefix, commit)
 
     def fork_point(self, head: Snapshot) -> Snapshot:
@@ -117,10 +122,9 @@ class Repository:
 
     def has_diverged(self, base: Snapshot, head: Snapshot) -> bool:
         """Whether the base has commits that the head lacks."""
+        parent = head.commit
         if head.label != head.commit:  # made here, so the user's git knows only its parent
             parent = self.store.git.line("cat-file", "commit", head.commit).split()[3]
-        else:
-            parent = head.commit
         done = self.git.attempt("merge-base", "--is-ancestor", base.commit, parent)
         return done.exit_code == 1 and not self._is_shallow()
 

@@ -32,13 +32,9 @@ class Snapshot:
     @cached_property
     def paths(self) -> tuple[str, ...]:
         """Every file in the project's folder, sorted."""
-        return tuple(
-            sorted(
-                path.removeprefix(self._prefix)
-                for path, entry in self._entries.items()
-                if path.startswith(self._prefix) and entry.mode != SUBMODULE
-            )
-        )
+        files = (path for path, entry in self._entries.items() if entry.mode != SUBMODULE)
+        own = (path.removeprefix(self._prefix) for path in files if path.startswith(self._prefix))
+        return tuple(sorted(own))
 
     def __contains__(self, path: str) -> bool:
         return self._file(path) is not None
@@ -66,12 +62,8 @@ class Snapshot:
         """Fetch many files in one call to git, ahead of `read` or `text`."""
         blobs = set()
         for path in paths:
-            entry = self._require(path)
-            if entry.size > MAX_FILE_BYTES:
-                raise CodegenieError(
-                    f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB."
-                )
-            blobs.add(entry.blob)
+            self._refuse_large(path)
+            blobs.add(self._require(path).blob)
         if wanted := list(blobs - self._contents.keys()):
             self._contents.update(zip(wanted, self._store.read(wanted), strict=True))
 
@@ -125,9 +117,8 @@ class Snapshot:
         (root / ".git/shallow").write_text(f"{self.commit}\n")
         listed = git.line("rev-list", "--objects", "--no-object-names", self.tree_id)
         secret = set(map(self.blob, withheld))
-        objects = "".join(
-            f"{o}\n" for o in (self.commit, *listed.split()) if o not in secret
-        ).encode()
+        kept = (name for name in (self.commit, *listed.split()) if name not in secret)
+        objects = "".join(f"{name}\n" for name in kept).encode()
         # Packs are drafted among the store's objects, so both must be on one file system.
         pack = str(root / ".git/objects/pack/pack")
         git.output("pack-objects", "-q", "--window=0", "--compression=0", pack, stdin=objects)
@@ -202,6 +193,10 @@ class Snapshot:
             real = None if path.startswith("/") else self._follow(self._prefix + path)
             entry = self._entries.get(real or "")
         return entry if entry and entry.mode != SUBMODULE else None
+
+    def _refuse_large(self, path: str) -> None:
+        if self.size(path) > MAX_FILE_BYTES:
+            raise CodegenieError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB.")
 
     def _require(self, path: str) -> TreeEntry:
         entry = self._file(path)

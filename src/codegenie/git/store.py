@@ -72,7 +72,10 @@ class Store:
             body = answer.index(b"\n", start) + 1
             size = answer[start:body].split()[-1]
             if not size.isdigit():
-                raise missing_objects(blob)
+                raise CodegenieError(
+                    f"This clone lacks some of the files' contents (object {blob[:12]}).",
+                    "Clone it without --filter, or run `git fetch --refetch --no-filter`.",
+                )
             contents.append(answer[body : body + int(size)])
             start = body + int(size) + 1
         return contents
@@ -89,14 +92,7 @@ class Store:
         finally:
             path.unlink(missing_ok=True)
 
-    def commit(self, tree: str, parent: str, message: str, *, author: dict[str, str]) -> str:
+    def commit(self, tree: str, parent: str, message: str, **author: str) -> str:
         """`author` holds git's GIT_AUTHOR_* and GIT_COMMITTER_* variables."""
         git = self.git.with_env(**(_IDENTITY | author))
         return git.line("commit-tree", "-p", parent, tree, stdin=message.encode())
-
-
-def missing_objects(example: str) -> CodegenieError:
-    return CodegenieError(
-        f"This clone lacks some of the files' contents (object {example[:12]}).",
-        "Clone it without --filter, or run `git fetch --refetch --no-filter`.",
-    )

@@ -1,4 +1,4 @@
-"""The user's working tree as a git tree, without a write to their index or their objects."""
+"""The working tree or the index as a git tree, without a write to the user's repository."""
 
 import fcntl
 import os
@@ -15,13 +15,7 @@ from codegenie.git.store import SUBMODULE, Store
 
 def write_working_tree(user: Git, store: Store) -> str:
     """The id of a tree of all tracked and untracked files that are not ignored."""
-    index = store.folder / f"index-{uuid4().hex}"
-    own_index = user.folder / user.line("rev-parse", "--git-path", "index")
-    if own_index.exists():
-        shutil.copy2(own_index, index)  # its time tells git which files to read again
-    git = user.with_env(
-        GIT_INDEX_FILE=str(index), GIT_OBJECT_DIRECTORY=str(store.objects), **_inert_config(user)
-    )
+    git = _on_copy(user, user.path_of("index"), store).with_env(**_inert_config(user))
     untracked = git.fields("ls-files", "-z", "--others", "--exclude-standard")
     _refuse_large(user.folder, untracked)
     # A folder in that list is a repository of its own, which is no part of this one's content.
@@ -30,9 +24,26 @@ def write_working_tree(user: Git, store: Store) -> str:
     git.output("add", "--all", "--", ".", *(f":(exclude,literal){path}" for path in left_out))
     if (user.folder / ".gitmodules").exists():
         _add_submodule_edits(git, user, store)
-    tree = git.line("write-tree")
-    index.unlink(missing_ok=True)
-    return tree
+    return git.line("write-tree")
+
+
+def write_staged_tree(user: Git, store: Store) -> str:
+    """The id of the tree that the next commit would hold."""
+    # `git commit -a` and `git commit PATH` give their hooks an index of their own.
+    usual = user.path_of("index")
+    given = Path(os.environ.get("GIT_INDEX_FILE") or usual).resolve()
+    git = _on_copy(user, given if given.parent == usual.resolve().parent else usual, store)
+    if git.output("ls-files", "--unmerged"):
+        raise CodegenieError("Some files have conflicts.", "Resolve them, and `git add` them.")
+    return git.line("-c", "core.splitIndex=false", "write-tree")
+
+
+def _on_copy(user: Git, index: Path, store: Store) -> Git:
+    """The user's git, made to write to a copy of `index` and to the store's objects."""
+    copy = store.folder / f"index-{uuid4().hex}"
+    if index.exists():
+        shutil.copy2(index, copy)  # its time tells git which files to read again
+    return user.with_env(GIT_INDEX_FILE=str(copy), GIT_OBJECT_DIRECTORY=str(store.objects))
 
 
 def _add_submodule_edits(git: Git, user: Git, store: Store) -> None:
@@ -41,10 +52,10 @@ def _add_submodule_edits(git: Git, user: Git, store: Store) -> None:
         if not facts.startswith(SUBMODULE) or not (user.folder / path / ".git").exists():
             continue
         inner = Git(user.folder / path)
-        store.borrow([inner.folder / inner.line("rev-parse", "--git-path", "objects")])
+        store.borrow([inner.path_of("objects")])
         tree, commit = write_working_tree(inner, store), inner.line("rev-parse", "HEAD")
         if tree != inner.tree_of("HEAD"):
-            edited = store.commit(tree, commit, "Working tree", author={})
+            edited = store.commit(tree, commit, "Working tree")
             git.output("update-index", "--cacheinfo", f"{SUBMODULE},{edited},{path}")
 
 
