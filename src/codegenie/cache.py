@@ -184,9 +184,8 @@ def _remove_if_unused(folder: Path) -> bool:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         # Renamed first, so that a kill never leaves half an entry under its key.
-        beside = (
-            _make(cache_dir() / _SCRATCH) if folder.is_relative_to(cache_dir()) else folder.parent
-        )
+        in_cache = folder.is_relative_to(cache_dir())
+        beside = _make(cache_dir() / _SCRATCH) if in_cache else folder.parent
         doomed = beside / f"deleting-{os.getpid()}-{time.time_ns()}"
         folder.rename(doomed)
         remove(doomed)

@@ -139,9 +139,8 @@ def _remove_in_parallel(root: Path) -> None:
         for folder in levels[-2]:
             with suppress(OSError), os.scandir(folder) as entries:
                 for entry in entries:
-                    (levels[-1] if entry.is_dir(follow_symlinks=False) else files).append(
-                        entry.path
-                    )
+                    found = levels[-1] if entry.is_dir(follow_symlinks=False) else files
+                    found.append(entry.path)
     if len(files) < _FEW_FILES:
         return
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -11,15 +10,14 @@ from codegenie.advisories.index import SCHEMA_VERSION, writing
 from codegenie.advisories.record import BadRecord, parse_record
 from codegenie.cache import cache_key, cached_folder
 from codegenie.errors import CodegenieError
+from codegenie.progress import Progress
 from codegenie.text import one_line
 
 INDEX = "index.sqlite"
 _REMEDY = "Pass a zip or a folder of OSV records, such as all.zip from OSV's export."
 
 
-def local_index(
-    source: Path, ecosystem: str, progress: Callable[[str], None]
-) -> AbstractContextManager[Path]:
+def local_index(source: Path, ecosystem: str, progress: Progress) -> AbstractContextManager[Path]:
     """The folder that holds INDEX."""
     if not source.is_dir() and not source.is_file():
         raise CodegenieError(f"There are no advisories at {source}.", _REMEDY)

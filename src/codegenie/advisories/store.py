@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -57,25 +58,19 @@ class AdvisoryStore:
     ) -> None:
         self.ecosystem = ecosystem
         self.data = data
-        self._database = database
         self._lock = threading.Lock()
-        self._known: dict[str, tuple[Advisory, ...]] = {}
-        self._names: dict[str, bool] = {}
+        self._known = cache(lambda name: tuple(index.read_advisories(database, ecosystem, name)))
+        self._has_name = cache(lambda name: index.has_name(database, name))
 
     def has_name(self, name: str) -> bool:
         """Whether an advisory has this id or alias."""
         with self._lock, _reading():
-            if name not in self._names:
-                self._names[name] = index.has_name(self._database, name)
-            return self._names[name]
+            return self._has_name(name)
 
     def advisories(self, package: str) -> tuple[Advisory, ...]:
         """Those for any version of `package`."""
         with self._lock, _reading():
-            if package not in self._known:
-                found = index.read_advisories(self._database, self.ecosystem, package)
-                self._known[package] = tuple(found)
-            return self._known[package]
+            return self._known(package)
 
     def affecting(self, package: str, version: str) -> tuple[Advisory, ...]:
         return tuple(advisory for advisory in self.advisories(package) if advisory.affects(version))

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,7 @@ from codegenie.advisories.index import Writer, read_facts, writing
 from codegenie.advisories.record import MAX_RECORD_BYTES, BadRecord, parse_record, seconds
 from codegenie.cache import scratch_folder
 from codegenie.errors import CodegenieError
+from codegenie.progress import Progress
 from codegenie.text import one_line
 
 MAX_SINGLE_FETCHES = 1000
@@ -33,7 +34,7 @@ class _NeedsAll(Exception):
     pass
 
 
-def update(index: Path, url: str, ecosystem: str, progress: Callable[[str], None]) -> None:
+def update(index: Path, url: str, ecosystem: str, progress: Progress) -> None:
     """After an error, `index` is as it was. Its modification time is that of the last success."""
     with scratch_folder() as scratch:
         job = _Update(index, url, ecosystem, scratch, read_facts(index) or {}, progress)
@@ -53,7 +54,7 @@ class _Update:
     ecosystem: str
     scratch: Path
     facts: dict[str, Any]
-    progress: Callable[[str], None]
+    progress: Progress
     _shown: int = -1
 
     def all_records(self) -> Path | None:
@@ -92,17 +93,15 @@ class _Update:
             if len(changed) > MAX_SINGLE_FETCHES:
                 raise _NeedsAll
             complete = True
-            for (record_id, listed), path in zip(
-                changed.items(), self._fetch(changed), strict=True
-            ):
+            for record_id, path in zip(changed, self._fetch(changed), strict=True):
                 if path:
                     with path.open("rb") as file:
                         record = parse_record(file.read(MAX_RECORD_BYTES + 1))
                     writer.add(record)
-                    complete &= seconds(record.modified) >= listed
+                    complete &= seconds(record.modified) >= changed[record_id]
                 else:  # a withdrawn record may leave the export
                     writer.remove(record_id)
-                    complete &= not listed
+                    complete &= not changed[record_id]
             # A list that runs ahead of its files must be read again, even if it stays the same.
             writer.note(list_etag=etag if complete else "")
         return draft

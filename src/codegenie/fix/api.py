@@ -23,7 +23,7 @@ from codegenie.git import Repository, Snapshot, open_repository
 from codegenie.git.branch import check_branch, write_branch
 from codegenie.llm import Model
 from codegenie.plugins.context import RunContext
-from codegenie.plugins.hooks import InventoryReader, Upgrader
+from codegenie.plugins.hooks import Upgrader
 from codegenie.plugins.scopes import needs_jail, projects_at
 from codegenie.progress import Progress, ignore
 from codegenie.scan.findings import ScanFilter, readers_for, scan_snapshot
@@ -134,10 +134,9 @@ def _loop(repository: Repository, context: RunContext, options: FixOptions) -> L
     scan(base)  # first, so that a file that can't be read is the error that is reported
     drafters = {}
     for project in projects_at(base):
-        readers, upgraders = project.providers(InventoryReader), project.providers(Upgrader)
-        if readers and upgraders:
-            name, store = readers[0].ecosystem.name, stores[readers[0].ecosystem]
-            planner = upgraders[0].planner(repository, context, store)
+        if (reader := project.reader) and (upgraders := project.providers(Upgrader)):
+            name = reader.ecosystem.name
+            planner = upgraders[0].planner(repository, context, stores[reader.ecosystem])
             drafters[name] = Drafter(name, repository, planner, scan, options.only, progress)
     return Loop(
         base=base,

@@ -42,9 +42,8 @@ class Drafter:
 
     def findings(self, snapshot: Snapshot) -> list[ScanFinding]:
         """The project's own, whatever the filters say."""
-        return [
-            found for found in self.scan(snapshot).findings if found.ecosystem == self.ecosystem
-        ]
+        everything = self.scan(snapshot).findings
+        return [finding for finding in everything if finding.ecosystem == self.ecosystem]
 
     def tried(self, subject: Subject) -> list[Rejection]:
         return [tried for upgrade, tried in self.rejections.items() if upgrade.subject == subject]
@@ -113,15 +112,11 @@ class Drafter:
         title = one_line(f"Upgrade {upgrades[0]}")
         if len(upgrades) > 1 or len(title) > _MAX_SUBJECT_LINE:
             title = f"Upgrade {plural(len(upgrades), 'vulnerable package')}"
-        body = (
-            "\n  ".join(
-                one_line(line, 2000)
-                for line in (f"- {done} ({done.recipe})", *done.notes, ", ".join(done.advisories))
-            )
-            for done in upgrades
-        )
-        message = "\n".join([title, "", *body])
-        return Draft(self.repository.edit(start, files, message), tuple(upgrades))
+        lines = [title, ""]
+        for done in upgrades:
+            facts = (f"- {done} ({done.recipe})", *done.notes, ", ".join(done.advisories))
+            lines.append("\n  ".join(one_line(fact, 2000) for fact in facts))
+        return Draft(self.repository.edit(start, files, "\n".join(lines)), tuple(upgrades))
 
 
 def subject_of(finding: ScanFinding) -> Subject:

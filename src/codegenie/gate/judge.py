@@ -21,13 +21,7 @@ from codegenie.gate.state import new_log_folder
 from codegenie.git import Repository, Snapshot
 from codegenie.git.diff import refuse_unsafe_changes
 from codegenie.plugins.context import RunContext
-from codegenie.plugins.scopes import (
-    REMEDIATION,
-    needs_jail,
-    plugins_for,
-    require_projects,
-    signals_of,
-)
+from codegenie.plugins.scopes import REMEDIATION, needs_jail, require_projects, signals_of
 from codegenie.progress import Progress, ignore
 from codegenie.text import several
 from codegenie.trust import Registration
@@ -91,12 +85,11 @@ def judge(
     """Run the signals of every project that the base has or, if it has none, that the head has."""
     started = time.monotonic()
     projects = require_projects(base, head, task=options.task)
-    signals = signals_of(plugins_for(*(project.scope for project in projects)))
+    signals = signals_of(projects)
     options = replace(options, needs_jail=needs_jail(projects))
     _refuse_unknown_rules(options.waive, signals)
-    runner = GateRunner(
-        _select(signals, options.only), options.keep_going, options.waive, options.on_event
-    )
+    selected = _select(signals, options.only)
+    runner = GateRunner(selected, options.keep_going, options.waive, options.on_event)
     with gate_context(repository, base, head, options) as context:
         outcome, results = runner.run(context)
     return VerifyResult(

@@ -39,9 +39,8 @@ class GateRunner:
                 continue
             self.on_event(Event("signal_started", kind))
             started = time.monotonic()
-            signal = _placed(
-                self._waived(_check(registration, context), registration), context.head
-            )
+            signal = self._waived(_check(registration, context), registration)
+            signal = _placed(signal, context.head)
             duration = round(time.monotonic() - started, 3)
             results.append(SignalResult(kind, signal, duration))
             if signal.status == "failed":

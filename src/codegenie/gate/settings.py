@@ -83,9 +83,8 @@ def _override(raw: dict[str, Any], override: str, known: Mapping[str, type]) -> 
         table = table.setdefault(parent, {})
         if not isinstance(table, dict):
             raise CodegenieError(f"--set {override}: {parent} is not a table.")
-    hint = (
-        get_type_hints(known[parents[0]]).get([*parents, key][1]) if parents[0] in known else None
-    )
+    hints = get_type_hints(known[parents[0]]) if parents[0] in known else {}
+    hint = hints.get([*parents, key][1])
     # `CI=1` and `command=true` are text, though they would parse as TOML.
     is_text = hint in (str, str | None) or (len(parents) > 1 and get_args(hint) == (str, str))
     try:

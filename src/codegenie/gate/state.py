@@ -3,6 +3,7 @@
 import os
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from codegenie.cache import cache_dir, cache_key
@@ -17,14 +18,12 @@ def state_folder(project: Path, name: str) -> Path:
     state = project / STATE_FOLDER
     # A checked-out patch may have put a link there, to have us write elsewhere.
     if not state.is_symlink() and not (state / name).is_symlink():
-        try:
+        with suppress(OSError):
             (state / name).mkdir(parents=True, exist_ok=True)
             if not os.path.lexists(state / ".gitignore"):
                 write_atomically(state / ".gitignore", b"*\n")
             if os.access(state / name, os.W_OK):
                 return state / name
-        except OSError:
-            pass
     elsewhere = cache_dir() / "projects" / cache_key(str(project)) / name
     elsewhere.mkdir(parents=True, exist_ok=True)
     return elsewhere

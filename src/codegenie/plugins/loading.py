@@ -51,11 +51,11 @@ def providers(seam: Callable[..., T], among: Sequence[LoadedPlugin] | None = Non
     assert isinstance(seam, type)
     plugins = installed_plugins() if among is None else among
     provided = (
-        item.instance if isinstance(item, Lazy) and issubclass(item.seam, seam) else item
+        offer.instance if isinstance(offer, Lazy) and issubclass(offer.seam, seam) else offer
         for loaded in plugins
-        for item in loaded.plugin.provides
+        for offer in loaded.plugin.provides
     )
-    return [cast(T, item) for item in provided if isinstance(item, seam)]
+    return [cast(T, instance) for instance in provided if isinstance(instance, seam)]
 
 
 def _owner(module: str) -> LoadedPlugin | None:

@@ -31,9 +31,9 @@ class Project:
         return self.scope.split("--")[1]
 
     @property
-    def ecosystem(self) -> str | None:
-        """The name that its findings bear. None if no plugin lists its dependencies."""
-        return next((reader.ecosystem.name for reader in self.providers(InventoryReader)), None)
+    def reader(self) -> InventoryReader | None:
+        """None if no plugin lists its dependencies."""
+        return next(iter(self.providers(InventoryReader)), None)
 
     def providers(self, seam: Callable[..., T]) -> list[T]:
         """The instances of the class `seam` that this project's plugins provide."""
@@ -77,7 +77,8 @@ def require_projects(*snapshots: Snapshot, task: str = REMEDIATION) -> list[Proj
 def provider(seam: Callable[..., T], snapshot: Snapshot, ecosystem: str = "") -> T:
     """The first instance of the class `seam` for the project of `ecosystem`, or else for any."""
     projects = require_projects(snapshot)
-    projects = [project for project in projects if project.ecosystem == ecosystem] or projects
+    own = [p for p in projects if p.reader and p.reader.ecosystem.name == ecosystem]
+    projects = own or projects
     for project in projects:
         if found := project.providers(seam):
             return found[0]
@@ -104,8 +105,9 @@ def needs_jail(projects: Sequence[Project]) -> bool:
     return any(loaded.plugin.needs_jail for loaded in plugins)
 
 
-def signals_of(plugins: Sequence[LoadedPlugin]) -> list[Registration]:
-    """Their signals, in the order in which they run."""
+def signals_of(projects: Sequence[Project]) -> list[Registration]:
+    """Those of their plugins, in the order in which they run."""
+    plugins = plugins_for(*(project.scope for project in projects))
     signals = [signal for loaded in plugins for signal in loaded.signals]
     for signal in signals:
         if unknown := sorted(set(signal.needs) - REGISTRY.keys()):

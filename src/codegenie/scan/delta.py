@@ -18,7 +18,8 @@ from codegenie.trust import Finding, TrustSignal
 
 def vulnerability_delta(context: GateContext, reader: InventoryReader, rule: str) -> TrustSignal:
     """The signal for the project that `reader` reads. Its findings have the id `rule`."""
-    if context.advisories is None and not context.settings[ScanSettings].cve_delta:
+    settings = context.settings[ScanSettings]
+    if context.advisories is None and not settings.cve_delta:
         return TrustSignal.skipped("no advisory data; pass --advisories or set scan.cve_delta")
     try:
         new = reader.read(context.head)
@@ -28,7 +29,6 @@ def vulnerability_delta(context: GateContext, reader: InventoryReader, rule: str
         old = reader.read(context.base)
     except CodegenieError:
         old = Inventory()  # nothing shows that the base had any of the head's findings
-    settings = context.settings[ScanSettings]
     if context.advisories is None and old.dependencies == new.dependencies:
         return TrustSignal(True, summary="the dependencies are unchanged")
     with open_advisories(

@@ -51,17 +51,20 @@ class ScanFilter:
         )
 
 
+_EVERYTHING = ScanFilter()
+
+
 def readers_for(snapshot: Snapshot) -> list[InventoryReader]:
     """One for each project at `snapshot` that has any. Raises CodegenieError if none has."""
-    found = (project.providers(InventoryReader) for project in projects_at(snapshot))
-    return [readers[0] for readers in found if readers] or [provider(InventoryReader, snapshot)]
+    readers = [project.reader for project in projects_at(snapshot) if project.reader]
+    return readers or [provider(InventoryReader, snapshot)]
 
 
 def scan_snapshot(
     snapshot: Snapshot,
     stores: AdvisoryStores,
     settings: ScanSettings,
-    only: ScanFilter | None = None,
+    only: ScanFilter = _EVERYTHING,
 ) -> ScanResult:
     """The findings of every project at `snapshot`."""
     # The files come first, so that a bad one doesn't wait for a download.
@@ -71,7 +74,7 @@ def scan_snapshot(
     unread = [
         f"The {project.language} project was not scanned: no plugin lists its dependencies."
         for project in projects_at(snapshot)
-        if not project.providers(InventoryReader)
+        if not project.reader
     ]
     return replace(result, notes=(*result.notes, *unread))
 
@@ -80,7 +83,7 @@ def scan_inventories(
     snapshot: Snapshot,
     inventories: Mapping[AdvisoryStore, Inventory],
     settings: ScanSettings,
-    only: ScanFilter | None = None,
+    only: ScanFilter = _EVERYTHING,
 ) -> ScanResult:
     """The findings of each of the snapshot's inventories, in the store of its ecosystem."""
     releases = [
@@ -90,7 +93,7 @@ def scan_inventories(
         finding for release, store in releases for finding in _findings(release, snapshot, store)
     ]
     data = AdvisoryData.combined([store.data for store in inventories])
-    kept = list(filter((only or ScanFilter()).keeps, found))
+    kept = list(filter(only.keeps, found))
     findings, ignored, notes = [], [], list(data.notes)
     notes += (note for inventory in inventories.values() for note in inventory.notes)
     for finding in kept:
@@ -102,14 +105,14 @@ def scan_inventories(
         if rule:
             notes.append(f"The ignore of {rule.advisory} expired on {rule.expires}.")
     names = {release.package for release, _ in releases}
-    absent = [name for name in (only.packages if only else ()) if name not in names]
+    absent = [name for name in only.packages if name not in names]
     notes += [f"No scanned package is called {name}." for name in absent]
-    notes += only.unknown_advisories(inventories) if only else []
+    notes += only.unknown_advisories(inventories)
     return ScanResult(
         findings=tuple(findings),
         ignored=tuple(ignored),
         filtered=len(found) - len(kept),
-        unscanned=tuple(item for inventory in inventories.values() for item in inventory.unscanned),
+        unscanned=tuple(package for own in inventories.values() for package in own.unscanned),
         scanned=len(releases),
         advisories=data,
         notes=tuple(dict.fromkeys(notes)),

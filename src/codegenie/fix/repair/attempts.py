@@ -94,11 +94,10 @@ class ModelRepairer:
         with run_context(self.repository, broken.before, self.gate) as context:
             evidence = source.gather(context, broken.upgraded, broken.upgrade.moves)
         known = {finding.advisory: _advisory(finding) for finding in broken.findings}
+        protection = source.protection(broken.upgraded)
         return Briefing(
             source=source,
-            workspace=Workspace(
-                self.repository, broken.upgraded, source.protection(broken.upgraded)
-            ),
+            workspace=Workspace(self.repository, broken.upgraded, protection),
             upgrade=broken.upgrade,
             advisories=[known.get(name, name) for name in broken.upgrade.advisories],
             gate=broken.gate,
@@ -169,9 +168,8 @@ class ModelRepairer:
             return None
         best, head = max(applied, key=lambda pair: _merit(pair[0]))
         flags = ("-p", "--binary", "--no-ext-diff", "--no-textconv")
-        diff = self.repository.store.git.output(
-            "diff-tree", *flags, broken.before.commit, head.commit
-        )
+        git = self.repository.store.git
+        diff = git.output("diff-tree", *flags, broken.before.commit, head.commit)
         name = re.sub(r"[^\w.-]+", "-", "-".join(broken.upgrade.subject)).strip("-.")[:200]
         path = state_folder(self.repository.project, "repairs") / f"{name}.patch"
         write_atomically(path, diff)

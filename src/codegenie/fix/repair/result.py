@@ -67,11 +67,8 @@ def faults(gate: VerifyResult | None) -> list[Finding]:
 def credited(upgrade: Upgrade, repairs: Sequence[Repair]) -> Upgrade:
     """A note outlasts the run, so a later report of the same branch still names the model."""
     for repair in repairs:
-        if (
-            repair.repaired
-            and repair.upgrade == upgrade
-            and repair.upgrade.ecosystem == upgrade.ecosystem
-        ):
+        same = repair.upgrade == upgrade and repair.upgrade.ecosystem == upgrade.ecosystem
+        if same and repair.repaired:
             files = ", ".join(repair.attempts[-1].files)
             note = f"A model, {repair.model}, edited {files}."
             return replace(upgrade, notes=(*upgrade.notes, note))
