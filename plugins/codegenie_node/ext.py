@@ -10,8 +10,8 @@ from codegenie_node.managers.release import (
     release_toolchain,
     run_with_home,
 )
-from codegenie_node.managers.toolchain import Node, StepFailed, Toolchain, Tools
-from codegenie_node.planner.addresses import Addresses
+from codegenie_node.managers.toolchain import StepFailed, Toolchain, Tools
+from codegenie_node.planner.addresses import address_of
 from codegenie_node.planner.editor import LockEditor, Relock
 from codegenie_node.planner.graph import Graph, Use
 from codegenie_node.planner.lock_format import Forced, Setting
@@ -44,5 +44,4 @@ from codegenie_node.project.semver import intersects, is_version, satisfies, ver
 from codegenie_node.project.spec import git_repository, parse_spec, split_name
 from codegenie_node.project.walk import leaves, reach
 from codegenie_node.project.yaml_file import parse_yaml_mapping
-from codegenie_node.runtime.node import Runtime
 from codegenie_node.source import shell

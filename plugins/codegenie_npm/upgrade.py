@@ -17,7 +17,6 @@ from codegenie.ext import Refused
 from codegenie_node.ext import (
     MANIFEST,
     SECTIONS,
-    Addresses,
     Forced,
     Graph,
     LockEditor,
@@ -25,6 +24,7 @@ from codegenie_node.ext import (
     Relock,
     Setting,
     Use,
+    address_of,
     manifests,
     read_manifest,
     rewrite_json,
@@ -80,13 +80,12 @@ class NpmEditor(LockEditor):
                 raise Refused("unresolvable", f"npm's next install would undo {pin.release}")
         layout.entries |= _completed(layout.entries, theirs, list(placed))
         layout.prune()
-        addresses = Addresses(graph)
         before, after = flags(old, importers), flags(layout.entries, importers)
         new = {}
         for key, entry in layout.entries.items():
             if entry is not old.get(key) and "node_modules/" in key:
                 if key in placed or entry is theirs.get(key):
-                    entry = _with_url(key, entry, graph, addresses)
+                    entry = _with_url(key, entry, graph)
                 entry = with_flags(entry, after.get(key, ()))
             elif key in after and key in before and after[key] != before[key]:
                 entry = with_flags(entry, after[key])
@@ -167,7 +166,7 @@ def _completed(ours: Entries, theirs: Entries, placed: list[str]) -> Entries:
     return found
 
 
-def _with_url(key: str, entry: dict[str, Any], graph: Graph, urls: Addresses) -> dict[str, Any]:
+def _with_url(key: str, entry: dict[str, Any], graph: Graph) -> dict[str, Any]:
     if entry.get("inBundle") or entry.get("link"):
         return entry
     name = entry.get("name") or key.rpartition("node_modules/")[2]
@@ -175,5 +174,5 @@ def _with_url(key: str, entry: dict[str, Any], graph: Graph, urls: Addresses) ->
     if release is None:
         return entry
     rest = {field: value for field, value in entry.items() if field != "resolved"}
-    url = urls.of(release)
+    url = address_of(release, graph)
     return rest | {"resolved": url} if url else rest

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from codegenie import Snapshot
-from codegenie_node.ext import Addresses, Release, Relock, manifests, reach, split_name
+from codegenie_node.ext import Graph, Release, Relock, address_of, manifests, reach, split_name
 from codegenie_yarn.entries import LOCKFILE
 from codegenie_yarn.lockfile import YarnLockfile, declared
 from codegenie_yarn.sync import resolutions_of
@@ -40,13 +40,12 @@ def relock(job: Relock, lockfile: YarnLockfile, assigned: Mapping[str, Release])
     used_before = _in_use(job.graph.snapshot, blocks)
     for block in blocks:
         _drop(block, assigned)
-    addresses = Addresses(job.graph)
     hashed = any(entry.integrity for entry, _ in lockfile.entries)
     for descriptor, release in assigned.items():
         key = split_name(descriptor)[0], release.name, release.version
         if key not in by_release:
             full = job.graph.registry.release(release.name, release.version) or release
-            by_release[key] = _Block([], full.needs, _body(full, addresses.of(full), hashed))
+            by_release[key] = _Block([], full.needs, _body(full, job.graph, hashed))
             blocks.append(by_release[key])
         by_release[key].descriptors.append(descriptor)
         by_release[key].head = ""
@@ -78,9 +77,9 @@ def _in_use(snapshot: Snapshot, blocks: list[_Block]) -> set[str]:
     return reach(roots, lambda key: (f"{n}@{spec}" for n, spec in needs.get(key, {}).items()))
 
 
-def _body(release: Release, url: str | None, hashed: bool) -> str:
+def _body(release: Release, graph: Graph, hashed: bool) -> str:
     lines = [f"version {_word(release.version)}"]
-    if url:
+    if url := address_of(release, graph):
         lines.append(f"resolved {_word(f'{url}#{release.sha1}' if release.sha1 else url)}")
     if release.integrity and (hashed or not release.sha1):
         lines.append(f"integrity {_word(release.integrity)}")

@@ -7,30 +7,22 @@ from codegenie_node.planner.registry import Release
 from codegenie_node.project.lockfile import LockedPackage
 
 
-class Addresses:
-    def __init__(self, graph: Graph) -> None:
-        self._registry = graph.registry
-        packages = graph.packages.values()
-        self._locked = [p for p in packages if p.source == "registry" and not p.bundled]
-
-    def of(self, release: Release) -> str | None:
-        """None where the lockfile leaves such URLs out."""
-        scope = _scope(release.name)
-        groups = (
-            [package for package in self._locked if package.name == release.name],
-            [package for package in self._locked if _scope(package.name) == scope],
-            [package for package in self._locked if not _scope(package.name)] or self._locked,
-        )
-        peers = next((group for group in groups if group), [])
-        forms = Counter(map(_form, peers))
-        form = forms.most_common(1)[0][0] if forms else None
-        if form is None:
-            return None
-        if not form or (not groups[0] and not groups[1] and self._registry.has_own(scope)):
-            return release.tarball
-        prefix, scoped_file = form
-        file = release.name if scoped_file else release.name.rpartition("/")[2]
-        return f"{prefix}{release.name}/-/{file}-{release.version}.tgz"
+def address_of(release: Release, graph: Graph) -> str | None:
+    """None where the lockfile leaves such URLs out."""
+    scope = _scope(release.name)
+    locked = [p for p in graph.packages.values() if p.source == "registry" and not p.bundled]
+    namesakes = [package for package in locked if package.name == release.name]
+    in_scope = [package for package in locked if _scope(package.name) == scope]
+    unscoped = [package for package in locked if not _scope(package.name)]
+    forms = Counter(map(_form, namesakes or in_scope or unscoped or locked))
+    form = forms.most_common(1)[0][0] if forms else None
+    if form is None:
+        return None
+    if not form or (not in_scope and graph.registry.has_own(scope)):
+        return release.tarball
+    prefix, scoped_file = form
+    file = release.name if scoped_file else release.name.rpartition("/")[2]
+    return f"{prefix}{release.name}/-/{file}-{release.version}.tgz"
 
 
 def _scope(name: str) -> str:

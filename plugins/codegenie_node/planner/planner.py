@@ -24,15 +24,16 @@ from codegenie_node.managers.protocol import manager_of
 from codegenie_node.managers.skeleton import skeleton_files, write_skeleton
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.planner.batch import next_batch
-from codegenie_node.planner.checks import refuse_side_effects
+from codegenie_node.planner.candidates import UpgradeCandidates
 from codegenie_node.planner.editor import LockEditor, Relock
 from codegenie_node.planner.graph import Graph
-from codegenie_node.planner.options import Options
-from codegenie_node.planner.picker import closures, pickers_for
+from codegenie_node.planner.lock_format import Setting
+from codegenie_node.planner.picker import Picker, closures, pickers_for
+from codegenie_node.planner.pins import Pin, remedy_of
 from codegenie_node.planner.policy import Policy
 from codegenie_node.planner.registry import Registry
 from codegenie_node.planner.remedies import Remedies
-from codegenie_node.planner.steps import Pin, Setting, remedy_of
+from codegenie_node.planner.side_effects import refuse_side_effects
 from codegenie_node.planner.suspects import mentions
 from codegenie_node.planner.text_edits import with_settings
 from codegenie_node.runtime.node import tools_of
@@ -43,23 +44,20 @@ _DAY_S = 86_400
 
 class NodeUpgrader(Upgrader):
     def planner(self, repository: Repository, context: RunContext, store: AdvisoryStore) -> Planner:
-        return NodePlanner(
-            repository, context, store, resolve_name(manager_of(context.base).editor)()
-        )
+        return NodePlanner(repository, context, store)
 
 
 class NodePlanner(Planner):
     recipes = RECIPES
     outside_reasons = ("registry_unreachable", "no_tool", "timeout", "crashed", "flaky")
 
-    def __init__(
-        self, repository: Repository, context: RunContext, store: AdvisoryStore, editor: LockEditor
-    ) -> None:
-        self._repository, self._store, self._editor = repository, store, editor
+    def __init__(self, repository: Repository, context: RunContext, store: AdvisoryStore) -> None:
+        self._repository, self._store = repository, store
+        self._editor: LockEditor = resolve_name(manager_of(context.base).editor)()
         self._settings = context.settings[FixSettings]
         self._tools = context.shared(tools_of)
         self._registry = Registry(self._tools)
-        self._graph = lru_cache(maxsize=4)(lambda side: Graph(side, editor, self._registry))
+        self._graph = lru_cache(maxsize=4)(lambda side: Graph(side, self._editor, self._registry))
         self._footprints: dict[Upgrade, set[str]] = {}
 
     @property
@@ -81,36 +79,34 @@ class NodePlanner(Planner):
     ) -> Plan:
         graph = self._graph(snapshot)
         groups = groupby(findings, lambda finding: (finding.package, finding.version))
-        every = [
-            Options(Remedies(graph, self._policy, self._settings.recipes), list(group))
+        subjects = [
+            UpgradeCandidates(Remedies(graph, self._policy, self._settings.recipes), list(group))
             for _, group in groups
         ]
-        self._registry.fetch(name for own in every for name in (own.name, *self._parents(own)))
+        names = {candidates.name for candidates in subjects}
+        if not self._editor.records_ranges:
+            names |= graph.owners(key for candidates in subjects for key in candidates.keys)
+        self._registry.fetch(names)
         upgrades: list[Upgrade] = []
         obstacles: dict[ScanFinding, Obstacle] = {}
-        for options in every:
-            if upgrade := next((option for option in options if option not in rejected), None):
+        for candidates in subjects:
+            if upgrade := next((offer for offer in candidates if offer not in rejected), None):
                 upgrades.append(upgrade)
             else:
-                obstacles |= {finding: options.obstacle(finding) for finding in options.findings}
+                obstacles |= {f: candidates.obstacle(f) for f in candidates.findings}
         return Plan(next_batch(graph, upgrades), obstacles)
 
     def apply(self, snapshot: Snapshot, upgrades: Sequence[Upgrade]) -> Mapping[str, bytes]:
         graph = self._graph(snapshot)
         leaving = {upgrade.subject for upgrade in upgrades}
-        pins = {
-            pin: picker
-            for upgrade in upgrades
-            for pin, picker in pickers_for(remedy_of(upgrade), graph, self._policy, leaving).items()
-        }
+        pins: dict[Pin, Picker] = {}
         for upgrade in upgrades:
+            pins |= pickers_for(remedy_of(upgrade), graph, self._policy, leaving)
             self._footprints[upgrade] = {upgrade.package, *(m.package for m in upgrade.moves)}
         picks = closures(pins.values(), self._registry)
         for upgrade in upgrades:
-            for pin in remedy_of(upgrade).pins:
-                self._footprints[upgrade].update(
-                    release.name for release in picks[pins[pin]].values()
-                )
+            brought = (r for pin in remedy_of(upgrade).pins for r in picks[pins[pin]].values())
+            self._footprints[upgrade].update(release.name for release in brought)
         files = with_settings(snapshot, (s for pin in pins for s in self._settings_for(graph, pin)))
         edited = self._edit(snapshot, files)
         job = Relock(
@@ -135,9 +131,6 @@ class NodePlanner(Planner):
             if found := [u for u in upgrades if names & self._footprints.get(u, set())]:
                 return found
         return []
-
-    def _parents(self, options: Options) -> set[str]:
-        return set() if self._editor.records_ranges else options.graph.owners(options.keys)
 
     def _settings_for(self, graph: Graph, pin: Pin) -> Iterator[Setting]:
         wanted = graph.wanted(pin.use)

@@ -1,3 +1,0 @@
-from codegenie_node.planner.candidates import UpgradeCandidates
-
-Options = UpgradeCandidates
