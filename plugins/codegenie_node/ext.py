@@ -4,12 +4,7 @@ from codegenie_node.lockfile_rules import mismatch
 from codegenie_node.managers.dependency_scripts import install_commands
 from codegenie_node.managers.download import Download, Downloaded
 from codegenie_node.managers.protocol import PackageManager, manager_plugin
-from codegenie_node.managers.release import (
-    EXACT_VERSION,
-    declared_version,
-    release_toolchain,
-    run_with_home,
-)
+from codegenie_node.managers.release import EXACT_VERSION, declared_version, release_toolchain
 from codegenie_node.managers.toolchain import StepFailed, Toolchain, Tools
 from codegenie_node.planner.addresses import address_of
 from codegenie_node.planner.editor import LockEditor, Relock

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from codegenie import Completed, Snapshot
@@ -16,22 +15,21 @@ from codegenie_node.ext import (
     Tools,
     npmrc,
     remove_settings_files,
-    run_with_home,
     satisfies,
     table,
 )
 from codegenie_pnpm import settings
 from codegenie_pnpm.document import LOCKFILE
-from codegenie_pnpm.release import major
+from codegenie_pnpm.release import as_variables, major
 
 _USERS_FOLDERS = ("~/.config", "~/Library/Preferences")
+_ALWAYS = ("--ignore-scripts", "--ignore-pnpmfile", "--reporter=append-only")
 
 
-def inputs(snapshot: Snapshot) -> Iterator[str]:
+def inputs(snapshot: Snapshot) -> set[str]:
     """pnpm's settings, and the patches that they name."""
     patches = table(settings.effective(snapshot), "patchedDependencies").values()
-    paths = (PNPM_WORKSPACE, *(os.path.normpath(str(path)) for path in patches))
-    return (path for path in paths if path in snapshot)
+    return {PNPM_WORKSPACE, *(os.path.normpath(str(path)) for path in patches)}
 
 
 def install(download: Download) -> Completed:
@@ -52,9 +50,8 @@ def run(download: Download, *args: str) -> Completed:
     """Run a command that installs or resolves. It rewrites the skeleton's settings first."""
     _keep_only_layout(download)
     options = {"package_import_method": "copy", "side_effects_cache": "false"}
-    prefix = "npm"
-    if major(download.toolchain.manager_version) >= 11:
-        prefix = "pnpm"
+    version = download.toolchain.manager_version
+    if major(version) >= 11:
         options |= {
             "trust_lockfile": "true",
             "prefer_symlinked_executables": "true",  # a link shows what a bin leads to
@@ -65,12 +62,12 @@ def run(download: Download, *args: str) -> Completed:
     connection = _connection(download.tools)
     with download_store("pnpm") as store:
         options |= {"store_dir": str(store / "store"), "cache_dir": str(store / "metadata")}
-        return run_with_home(
-            download,
-            [*args, "--ignore-scripts", "--ignore-pnpmfile", "--reporter=append-only"],
-            {npmrc.NPMRC: npmrc.format_npmrc(connection).encode()},
-            store=store,
-            env={f"{prefix}_config_{key}": value for key, value in options.items()},
+        return download.run(
+            *args,
+            *_ALWAYS,
+            home_files=npmrc.as_file(connection),
+            writable=[store],
+            env=as_variables(options, version),
             secrets=npmrc.secrets(connection),
         )
 
@@ -97,6 +94,5 @@ def _connection(tools: Tools) -> npmrc.Entries:
         for name in ("rc", "auth.ini"):
             if (path := Path(folder, "pnpm", name).expanduser()).is_file():
                 own |= npmrc.parse_npmrc(decode(path.read_bytes()))
-    at_base = settings.registries(tools.base) if tools.base else {}
-    users, projects = (npmrc.connection(entries, None, None) for entries in (own, at_base))
-    return users | tools.connection | projects
+    at_base = settings.registries(tools.base)
+    return npmrc.connection_in(own) | tools.connection | npmrc.connection_in(at_base)

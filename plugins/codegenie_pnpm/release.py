@@ -31,14 +31,17 @@ _NO_SWITCH_OR_INSTALL = {
 
 def toolchain(snapshot: Snapshot, tools: Tools) -> Toolchain:
     version = choose_version(snapshot, tools.node.version)
-    if major(version) < 11:
-        suffix, env = "cjs", {f"npm_config_{k}": v for k, v in _NO_SWITCH_OR_INSTALL.items()}
-    else:
+    suffix, options = "cjs", _NO_SWITCH_OR_INSTALL
+    if major(version) >= 11:
         # In version 12, the script starts a native program from a package beside it.
-        options = _NO_SWITCH_OR_INSTALL | {"pm_on_fail": "ignore"}
-        suffix, env = "mjs", {f"pnpm_config_{k}": v for k, v in options.items()}
+        suffix, options = "mjs", options | {"pm_on_fail": "ignore"}
     scripts = {name: f"bin/{name}.{suffix}" for name in ("pnpm", "pnpx")}
-    return release_toolchain(tools, "pnpm", version, scripts, env)
+    return release_toolchain(tools, "pnpm", version, scripts, as_variables(options, version))
+
+
+def as_variables(options: dict[str, str], version: str) -> dict[str, str]:
+    prefix = "pnpm" if major(version) >= 11 else "npm"
+    return {f"{prefix}_config_{key}": value for key, value in options.items()}
 
 
 def choose_version(snapshot: Snapshot, node: str) -> str:

@@ -45,14 +45,14 @@ def berry(tools: Tools) -> Settings:
 
 def secrets(connection: Settings) -> list[str]:
     found = [*_values(connection, "npmAuthToken"), *_values(connection, "npmAuthIdent")]
-    return [*found, *re.findall(r"://[^/:@\s]*:([^/@\s]+)@", str(connection))]
+    return [*found, *npmrc.URL_PASSWORD.findall(str(connection))]
 
 
 def _trusted(tools: Tools, name: str) -> Settings:
     own: Settings = {}
     with suppress(OSError):
         own = settings.parse(decode((Path.home() / name).read_bytes()), f"~/{name}")
-    at_base = settings.committed(tools.base, name) if tools.base else {}
+    at_base = settings.committed(tools.base, name)
     return _merge(_expand(settings.connection(own)), _expand(settings.connection(at_base)))
 
 

@@ -22,7 +22,6 @@ from codegenie_node.ext import (
     npmrc,
     parse_spec,
     remove_settings_files,
-    run_with_home,
     satisfies,
 )
 from codegenie_yarn import connection, settings
@@ -34,10 +33,11 @@ from codegenie_yarn.release import is_classic
 # releases keep to the usual name.
 _BERRY_FILE = ".codegenie-yarnrc.yml"
 _NEVER_READ = (settings.CLASSIC, settings.BERRY, _BERRY_FILE, ".env.yarn", ".yarnclean", ".pnp.*")
+_CLASSIC_FLAGS = ("--ignore-scripts", "--non-interactive", "--no-progress")
 _FILE_KEYS = ("caFilePath", "httpsCaFilePath", "httpsCertFilePath", "httpsKeyFilePath")
 
 
-def inputs(snapshot: Snapshot) -> Iterator[str]:
+def inputs(snapshot: Snapshot) -> set[str]:
     """Yarn's settings, and the files that `patch:` specs name."""
     paths = {settings.CLASSIC, settings.BERRY}
     for manifest in manifests(snapshot):
@@ -47,7 +47,7 @@ def inputs(snapshot: Snapshot) -> Iterator[str]:
                 patch = patch.rpartition("!")[2]
                 path = patch[2:] if patch[:2] == "~/" else posixpath.join(manifest.folder, patch)
                 paths.add(posixpath.normpath(path))
-    return (path for path in sorted(paths) if path in snapshot)
+    return paths
 
 
 def install(download: Download) -> Completed:
@@ -69,20 +69,18 @@ def run(download: Download, *args: str) -> Completed:
 
 
 def _run_classic(download: Download, args: tuple[str, ...], store: Path) -> Completed:
-    layout = settings.layout(settings.committed(download.snapshot, settings.CLASSIC))
+    rc = settings.CLASSIC
+    layout = settings.layout(settings.committed(download.snapshot, rc))
     entries = connection.classic(download.tools)
     # Yarn's own default can win over the registry in `.npmrc`.
     own = {key: values[0] for key, values in entries.items() if key == "registry"}
-    (download.project / settings.CLASSIC).write_bytes(settings.render(layout, settings.CLASSIC))
+    (download.project / rc).write_bytes(settings.render(layout, rc))
     with FileLock(store / "classic.lock"):  # two runs of Yarn 1 at once corrupt its cache
-        return run_with_home(
-            download,
-            [*args, "--ignore-scripts", "--non-interactive", "--no-progress"],
-            {
-                npmrc.NPMRC: npmrc.format_npmrc(entries).encode(),
-                settings.CLASSIC: settings.render(own, settings.CLASSIC),
-            },
-            store=store,
+        return download.run(
+            *args,
+            *_CLASSIC_FLAGS,
+            home_files=npmrc.as_file(entries) | {rc: settings.render(own, rc)},
+            writable=[store],
             env={"YARN_CACHE_FOLDER": str(store / "classic")},
             secrets=npmrc.secrets(entries),
         )
@@ -97,11 +95,10 @@ def _run_berry(download: Download, args: tuple[str, ...], store: Path) -> Comple
         old = satisfies(download.toolchain.manager_version, "<4")
         own.setdefault("caFilePath" if old else "httpsCaFilePath", cafile[0])
     toolchain = replace(download.toolchain, readable=(*download.toolchain.readable, *files))
-    return run_with_home(
-        replace(download, toolchain=toolchain),
-        args,
-        dict.fromkeys((_BERRY_FILE, settings.BERRY), json.dumps(own).encode()),
-        store=store,
+    return replace(download, toolchain=toolchain).run(
+        *args,
+        home_files=dict.fromkeys((_BERRY_FILE, settings.BERRY), json.dumps(own).encode()),
+        writable=[store],
         env={
             "YARN_RC_FILENAME": _BERRY_FILE,
             "YARN_ENABLE_NETWORK": "true",
@@ -114,10 +111,10 @@ def _run_berry(download: Download, args: tuple[str, ...], store: Path) -> Comple
     )
 
 
-def refuse_new_code(base: Snapshot | None, snapshot: Snapshot) -> None:
+def refuse_new_code(base: Snapshot, snapshot: Snapshot) -> None:
     """Yarn runs a git dependency's scripts while it fetches, and has no switch against that."""
     new = _built_while_fetched(snapshot)
-    if new and base and MANIFEST in base:
+    if new and MANIFEST in base:
         with suppress(CodegenieError):
             new -= {s for s in _built_while_fetched(base) if s[:5] != "exec:"}
     if new:

@@ -74,8 +74,8 @@ class TrustedHosts:
 
     @cached_property
     def _of_user(self) -> set[str | None]:
-        own = self._tools.own_settings
-        return set(map(host_of, _in_npmrc(npmrc.connection(own, None, None)).values()))
+        own = npmrc.connection_in(self._tools.own_settings)
+        return set(map(host_of, _in_npmrc(own).values()))
 
     @cached_property
     def _default(self) -> str | None:

@@ -14,15 +14,19 @@ class Download:
 
     snapshot: Snapshot
     root: Path
-    project: Path
     toolchain: Toolchain
     tools: Tools
     timeout_s: float = 900
+
+    @property
+    def project(self) -> Path:
+        return self.root / self.snapshot.repository_path("")
 
     def run(
         self,
         *args: str,
         env: Mapping[str, str] | None = None,
+        home_files: Mapping[str, bytes] | None = None,
         writable: Sequence[Path] = (),
         secrets: Sequence[str] = (),
     ) -> Completed:
@@ -33,6 +37,7 @@ class Download:
             cwd=self.project,
             toolchain=self.toolchain,
             env=env,
+            home_files=home_files,
             writable=writable,
             secrets=secrets,
             timeout_s=self.timeout_s,

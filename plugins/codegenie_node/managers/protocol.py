@@ -44,7 +44,7 @@ class PackageManager:
     toolchain: Callable[[Snapshot, Tools], Toolchain]
     """Node, with this manager at the version that the project asks for."""
     download_inputs: Callable[[Snapshot], Iterable[str]] = _nothing
-    """Files that shape the download, besides manifests, the lockfile and `.npmrc`."""
+    """What shapes the download where it exists, besides manifests, the lockfile and `.npmrc`."""
     download: Callable[[Download], Completed]
     """A frozen install into `node_modules`. It has the network, so no project code may run."""
     relocate: Callable[[Downloaded, Path], Writes] = _nothing

@@ -4,12 +4,11 @@ import json
 import re
 import shlex
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
-from codegenie import Completed, Snapshot
-from codegenie.ext import one_line, remove
-from codegenie_node.managers.download import Download
+from codegenie import Snapshot
+from codegenie.ext import one_line
 from codegenie_node.managers.toolchain import StepFailed, Toolchain, Tools
 from codegenie_node.project.manifest import read_manifest
 from codegenie_node.project.semver import satisfies
@@ -50,23 +49,3 @@ def release_toolchain(
         readable=(shims, installed, *tools.npm.readable),
         env={**tools.npm.env, **env},
     )
-
-
-def run_with_home(
-    download: Download,
-    args: Sequence[str],
-    files: Mapping[str, bytes],
-    *,
-    store: Path,
-    env: Mapping[str, str],
-    secrets: Sequence[str],
-) -> Completed:
-    """Run online, with `files` in a home folder that is gone afterwards."""
-    home = Path(tempfile.mkdtemp(dir=download.tools.scratch, prefix="home-"))
-    try:
-        for name, content in files.items():
-            (home / name).write_bytes(content)
-        env = {**env, "HOME": str(home)}
-        return download.run(*args, env=env, writable=[home, store], secrets=secrets)
-    finally:
-        remove(home)

@@ -7,6 +7,7 @@ import re
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from codegenie import Completed, Snapshot
 from codegenie.ext import cache_key, cached_folder, remove
 from codegenie_node.managers.download import Download, Downloaded
 from codegenie_node.managers.protocol import PackageManager, manager_of
-from codegenie_node.managers.toolchain import StepFailed, Tools
+from codegenie_node.managers.toolchain import StepFailed, Toolchain, Tools
 from codegenie_node.project import npmrc
 from codegenie_node.project.manifest import MANIFEST, Manifest, manifests, read_manifest
 from codegenie_node.settings import InstallSettings
@@ -27,27 +28,34 @@ _FORMAT = 1
 def skeleton_files(snapshot: Snapshot, manager: PackageManager) -> dict[str, bytes]:
     """What the manager must read to install, without a script that it could run."""
     own = manifests(snapshot)
-    paths = {*manager.download_inputs(snapshot), *_local_dependency_files(snapshot, own)}
+    every = _with_local_dependencies(snapshot, own)
+    # Local archives, and the content of local folders, which a manager may copy.
+    paths = {path for manifest in every for path in _local_targets(manifest)}
+    local = tuple(f"{manifest.folder}/" for manifest in every[len(own) :])
+    paths |= {p for p in snapshot.paths if p.startswith(local) and "/node_modules/" not in p}
+    paths = {path for path in (*paths, *manager.download_inputs(snapshot)) if path in snapshot}
     paths |= {manifest.path for manifest in own} | {manager.lockfile_path(snapshot) or MANIFEST}
     paths = {path for path in paths if posixpath.basename(path) != npmrc.NPMRC}
     snapshot.preload(paths)
     files = {path: snapshot.read(path) for path in paths}
-    for manifest in _with_local_dependencies(snapshot, own):
+    for manifest in every:
         data = {key: value for key, value in manifest.data.items() if key != "scripts"}
         files[manifest.path] = json.dumps(data, indent=2).encode()
         for path in _bins(manifest):  # a bin is linked only if its file exists
             if path in snapshot:
                 files.setdefault(path, b"")
-    return files | {npmrc.NPMRC: npmrc.format_npmrc(npmrc.layout(snapshot)).encode()}
+    return files | npmrc.as_file(npmrc.layout(snapshot))
 
 
-def write_skeleton(snapshot: Snapshot, files: Mapping[str, bytes], root: Path) -> Path:
-    """Write `files` under the new folder `root`, and return the project's folder there."""
+def write_skeleton(
+    snapshot: Snapshot, files: Mapping[str, bytes], root: Path, toolchain: Toolchain, tools: Tools
+) -> Download:
+    """Write `files` under the new folder `root`."""
     for path, content in files.items():
         target = root / snapshot.repository_path(path)
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(content)
-    return root / snapshot.repository_path("")
+    return Download(snapshot=snapshot, root=root, toolchain=toolchain, tools=tools)
 
 
 def download(snapshot: Snapshot, tools: Tools, settings: InstallSettings) -> Downloaded:
@@ -71,18 +79,9 @@ def download(snapshot: Snapshot, tools: Tools, settings: InstallSettings) -> Dow
 
     def fill(entry: Path) -> None:
         tools.progress(f"Downloading dependencies with {manager.name}")
-        root = entry / "skeleton"
-        project = write_skeleton(snapshot, files, root)
-        done = manager.download(
-            Download(
-                snapshot=snapshot,
-                root=root,
-                project=project,
-                toolchain=toolchain,
-                tools=tools,
-                timeout_s=settings.timeout_s,
-            )
-        )
+        skeleton = write_skeleton(snapshot, files, entry / "skeleton", toolchain, tools)
+        project = skeleton.project
+        done = manager.download(replace(skeleton, timeout_s=settings.timeout_s))
         if not done.ok:
             raise _failure(done, manager)
         for folder in folders:
@@ -92,7 +91,7 @@ def download(snapshot: Snapshot, tools: Tools, settings: InstallSettings) -> Dow
                 (project / folder / "node_modules").rename(kept / "node_modules")
         (entry / "tree" / snapshot.repository_path("")).mkdir(parents=True, exist_ok=True)
         (entry / "origin").write_bytes(bytes(project))
-        remove(root)
+        remove(skeleton.root)
 
     entry = tools.cleanup.enter_context(cached_folder("installs", key, fill))
     project = entry / "tree" / snapshot.repository_path("")
@@ -126,15 +125,6 @@ def _with_local_dependencies(snapshot: Snapshot, own: Sequence[Manifest]) -> lis
             if path in snapshot and all(path != known.path for known in found):
                 found.append(read_manifest(snapshot, path))
     return found
-
-
-def _local_dependency_files(snapshot: Snapshot, own: Sequence[Manifest]) -> Iterator[str]:
-    """Local archives, and the content of local folders, which a manager may copy."""
-    every = _with_local_dependencies(snapshot, own)
-    yield from (path for m in every for path in _local_targets(m) if path in snapshot)
-    for manifest in every[len(own) :]:
-        inside = [p for p in snapshot.paths if p.startswith(f"{manifest.folder}/")]
-        yield from (p for p in inside if p in snapshot and "/node_modules/" not in p)
 
 
 def _bins(manifest: Manifest) -> list[str]:

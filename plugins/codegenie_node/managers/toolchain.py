@@ -142,17 +142,18 @@ class Tools:
         cwd: Path | None = None,
         toolchain: Toolchain | None = None,
         env: Mapping[str, str] | None = None,
+        home_files: Mapping[str, bytes] | None = None,
         writable: Sequence[Path] = (),
         secrets: Sequence[str] = (),
         timeout_s: float = 900,
     ) -> Completed:
         """Run a package manager with the network and the user's credentials, in `~/.npmrc`.
 
-        `root` must hold no code that the command would run.
+        `root` must hold no code that the command would run. `home_files` take the place of that
+        `.npmrc`, in a home folder that is gone afterwards.
         """
         toolchain = toolchain or self.npm
         home = Path(tempfile.mkdtemp(dir=self.scratch, prefix="home-"))
-        (home / npmrc.NPMRC).write_text(npmrc.format_npmrc(self.connection))
         names = (*_PROXY_VARIABLES, *map(str.lower, _PROXY_VARIABLES), *_CERTIFICATE_VARIABLES)
         inherited = {name: os.environ[name] for name in names if name in os.environ}
         certificates = [inherited.get(name, "") for name in _CERTIFICATE_VARIABLES]
@@ -177,6 +178,8 @@ class Tools:
             secrets=[*npmrc.secrets(self.connection), *secrets],
         )
         try:
+            for name, content in (home_files or npmrc.as_file(self.connection)).items():
+                (home / name).write_bytes(content)
             return self.jail.run(job)
         finally:
             remove(home)

@@ -146,10 +146,6 @@ class NodePlanner(Planner):
     def _skeleton(self, snapshot: Snapshot) -> Download:
         manager = manager_of(snapshot)
         root = Path(tempfile.mkdtemp(dir=self._tools.scratch, prefix="skeleton-"))
-        return Download(
-            snapshot=snapshot,
-            root=root,
-            project=write_skeleton(snapshot, skeleton_files(snapshot, manager), root),
-            toolchain=manager.toolchain(snapshot, self._tools),
-            tools=self._tools,
-        )
+        files = skeleton_files(snapshot, manager)
+        toolchain = manager.toolchain(snapshot, self._tools)
+        return write_skeleton(snapshot, files, root, toolchain, self._tools)

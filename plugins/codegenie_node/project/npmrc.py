@@ -12,6 +12,7 @@ NPMRC = ".npmrc"
 Entries = dict[str, list[str]]
 """Values by key. Only a key that ends in `[]` has more than one."""
 
+URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 _CREDENTIAL = re.compile(r"(^|:)(_auth|_authToken|_password|key)$")
 _CONNECTION = re.compile(
     r"//.*|(@.+:)?registry|(https?-)?proxy|no-?proxy|ca(\[\]|file)?|cert|key|strict-ssl|_auth.*"
@@ -49,6 +50,10 @@ def format_npmrc(entries: Entries) -> str:
     return "".join(f"{key}={quote(value)}\n" for key in entries for value in entries[key])
 
 
+def as_file(entries: Entries) -> dict[str, bytes]:
+    return {NPMRC: format_npmrc(entries).encode()}
+
+
 def committed(snapshot: Snapshot, path: str = NPMRC) -> Entries:
     return parse_npmrc(snapshot.text(path)) if path in snapshot else {}
 
@@ -81,22 +86,26 @@ def users_own(node_prefix: Path) -> Entries:
     return _read(Path(variables.get("globalconfig", [default])[0])) | user | variables
 
 
-def connection(own: Entries, base: Snapshot | None, checkout: Path | None) -> Entries:
+def connection(own: Entries, base: Snapshot, checkout: Path) -> Entries:
     """How to reach registries, with variables filled in. The patch has no say in it."""
     entries = dict(own)
-    if base is not None and checkout is not None:
-        local = _uncommitted(base, checkout)
-        from_variables = {k: v for k, v in own.items() if f"npm_config_{k}" in _variable_names()}
-        for source in (committed(base), local, from_variables):
-            # An entry whose variable is unset must not hide the user's own credential.
-            entries |= {k: v for k, v in source.items() if all(map(_expand, v))}
+    variables = {name.lower() for name in os.environ}
+    from_variables = {k: v for k, v in own.items() if f"npm_config_{k}" in variables}
+    for source in (committed(base), _uncommitted(base, checkout), from_variables):
+        # An entry whose variable is unset must not hide the user's own credential.
+        entries |= {k: v for k, v in source.items() if all(map(_expand, v))}
+    return connection_in(entries)
+
+
+def connection_in(entries: Entries) -> Entries:
+    """Those of these trusted entries that say how to reach registries, with variables filled in."""
     entries = _matching(entries, _CONNECTION)
     return {_expand(key): [_expand(value) for value in entries[key]] for key in entries}
 
 
 def secrets(entries: Entries) -> list[str]:
     found = [v for key, values in entries.items() if _CREDENTIAL.search(key) for v in values]
-    found += re.findall(r"://[^/:@\s]*:([^/@\s]+)@", format_npmrc(entries))
+    found += URL_PASSWORD.findall(format_npmrc(entries))
     return [secret for secret in found if secret]
 
 
@@ -105,9 +114,8 @@ def _uncommitted(base: Snapshot, checkout: Path) -> Entries:
     local = _read(checkout / NPMRC)
     if not local:
         return {}
-    tracked = parse_npmrc(
-        decode(Git(checkout).attempt("cat-file", "blob", f"HEAD:./{NPMRC}").stdout)
-    )
+    at_head = Git(checkout).attempt("cat-file", "blob", f"HEAD:./{NPMRC}")
+    tracked = parse_npmrc(decode(at_head.stdout))
     ignored = ".gitignore" in base and re.search(r"(?m)^/?\.npmrc *$", base.text(".gitignore"))
 
     def is_safe(key: str, values: list[str]) -> bool:
@@ -121,10 +129,6 @@ def _uncommitted(base: Snapshot, checkout: Path) -> Entries:
 def variable(name: str) -> str | None:
     """A variable that a settings file names. A model's key is for no registry."""
     return None if name in KEY_VARIABLES.values() else os.environ.get(name)
-
-
-def _variable_names() -> set[str]:
-    return {name.lower() for name in os.environ}
 
 
 def _matching(entries: Mapping[str, list[str]], keys: re.Pattern[str]) -> Entries:
