@@ -17,8 +17,16 @@ from codegenie_node.planner.registry import Release
 from codegenie_node.planner.text_edits import as_original, rewrite_json, with_settings
 from codegenie_node.project import npmrc
 from codegenie_node.project.lines import key_line, object_lines
-from codegenie_node.project.local_packages import linked_package, normal_folder
-from codegenie_node.project.lockfile import Edge, LockedPackage, Lockfile, Source
+from codegenie_node.project.lockfile import (
+    Edge,
+    EdgeKind,
+    LockedPackage,
+    Lockfile,
+    Source,
+    linked_package,
+    normal_folder,
+    source_of,
+)
 from codegenie_node.project.manager_settings import (
     SettingsFilter,
     parse_settings,
@@ -33,6 +41,7 @@ from codegenie_node.project.manifest import (
     Manifest,
     is_workspace,
     manifests,
+    patterns_in,
     read_manifest,
 )
 from codegenie_node.project.semver import intersects, is_version, satisfies, version_key

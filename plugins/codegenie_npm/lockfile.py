@@ -3,23 +3,23 @@
 import posixpath
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from codegenie import Snapshot
 from codegenie_node.ext import (
     Edge,
+    EdgeKind,
     LockedPackage,
     Lockfile,
     Source,
     is_workspace,
     manifests,
     parse_spec,
+    patterns_in,
     read_manifest,
+    source_of,
 )
 from codegenie_npm.entries import NpmEntry, Ranges, read_entries
 from codegenie_npm.overrides import read_overrides
-
-_Kind = Literal["prod", "dev", "optional", "peer"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,9 +33,8 @@ class NpmLockfile(Lockfile):
 
 
 def read_lockfile(snapshot: Snapshot, path: str) -> NpmLockfile:
-    name = f"{snapshot.repository_path(path)} (in {snapshot.label[:12]})"
     root = read_manifest(snapshot)
-    entries, lines = read_entries(snapshot.text(path), name, root)
+    entries, lines = read_entries(snapshot.text(path), snapshot.describe(path), root)
     workspaces = _workspaces(snapshot, entries)
     edges = {key: edges_of(entry, key, entries) for key, entry in entries.items()}
     # A registry may serve from any URL, so only a spec can tell a tarball from a release.
@@ -62,13 +61,13 @@ def read_lockfile(snapshot: Snapshot, path: str) -> NpmLockfile:
 
 def edges_of(entry: NpmEntry, key: str, entries: Mapping[str, NpmEntry]) -> tuple[Edge, ...]:
     """What the package at `key` depends on, each with the entry that Node would load."""
-    sections: tuple[tuple[_Kind, Ranges], ...] = (
+    sections: tuple[tuple[EdgeKind, Ranges], ...] = (
         ("peer", entry.peer_dependencies),
         ("prod", entry.dependencies),
         ("optional", entry.optional_dependencies),
         ("dev", None if "node_modules" in key.split("/") else entry.dev_dependencies),
     )
-    wanted: dict[str, tuple[str, _Kind]] = {}
+    wanted: dict[str, tuple[str, EdgeKind]] = {}
     for kind, ranges in sections:
         for name, spec in ranges.items() if isinstance(ranges, dict) else ():
             # The later range wins, as in npm, but what the package ships with stays production.
@@ -98,9 +97,7 @@ def _search_path(key: str) -> Iterator[str]:
 
 def _workspaces(snapshot: Snapshot, entries: Mapping[str, NpmEntry]) -> dict[str, None]:
     """The root and the workspaces, of the manifests or of the time when the file was written."""
-    declared = entries[""].workspaces
-    patterns = declared.get("packages") if isinstance(declared, dict) else declared
-    patterns = [p for p in patterns if isinstance(p, str)] if isinstance(patterns, list) else []
+    patterns = patterns_in(entries[""].workspaces)
     current = {"", *(manifest.folder for manifest in manifests(snapshot))}
     return dict.fromkeys(
         key
@@ -120,11 +117,9 @@ def _package(
     elif resolved:
         spec = parse_spec(resolved)
         if spec.path is not None:
-            source, resolved = "tarball" if spec.kind == "tarball" else "link", spec.path
-        elif spec.kind == "git":
-            source = "git"
-        elif resolved in asked_for or not entry.version:
-            source = "tarball"
+            source, resolved = source_of(spec), spec.path
+        elif spec.kind == "git" or resolved in asked_for or not entry.version:
+            source = source_of(spec)
     return LockedPackage(
         name=entry.name or key.rpartition("node_modules/")[2],
         version=entry.version or "",

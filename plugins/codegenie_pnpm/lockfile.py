@@ -4,12 +4,12 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
 
 from codegenie import Snapshot
 from codegenie_node.ext import (
     MANIFEST,
     Edge,
+    EdgeKind,
     LockedPackage,
     Lockfile,
     Manifest,
@@ -31,7 +31,6 @@ from codegenie_pnpm.document import (
     read_document,
 )
 
-_Kind = Literal["prod", "dev", "optional", "peer"]
 _VERSION_5_KEY = re.compile(r"[^/]*/((?:@[^/]+/)?[^/]+)/([^/_]+)(?:_.*)?")
 _NAMED_REGISTRY = re.compile(r"^(?!runtime:|file:)[\w.-]+:(?=\d)")
 # pnpm fetches a commit on one of the big hosts as an archive.
@@ -48,9 +47,7 @@ class PnpmLockfile(Lockfile):
 
 def read_lockfile(snapshot: Snapshot, path: str) -> PnpmLockfile:
     text = snapshot.text(path)
-    version, document = read_document(
-        text, f"{snapshot.repository_path(path)} (in {snapshot.label[:12]})"
-    )
+    version, document = read_document(text, snapshot.describe(path))
     reader = _Reader(version, document, {m.folder: m for m in manifests(snapshot)})
     importers = {
         normal_folder(folder): tuple(reader.direct(normal_folder(folder), importer))
@@ -76,7 +73,7 @@ class _Reader:
         return self.document.snapshots if self.version > 6 else self.document.packages
 
     def direct(self, folder: str, importer: Importer) -> Iterator[Edge]:
-        sections: tuple[tuple[_Kind, dict[str, Pinned | str]], ...] = (
+        sections: tuple[tuple[EdgeKind, dict[str, Pinned | str]], ...] = (
             ("prod", importer.dependencies),
             ("optional", importer.optional_dependencies),
             ("dev", importer.dev_dependencies),
@@ -111,7 +108,7 @@ class _Reader:
         return name, _NAMED_REGISTRY.sub("", version)
 
     def _edges(self, node: PnpmEntry, peers: dict[str, str]) -> Iterator[Edge]:
-        sections: tuple[tuple[_Kind, dict[str, str]], ...] = (
+        sections: tuple[tuple[EdgeKind, dict[str, str]], ...] = (
             ("prod", node.dependencies),
             ("optional", node.optional_dependencies),
         )

@@ -19,6 +19,7 @@ from codegenie_node.ext import (
     satisfies,
     settings_paths,
     split_name,
+    table,
 )
 from codegenie_pnpm import settings
 from codegenie_pnpm.release import major
@@ -76,7 +77,7 @@ def may_build(chosen: dict[str, Any], name: str, version: str, by_default: bool)
         pairs = map(split_name, map(str, selectors)) if isinstance(selectors, list) else ()
         return any(name == other and (not r or satisfies(version, r)) for other, r in pairs)
 
-    builds = settings.table(chosen, "allowBuilds")
+    builds = table(chosen, "allowBuilds")
     if chosen.get("dangerouslyAllowAllBuilds") is True:
         return True
     if among([key for key in builds if builds[key] is False]):
@@ -108,7 +109,7 @@ def _injected_workspaces(downloaded: Downloaded) -> Iterator[tuple[str, bytes]]:
         return
     snapshot = downloaded.snapshot
     workspaces = {manifest.folder for manifest in manifests(snapshot)[1:]}
-    injected = settings.table(parse_yaml_mapping(text, record.name), "injectedDeps")
+    injected = table(parse_yaml_mapping(text, record.name), "injectedDeps")
     for folder in workspaces & injected.keys():
         paths = [p for p in snapshot.paths if p.startswith(f"{folder}/") and p in snapshot]
         snapshot.preload(paths)

@@ -11,8 +11,8 @@ from codegenie_node.ext import (
     npmrc,
     parse_settings,
     read_manifest,
+    table,
 )
-from codegenie_node.ext import table as table
 
 _LAYOUT = re.compile(
     r"packages|catalogs?|catalogMode|overrides|packageExtensions|patchedDependencies|nodeLinker"

@@ -102,7 +102,7 @@ class _PnpmSync:
         # Before version 6, the lockfile records the manifest's range and not the override's.
         if overrides or (in_range and package.name == (wanted.alias or name)):
             return None
-        return f"needs {name}@{spec}, but the lockfile has {package.name}@{package.version}"
+        return f"needs {name}@{spec}, but the lockfile has {package}"
 
     def _may_be_missing(self, manifest: Manifest, name: str, spec: str) -> bool:
         document = self.lockfile.document

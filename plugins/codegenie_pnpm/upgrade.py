@@ -92,8 +92,7 @@ def _exact(job: Relock) -> Iterator[Setting]:
             for setting in graph.wanted(use).settings:
                 yield Setting(setting.path, setting.keys, with_range(setting.spec, version))
         elif use.edge.kind != "peer" or all(u.edge.kind == "peer" for u in graph.uses[use.target]):
-            parent = graph.packages[use.owner]
-            key = f"{parent.name}@{parent.version}>{use.edge.name}"
+            key = f"{graph.packages[use.owner]}>{use.edge.name}"
             yield _override(job.edited, key, with_range(use.edge.spec, version))
     for need, version, _ in job.needs():
         yield _override(job.edited, f"{need.parent}>{need.name}", with_range(need.spec, version))

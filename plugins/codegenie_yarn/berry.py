@@ -9,19 +9,20 @@ from urllib.parse import parse_qs, unquote
 from codegenie import Snapshot
 from codegenie_node.ext import (
     Edge,
+    EdgeKind,
     LockedPackage,
     Manifest,
-    Source,
     linked_package,
     manifests,
     normal_folder,
     parse_spec,
+    source_of,
     split_name,
     table,
 )
 from codegenie_yarn import settings
 from codegenie_yarn.entries import YarnEntry
-from codegenie_yarn.lockfile import Kind, YarnLockfile, declared
+from codegenie_yarn.lockfile import YarnLockfile, declared
 
 _PART = r"((?:@[^/@]+/)?[^/@*]+)(?:@([^/]+))?"
 _RESOLUTION = re.compile(rf"(?:{_PART}/)??{_PART}")
@@ -99,7 +100,7 @@ class _Resolver:
     rules: dict[str, list[_Rule]]
     settings: dict[str, Any]
 
-    def edge(self, owner: YarnEntry, name: str, spec: str, kind: Kind) -> Edge:
+    def edge(self, owner: YarnEntry, name: str, spec: str, kind: EdgeKind) -> Edge:
         found = self.targets.get(_plain(f"{name}@{self._wanted(owner, name, spec)}"), [])
         own = (key for relative_to, key in found if relative_to == owner.resolution)
         target = next(own, found[0][1] if found else None)
@@ -152,7 +153,7 @@ def _workspace(resolution: str) -> str | None:
     return normal_folder(reference.removeprefix("workspace:"))
 
 
-def _kind(entry: YarnEntry, name: str) -> Kind:
+def _kind(entry: YarnEntry, name: str) -> EdgeKind:
     return "optional" if entry.dependencies_meta.get(name, {}).get("optional") == "true" else "prod"
 
 
@@ -160,18 +161,14 @@ def _package(entry: YarnEntry) -> LockedPackage:
     resolution = _unpatched(entry.resolution)
     name, reference = split_name(resolution.partition("::")[0])
     spec = parse_spec(reference.partition("#")[0] if reference.startswith("file:") else reference)
-    source: Source = "tarball"
-    version, resolved = entry.version, reference or None
+    source, version, resolved = source_of(spec), entry.version, reference or None
     if reference.startswith("npm:"):
         # The resolution decides what is fetched, whatever `version` says.
         source, name, version = "registry", spec.alias or name, spec.target
         resolved = _parameter(resolution, "__archiveUrl")
     elif spec.path is not None:
         folder = _workspace(_parameter(resolution, "locator") or "") or ""
-        source = "tarball" if spec.kind == "tarball" else "link"
         resolved = posixpath.normpath(posixpath.join(folder, spec.path))
-    elif spec.kind == "git":
-        source = "git"
     # A checksum is of Yarn's own archive, so it compares only with one of the same cache format.
     checksum = entry.checksum if resolution == entry.resolution and source != "link" else None
     return LockedPackage(

@@ -9,16 +9,17 @@ from dataclasses import replace
 from codegenie import Snapshot
 from codegenie_node.ext import (
     Edge,
+    EdgeKind,
     LockedPackage,
-    Source,
     linked_package,
     manifests,
     parse_spec,
     satisfies,
+    source_of,
     split_name,
 )
 from codegenie_yarn.entries import YarnEntry
-from codegenie_yarn.lockfile import Kind, YarnLockfile, declared
+from codegenie_yarn.lockfile import YarnLockfile, declared
 
 _SHA1 = re.compile(r"[0-9a-f]{40}")
 
@@ -29,7 +30,7 @@ def read_graph(snapshot: Snapshot, path: str, entries: list[YarnEntry]) -> YarnL
     workspaces = {package.name: key for key, package in links.items()}
     keys = {descriptor: e.descriptors[0] for e in entries for descriptor in e.descriptors}
 
-    def edge(name: str, spec: str, kind: Kind, folder: str = "") -> Edge:
+    def edge(name: str, spec: str, kind: EdgeKind, folder: str = "") -> Edge:
         workspace = workspaces.get(name)
         if workspace and (spec == "*" or satisfies(links[workspace].version, spec)):
             return Edge(name, spec, kind, workspace)
@@ -72,15 +73,12 @@ def _package(entry: YarnEntry) -> LockedPackage:
     fetched = parse_spec(url) if url else None
     specs = [fetched, *specs] if fetched and (fetched.kind == "git" or fetched.path) else specs
     odd = next((spec for spec in specs if not spec.from_registry), None)
-    source: Source = "registry"
+    source = source_of(odd) if odd else "registry"
     resolved, integrity = url or None, entry.integrity
     if odd and odd.path is not None:
-        source = "tarball" if odd.kind == "tarball" else "link"
         resolved = posixpath.normpath(odd.path)
-    elif odd and odd.kind == "git":
-        source, resolved = "git", entry.resolved
-    elif odd:
-        source = "tarball"
+    elif source == "git":
+        resolved = entry.resolved
     if not integrity and source != "git" and _SHA1.fullmatch(fragment):
         integrity = f"sha1-{base64.b64encode(bytes.fromhex(fragment)).decode()}"
     return LockedPackage(

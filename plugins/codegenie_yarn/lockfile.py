@@ -2,12 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
-from codegenie_node.ext import LockedPackage, Lockfile, Manifest
+from codegenie_node.ext import EdgeKind, LockedPackage, Lockfile, Manifest
 from codegenie_yarn.entries import YarnEntry
-
-Kind = Literal["prod", "dev", "optional", "peer"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,9 +16,9 @@ class YarnLockfile(Lockfile):
     """Berry's record of each workspace, by folder."""
 
 
-def declared(manifest: Manifest, *, berry: bool) -> dict[str, tuple[str, Kind]]:
+def declared(manifest: Manifest, *, berry: bool) -> dict[str, tuple[str, EdgeKind]]:
     """What Yarn installs for a manifest. Of two ranges for one name, Berry takes the dev one."""
-    sections: tuple[tuple[str, Kind], ...] = (
+    sections: tuple[tuple[str, EdgeKind], ...] = (
         ("devDependencies", "dev"),
         ("dependencies", "prod"),
         ("optionalDependencies", "optional"),

@@ -10,6 +10,7 @@ from codegenie_node.ext import (
     read_manifest,
     satisfies,
     settings_paths,
+    table,
 )
 from codegenie_yarn import settings
 from codegenie_yarn.release import is_classic
@@ -38,10 +39,10 @@ def dependency_scripts(downloaded: Downloaded) -> list[list[str]]:
     by_default = settings.committed(downloaded.snapshot).get(
         "enableScripts", satisfies(version, "<4.14")
     )
-    meta = settings.table(dict(read_manifest(downloaded.snapshot).data), "dependenciesMeta")
+    meta = table(read_manifest(downloaded.snapshot).data, "dependenciesMeta")
 
     def allowed(name: str, version: str) -> bool:
-        chosen = settings.table(meta, name) | settings.table(meta, f"{name}@{version}")
+        chosen = table(meta, name) | table(meta, f"{name}@{version}")
         return chosen.get("built", by_default) is True
 
     return install_commands(downloaded, allowed)

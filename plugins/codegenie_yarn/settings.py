@@ -6,7 +6,6 @@ from typing import Any
 
 from codegenie import Snapshot
 from codegenie_node.ext import SettingsFilter, parse_settings
-from codegenie_node.ext import table as table
 
 CLASSIC = ".yarnrc"
 BERRY = ".yarnrc.yml"

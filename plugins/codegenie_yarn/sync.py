@@ -70,7 +70,7 @@ def _entries(lockfile: YarnLockfile, forced: list[tuple[str, str]]) -> Iterator[
                 spec = bare(spec)  # to Berry this is a tag, and to the others a package's name
             accepted = [spec, *(other for target, other in forced if target == name)]
             if not any(_fits(name, wanted, package) for wanted in accepted):
-                message = f"{name}@{spec} is locked to {package.name}@{package.version}."
+                message = f"{name}@{spec} is locked to {package}."
                 yield mismatch.in_lockfile(lockfile, message, entry.line)
 
 

@@ -107,7 +107,7 @@ class Comparison:
 
     def fault(self, package: LockedPackage, problem: str) -> Fault:
         """At the package's line in the head's lockfile."""
-        name = f"{package.name}@{package.version}".removesuffix("@")
+        name = str(package).removesuffix("@")
         return Fault(f"{name} {problem}.", self.head.lockfile_path, package.line)
 
 

@@ -23,7 +23,7 @@ def check(change: Comparison) -> Iterator[Fault]:
         # A warm cache serves by hash, so the other release would be installed without a word.
         for owner in filter(None, map(owners.get, parse_hashes(package.integrity))):
             if (owner.name, owner.version) != (package.name, package.version):
-                yield change.fault(package, f"has the hash of {owner.name}@{owner.version}")
+                yield change.fault(package, f"has the hash of {owner}")
 
 
 def _is_own(package: LockedPackage, url: str) -> bool:

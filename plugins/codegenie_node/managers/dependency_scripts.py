@@ -1,15 +1,15 @@
 """Dependencies' install scripts, for managers whose own rebuild needs their download store."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from codegenie import CodegenieError
 from codegenie.ext import decode, parse_json_object
 from codegenie_node.managers.download import Downloaded
 from codegenie_node.managers.protocol import manager_of
+from codegenie_node.project.lockfile import Edge
 from codegenie_node.project.manifest import MANIFEST, Manifest
+from codegenie_node.project.walk import dependencies_first, reach
 
 _STAGES = ("preinstall", "install", "postinstall")
 # npm's script runner sets PATH and the variables, and knows that binding.gyp means node-gyp.
@@ -42,14 +42,11 @@ def install_commands(
         folder: [other for other, m in found.items() if m.name in manifest.strings("dependencies")]
         for folder, manifest in found.items()
     }
-    order = list(found)
-    with suppress(CycleError):
-        order = list(TopologicalSorter(graph).static_order())
     optional = _only_optional(downloaded) if found else set()
     start = ["node", "--eval", _RUNNER, str(downloaded.node.npm_folder)]
     return [
         [*start, folder, "optional" if found[folder].name in optional else "required", *_STAGES]
-        for folder in order
+        for folder in dependencies_first(graph)
     ]
 
 
@@ -83,11 +80,11 @@ def _only_optional(downloaded: Downloaded) -> set[str]:
     lockfile = manager_of(downloaded.snapshot).read_lockfile(downloaded.snapshot)
     if lockfile is None:
         return set()
-    pending = [edge for edges in lockfile.importers.values() for edge in edges]
-    needed = set()
-    for edge in pending:
-        if edge.target and edge.kind not in ("optional", "peer") and edge.target not in needed:
-            needed.add(edge.target)
-            pending += lockfile.packages[edge.target].dependencies
-    names = {package.name for package in lockfile.packages.values()}
-    return names - {lockfile.packages[key].name for key in needed}
+    packages = lockfile.packages
+    direct = (key for edges in lockfile.importers.values() for key in _required(edges))
+    needed = reach(direct, lambda key: _required(packages[key].dependencies))
+    return {package.name for package in packages.values()} - {packages[key].name for key in needed}
+
+
+def _required(edges: tuple[Edge, ...]) -> list[str]:
+    return [edge.target for edge in edges if edge.target and edge.kind not in ("optional", "peer")]

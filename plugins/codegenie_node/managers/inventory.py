@@ -106,6 +106,6 @@ def _routes(lockfile: Lockfile, *, with_dev: bool) -> dict[str, _Route]:
             if edge.target and edge.target not in routes and (with_dev or edge.kind != "dev"):
                 routes[edge.target] = folder, via
                 package = lockfile.packages[edge.target]
-                step = f"{package.name}@{package.version}".removesuffix("@")
+                step = str(package).removesuffix("@")
                 queue.append((package.dependencies, (folder, (*via[:_MAX_ROUTE], step))))
     return routes

@@ -52,7 +52,7 @@ def _conflicts(remedy: Remedy, graph: Graph) -> Iterator[_Conflict]:
         for owner, name, spec in _asking_for(key, graph):
             old, dependent = graph.packages[key].version, graph.packages[owner]
             if owner not in moved and satisfies(old, spec) and not satisfies(release.version, spec):
-                message = f"{dependent.name}@{dependent.version} needs the peer {name}@{spec}"
+                message = f"{dependent} needs the peer {name}@{spec}"
                 yield _Conflict(owner, _taking(name, release.version), message)
 
 

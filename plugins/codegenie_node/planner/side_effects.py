@@ -44,7 +44,7 @@ def _peer_conflicts(graph: Graph) -> Iterator[tuple[tuple[str, str], str]]:
         for edge in package.dependencies:
             peer = graph.packages[edge.target] if edge.kind == "peer" and edge.target else None
             if peer and not satisfies(peer.version, range_of(edge.spec)):
-                message = f"{package.name}@{package.version} needs the peer {edge.name}@{edge.spec}"
+                message = f"{package} needs the peer {edge.name}@{edge.spec}"
                 yield (package.name, edge.name), f"{message}, and would get {peer.version}"
 
 
@@ -52,6 +52,5 @@ def _choices(graph: Graph) -> Iterator[tuple[tuple[str, str], str]]:
     """The version that each dependent gets of each of its dependencies."""
     for key, package in graph.packages.items():
         for use in graph.uses[key] if package.source == "registry" else ():
-            owner = None if use.direct else graph.packages[use.owner]
-            label = f"{owner.name}@{owner.version}" if owner else use.owner or "the project"
+            label = (use.owner or "the project") if use.direct else str(graph.packages[use.owner])
             yield (label, use.edge.name), package.version

@@ -95,12 +95,14 @@ def enclosing_workspace_root(snapshot: Snapshot) -> str | None:
 def workspace_patterns(snapshot: Snapshot, root: Manifest) -> list[str]:
     pnpm_file = posixpath.join(root.folder, PNPM_WORKSPACE)
     if pnpm_file in snapshot:
-        declared = parse_yaml_mapping(snapshot.text(pnpm_file), pnpm_file).get("packages")
-    else:
-        declared = root.data.get("workspaces")
-        if isinstance(declared, dict):
-            declared = declared.get("packages")
-    return [p for p in declared if isinstance(p, str)] if isinstance(declared, list) else []
+        return patterns_in(parse_yaml_mapping(snapshot.text(pnpm_file), pnpm_file))
+    return patterns_in(root.data.get("workspaces"))
+
+
+def patterns_in(workspaces: object) -> list[str]:
+    """They are a list, or an object that has the list as `packages`."""
+    listed = workspaces.get("packages") if isinstance(workspaces, dict) else workspaces
+    return [p for p in listed if isinstance(p, str)] if isinstance(listed, list) else []
 
 
 def is_workspace(folder: str, patterns: list[str]) -> bool:

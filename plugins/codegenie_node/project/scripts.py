@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from graphlib import CycleError, TopologicalSorter
 
 from codegenie import Snapshot
 from codegenie_node.project.manifest import Manifest, manifests
+from codegenie_node.project.walk import dependencies_first
 
 _INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepublish", "prepare")
 # It only refuses other package managers, and needs the network to do so.
@@ -31,7 +31,7 @@ def scripts_for(snapshot: Snapshot, name: str, command: str | None = None) -> li
         return [Script("", None, command)]
     found = [
         Script(manifest.folder, name, manifest.scripts[name])
-        for manifest in _dependencies_first(snapshot)
+        for manifest in _in_build_order(snapshot)
         if manifest.scripts.get(name, "").strip() not in ("", _NPM_PLACEHOLDER)
     ]
     return [script for script in found if not script.folder] or found
@@ -41,7 +41,7 @@ def install_scripts(snapshot: Snapshot) -> list[Script]:
     """The project's own scripts that an install runs."""
     return [
         Script(manifest.folder, name, manifest.scripts[name])
-        for manifest in _dependencies_first(snapshot)
+        for manifest in _in_build_order(snapshot)
         for name in _INSTALL_SCRIPTS
         # Running `install` runs its pre and post scripts too.
         if name in manifest.scripts
@@ -50,7 +50,7 @@ def install_scripts(snapshot: Snapshot) -> list[Script]:
     ]
 
 
-def _dependencies_first(snapshot: Snapshot) -> list[Manifest]:
+def _in_build_order(snapshot: Snapshot) -> list[Manifest]:
     """The workspaces, each after those that it depends on, then the root."""
     every = manifests(snapshot)
     workspaces = {manifest.path: manifest for manifest in every[1:]}
@@ -59,8 +59,4 @@ def _dependencies_first(snapshot: Snapshot) -> list[Manifest]:
         path: [by_name[name] for name in manifest.dependencies if name in by_name]
         for path, manifest in workspaces.items()
     }
-    try:
-        order = list(TopologicalSorter(graph).static_order())
-    except CycleError:
-        order = list(workspaces)
-    return [*(workspaces[path] for path in order), *every[:1]]
+    return [*(workspaces[path] for path in dependencies_first(graph)), *every[:1]]

@@ -1,6 +1,7 @@
 """Walking nested settings, and graphs of dependencies."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from graphlib import CycleError, TopologicalSorter
 from math import inf
 from typing import TypeVar
 
@@ -25,3 +26,11 @@ def reach(starts: Iterable[T], neighbours: Callable[[T], Iterable[T | None]]) ->
         found |= new
         pending += new
     return found
+
+
+def dependencies_first(graph: Mapping[T, Iterable[T]]) -> list[T]:
+    """Each node after those that it needs. With a cycle, the order stays as it is."""
+    try:
+        return list(TopologicalSorter(graph).static_order())
+    except CycleError:
+        return list(graph)

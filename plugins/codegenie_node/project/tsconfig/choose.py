@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from codegenie_node.project.files import TOOL_SETTINGS
 from codegenie_node.project.paths import is_declaration
@@ -28,13 +29,7 @@ def choose_projects(
     unusable: Collection[str] = (),
 ) -> list[Project]:
     """Projects to check, each after those it refers to. Others stand in for `unusable` ones."""
-    loaded: dict[str, TsConfig] = {}
-
-    def load(path: str) -> TsConfig:
-        if path not in loaded:
-            loaded[path] = load_tsconfig(path, read)
-        return loaded[path]
-
+    load = cache(lambda path: load_tsconfig(path, read))
     ordered: dict[str, TsConfig] = {}
     started: set[str] = set()
 
@@ -65,9 +60,7 @@ def _adds_something(
     if config.path.endswith("jsconfig.json") and config.options.get("checkJs") is not True:
         return False
     only_options = is_extended and config.files is None and config.include is None
-    if _is_main(config) and not only_options:
-        return True
-    if config.references and not only_options:
+    if (_is_main(config) or config.references) and not only_options:
         return True
     if only_options and not _is_main(config):
         return False
