@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import pytest
+
 from codegenie.git import open_repository
 from support import Repo, codegenie, tarball
 
@@ -22,6 +24,14 @@ _PACKAGES = {
     ("allowed", "1.0.0"): _BUILD,
     ("denied", "1.0.0"): _BUILD,
 }
+PATCH = """\
+diff --git a/extra.js b/extra.js
+new file mode 100644
+--- /dev/null
++++ b/extra.js
+@@ -0,0 +1 @@
++// added
+"""
 CHECK = """
 const assert = require('assert'), fs = require('fs'), path = require('path');
 const built = (name) => fs.existsSync(path.join(require.resolve(name), '../built'));
@@ -97,6 +107,12 @@ def private_registry(folder):
             yield server
         finally:
             server.shutdown()
+
+
+@pytest.fixture(scope="module", name="registry")
+def registry_fixture(tmp_path_factory):
+    with private_registry(tmp_path_factory.mktemp("home")) as server:
+        yield server
 
 
 def canary(registry):

@@ -7,31 +7,18 @@ import pytest
 from codegenie_pnpm.manager import PNPM
 from codegenie_pnpm.release import PINNED
 from managed import (
+    PATCH,
     canary,
     check_a_harmless_patch,
     check_a_refusing_registry,
     check_the_lockfile,
     locked_repo,
-    private_registry,
+    registry_fixture,  # noqa: F401
     verify,
     workspace,
 )
 
 SETTINGS = "packages: ['packages/*']\n"
-PATCH = """\
-diff --git a/extra.js b/extra.js
-new file mode 100644
---- /dev/null
-+++ b/extra.js
-@@ -0,0 +1 @@
-+// added
-"""
-
-
-@pytest.fixture(scope="module")
-def registry(tmp_path_factory):
-    with private_registry(tmp_path_factory.mktemp("home")) as server:
-        yield server
 
 
 @pytest.fixture(scope="module", params=[7, 8, 10, 12], ids="pnpm{}".format)

@@ -7,33 +7,20 @@ import pytest
 from codegenie_yarn.manager import YARN
 from codegenie_yarn.release import CLASSIC, NEWEST
 from managed import (
+    PATCH,
     TOKEN,
     canary,
     check_a_harmless_patch,
     check_a_refusing_registry,
     check_the_lockfile,
     locked_repo,
-    private_registry,
+    registry_fixture,  # noqa: F401
     verify,
     workspace,
 )
 
 VERSIONS = {1: CLASSIC, 3: "3.8.7", 4: NEWEST}
 PLUGIN = "module.exports = {name: 'own', factory: () => ({})};\n"
-PATCH = """\
-diff --git a/extra.js b/extra.js
-new file mode 100644
---- /dev/null
-+++ b/extra.js
-@@ -0,0 +1 @@
-+// added
-"""
-
-
-@pytest.fixture(scope="module")
-def registry(tmp_path_factory):
-    with private_registry(tmp_path_factory.mktemp("home")) as server:
-        yield server
 
 
 @pytest.fixture(scope="module", params=VERSIONS, ids="yarn{}".format)
