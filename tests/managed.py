@@ -163,6 +163,16 @@ def locked_repo(folder, files, registry, package, script, args, env=None):
     return repo
 
 
+def locked_workspace(folder, files, registry, *run, loads_canary=True):
+    """As `locked_repo`. The plain manager shows that the canary works; its requests are dropped."""
+    registry.requests.clear()
+    repo = locked_repo(folder, files, registry, *run)
+    if loads_canary:
+        assert "/canary" in registry.requests, "a plain run loads the pnpmfile or the plugin"
+    registry.requests.clear()
+    return repo
+
+
 def verify(repo, registry, changes, *args, env=None):
     """Judge `changes`, and undo them. Gives each signal's result by its kind."""
     repo.write(changes)

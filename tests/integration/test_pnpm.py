@@ -13,6 +13,7 @@ from managed import (
     check_a_refusing_registry,
     check_the_lockfile,
     locked_repo,
+    locked_workspace,
     registry_fixture,  # noqa: F401
     verify,
     workspace,
@@ -37,13 +38,8 @@ def project(request, registry, tmp_path_factory):
     files[".pnpmfile.cjs"] = canary(registry) + "module.exports = {hooks: {readPackage: (p) => p}};"
     script = "bin/pnpm.cjs" if request.param < 11 else "bin/pnpm.mjs"
     folder, args = tmp_path_factory.mktemp("pnpm"), ["install", "--lockfile-only"]
-    registry.requests.clear()
-    repo = locked_repo(
-        folder, files, registry, release, script, args, {"pnpm_config_pm_on_fail": "ignore"}
-    )
-    assert "/canary" in registry.requests, "a plain pnpm runs the pnpmfile"
-    registry.requests.clear()
-    return repo
+    env = {"pnpm_config_pm_on_fail": "ignore"}
+    return locked_workspace(folder, files, registry, release, script, args, env)
 
 
 def only(*majors):

@@ -13,7 +13,7 @@ from managed import (
     check_a_harmless_patch,
     check_a_refusing_registry,
     check_the_lockfile,
-    locked_repo,
+    locked_workspace,
     registry_fixture,  # noqa: F401
     verify,
     workspace,
@@ -49,11 +49,8 @@ def project(request, registry, tmp_path_factory):
         env |= {"YARN_ENABLE_IMMUTABLE_INSTALLS": "false", "YARN_ENABLE_TELEMETRY": "false"}
     files["package.json"]["workspaces"] = ["packages/*"]
     files["own-yarn.js"] = canary(registry)
-    registry.requests.clear()
-    repo = locked_repo(folder, files, registry, package, "bin/yarn.js", args, env)
-    assert request.param == 1 or "/canary" in registry.requests, "a plain Yarn runs the plugin"
-    registry.requests.clear()
-    return repo
+    run = package, "bin/yarn.js", args, env
+    return locked_workspace(folder, files, registry, *run, loads_canary=request.param != 1)
 
 
 def only(*majors):
