@@ -49,7 +49,7 @@ class PnpmEntry(msgspec.Struct, rename="camel"):
     peer_dependencies: dict[str, str] = {}
 
 
-class Document(Importer, rename="camel"):
+class PnpmDocument(Importer, rename="camel"):
     """Before version 9, a project with no workspaces is its own only importer."""
 
     importers: dict[str, Importer] | None = None
@@ -69,7 +69,7 @@ def format_version(text: str) -> int | None:
     return int(match[1][:9]) if match else None
 
 
-def read_document(text: str, name: str) -> tuple[int, Document]:
+def read_document(text: str, name: str) -> tuple[int, PnpmDocument]:
     """The format's major version, and the last document. One before it locks pnpm's own tools."""
     data = parse_yaml_mapping(text, name)
     version = data.get("lockfileVersion", None if data else str(format_version(text) or "") or None)
@@ -82,7 +82,7 @@ def read_document(text: str, name: str) -> tuple[int, Document]:
             "Upgrade codegenie, or write the file again with pnpm 7 or later.",
         )
     try:
-        return int(major), msgspec.convert({k: v for k, v in data.items() if v != ""}, Document)
+        return int(major), msgspec.convert({k: v for k, v in data.items() if v != ""}, PnpmDocument)
     except msgspec.ValidationError as error:
         raise CodegenieError(f"{name} is not a pnpm lockfile: {error}.", REMEDY) from None
 

@@ -22,9 +22,9 @@ from codegenie_node.ext import (
     split_name,
 )
 from codegenie_pnpm.document import (
-    Document,
     Importer,
     Pinned,
+    PnpmDocument,
     PnpmEntry,
     Resolution,
     package_lines,
@@ -41,14 +41,14 @@ _HOSTED_COMMIT = re.compile(
 
 @dataclass(frozen=True, kw_only=True)
 class PnpmLockfile(Lockfile):
-    document: Document
+    document: PnpmDocument
     """What the file says, for the facts that only pnpm has."""
 
 
 def read_lockfile(snapshot: Snapshot, path: str) -> PnpmLockfile:
     text = snapshot.text(path)
     version, document = read_document(text, snapshot.describe(path))
-    reader = _Reader(version, document, {m.folder: m for m in manifests(snapshot)})
+    reader = _GraphReader(version, document, {m.folder: m for m in manifests(snapshot)})
     importers = {
         normal_folder(folder): tuple(reader.direct(normal_folder(folder), importer))
         for folder, importer in (document.importers or {".": document}).items()
@@ -61,9 +61,9 @@ def read_lockfile(snapshot: Snapshot, path: str) -> PnpmLockfile:
 
 
 @dataclass
-class _Reader:
+class _GraphReader:
     version: int
-    document: Document
+    document: PnpmDocument
     manifests: dict[str, Manifest]
     links: dict[str, LockedPackage] = field(default_factory=dict)
 

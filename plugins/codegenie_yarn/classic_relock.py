@@ -15,7 +15,7 @@ _NEEDS_QUOTES = re.compile(r'^(true|false|[^a-zA-Z])|[:\s\\",\[\]]')
 
 
 @dataclass
-class _Block:
+class _EntryText:
     descriptors: list[str]
     needs: Mapping[str, str]
     body: str
@@ -33,7 +33,7 @@ def relock(job: Relock, lockfile: YarnLockfile, assigned: Mapping[str, Release])
     ):
         needs = entry.dependencies | entry.optional_dependencies
         body = "\n".join(lines[start + 1 : end]).rstrip("\n")
-        blocks.append(_Block(list(entry.descriptors), needs, body, lines[start]))
+        blocks.append(_EntryText(list(entry.descriptors), needs, body, lines[start]))
         if package.source == "registry":
             alias = split_name(entry.descriptors[0])[0]
             by_release[alias, package.name, package.version] = blocks[-1]
@@ -45,7 +45,7 @@ def relock(job: Relock, lockfile: YarnLockfile, assigned: Mapping[str, Release])
         key = split_name(descriptor)[0], release.name, release.version
         if key not in by_release:
             full = job.graph.registry.release(release.name, release.version) or release
-            by_release[key] = _Block([], full.needs, _body(full, job.graph, hashed))
+            by_release[key] = _EntryText([], full.needs, _body(full, job.graph, hashed))
             blocks.append(by_release[key])
         by_release[key].descriptors.append(descriptor)
         by_release[key].head = ""
@@ -61,13 +61,13 @@ def relock(job: Relock, lockfile: YarnLockfile, assigned: Mapping[str, Release])
     return "".join(f"{line}\n" for line in lines[: starts[0]]) + "\n".join(texts)
 
 
-def _drop(block: _Block, descriptors: Iterable[str]) -> None:
+def _drop(block: _EntryText, descriptors: Iterable[str]) -> None:
     if gone := set(block.descriptors).intersection(descriptors):
         block.descriptors = [kept for kept in block.descriptors if kept not in gone]
         block.head = ""
 
 
-def _in_use(snapshot: Snapshot, blocks: list[_Block]) -> set[str]:
+def _in_use(snapshot: Snapshot, blocks: list[_EntryText]) -> set[str]:
     own = manifests(snapshot)
     needs = {descriptor: block.needs for block in blocks for descriptor in block.descriptors}
     roots = [f"{n}@{spec}" for m in own for n, (spec, _) in declared(m, berry=False).items()]

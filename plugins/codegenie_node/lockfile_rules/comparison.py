@@ -27,7 +27,7 @@ class Fault(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Side:
+class LockSide:
     """As much of the base or the head as can be read."""
 
     snapshot: Snapshot
@@ -37,7 +37,7 @@ class Side:
     error: CodegenieError | None = None
 
     @classmethod
-    def read(cls, snapshot: Snapshot, manager: PackageManager | None = None) -> "Side":
+    def read(cls, snapshot: Snapshot, manager: PackageManager | None = None) -> "LockSide":
         if MANIFEST not in snapshot:
             return cls(snapshot)
         found = manifests(snapshot)  # a broken manifest is bad input, not a finding
@@ -66,8 +66,8 @@ class Side:
 
 @dataclass(frozen=True)
 class Comparison:
-    base: Side
-    head: Side
+    base: LockSide
+    head: LockSide
     tools: Tools
 
     @cached_property

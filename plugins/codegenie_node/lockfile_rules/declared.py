@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from math import inf
 from typing import NamedTuple
 
-from codegenie_node.lockfile_rules.comparison import Fault, Side
+from codegenie_node.lockfile_rules.comparison import Fault, LockSide
 from codegenie_node.project.lines import key_line
 from codegenie_node.project.manager_settings import table
 from codegenie_node.project.manifest import PNPM_WORKSPACE, SECTIONS
@@ -36,12 +36,12 @@ class Declared(NamedTuple):
         folder = "" if path.startswith("~") or ":" in path else posixpath.dirname(self.path)
         return posixpath.normpath(posixpath.join(folder, path))
 
-    def fault(self, side: Side, problem: str) -> Fault:
+    def fault(self, side: LockSide, problem: str) -> Fault:
         line = key_line(side.snapshot.text(self.path), *self.keys)
         return Fault(f"{self.name} {problem}.", self.path, line)
 
 
-def declared_specs(side: Side) -> Iterator[Declared]:
+def declared_specs(side: LockSide) -> Iterator[Declared]:
     for manifest in side.manifests:
         for section in (*SECTIONS, *(() if manifest.folder else _OF_ROOT)):
             yield from _specs(manifest.path, manifest.data, section)

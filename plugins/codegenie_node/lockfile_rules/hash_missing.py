@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from codegenie_node.lockfile_rules.comparison import Comparison, Fault, Side, is_download
+from codegenie_node.lockfile_rules.comparison import Comparison, Fault, LockSide, is_download
 from codegenie_node.lockfile_rules.hashes import parse_hashes, strongest
 
 
@@ -21,7 +21,7 @@ def check(change: Comparison) -> Iterator[Fault]:
             yield change.fault(package, "has no integrity hash, unlike the base's entries")
 
 
-def _never_hashed(side: Side) -> set[str]:
+def _never_hashed(side: LockSide) -> set[str]:
     """Yarn 2 and later record no hash for an optional package that suits only some platforms."""
     if side.manager is None or side.manager.name != "yarn":
         return set()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from codegenie_node.lockfile_rules.comparison import Comparison, Fault, Side
+from codegenie_node.lockfile_rules.comparison import Comparison, Fault, LockSide
 from codegenie_node.lockfile_rules.declared import Declared, declared_specs
 from codegenie_node.project.spec import git_repository, parse_spec
 
@@ -30,7 +30,7 @@ def check(change: Comparison) -> Iterator[Fault]:
             yield change.fault(package, f"now comes from the folder {url}, which no manifest names")
 
 
-def _foreign(side: Side) -> Iterator[Declared]:
+def _foreign(side: LockSide) -> Iterator[Declared]:
     for declared in declared_specs(side):
         if declared.spec.kind in ("git", "tarball") or declared.spec.target.startswith("exec:"):
             yield declared
@@ -46,7 +46,7 @@ def _origin(name: str, kind: str, target: str) -> tuple[str, ...]:
     return name, kind, *host, *folders[:1], *(_RELEASE.sub("", p) for p in [*folders[1:], file])
 
 
-def _is_asked_for(side: Side, name: str, folder: str) -> bool:
+def _is_asked_for(side: LockSide, name: str, folder: str) -> bool:
     specs = (edge.spec for edge, p in side.edges() if (p.name, p.resolved) == (name, folder))
     return (
         folder in (".", *(manifest.folder for manifest in side.manifests))

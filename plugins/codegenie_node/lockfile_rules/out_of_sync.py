@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from codegenie import Finding
-from codegenie_node.lockfile_rules.comparison import Comparison, Fault, Side
+from codegenie_node.lockfile_rules.comparison import Comparison, Fault, LockSide
 
 
 def check(change: Comparison) -> Iterator[Fault]:
@@ -14,7 +14,7 @@ def check(change: Comparison) -> Iterator[Fault]:
                 yield Fault(finding.message, finding.path, finding.line)
 
 
-def _mismatches(side: Side) -> list[Finding]:
+def _mismatches(side: LockSide) -> list[Finding]:
     if side.manager is None or side.lockfile is None:
         return []
     return list(side.manager.mismatches(side.snapshot, side.lockfile))

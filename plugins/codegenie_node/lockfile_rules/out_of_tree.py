@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from codegenie_node.lockfile_rules.comparison import Comparison, Fault, Side
+from codegenie_node.lockfile_rules.comparison import Comparison, Fault, LockSide
 from codegenie_node.lockfile_rules.declared import declared_specs
 from codegenie_node.project.lines import key_line
 from codegenie_node.project.manifest import MANIFEST, PNPM_WORKSPACE, workspace_patterns
@@ -31,10 +31,10 @@ def check(change: Comparison) -> Iterator[Fault]:
             yield Fault(f"The workspaces {pattern} are outside the repository.", file, line)
 
 
-def _patterns(side: Side) -> set[str]:
+def _patterns(side: LockSide) -> set[str]:
     return set(workspace_patterns(side.snapshot, side.manifests[0]) if side.manifests else ())
 
 
-def _escapes(side: Side, path: str) -> bool:
+def _escapes(side: LockSide, path: str) -> bool:
     path = path.replace("\\", "/")
     return bool(_ABSOLUTE.match(path)) or side.snapshot.repository_path(path).split("/")[0] == ".."

@@ -21,7 +21,7 @@ _JSCONFIG = {"allowJs": True, "maxNodeModuleJsDepth": 2, "skipLibCheck": True, "
 def load_tsconfig(path: str, read: Read) -> TsConfig:
     """`read` gives a file's text, or None. A fault in a file shows as `broken`."""
     path = posixpath.normpath(path)
-    loader = _Loader(read, posixpath.dirname(path))
+    loader = _ChainLoader(read, posixpath.dirname(path))
     if posixpath.basename(path) == "jsconfig.json":
         loader.options |= _JSCONFIG
     own = loader.fold(path, ())
@@ -52,7 +52,7 @@ def load_tsconfig(path: str, read: Read) -> TsConfig:
 
 
 @dataclass
-class _Loader:
+class _ChainLoader:
     read: Read
     folder: str
     options: dict[str, Any] = field(default_factory=dict)
