@@ -14,6 +14,8 @@ from codegenie.report.documents.machine import CacheDocument, DoctorDocument, Pl
 from codegenie.report.documents.scan import ScanDocument
 from codegenie.report.documents.verify import EventDocument, VerifyDocument
 from codegenie_distroless.report import MigrationDocument
+from codegenie_node.commands.baseline import BaselineDocument, ClearedDocument
+from codegenie_node.commands.uses import UsesDocument
 
 FOLDER = Path(__file__).parents[1] / "docs/schemas"
 DOCUMENTS = {
@@ -27,6 +29,9 @@ DOCUMENTS = {
     "doctor": DoctorDocument,
     "cache": CacheDocument,
     "plugins": PluginsDocument,
+    "baseline": BaselineDocument,
+    "baseline-clear": ClearedDocument,
+    "uses": UsesDocument,
     "distroless": MigrationDocument,
 }
 
@@ -35,10 +40,10 @@ def schema_of(document: Any) -> dict[str, Any]:
     """It allows fields that it does not name, since a later release may add some."""
     schema = msgspec.json.schema(document)
     for definition in schema["$defs"].values():
-        version = definition.get("properties", {}).get("schema_version", {})
-        if "default" in version:  # it is always printed
-            version["const"] = version.pop("default")
-            definition["required"].insert(0, "schema_version")
+        if version := definition.get("properties", {}).get("schema_version"):
+            version["const"] = version.pop("default", 1)
+            if "schema_version" not in definition["required"]:  # it is always printed
+                definition["required"].insert(0, "schema_version")
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 

@@ -43,6 +43,11 @@ def test_the_published_schemas_are_current():
         Draft202012Validator.check_schema(json.loads(text))
 
 
+def test_the_manual_lists_every_schema():
+    listed = re.findall(r"\(\.\./schemas/(.+?)\)", (ROOT / "docs/reference/output.md").read_text())
+    assert sorted(listed) == sorted(path.name for path in SCHEMAS.glob("*.json"))
+
+
 @pytest.mark.parametrize("command", ["verify", "scan", "fix", "fleet"])
 def test_the_pinned_reports_fit_their_schemas(command):
     for transcript in pinned(command, "json"):
