@@ -17,6 +17,7 @@ _FAILURES: dict[str | None, Failure] = {
     "pause_turn": "cut_off",
     "schema_enforcement_failed": "malformed",
 }
+_ABOUT_FORMAT = r"output.(config|format)|structured output"
 
 
 class AnthropicModel:
@@ -24,19 +25,12 @@ class AnthropicModel:
         self.name = endpoint.name
         self._endpoint = endpoint
         self._structured = True
-        self._client = anthropic.Anthropic(
-            api_key=key,
-            base_url=endpoint.base_url,
-            timeout=anthropic.Timeout(endpoint.timeout_s, connect=10),
-            max_retries=endpoint.retries,
-            open_telemetry=False,
-            # A redirect would take the key and the prompt to a host that nobody chose.
-            http_client=anthropic.DefaultHttpxClient(follow_redirects=False),
-        )
+        options = endpoint.client_options(anthropic)
+        self._client = anthropic.Anthropic(api_key=key, open_telemetry=False, **options)
 
     def ask(self, request: Request[T]) -> Reply[T]:
         try:
-            message = self._send(request)
+            message = self._endpoint.send(anthropic, lambda: self._create(request), self._step_down)
             text = "".join(block.text for block in message.content if block.type == "text")
             failure = _FAILURES.get(message.stop_reason)
         except (AttributeError, TypeError, ValueError):  # the SDK does not check what it is sent
@@ -46,21 +40,11 @@ class AnthropicModel:
         written = getattr(message.usage, "output_tokens", None)
         return counted_reply(request, text, failure, total, written)
 
-    def _send(self, request: Request[Any]) -> Message:
-        while True:
-            try:
-                return self._create(request)
-            except anthropic.APIStatusError as error:
-                words = r"output.(config|format)|structured output"
-                if not (self._structured and complains_of(error.status_code, error.body, words)):
-                    raise self._endpoint.status_error(error.status_code, error.body) from None
-                self._structured = False
-            except anthropic.APITimeoutError:
-                raise self._endpoint.error("timeout") from None
-            except anthropic.APIConnectionError as error:
-                raise self._endpoint.error("unreachable", str(error.__cause__ or "")) from None
-            except anthropic.AnthropicError as error:
-                raise self._endpoint.error("server", str(error)) from None
+    def _step_down(self, status: int, body: object) -> bool:
+        if self._structured and complains_of(status, body, _ABOUT_FORMAT):
+            self._structured = False
+            return True
+        return False
 
     def _create(self, request: Request[Any]) -> Message:
         schema = anthropic.transform_schema(request.schema)

@@ -63,20 +63,17 @@ class Recorder:
 
     def ask(self, request: Request[T]) -> Reply[T]:
         reply = self._model.ask(request)
-        self._cassette.calls.append(
-            Call(
-                key=dict(request.key),
-                reply=None if reply.failure else msgspec.to_builtins(reply.value),
-                text=reply.text if reply.failure else None,
-                failure=reply.failure,
-                input_tokens=reply.input_tokens,
-                output_tokens=reply.output_tokens,
-                prompt=[
-                    {"system": request.system},
-                    *({str(m.role): m.text} for m in request.messages),
-                ],
-            )
+        messages = ({str(message.role): message.text} for message in request.messages)
+        call = Call(
+            key=dict(request.key),
+            reply=None if reply.failure else msgspec.to_builtins(reply.value),
+            text=reply.text if reply.failure else None,
+            failure=reply.failure,
+            input_tokens=reply.input_tokens,
+            output_tokens=reply.output_tokens,
+            prompt=[{"system": request.system}, *messages],
         )
+        self._cassette.calls.append(call)
         save_cassette(self._path, self._cassette)
         return reply
 

@@ -72,13 +72,8 @@ def load_cassette(path: Path) -> Cassette:
 
 
 def save_cassette(path: Path, cassette: Cassette) -> None:
-    text = yaml.dump(
-        msgspec.to_builtins(cassette),
-        Dumper=_Dumper,
-        sort_keys=False,
-        allow_unicode=True,
-        width=100,
-    )
+    document = msgspec.to_builtins(cassette)
+    text = yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
     try:
         write_atomically(path, text.encode())
     except OSError as error:

@@ -1,8 +1,10 @@
-"""What the providers share: where a model is, and how its answers and errors are worded."""
+"""What the providers share: how a model is reached, and how answers and errors are worded."""
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -41,7 +43,7 @@ _WORDING: dict[ErrorReason, tuple[str, str]] = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Endpoint:
     provider: str
     model: str
@@ -53,7 +55,34 @@ class Endpoint:
     def name(self) -> str:
         return f"{self.provider}:{self.model}"
 
-    def error(self, reason: ErrorReason, detail: str = "") -> ModelError:
+    def client_options(self, sdk: ModuleType) -> dict[str, Any]:
+        return {
+            "base_url": self.base_url,
+            "timeout": sdk.Timeout(self.timeout_s, connect=10),
+            "max_retries": self.retries,
+            # A redirect would take the key and the prompt to a host that nobody chose.
+            "http_client": sdk.DefaultHttpxClient(follow_redirects=False),
+        }
+
+    def send(
+        self, sdk: ModuleType, create: Callable[[], T], step_down: Callable[[int, object], bool]
+    ) -> T:
+        """Call `create`, and again each time that `step_down` gives up a rejected parameter."""
+        any_error = sdk.AnthropicError if self.provider == "anthropic" else sdk.OpenAIError
+        while True:
+            try:
+                return create()
+            except sdk.APIStatusError as error:
+                if not step_down(error.status_code, error.body):
+                    raise self._status_error(error.status_code, error.body) from None
+            except sdk.APITimeoutError:
+                raise self._error("timeout") from None
+            except sdk.APIConnectionError as error:
+                raise self._error("unreachable", str(error.__cause__ or "")) from None
+            except any_error as error:
+                raise self._error("server", str(error)) from None
+
+    def _error(self, reason: ErrorReason, detail: str = "") -> ModelError:
         what, remedy = _WORDING[reason]
         said = f": {one_line(without_keys(detail, shortest=4))}" if detail else "."
         return ModelError(
@@ -62,16 +91,16 @@ class Endpoint:
             reason,
         )
 
-    def status_error(self, status: int, body: object) -> ModelError:
+    def _status_error(self, status: int, body: object) -> ModelError:
         reason = _BY_STATUS.get(status, "server" if status >= 500 else "rejected")
         if status not in _BY_STATUS and _TOO_LONG.search(str(body)):
             reason = "context_length"
         inner = body.get("error", body) if isinstance(body, dict) else body
         message = inner.get("message", inner) if isinstance(inner, dict) else inner
-        return self.error(reason, f"HTTP {status}, {message or 'no explanation'}")
+        return self._error(reason, f"HTTP {status}, {message or 'no explanation'}")
 
     def not_a_reply(self) -> ModelError:
-        return self.error("server", "its answer is not in this provider's format")
+        return self._error("server", "its answer is not in this provider's format")
 
 
 def complains_of(status: int, body: object, words: str) -> bool:

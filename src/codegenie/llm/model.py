@@ -65,7 +65,7 @@ class Request(Generic[T]):
         return own | {"$defs": definitions} if definitions else own
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Reply(Generic[T]):
     value: T | None
     failure: Failure | None
@@ -96,14 +96,7 @@ def make_reply(
             value = None if failure else parsed
         except (msgspec.MsgspecError, RecursionError, UnicodeError) as error:
             failure, problem = "malformed", one_line(f"{_EXPLANATIONS['malformed']} {error}")
-    return Reply(
-        value=value,
-        failure=failure,
-        problem=problem,
-        text=text,
-        input_tokens=input_tokens,
-        output_tokens=output_tokens,
-    )
+    return Reply(value, failure, problem, text, input_tokens, output_tokens)
 
 
 def json_part(text: str) -> str:

@@ -21,17 +21,11 @@ class OpenAIModel:
         self._endpoint = endpoint
         self._formats = ["json_schema", "json_object"]
         self._limit = "max_completion_tokens"
-        self._client = openai.OpenAI(
-            api_key=key,
-            base_url=endpoint.base_url,
-            timeout=openai.Timeout(endpoint.timeout_s, connect=10),
-            max_retries=endpoint.retries,
-            http_client=openai.DefaultHttpxClient(follow_redirects=False),
-        )
+        self._client = openai.OpenAI(api_key=key, **endpoint.client_options(openai))
 
     def ask(self, request: Request[T]) -> Reply[T]:
         try:
-            completion = self._send(request)
+            completion = self._endpoint.send(openai, lambda: self._create(request), self._step_down)
             choice = completion.choices[0]
             refusal = choice.message.refusal
             text = _text(refusal or choice.message.content or "")
@@ -44,23 +38,6 @@ class OpenAIModel:
             self._limit = "max_tokens"  # the server ignores the newer name without a word
         return counted_reply(request, text, failure, read, written)
 
-    def _send(self, request: Request[Any]) -> ChatCompletion:
-        while True:
-            try:
-                completion: ChatCompletion = self._client.chat.completions.create(
-                    **self._parameters(request)
-                )
-                return completion
-            except openai.APIStatusError as error:
-                if not self._step_down(error.status_code, error.body):
-                    raise self._endpoint.status_error(error.status_code, error.body) from None
-            except openai.APITimeoutError:
-                raise self._endpoint.error("timeout") from None
-            except openai.APIConnectionError as error:
-                raise self._endpoint.error("unreachable", str(error.__cause__ or "")) from None
-            except openai.OpenAIError as error:
-                raise self._endpoint.error("server", str(error)) from None
-
     def _step_down(self, status: int, body: object) -> bool:
         if self._limit != "max_tokens" and complains_of(status, body, self._limit):
             self._limit = "max_tokens"
@@ -70,7 +47,7 @@ class OpenAIModel:
             return False
         return True
 
-    def _parameters(self, request: Request[Any]) -> dict[str, Any]:
+    def _create(self, request: Request[Any]) -> ChatCompletion:
         # Local servers enforce a schema, if at all, without showing it to the model.
         messages = [{"role": "system", "content": system_with_schema(request)}]
         messages += [{"role": m.role, "content": sendable(m.text)} for m in request.messages]
@@ -84,7 +61,8 @@ class OpenAIModel:
             if wanted["type"] == "json_schema":
                 wanted["json_schema"] = {"name": "reply", "strict": True, "schema": request.schema}
             parameters["response_format"] = wanted
-        return parameters
+        completion: ChatCompletion = self._client.chat.completions.create(**parameters)
+        return completion
 
 
 def _text(content: str | list[dict[str, str]]) -> str:

@@ -36,13 +36,7 @@ def open_model(
             "Set it, or give the base URL of a server that needs no key.",
             "auth",
         )
-    endpoint = Endpoint(
-        provider=provider,
-        model=model,
-        base_url=url or _HOSTED[provider],
-        timeout_s=timeout_s,
-        retries=retries,
-    )
+    endpoint = Endpoint(provider, model, url or _HOSTED[provider], timeout_s, retries)
     try:
         if provider == "anthropic":
             from codegenie.llm.anthropic_model import AnthropicModel
