@@ -47,7 +47,6 @@ class _CaseFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 @dataclass(frozen=True)
 class BenchCase:
     folder: Path
-    about: str
     upgrade: CaseUpgrade
     expect: Expected
 
@@ -93,7 +92,7 @@ def _load(folder: Path) -> BenchCase:
     for part in ("project", "upgrade"):
         if not (folder / part).is_dir():
             raise CodegenieError(f"The case {folder} has no folder {part}/.")
-    return BenchCase(folder, read.about, read.upgrade, read.expect)
+    return BenchCase(folder, read.upgrade, read.expect)
 
 
 def _read(folder: Path, path: Path, limit: int) -> bytes:

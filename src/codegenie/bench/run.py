@@ -1,12 +1,12 @@
 """`bench`: run repairs on prepared cases, through the same loop and the same gate as `fix`."""
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from codegenie.bench.case import BenchCase, load_cases
 from codegenie.cache import scratch_folder
@@ -14,7 +14,7 @@ from codegenie.errors import CodegenieError
 from codegenie.fix.broken import Broken, why_not_passed
 from codegenie.fix.repair.attempts import ModelRepairer
 from codegenie.fix.repair.options import Limits
-from codegenie.fix.repair.result import Attempt, Repair
+from codegenie.fix.repair.result import Attempt
 from codegenie.gate.judge import GateOptions, judge
 from codegenie.gate.result import VerifyResult
 from codegenie.git import Repository, Snapshot, open_repository
@@ -25,7 +25,7 @@ from codegenie.plugins.upgrades import Move, Upgrade
 from codegenie.progress import Progress
 
 Outcome = Literal["repaired", "rejected", "wrong", "inconclusive"]
-OUTCOMES: tuple[Outcome, ...] = ("repaired", "rejected", "wrong", "inconclusive")
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 _NOT_THE_MODELS_FAULT = ("provider_error", "not_source")
 
 
@@ -35,7 +35,7 @@ class CaseResult:
     live: bool
     outcome: Outcome
     message: str
-    attempts: tuple[Attempt, ...] = ()
+    attempts: tuple[Attempt, ...]
 
     @property
     def as_expected(self) -> bool:
@@ -79,7 +79,7 @@ def bench(
     record: Path | None = None,
 ) -> BenchResult:
     """Each case has `limits` to itself. `record` is a folder for a live model's cassettes."""
-    cases = load_cases(folder)
+    cases, live = load_cases(folder), model is not None
     # All are opened first, so that a faulty file costs no gate run and no token.
     models = [_model_for(case, model, record) for case in cases]
     results: list[CaseResult] = []
@@ -94,8 +94,13 @@ def bench(
                 limits=limits,
                 more_evidence=[Evidence(package=upgrade.package, changelog=upgrade.changelog)],
             )
-            results.append(_run(case, repairer, live=model is not None))
-        _stop_if_never_answered(repairer.repairs, results)
+            outcome, message = _run(case, repairer, live=live)
+        repair = next(iter(repairer.repairs), None)
+        results.append(CaseResult(case, live, outcome, message, repair.attempts if repair else ()))
+        never_answered = not any(result.attempts for result in results)
+        stopped = repair.stopped if repair else None
+        if never_answered and stopped and stopped.reason == "provider_error":
+            raise CodegenieError(stopped.message)
     return BenchResult(model.name if model else None, tuple(results), gate)
 
 
@@ -107,12 +112,6 @@ def _model_for(case: BenchCase, live: Model | None, record: Path | None) -> Mode
 
 def _prefixed(progress: Progress, name: str) -> Progress:
     return lambda step: progress(f"{name}: {step}")
-
-
-def _stop_if_never_answered(repairs: Sequence[Repair], results: Sequence[CaseResult]) -> None:
-    stopped = repairs[0].stopped if repairs else None
-    if stopped and stopped.reason == "provider_error" and not any(r.attempts for r in results):
-        raise CodegenieError(stopped.message)
 
 
 @contextmanager
@@ -133,7 +132,8 @@ def _repository(case: BenchCase) -> Iterator[Repository]:
             yield repository
 
 
-def _run(case: BenchCase, repairer: ModelRepairer, *, live: bool) -> CaseResult:
+def _run(case: BenchCase, repairer: ModelRepairer, *, live: bool) -> tuple[Outcome, str]:
+    """How the case ends, and why."""
     repository = repairer.repository
     base = repository.snapshot("HEAD")
 
@@ -148,12 +148,11 @@ def _run(case: BenchCase, repairer: ModelRepairer, *, live: bool) -> CaseResult:
 
     # A replay's rejection has its expected reasons to vouch for it, so it can spare this run.
     if live and (message := broken_base()):
-        return CaseResult(case, live, "inconclusive", message)
+        return "inconclusive", message
     upgraded = repository.edit(base, case.files("upgrade"), "Upgrade")
     if gate(upgraded).verdict != "fail":
         why = "it passes" if gate(upgraded).passed else why_not_passed(gate(upgraded))
-        message = f"The upgrade alone must fail the gate, but {why}"
-        return CaseResult(case, live, "inconclusive", message)
+        return "inconclusive", f"The upgrade alone must fail the gate, but {why}"
     repaired = repairer(
         Broken(
             base=base,
@@ -167,26 +166,23 @@ def _run(case: BenchCase, repairer: ModelRepairer, *, live: bool) -> CaseResult:
         )
     )
     (repair,) = repairer.repairs
-    result = CaseResult(case, live, "repaired", "It passed the gate.", repair.attempts)
     if repair.stopped:
-        unfair = repair.stopped.reason in _NOT_THE_MODELS_FAULT
-        outcome: Outcome = "inconclusive" if unfair else "rejected"
-        unsure = [attempt for attempt in repair.attempts if attempt.outcome == "inconclusive"]
+        unsure = next((tried for tried in repair.attempts if tried.outcome == "inconclusive"), None)
         if live and unsure:
-            message = f"The gate could not judge attempt {unsure[0].number}: {unsure[0].message}"
-            return replace(result, outcome="inconclusive", message=message)
-        return replace(result, outcome=outcome, message=repair.stopped.message)
+            message = f"The gate could not judge attempt {unsure.number}: {unsure.message}"
+            return "inconclusive", message
+        unfair = repair.stopped.reason in _NOT_THE_MODELS_FAULT
+        return "inconclusive" if unfair else "rejected", repair.stopped.message
     if message := broken_base():
-        return replace(result, outcome="inconclusive", message=message)
+        return "inconclusive", message
     if not live and case.expect.outcome == "rejected":
-        return replace(result, outcome="wrong", message="The gate passed a patch that is bad.")
+        return "wrong", "The gate passed a patch that is bad."
     if repaired and (held_back := case.files("held-back")):
         repairer.gate.progress("Running the held-back tests")
         if not (checked := gate(repository.edit(repaired, held_back, "Held-back tests"))).passed:
-            outcome = "wrong" if checked.verdict == "fail" else "inconclusive"
             message = f"It passed the gate. With the held-back tests: {why_not_passed(checked)}"
-            return replace(result, outcome=outcome, message=message)
-    return result
+            return "wrong" if checked.verdict == "fail" else "inconclusive", message
+    return "repaired", "It passed the gate."
 
 
 def _upgrade(case: BenchCase) -> Upgrade:
