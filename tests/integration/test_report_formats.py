@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from codegenie import Finding, ScanFinding, ScanResult, SignalResult, TrustSignal, VerifyResult
 from codegenie.advisories.store import AdvisoryData
-from codegenie.cli.publishing import publish
+from codegenie.cli.output import publish
 from codegenie.plugins.inventory import Unscanned
 from codegenie.report import markdown as md
 from codegenie.report.github import commands, scan_annotations, verify_annotations

@@ -6,7 +6,6 @@ from io import BytesIO
 
 import pytest
 
-from codegenie import CodegenieError
 from codegenie.cache import cache_key
 from codegenie.fleet.journal import Journal, run_key
 from codegenie.fleet.listing import ListedRepository, Listing
@@ -45,7 +44,7 @@ def test_an_outcome_is_stored_and_sent_as_the_release_did(action):
 
 def test_a_failure_is_stored_and_sent_without_its_retry_mark():
     def unreachable():
-        return failure(CodegenieError("No answer.", "Wait."), transient=True)
+        return failure("No answer.", "Wait.", transient=True)
 
     error = {"problem": "No answer.", "remedy": "Wait."}
     plain = {"exit_code": 2, "result": None, "error": error}

@@ -8,8 +8,7 @@ import click
 
 from codegenie.cli import options
 from codegenie.cli.options import F
-from codegenie.cli.output import live_progress
-from codegenie.cli.publishing import publish
+from codegenie.cli.output import live_progress, publish
 from codegenie.gate.events import Event
 from codegenie.gate.judge import GateOptions
 from codegenie.gate.verify import verify_with
@@ -71,33 +70,23 @@ def run_gate(
     head: str | None,
     patch: IO[bytes] | None,
     staged: bool,
-    keep_going: bool,
-    waive: Sequence[str],
     settings: Sequence[str],
-    jail: str | None,
     events: IO[str] | None,
     output_format: str,
-    advisories: Path | None = None,
-    only: Sequence[str] = (),
-    **from_plugins: str | None,
+    **flags: Any,
 ) -> NoReturn:
+    """Each of `flags` is a plugin's shorthand for a setting, or a field of GateOptions."""
+
     def on_event(event: Event) -> None:
         if events is not None:
             print(to_json(document_from(EventDocument, event)), file=events, flush=True)
 
-    shorthands = [f"{_plugin_flags()[name].setting}={v}" for name, v in from_plugins.items() if v]
+    known = _plugin_flags()
+    shorthands = [(known[name].setting, flags.pop(name)) for name in list(flags) if name in known]
+    settings = [*settings, *(f"{key}={value}" for key, value in shorthands if value)]
     diff = patch.read(MAX_PATCH_BYTES + 1) if patch else None
     with live_progress() as progress:
-        chosen = GateOptions(
-            only=only,
-            keep_going=keep_going,
-            waive=waive,
-            jail=jail,
-            advisories=advisories,
-            settings=[*settings, *shorthands],
-            on_event=on_event,
-            progress=progress,
-        )
+        chosen = GateOptions(**flags, settings=settings, on_event=on_event, progress=progress)
         result = verify_with(chosen, repo, base, head, diff, staged=staged)
     publish(result, output_format, _FORMATS, verify_annotations)
     raise SystemExit(result.exit_code)

@@ -27,9 +27,3 @@ live_options = together(
         help="Fit each prompt and its reply into this many tokens.",
     ),
 )
-cassette_option = click.option(
-    "--cassette", type=click.Path(), metavar="FILE", help="Replay a model's recorded replies."
-)
-record_option = click.option(
-    "--record", type=click.Path(), metavar="FILE", help="Save the model's replies as a cassette."
-)

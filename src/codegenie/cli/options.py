@@ -82,9 +82,9 @@ filter_options = together(
 )
 
 
-def format_option(*more: str) -> Callable[[F], F]:
+def format_option(*more: str, default: str = "text", help: str | None = None) -> Callable[[F], F]:
     """`--format`, passed as `output_format`. Every command has text and json."""
     choices = click.Choice(["text", "json", *more])
     return click.option(
-        "--format", "output_format", type=choices, default="text", show_default=True
+        "--format", "output_format", type=choices, default=default, show_default=True, help=help
     )

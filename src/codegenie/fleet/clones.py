@@ -13,6 +13,7 @@ from codegenie.errors import CodegenieError
 from codegenie.files import private_folder, remove
 from codegenie.fleet.listing import PROTOCOLS, ListedRepository, slug
 from codegenie.forge.remote import Unreachable, remote
+from codegenie.gate.state import STATE_FOLDER
 from codegenie.git.command import Git
 
 _FETCHED = "refs/codegenie/fetched"
@@ -70,13 +71,22 @@ def clone(url: str, folder: Path, *, shallow: bool = False) -> None:
 
 
 @contextmanager
-def lasting_folder(target: ListedRepository) -> Iterator[Path]:
-    """Where the URL's clone is or will be. No other process has it during the block."""
+def lasting_clone(target: ListedRepository, login: str) -> Iterator[Path]:
+    """The URL's clone, up to date. No other process has it during the block."""
     from filelock import FileLock
 
     folder = fleet_folder("clones") / slug(target.identity, target.identity)
     with FileLock(folder.with_name(f".{folder.name}.lock")):
-        yield folder
+        is_new = not folder.exists()
+        with signed_in(target, login):
+            clone_or_update(target.location, folder)
+        try:
+            yield folder
+        finally:
+            # A branch or a gate's log is the only reason to keep a clone.
+            branches = Git(folder).line("for-each-ref", "refs/heads").splitlines()
+            if is_new and not branches[1:] and not any(folder.glob(f"{STATE_FOLDER}/logs/*/*")):
+                remove(folder)
 
 
 def clone_or_update(url: str, folder: Path) -> None:

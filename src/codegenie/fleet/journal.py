@@ -54,7 +54,7 @@ class Journal:
         self._load()
         self.resumed = len(self._offsets)
         for position, error in listing.refused.items():
-            self.add(position, failure(error))
+            self.add(position, failure(error.problem, error.remedy))
 
     def forget(self, is_outdated: Callable[[ListedRepository, FleetOutcome], bool]) -> None:
         """Have the repositories whose earlier outcome no longer holds done again."""

@@ -5,7 +5,6 @@ from typing import Any, Generic
 
 import msgspec
 
-from codegenie.errors import CodegenieError
 from codegenie.report.documents.fix import FixDocument
 from codegenie.report.documents.fleet import BranchPlace, ErrorDocument, R, ScanOrFix
 from codegenie.report.documents.scan import ScanDocument
@@ -25,18 +24,16 @@ class OutcomeOf(msgspec.Struct, Generic[R], omit_defaults=True):
 FleetOutcome = OutcomeOf[ScanOrFix]
 
 
-def parse_outcome(data: dict[str, Any]) -> FleetOutcome:
-    is_fix = "remaining" in (data["result"] or ())
+def parse_outcome(stored: dict[str, Any]) -> FleetOutcome:
+    is_fix = "remaining" in (stored["result"] or ())
     kind: Any = OutcomeOf[FixDocument] if is_fix else OutcomeOf[ScanDocument]
     try:
-        outcome: FleetOutcome = msgspec.convert(data, kind)
+        outcome: FleetOutcome = msgspec.convert(stored, kind)
     except msgspec.ValidationError as error:
-        return failure(CodegenieError(f"Its result can't be read: {error}.", "Run it by itself."))
+        return failure(f"Its result can't be read: {error}.", "Run it by itself.")
     return outcome
 
 
-def failure(error: CodegenieError, *, transient: bool = False) -> FleetOutcome:
-    problem = re.sub(r"//[^/\s]*@", "//", error.problem)  # git may quote a URL with its login
-    return FleetOutcome(
-        COULD_NOT_RUN, None, ErrorDocument(problem, error.remedy), transient=transient
-    )
+def failure(problem: str, remedy: str = "", *, transient: bool = False) -> FleetOutcome:
+    problem = re.sub(r"//[^/\s]*@", "//", problem)  # git may quote a URL with its login
+    return FleetOutcome(COULD_NOT_RUN, None, ErrorDocument(problem, remedy), transient=transient)

@@ -46,7 +46,7 @@ class WorkerProcess:
         except TimeoutError:
             self.close()
             problem = f"It was stopped after {task.plan.timeout_s:,} s."
-            return failure(CodegenieError(problem, "Allow more time with --timeout."))
+            return failure(problem, "Allow more time with --timeout.")
         except (EOFError, BrokenPipeError):
             assert self._child
             self._child.thread.join()
@@ -54,7 +54,7 @@ class WorkerProcess:
             self.close()
             if ending is None:
                 raise Cancelled from None
-            return failure(CodegenieError(f"Its worker process {ending}"), transient=True)
+            return failure(f"Its worker process {ending}", transient=True)
         except Cancelled:
             self.close()
             raise

@@ -3,68 +3,48 @@
 import platform
 import re
 from contextlib import ExitStack
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 from codegenie.advisories.settings import ScanSettings
 from codegenie.advisories.stores import AdvisoryStores
 from codegenie.cache import scratch_folder
 from codegenie.errors import CodegenieError
-from codegenie.files import remove
-from codegenie.fleet.clones import clone, clone_or_update, lasting_folder, signed_in
+from codegenie.fleet.clones import clone, lasting_clone, signed_in
 from codegenie.fleet.outcome import FleetOutcome, failure
 from codegenie.fleet.plan import FleetPlan, Task
 from codegenie.forge.pushing import push
 from codegenie.forge.remote import Unreachable, origin_url
 from codegenie.gate.settings import load_settings
-from codegenie.gate.state import STATE_FOLDER
 from codegenie.git.command import Git
 from codegenie.report.documents.fleet import BranchPlace
 from codegenie.report.scan_json import scan_document
 from codegenie.scan.api import folder_snapshot
 from codegenie.scan.findings import ScanFilter, scan_snapshot
 
-_JUST_REFRESHED_HOURS = 0.25
 
-
-class Stores:
-    """The advisory data of the latest run, opened once."""
-
-    def __init__(self) -> None:
-        self._run = ""
-        self._stores = AdvisoryStores(None, 0)
-
-    def get(self, task: Task) -> AdvisoryStores:
-        if task.run != self._run:
-            self._stores.close()
-            hours = max(task.plan.refresh_hours, _JUST_REFRESHED_HOURS)
-            self._run = task.run
-            self._stores = replace(task.plan, refresh_hours=hours).advisory_stores()
-        return self._stores
-
-
-def perform(task: Task, login: str, stores: Stores) -> FleetOutcome:
+def perform(task: Task, login: str, stores: AdvisoryStores) -> FleetOutcome:
     try:
-        if task.target.is_url and task.plan.action == "fix" and not task.plan.dry_run:
-            return _fix_in_a_lasting_clone(task, login)
         with ExitStack() as stack:
             folder = _project(task, login, stack)
             scanning = task.plan.action == "scan"
-            return _scan(task, folder, stores) if scanning else _fix(task, folder, login)
-    except (CodegenieError, OSError) as error:
+            return _scan(task.plan, folder, stores) if scanning else _fix(task, folder, login)
+    except CodegenieError as error:
         return _failure(error)
+    except OSError as error:
+        return failure(str(error))
     except Exception as error:
-        problem = f"codegenie has a bug: {type(error).__name__}: {error}"
-        return failure(CodegenieError(problem, "Please report it."))
+        return failure(f"codegenie has a bug: {type(error).__name__}: {error}", "Please report it.")
 
 
-def _failure(error: CodegenieError | OSError) -> FleetOutcome:
-    known = error if isinstance(error, CodegenieError) else CodegenieError(str(error))
-    return failure(known, transient=isinstance(error, Unreachable))
+def _failure(error: CodegenieError) -> FleetOutcome:
+    return failure(error.problem, error.remedy, transient=isinstance(error, Unreachable))
 
 
 def _project(task: Task, login: str, stack: ExitStack) -> Path:
     target = task.target
+    if target.is_url and task.plan.action == "fix" and not task.plan.dry_run:
+        return stack.enter_context(lasting_clone(target, login))
     if target.is_url:
         folder = stack.enter_context(scratch_folder()) / "clone"
         with signed_in(target, login):
@@ -80,10 +60,10 @@ def _project(task: Task, login: str, stack: ExitStack) -> Path:
     return Path(target.location)
 
 
-def _scan(task: Task, folder: Path, stores: Stores) -> FleetOutcome:
-    plan, snapshot = task.plan, folder_snapshot(folder)
+def _scan(plan: FleetPlan, folder: Path, stores: AdvisoryStores) -> FleetOutcome:
+    snapshot = folder_snapshot(folder)
     settings = load_settings(snapshot, plan.settings)[ScanSettings]
-    result = scan_snapshot(snapshot, stores.get(task), settings, _filter(plan))
+    result = scan_snapshot(snapshot, stores, settings, _filter(plan))
     return FleetOutcome(result.exit_code, scan_document(result), None)
 
 
@@ -96,26 +76,10 @@ def _filter(plan: FleetPlan) -> ScanFilter:
     )
 
 
-def _fix_in_a_lasting_clone(task: Task, login: str) -> FleetOutcome:
-    with lasting_folder(task.target) as folder:
-        is_new = not folder.exists()
-        with signed_in(task.target, login):
-            clone_or_update(task.target.location, folder)
-        try:
-            return _fix(task, folder, login)
-        finally:
-            # A branch or a gate's log is the only reason to keep a clone.
-            branches = Git(folder).line("for-each-ref", "refs/heads").splitlines()
-            if is_new and not branches[1:] and not any(folder.glob(f"{STATE_FOLDER}/logs/*/*")):
-                remove(folder)
-
-
 def _fix(task: Task, folder: Path, login: str) -> FleetOutcome:
     from codegenie.fix.api import fix
     from codegenie.forge.pull_request import Destination
     from codegenie.report.fix_json import fix_document
-    from codegenie.report.fix_markdown import fix_markdown
-    from codegenie.report.fix_wording import pull_request_title
 
     plan, branch = task.plan, task.plan.branch + task.target.branch_suffix
     with signed_in(task.target, login):
@@ -141,8 +105,7 @@ def _fix(task: Task, folder: Path, login: str) -> FleetOutcome:
     try:
         with signed_in(task.target, login):
             if destination:
-                title, body = pull_request_title(result), fix_markdown(result)
-                document.pull_request = destination.propose(result.base, result.commit, title, body)
+                document.pull_request = destination.propose_fix(result)
             elif plan.push:
                 push(folder, branch, result.base, result.commit)
         place.pushed = plan.pr or plan.push

@@ -6,13 +6,15 @@ from pathlib import Path
 
 from codegenie.errors import CodegenieError
 from codegenie.exec import Completed
+from codegenie.fix.result import FixResult
 from codegenie.forge.github import GitHub, Pull, github_for
 from codegenie.forge.remote import Origin, origin_url
 from codegenie.git import open_repository
 from codegenie.git.branch import first_persons_commit
 from codegenie.git.command import Git
 from codegenie.report.documents.fix import PullRequest
-from codegenie.text import tail
+from codegenie.report.fix_markdown import fix_markdown
+from codegenie.text import plural, tail
 
 MARKER = "<!-- Written by codegenie, which rewrites this description at each update. -->"
 _ANOTHER_NAME = "Once that work is merged or dropped, delete its branch. Or pass another --branch."
@@ -41,6 +43,14 @@ class Destination:
         destination = cls(git, github, current.removeprefix("refs/heads/"), branch)
         destination._inspect(head)
         return destination
+
+    def propose_fix(self, result: FixResult) -> PullRequest | None:
+        """None if there is nothing to merge."""
+        if result.commit is None:
+            return None
+        fixed = plural(len(result.fixed), "known vulnerability", "known vulnerabilities")
+        title = f"Upgrade dependencies to fix {fixed}"
+        return self.propose(result.base, result.commit, title, fix_markdown(result))
 
     def propose(self, base: str, commit: str, title: str, body: str) -> PullRequest:
         """Publish `commit`, which was made on `base`."""

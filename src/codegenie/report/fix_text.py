@@ -9,7 +9,7 @@ from click import style
 from codegenie.fix.draft import subject_of
 from codegenie.fix.result import FixResult
 from codegenie.report.fix_wording import carried_along, failed_gate, fix_headline, held_back
-from codegenie.report.repair import repairs_text
+from codegenie.report.repair import repair_lines
 from codegenie.report.scan_wording import asides, data_age
 from codegenie.report.verify_text import verify_text
 from codegenie.report.wording import all_findings, place, short
@@ -22,7 +22,7 @@ def fix_text(result: FixResult) -> str:
     blocks = [
         "\n".join(_upgrades(result)),
         "\n".join(_remaining(result)),
-        repairs_text(result.repairs),
+        "\n".join(repair_lines(result.repairs)),
         verify_text(result.gate) if result.gate else "",
         "\n".join(one_line(aside, 1000) for aside in asides(result)),
         "\n".join(_outcome(result)),

@@ -18,11 +18,6 @@ def fix_headline(result: FixResult) -> str:
     return f"Fixed {len(result.fixed)} of {plural(total, 'finding')}"
 
 
-def pull_request_title(result: FixResult) -> str:
-    fixed = plural(len(result.fixed), "known vulnerability", "known vulnerabilities")
-    return f"Upgrade dependencies to fix {fixed}"
-
-
 def held_back(result: FixResult) -> list[list[RemainingFinding]]:
     """The findings that stay, grouped where they share a release and a cause."""
     groups: dict[tuple[Subject, str], list[RemainingFinding]] = {}

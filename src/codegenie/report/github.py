@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby, islice
 from typing import TYPE_CHECKING, Literal
 
 from codegenie.gate.result import VerifyResult
@@ -58,13 +57,10 @@ def log_safe_json(encoded: str) -> str:
 
 
 def commands(annotations: Iterable[Annotation]) -> list[str]:
-    by_level = groupby(
-        sorted(annotations, key=lambda annotation: annotation.level),
-        lambda annotation: annotation.level,
-    )
-    return [
-        str(annotation) for _, group in by_level for annotation in islice(group, MAX_ANNOTATIONS)
-    ]
+    by_level: dict[str, list[Annotation]] = {"error": [], "warning": []}
+    for annotation in annotations:
+        by_level[annotation.level].append(annotation)
+    return [str(shown) for group in by_level.values() for shown in group[:MAX_ANNOTATIONS]]
 
 
 def verify_annotations(result: VerifyResult) -> Iterator[Annotation]:

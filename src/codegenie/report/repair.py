@@ -38,10 +38,6 @@ def tokens(attempts: Sequence[Attempt]) -> str:
     return f"{sent:,} tokens in, {sum(attempt.output_tokens for attempt in attempts):,} out"
 
 
-def repairs_text(repairs: Sequence[Repair]) -> str:
-    return "\n".join(_lines(repairs)) if repairs else ""
-
-
 def repairs_markdown(repairs: Sequence[Repair]) -> str:
     if not repairs:
         return ""
@@ -49,8 +45,9 @@ def repairs_markdown(repairs: Sequence[Repair]) -> str:
     return md.within([heading, *map(_markdown, repairs)], 10_000)
 
 
-def _lines(repairs: Sequence[Repair]) -> Iterator[str]:
-    yield f"{style('Model repairs', bold=True)}  {repairs[0].model}: {_total(repairs)}"
+def repair_lines(repairs: Sequence[Repair]) -> Iterator[str]:
+    if repairs:
+        yield f"{style('Model repairs', bold=True)}  {repairs[0].model}: {_total(repairs)}"
     for repair in repairs:
         colour = "green" if repair.repaired else "yellow"
         yield f"  {one_line(str(repair.upgrade))}: {style(_state(repair), fg=colour)}"
@@ -67,12 +64,8 @@ def _lines(repairs: Sequence[Repair]) -> Iterator[str]:
 
 def _markdown(repair: Repair) -> str:
     rows = (
-        [
-            str(attempt.number),
-            md.prose(attempt.message),
-            ", ".join(map(md.code, attempt.files[:10])),
-        ]
-        for attempt in repair.attempts
+        [str(tried.number), md.prose(tried.message), ", ".join(map(md.code, tried.files[:10]))]
+        for tried in repair.attempts
     )
     blocks = [
         f"{md.code(str(repair.upgrade))}: {md.prose(_state(repair))}",

@@ -1,5 +1,5 @@
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -33,10 +33,8 @@ def command(
     max_tokens: int,
     context_tokens: int,
     record: Path | None,
-    advisories: Path | None,
-    settings: Sequence[str],
-    jail: str | None,
     output_format: str,
+    **gate_flags: Any,
 ) -> None:
     """Run repair cases through the gate, from their cassettes or with a live model.
 
@@ -47,8 +45,7 @@ def command(
         raise CodegenieError("--record needs a live model.", "Name one with --model.")
     limits, live = Limits(max_tokens, context_tokens), choose_model(model, base_url)
     with live_progress() as progress:
-        gate = GateOptions(jail=jail, advisories=advisories, settings=settings, progress=progress)
-        result = bench(folder, gate, limits, live, record)
+        result = bench(folder, GateOptions(**gate_flags, progress=progress), limits, live, record)
     if output_format == "json":
         print_json(bench_document(result))
     else:

@@ -2,9 +2,9 @@ from typing import Any
 
 import click
 
-from codegenie.cli import model_options, options
-from codegenie.cli.output import live_progress
-from codegenie.cli.publishing import publish
+from codegenie.cli import options
+from codegenie.cli.model_options import live_options
+from codegenie.cli.output import live_progress, publish
 from codegenie.errors import CodegenieError
 from codegenie.fix.api import DEFAULT_BRANCH, fix
 from codegenie.forge.pull_request import Destination
@@ -12,7 +12,6 @@ from codegenie.report.documents.fix import PullRequest
 from codegenie.report.fix_json import fix_document
 from codegenie.report.fix_markdown import fix_markdown
 from codegenie.report.fix_text import fix_text
-from codegenie.report.fix_wording import pull_request_title
 from codegenie.text import one_line
 
 
@@ -29,9 +28,13 @@ from codegenie.text import one_line
     help="The local branch to write.",
 )
 @click.option("--pr", is_flag=True, help="Push the branch, and open or update its pull request.")
-@model_options.live_options
-@model_options.cassette_option
-@model_options.record_option
+@live_options
+@click.option(
+    "--cassette", type=click.Path(), metavar="FILE", help="Replay a model's recorded replies."
+)
+@click.option(
+    "--record", type=click.Path(), metavar="FILE", help="Save the model's replies as a cassette."
+)
 @options.waive_option
 @options.set_option
 @options.jail_option
@@ -49,9 +52,7 @@ def command(output_format: str, pr: bool, **flags: Any) -> None:
         result = fix(**flags, progress=progress)
     pull = None
     try:
-        if destination and result.commit:
-            title = pull_request_title(result)
-            pull = destination.propose(result.base, result.commit, title, fix_markdown(result))
+        pull = destination.propose_fix(result) if destination else None
     finally:  # the branch is written even where GitHub refuses it
         publish(result, output_format, _formats(pull))
     raise SystemExit(result.exit_code)

@@ -14,8 +14,7 @@ from codegenie.advisories.settings import ScanSettings
 from codegenie.cache import scratch_folder
 from codegenie.cli import options
 from codegenie.cli.options import F
-from codegenie.cli.output import live_progress
-from codegenie.cli.publishing import publish
+from codegenie.cli.output import live_progress, publish, say
 from codegenie.errors import CodegenieError
 from codegenie.fix.api import DEFAULT_BRANCH
 from codegenie.fleet.branches import separate_branches
@@ -31,8 +30,8 @@ from codegenie.report.fleet_json import fleet_json
 from codegenie.report.fleet_markdown import fleet_markdown
 from codegenie.report.fleet_summary import FleetSummary, summarise
 from codegenie.report.fleet_text import fleet_text
-from codegenie.report.github import log_safe, log_safe_json
-from codegenie.text import one_line, plural
+from codegenie.report.github import log_safe_json
+from codegenie.text import plural
 
 _jobs_option = click.option(
     "--jobs",
@@ -121,7 +120,7 @@ def worker(advisories: Path | None, **flags: Any) -> None:
     """
     from codegenie.fleet.temporal.worker import serve
 
-    serve(**flags, advisories=_absolute(advisories), say=_say)
+    serve(**flags, advisories=_absolute(advisories), say=say)
 
 
 def _run(
@@ -145,12 +144,12 @@ def _run(
     )
     listing = read_list(source)
     if listing.repeats:
-        _say(f"Left out {plural(listing.repeats, 'line')} naming a repository again")
+        say(f"Left out {plural(listing.repeats, 'line')} naming a repository again")
     if plan.action == "fix":
         separate_branches(listing, plan.branch)
     with ExitStack() as stack:
         with live_progress() as progress:
-            common: dict[str, Any] = {"restart": restart, "say": _say, "count": _seldom(progress)}
+            common: dict[str, Any] = {"restart": restart, "say": say, "count": _seldom(progress)}
             if temporal is None:
                 run = run_locally(plan, listing, jobs=jobs, **common)
             else:
@@ -162,7 +161,7 @@ def _run(
             try:
                 journal = stack.enter_context(run)
             except KeyboardInterrupt:
-                _say("Stopped. The same command goes on from here")
+                say("Stopped. The same command goes on from here")
                 raise
         summary = summarise(plan.action, journal, resumed=0 if temporal else journal.resumed)
         formats: dict[str, Callable[[FleetSummary], str]] = {
@@ -179,15 +178,15 @@ def _absolute(path: Path | None) -> str | None:
 
 
 def _refuse_misplaced_flags(on_temporal: bool) -> None:
-    context = click.get_current_context()
-    for name in ("jobs", "jail") if on_temporal else ("task_queue",):
-        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
-            if on_temporal:
-                raise CodegenieError(
-                    f"With --temporal, --{name} is each worker's choice.",
-                    "Pass it to `codegenie fleet worker`.",
-                )
-            raise CodegenieError("--task-queue needs --temporal.")
+    source_of = click.get_current_context().get_parameter_source
+    if not on_temporal and source_of("task_queue") is ParameterSource.COMMANDLINE:
+        raise CodegenieError("--task-queue needs --temporal.")
+    for name in ("jobs", "jail"):
+        if on_temporal and source_of(name) is ParameterSource.COMMANDLINE:
+            raise CodegenieError(
+                f"With --temporal, --{name} is each worker's choice.",
+                "Pass it to `codegenie fleet worker`.",
+            )
 
 
 def _stream_json(summary: FleetSummary, journal: Journal) -> str:
@@ -195,10 +194,6 @@ def _stream_json(summary: FleetSummary, journal: Journal) -> str:
     for piece in fleet_json(summary, journal):
         sys.stdout.write(log_safe_json(piece))
     return ""
-
-
-def _say(message: str) -> None:
-    print(log_safe(f"… {one_line(message)}"), file=sys.stderr, flush=True)
 
 
 def _seldom(progress: Progress) -> Progress:

@@ -41,14 +41,7 @@ class _NeverExitsWith2(click.Command):
 @options.set_option
 @options.jail_option
 @options.advisories_option
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["text", "json"]),
-    default="json",
-    show_default=True,
-    help="Claude Code reads json.",
-)
+@options.format_option(default="json", help="Claude Code reads json.")
 def command(repo: Path, base: str | None, output_format: str, **flags: Any) -> None:
     """Hold a coding agent back until its work passes the gate.
 

@@ -3,8 +3,7 @@ from typing import Any
 import click
 
 from codegenie.cli import options
-from codegenie.cli.output import live_progress
-from codegenie.cli.publishing import publish
+from codegenie.cli.output import live_progress, publish
 from codegenie.report.github import scan_annotations
 from codegenie.report.sarif import scan_sarif
 from codegenie.report.scan_json import scan_document

@@ -82,8 +82,8 @@ def run_on_temporal(
                 say(f"Waiting for `codegenie fleet worker` on the task queue {task_queue}")
         ending = await _follow_run(client, client.get_workflow_handle(name, run_id=run), journal)
         for position in journal.missing():
-            error = CodegenieError(f"Temporal has no result for it: {ending}", "Run this again.")
-            journal.add(position, failure(error))
+            lost = failure(f"Temporal has no result for it: {ending}", "Run this again.")
+            journal.add(position, lost)
         return journal
 
     with ExitStack() as stack:
@@ -165,5 +165,5 @@ async def _follow_batch(client: Client, batch: WorkflowHandle[Any, Any], journal
             journal.add(positions[facts.scheduled_event_id], parse_outcome(unpack(data)))
         elif kind.removeprefix("activity_task_").startswith(("failed", "timed_out")):
             problem = f"No worker finished it in {ATTEMPTS} attempts: {facts.failure.message}"
-            error = CodegenieError(problem, "See the workers' logs, and run this again.")
-            journal.add(positions[facts.scheduled_event_id], failure(error))
+            lost = failure(problem, "See the workers' logs, and run this again.")
+            journal.add(positions[facts.scheduled_event_id], lost)

@@ -34,7 +34,7 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Item:
+class Assignment:
     """The input of an activity."""
 
     run: str
@@ -76,8 +76,8 @@ def pack_outcome(outcome: FleetOutcome) -> bytes:
         data = pack(outcome)
     if len(data) <= MAX_OUTCOME_BYTES:
         return data
-    error = CodegenieError("Its result is too large for Temporal.", "Run it without --temporal.")
-    return pack(replace(failure(error), branch_at=outcome.branch_at))
+    too_large = failure("Its result is too large for Temporal.", "Run it without --temporal.")
+    return pack(replace(too_large, branch_at=outcome.branch_at))
 
 
 def _shorten(result: ScanOrFix) -> None:

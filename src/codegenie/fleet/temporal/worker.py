@@ -8,7 +8,6 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
-from queue import LifoQueue
 
 import msgspec
 from temporalio import activity
@@ -23,7 +22,7 @@ from codegenie.fleet.outcome import FleetOutcome
 from codegenie.fleet.plan import FleetPlan, Task, preload
 from codegenie.fleet.process import WorkerProcess
 from codegenie.fleet.temporal.connection import connect
-from codegenie.fleet.temporal.payloads import Item, pack_outcome
+from codegenie.fleet.temporal.payloads import Assignment, pack_outcome
 from codegenie.fleet.temporal.workflows import ACTIVITY, ATTEMPTS, Batch, Fleet
 from codegenie.progress import Progress
 from codegenie.text import one_line
@@ -40,18 +39,19 @@ class _Machine:
     jail: str | None
     say: Progress
     threads: ThreadPoolExecutor
-    idle: LifoQueue[WorkerProcess] = field(default_factory=LifoQueue)
+    idle: list[WorkerProcess]
+    """One for each thread."""
     stop: asyncio.Event = field(default_factory=asyncio.Event)
     unfit: CodegenieError | None = None
 
     @activity.defn(name=ACTIVITY)
-    async def repository(self, item: Item) -> bytes:
-        plan = msgspec.convert(item.plan, FleetPlan)
+    async def repository(self, assigned: Assignment) -> bytes:
+        plan = msgspec.convert(assigned.plan, FleetPlan)
         plan = replace(plan, advisories=self.advisories or plan.advisories, jail=self.jail)
         if plan.action == "fix":
             self._leave_without_a_jail()
-        task, cancel = Task(item.run, plan, ListedRepository(*item.target)), threading.Event()
-        attempt = activity.info().attempt
+        task = Task(assigned.run, plan, ListedRepository(*assigned.target))
+        attempt, cancel = activity.info().attempt, threading.Event()
         again = f", attempt {attempt}" if attempt > 1 else ""
         self.say(f"{plan.action} {task.target.name}{again}")
         loop = asyncio.get_running_loop()
@@ -77,11 +77,11 @@ class _Machine:
             raise ApplicationError(one_line(error.problem), category=_QUIET) from None
 
     def _perform(self, task: Task, cancel: threading.Event) -> FleetOutcome:
-        process = self.idle.get()
+        process = self.idle.pop()
         try:
             return process.perform(task, cancel)
         finally:
-            self.idle.put(process)
+            self.idle.append(process)
 
 
 def serve(
@@ -115,9 +115,8 @@ def serve(
         if advisories:
             preload(stack.enter_context(AdvisoryStores(Path(advisories), 0, say)))
         processes = [stack.enter_context(closing(WorkerProcess())) for _ in range(jobs)]
-        machine = _Machine(advisories, jail, say, stack.enter_context(ThreadPoolExecutor(jobs)))
-        for process in processes:
-            machine.idle.put(process)
+        threads = stack.enter_context(ThreadPoolExecutor(jobs))
+        machine = _Machine(advisories, jail, say, threads, processes)
         try:
             asyncio.run(work(machine))
         except RuntimeError as error:  # such as an unknown namespace

@@ -17,7 +17,7 @@ from temporalio.exceptions import (
 )
 
 from codegenie.fleet.plan import SCHEMA_VERSION
-from codegenie.fleet.temporal.payloads import Item, Order, rows_of
+from codegenie.fleet.temporal.payloads import Assignment, Order, rows_of
 
 ACTIVITY = "codegenie-repository"
 ATTEMPTS = 4
@@ -36,7 +36,7 @@ class Batch:
             try:
                 await workflow.execute_activity(
                     ACTIVITY,
-                    Item(order.run, order.plan, target),
+                    Assignment(order.run, order.plan, target),
                     activity_id=str(position),
                     start_to_close_timeout=timedelta(seconds=limit_s),
                     heartbeat_timeout=timedelta(seconds=order.heartbeat_s),
