@@ -7,13 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codegenie_node.impact.uses.scip import (
-    BadIndex,
-    Document,
-    Reference,
-    parse_symbol,
-    read_documents,
-)
+from codegenie_node.impact.uses.scip import Document, Reference, parse_symbol, read_documents
+from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.source.target import Target
 from codegenie_node.source.uses import imported_uses
 
@@ -63,14 +58,13 @@ def test_a_symbol_is_named_without_its_file(descriptors, names):
 
 
 def test_an_index_is_read_and_a_cut_off_one_refused():
-    occurrence = b"\x0a\x04\xac\x02\x04\x07" + b"\x12\x01s"
-    index = b"\x0a\x00" + b"\x12\x11" + b"\x0a\x04a.ts" + b"\x12\x09" + occurrence
+    index = b'{"relative_path": "a.ts", "occurrences": [{"range": [300, 4, 7], "symbol": "s"}]}'
     assert list(read_documents(BytesIO(index))) == [Document("a.ts", [Reference((300, 4), 7, "s")])]
-    with pytest.raises(BadIndex, match="cut off"):
+    with pytest.raises(StepFailed, match="truncated"):
         list(read_documents(BytesIO(index[:-1])))
 
 
-@given(st.binary(max_size=40))
+@given(st.binary(min_size=1, max_size=40))
 def test_any_bytes_are_a_document_or_a_bad_index(data):
-    with suppress(BadIndex):
-        assert len(list(read_documents(BytesIO(bytes([0x12, len(data)]) + data)))) == 1
+    with suppress(StepFailed):
+        assert len(list(read_documents(BytesIO(b'{"relative_path": "%s"}' % data)))) == 1

@@ -1,5 +1,5 @@
 // Runs scip-typescript: `node indexer.cjs NODE_MODULES ARGUMENTS...`.
-// The three adjustments reach into its classes, so they hold for the pinned version only.
+// The four adjustments reach into its classes, so they hold for the pinned version only.
 const path = require('path')
 
 const [modules] = process.argv.splice(2, 1)
@@ -38,6 +38,12 @@ FileIndexer.prototype.newLocalSymbol = function (node) {
   const owner = parent.isEmpty() ? this.scipSymbol(file) : parent
   const name = node.name && node.name.text
   return name && name !== 'exports' ? ScipSymbol.global(owner, termDescriptor(name)) : owner
+}
+
+// JSON in place of protobuf. Going through a Buffer replaces lone surrogates.
+const wellFormed = (_, value) => (typeof value === 'string' ? Buffer.from(value).toString() : value)
+load('scip').scip.Index.prototype.serializeBinary = function () {
+  return this.documents.map(file => `${JSON.stringify(file.toObject(), wellFormed)}\n`).join('')
 }
 
 load('main').main()

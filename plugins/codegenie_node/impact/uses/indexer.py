@@ -9,7 +9,7 @@ from pathlib import Path
 
 from codegenie.ext import remove
 from codegenie_node.impact.uses.configs import indexer_configs
-from codegenie_node.impact.uses.scip import BadIndex, Document, read_documents
+from codegenie_node.impact.uses.scip import Document, read_documents
 from codegenie_node.managers.toolchain import StepFailed, how_it_ended
 from codegenie_node.project.files import own_files
 from codegenie_node.project.manifest import manifests
@@ -38,14 +38,12 @@ def index(sandbox: Sandbox, sources: Sequence[str]) -> Iterator[Document]:
     try:
         with _run(sandbox, sources, tool, folder).open("rb") as file:
             yield from read_documents(file)
-    except BadIndex as error:
-        raise StepFailed("no_index", f"the index can't be read: {error}") from None
     finally:
         remove(folder)
 
 
 def _run(sandbox: Sandbox, sources: Sequence[str], tool: Path, folder: Path) -> Path:
-    checkout, output = sandbox.checkout, folder / "index.scip"
+    checkout, output = sandbox.checkout, folder / "index.jsonl"
     read = checkout.text_or_none
     paths, packages = own_files(sandbox.snapshot), manifests(sandbox.snapshot)
     configs: list[Path] = []

@@ -1,16 +1,16 @@
-"""Reading a SCIP index, one document at a time. Field numbers are those of scip.proto."""
+"""Reading a SCIP index, which indexer.cjs writes as a line of JSON for each document."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from io import BytesIO
-from typing import BinaryIO
+from typing import Annotated, BinaryIO
 
+from msgspec import DecodeError, Meta, Struct, json
+
+from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.source.found_uses import Position
 
 MAX_DOCUMENT_BYTES = 256 * 1024 * 1024
-_VARINT, _LENGTH = 0, 2
-_FIXED_SIZES = {1: 8, 5: 4}
 _DEFINITION = 1
 _NAME = r"`(?:[^`]|``)*+`|[\w$+-]*+"
 _DESCRIPTOR = re.compile(rf"\(({_NAME})\)|\[({_NAME})\]|({_NAME})(\(\w*\)\.|[/#.:!])")
@@ -18,8 +18,26 @@ _SOURCE_FILE = re.compile(r"\.([cm]?[jt]sx?|json)$")
 _ANONYMOUS = re.compile(r"typeLiteral\d+")
 
 
-class BadIndex(Exception):
-    pass
+class _Occurrence(Struct):
+    range: Annotated[list[int], Meta(min_length=3, max_length=4)]
+    symbol: str = ""
+    symbol_roles: int = 0
+
+
+class _Relationship(Struct):
+    symbol: str = ""
+    is_reference: bool = False
+
+
+class _SymbolInformation(Struct):
+    symbol: str = ""
+    relationships: tuple[_Relationship, ...] = ()
+
+
+class _Document(Struct):
+    relative_path: str
+    occurrences: tuple[_Occurrence, ...] = ()
+    symbols: tuple[_SymbolInformation, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -49,9 +67,15 @@ class Symbol:
 
 
 def read_documents(index: BinaryIO) -> Iterator[Document]:
-    for number, value in _fields(index):
-        if number == 2 and isinstance(value, bytes):
-            yield _document(value)
+    """Raises StepFailed at one that is damaged, or over the limit."""
+    while line := index.readline(MAX_DOCUMENT_BYTES):
+        try:
+            document = json.decode(line, type=_Document)
+        except (DecodeError, UnicodeError) as error:
+            too_large = f"a part of it is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB"
+            problem = too_large if len(line) == MAX_DOCUMENT_BYTES else error
+            raise StepFailed("no_index", f"the index can't be read: {problem}") from None
+        yield Document(document.relative_path, list(_references(document)))
 
 
 def parse_symbol(text: str) -> Symbol | None:
@@ -74,83 +98,13 @@ def parse_symbol(text: str) -> Symbol | None:
     return Symbol(words[2], module, tuple(names), numbered)
 
 
-def _document(data: bytes) -> Document:
-    document = _message(data)
-    overridden: dict[str, list[str]] = {}
-    for information in map(_message, _bytes(document, 3)):
-        related = map(_message, _bytes(information, 4))
-        overridden[_text(information, 1)] = [_text(r, 1) for r in related if r.get(2) == [1]]
-    references = []
-    for occurrence in map(_message, _bytes(document, 2)):
-        span = list(_integers(occurrence, 1))
-        if len(span) not in (3, 4):
-            raise BadIndex("an occurrence has no range")
-        symbol = _text(occurrence, 2)
-        defines = any(roles & _DEFINITION for roles in _integers(occurrence, 3))
-        for meant in overridden.get(symbol, []) if defines else [symbol]:
-            end = span[2] if len(span) == 3 else None
-            references.append(Reference((span[0], span[1]), end, meant))
-    return Document(_text(document, 1), references)
-
-
-_Message = dict[int, list[int | bytes]]
-
-
-def _message(data: bytes) -> _Message:
-    message: _Message = {}
-    for number, value in _fields(BytesIO(data)):
-        message.setdefault(number, []).append(value)
-    return message
-
-
-def _bytes(message: _Message, number: int) -> list[bytes]:
-    return [value for value in message.get(number, ()) if isinstance(value, bytes)]
-
-
-def _text(message: _Message, number: int) -> str:
-    return b"".join(_bytes(message, number)[-1:]).decode(errors="replace")
-
-
-def _integers(message: _Message, number: int) -> Iterator[int]:
-    """Repeated numbers may be packed or not."""
-    for value in message.get(number, ()):
-        if isinstance(value, int):
-            yield value
-        else:
-            stream = BytesIO(value)
-            while first := stream.read(1):
-                yield _varint(first, stream)
-
-
-def _fields(stream: BinaryIO) -> Iterator[tuple[int, int | bytes]]:
-    while first := stream.read(1):
-        number, kind = divmod(_varint(first, stream), 8)
-        if kind == _VARINT:
-            yield number, _varint(stream.read(1), stream)
-        elif kind == _LENGTH:
-            yield number, _take(stream, _varint(stream.read(1), stream))
-        elif kind in _FIXED_SIZES:
-            _take(stream, _FIXED_SIZES[kind])
-        else:
-            raise BadIndex("it is not in the protobuf format")
-
-
-def _varint(byte: bytes, stream: BinaryIO) -> int:
-    value = 0
-    for shift in range(0, 70, 7):
-        if not byte:
-            break
-        value |= (byte[0] & 0x7F) << shift
-        if byte[0] < 0x80:
-            return value
-        byte = stream.read(1)
-    raise BadIndex("a number in it has no end")
-
-
-def _take(stream: BinaryIO, size: int) -> bytes:
-    if size > MAX_DOCUMENT_BYTES:
-        raise BadIndex(f"a part of it is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB")
-    data = stream.read(size)
-    if len(data) < size:
-        raise BadIndex("it is cut off")
-    return data
+def _references(document: _Document) -> Iterator[Reference]:
+    overridden = {
+        known.symbol: [related.symbol for related in known.relationships if related.is_reference]
+        for known in document.symbols
+    }
+    for occurrence in document.occurrences:
+        line, column, *end = occurrence.range
+        defines = occurrence.symbol_roles & _DEFINITION
+        for meant in overridden.get(occurrence.symbol, []) if defines else [occurrence.symbol]:
+            yield Reference((line, column), end[0] if len(end) == 1 else None, meant)
