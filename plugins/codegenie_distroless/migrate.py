@@ -6,17 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from codegenie import CodegenieError, Finding, Snapshot, VerifyResult
-from codegenie.ext import (
-    GateOptions,
-    Repository,
-    check_branch,
-    decode,
-    judge,
-    load_settings,
-    open_repository,
-    write_branch,
-)
+from codegenie import CodegenieError, Finding, Snapshot, VerifyResult, ext
 from codegenie_distroless import TASK, is_dockerfile
 from codegenie_distroless.images import is_distroless
 from codegenie_distroless.plan import make_plan
@@ -43,11 +33,11 @@ class Migration:
         return {"verified": 0, "nothing_to_do": 0, "unverified": 3}.get(self.outcome, 1)
 
 
-def migrate(repo: Path, vendor: str, branch: str | None, options: GateOptions) -> Migration:
+def migrate(repo: Path, vendor: str, branch: str | None, options: ext.GateOptions) -> Migration:
     """With no `branch`, everything is done but the writing."""
-    with open_repository(repo) as repository:
+    with ext.open_repository(repo) as repository:
         base = repository.snapshot("HEAD")
-        settings = load_settings(base, options.settings)[DistrolessSettings]
+        settings = ext.load_settings(base, options.settings)[DistrolessSettings]
         path = _find(repository, base, settings.dockerfile)
         name = base.repository_path(path)
         dockerfile = Dockerfile(base, path, settings.build_args)
@@ -57,7 +47,7 @@ def migrate(repo: Path, vendor: str, branch: str | None, options: GateOptions) -
         if is_distroless(dockerfile.final.root.image, settings.reference):
             return Migration("nothing_to_do", name, tuple(notes))
         if branch:
-            check_branch(repository, base, branch)
+            ext.check_branch(repository, base, branch)
         plan = make_plan(dockerfile, vendor, settings.reference, options.waive)
         if plan.content is None:
             refusals = tuple(_placed(finding, base) for finding in plan.refusals)
@@ -68,9 +58,9 @@ def migrate(repo: Path, vendor: str, branch: str | None, options: GateOptions) -
         head = repository.edit(base, files, message)
         chosen = [f"distroless.dockerfile={path}"] if path != settings.dockerfile else []
         options = replace(options, task=TASK, settings=[*options.settings, *chosen])
-        gate = judge(repository, base, head, options)
+        gate = ext.judge(repository, base, head, options)
         gate = replace(gate, notes=(*gate.notes, _ISOLATION))
-        diff = _diff(name, base.text(path), decode(plan.content))
+        diff = _diff(name, base.text(path), ext.decode(plan.content))
         result = Migration("failed", name, (*notes, *plan.notes), (), diff, gate)
         if gate.verdict == "fail":
             return result
@@ -78,12 +68,12 @@ def migrate(repo: Path, vendor: str, branch: str | None, options: GateOptions) -
             why = "; ".join(r.signal.summary for r in gate.signals if r.signal.status == "degraded")
             head = repository.edit(base, files, f"{message}\n\nUnverified: {why}.")
         if branch:
-            gate = replace(gate, head=write_branch(repository, base, head, branch))
+            gate = replace(gate, head=ext.write_branch(repository, base, head, branch))
         outcome: Outcome = "verified" if gate.passed else "unverified"
         return replace(result, outcome=outcome, gate=gate, branch=branch)
 
 
-def _find(repository: Repository, base: Snapshot, wanted: str) -> str:
+def _find(repository: ext.Repository, base: Snapshot, wanted: str) -> str:
     path = posixpath.normpath(wanted.removeprefix(f"{repository.project}/"))
     found = [name for name in base.paths if is_dockerfile(name)]
     at_the_top = [name for name in found if "/" not in name]

@@ -5,17 +5,7 @@ from collections.abc import Sequence
 from click import style
 from msgspec import Struct
 
-from codegenie import SignalKind, SignalResult, TrustSignal
-from codegenie.ext import (
-    VerifyDocument,
-    Versioned,
-    document_from,
-    explanation,
-    one_line,
-    printable,
-    verify_document,
-    verify_text,
-)
+from codegenie import SignalKind, SignalResult, TrustSignal, ext
 from codegenie_distroless.migrate import Migration, Outcome
 from codegenie_distroless.signals import WAIVABLE
 
@@ -29,31 +19,31 @@ class RefusalDocument(Struct):
     message: str
 
 
-class MigrationDocument(Versioned, kw_only=True):
+class MigrationDocument(ext.Versioned, kw_only=True):
     outcome: Outcome
     dockerfile: str
     branch: str | None
     refusals: Sequence[RefusalDocument]
     notes: Sequence[str]
     diff: str
-    gate: VerifyDocument | None
+    gate: ext.VerifyDocument | None
 
 
 def migration_document(migration: Migration) -> MigrationDocument:
-    refusals = [document_from(RefusalDocument, finding) for finding in migration.refusals]
-    gate = migration.gate and verify_document(migration.gate)
-    return document_from(MigrationDocument, migration, refusals=refusals, gate=gate)
+    refusals = [ext.document_from(RefusalDocument, finding) for finding in migration.refusals]
+    gate = migration.gate and ext.verify_document(migration.gate)
+    return ext.document_from(MigrationDocument, migration, refusals=refusals, gate=gate)
 
 
 def migration_text(migration: Migration) -> str:
-    diff = printable(migration.diff).split("\n")
+    diff = ext.printable(migration.diff).split("\n")
     signal = TrustSignal(False, findings=migration.refusals)
     blocks = [
         "\n".join(style(line, fg=_DIFF_COLOURS.get(line[:1])) for line in diff if line),
-        "\n".join(explanation(SignalResult(SignalKind("refusals"), signal, 0))).lstrip("\n"),
-        verify_text(migration.gate) if migration.gate else "",
-        "\n".join(f"Note: {one_line(note, 1000)}" for note in migration.notes),
-        style(one_line(_conclusion(migration), 1000), bold=True),
+        "\n".join(ext.explanation(SignalResult(SignalKind("refusals"), signal, 0))).lstrip("\n"),
+        ext.verify_text(migration.gate) if migration.gate else "",
+        "\n".join(f"Note: {ext.one_line(note, 1000)}" for note in migration.notes),
+        style(ext.one_line(_conclusion(migration), 1000), bold=True),
     ]
     return "\n\n".join(filter(None, blocks))
 

@@ -5,7 +5,7 @@ from codegenie_node.managers.dependency_scripts import install_commands
 from codegenie_node.managers.download import Download, Downloaded
 from codegenie_node.managers.protocol import PackageManager, manager_plugin
 from codegenie_node.managers.release import EXACT_VERSION, declared_version, release_toolchain
-from codegenie_node.managers.toolchain import StepFailed, Toolchain, Tools
+from codegenie_node.managers.toolchain import Node, StepFailed, Toolchain, Tools
 from codegenie_node.planner.addresses import address_of
 from codegenie_node.planner.editor import LockEditor, Relock
 from codegenie_node.planner.graph import Graph, Use
@@ -48,4 +48,5 @@ from codegenie_node.project.semver import intersects, is_version, satisfies, ver
 from codegenie_node.project.spec import git_repository, parse_spec, split_name
 from codegenie_node.project.walk import leaves, reach
 from codegenie_node.project.yaml_file import parse_yaml_mapping
+from codegenie_node.runtime.node import Runtime
 from codegenie_node.source import shell

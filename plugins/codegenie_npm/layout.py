@@ -4,18 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from codegenie.ext import Refused
-from codegenie_node.ext import (
-    SECTIONS,
-    Need,
-    Picker,
-    Pin,
-    Release,
-    is_newer,
-    range_of,
-    reach,
-    satisfies,
-    table,
-)
+from codegenie_node import ext
 
 Entries = dict[str, dict[str, Any]]
 """`packages` of a lockfile."""
@@ -29,7 +18,7 @@ def _slot(owner: str, name: str) -> str:
 
 def wants(entry: Mapping[str, Any]) -> dict[str, tuple[str, str]]:
     """The section and the range of each dependency."""
-    return {n: (s, spec) for s in SECTIONS for n, spec in table(entry, s).items()}
+    return {n: (s, spec) for s in ext.SECTIONS for n, spec in ext.table(entry, s).items()}
 
 
 def resolve(entries: Entries, owner: str, name: str) -> str | None:
@@ -50,15 +39,15 @@ def reachable(entries: Entries, roots: Iterable[str], skip: Collection[str] = ()
             yield entry["resolved"]
         for name, (section, _) in wants(entry).items():
             kinds = {section.removesuffix("Dependencies")}
-            if "peer" in kinds and table(entry, "peerDependenciesMeta", name).get("optional"):
+            if "peer" in kinds and ext.table(entry, "peerDependenciesMeta", name).get("optional"):
                 kinds.add("optional")
             if kinds.isdisjoint(skip):
                 yield resolve(entries, key, name)
 
-    return reach(roots, targets)
+    return ext.reach(roots, targets)
 
 
-def _new_entry(name: str, release: Release) -> dict[str, Any]:
+def _new_entry(name: str, release: ext.Release) -> dict[str, Any]:
     fields = {k: v for k, v in release.fields.items() if k != "bundledDependencies"}
     entry = fields | {
         "name": None if name == release.name else release.name,
@@ -78,15 +67,15 @@ class Layout:
         self.entries = dict(entries)
         self._original = entries
         self._importers = list(importers)
-        self._pinned: dict[tuple[str, str], Release] = {}
-        self._releases: dict[int, Release] = {}
+        self._pinned: dict[tuple[str, str], ext.Release] = {}
+        self._releases: dict[int, ext.Release] = {}
         self._made: list[dict[str, Any]] = []  # keeps each id in `_releases` taken
 
-    def release_at(self, key: str) -> Release | None:
+    def release_at(self, key: str) -> ext.Release | None:
         """None for an entry that the old lockfile had, there or elsewhere."""
         return self._releases.get(id(self.entries[key]))
 
-    def apply(self, pins: Mapping[Pin, Picker], settled: Iterable[str]) -> None:
+    def apply(self, pins: Mapping[ext.Pin, ext.Picker], settled: Iterable[str]) -> None:
         """Entries at the `settled` keys stay there, even where they could move up."""
         self._pinned = {(pin.use.owner, pin.use.edge.name): pin.release for pin in pins}
         level = []
@@ -119,7 +108,7 @@ class Layout:
         kept = reachable(self.entries, [*self._importers, *strays])
         self.entries = {key: entry for key, entry in self.entries.items() if key in kept}
 
-    def _next_level(self, level: list[tuple[str, Picker]]) -> Iterator[tuple[str, Picker]]:
+    def _next_level(self, level: list[tuple[str, ext.Picker]]) -> Iterator[tuple[str, ext.Picker]]:
         needs = [
             (key, release, picker, need)
             for key, picker in level
@@ -137,7 +126,7 @@ class Layout:
             if chosen and (placed := self._place(key, need.name, chosen, share=not picker.apart)):
                 yield placed, picker
 
-    def _met(self, owner: str, need: Need, picker: Picker) -> bool:
+    def _met(self, owner: str, need: ext.Need, picker: ext.Picker) -> bool:
         key = resolve(self.entries, owner, need.name)
         if key is None:
             return False
@@ -145,7 +134,7 @@ class Layout:
         name, version = entry.get("name", need.name), entry.get("version", "")
         return bool(entry) and picker.accepts(need, name, version)
 
-    def _place(self, owner: str, name: str, release: Release, *, share: bool) -> str | None:
+    def _place(self, owner: str, name: str, release: ext.Release, *, share: bool) -> str | None:
         """Where the release went; None if `owner` had it already."""
         found = resolve(self.entries, owner, name)
         if found and self._identity(found) == (release.name, release.version):
@@ -155,7 +144,9 @@ class Layout:
         if found and not self.entries[found].get("link"):
             others = [other for other, had in dependents.items() if had == found and other != owner]
             old_name, old_version = self._identity(found)
-            upgrade = share and old_name == release.name and is_newer(release.version, old_version)
+            upgrade = (
+                share and old_name == release.name and ext.is_newer(release.version, old_version)
+            )
             if not others or (upgrade and all(self._takes(o, name, release) for o in others)):
                 key = found
         if key.count("node_modules/") > _MAX_DEPTH:
@@ -167,12 +158,12 @@ class Layout:
             settled = (other, name) in self._pinned or other in (owner, key)
             peer = moved and wants(self.entries[other]).get(name, ("",))[0] == "peerDependencies"
             if had and moved and not settled and not peer:
-                newer = is_newer(release.version, before[had].get("version", ""))
+                newer = ext.is_newer(release.version, before[had].get("version", ""))
                 if not (newer and self._takes(other, name, release)):
                     self.entries |= _moved(before, had, _slot(other, name))
         return key
 
-    def _put(self, key: str, name: str, release: Release) -> None:
+    def _put(self, key: str, name: str, release: ext.Release) -> None:
         inside = f"{key}/node_modules/"
         bundled = [k for k, e in self.entries.items() if k.startswith(inside) and e.get("inBundle")]
         for path in bundled:
@@ -181,17 +172,17 @@ class Layout:
         self._releases[id(entry)] = release
         self._made.append(entry)
 
-    def _takes(self, owner: str, name: str, release: Release) -> bool:
+    def _takes(self, owner: str, name: str, release: ext.Release) -> bool:
         if (owner, name) in self._pinned:
             return self._pinned[owner, name] is release
-        return satisfies(release.version, range_of(wants(self.entries[owner])[name][1]))
+        return ext.satisfies(release.version, ext.range_of(wants(self.entries[owner])[name][1]))
 
     def _dependents(self, name: str) -> dict[str, str | None]:
         """Who asks for `name`, and the entry that each gets."""
         return {
             key: resolve(self.entries, key, name)
             for key, entry in self.entries.items()
-            if any(name in (entry.get(section) or ()) for section in SECTIONS)
+            if any(name in (entry.get(section) or ()) for section in ext.SECTIONS)
         }
 
     def _identity(self, key: str) -> tuple[str, str]:

@@ -5,25 +5,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from codegenie import Snapshot
-from codegenie_node.ext import (
-    Edge,
-    EdgeKind,
-    LockedPackage,
-    Lockfile,
-    Source,
-    is_workspace,
-    manifests,
-    parse_spec,
-    patterns_in,
-    read_manifest,
-    source_of,
-)
+from codegenie_node import ext
 from codegenie_npm.entries import NpmEntry, Ranges, read_entries
 from codegenie_npm.overrides import read_overrides
 
 
 @dataclass(frozen=True, kw_only=True)
-class NpmLockfile(Lockfile):
+class NpmLockfile(ext.Lockfile):
     entries: Mapping[str, NpmEntry]
     """What the file says, for the facts that only npm has."""
 
@@ -33,7 +21,7 @@ class NpmLockfile(Lockfile):
 
 
 def read_lockfile(snapshot: Snapshot, path: str) -> NpmLockfile:
-    root = read_manifest(snapshot)
+    root = ext.read_manifest(snapshot)
     entries, lines = read_entries(snapshot.text(path), snapshot.describe(path), root)
     workspaces = _workspaces(snapshot, entries)
     edges = {key: edges_of(entry, key, entries) for key, entry in entries.items()}
@@ -59,15 +47,15 @@ def read_lockfile(snapshot: Snapshot, path: str) -> NpmLockfile:
     return NpmLockfile(path=path, packages=packages, importers=importers, entries=entries)
 
 
-def edges_of(entry: NpmEntry, key: str, entries: Mapping[str, NpmEntry]) -> tuple[Edge, ...]:
+def edges_of(entry: NpmEntry, key: str, entries: Mapping[str, NpmEntry]) -> tuple[ext.Edge, ...]:
     """What the package at `key` depends on, each with the entry that Node would load."""
-    sections: tuple[tuple[EdgeKind, Ranges], ...] = (
+    sections: tuple[tuple[ext.EdgeKind, Ranges], ...] = (
         ("peer", entry.peer_dependencies),
         ("prod", entry.dependencies),
         ("optional", entry.optional_dependencies),
         ("dev", None if "node_modules" in key.split("/") else entry.dev_dependencies),
     )
-    wanted: dict[str, tuple[str, EdgeKind]] = {}
+    wanted: dict[str, tuple[str, ext.EdgeKind]] = {}
     for kind, ranges in sections:
         for name, spec in ranges.items() if isinstance(ranges, dict) else ():
             # The later range wins, as in npm, but what the package ships with stays production.
@@ -77,7 +65,7 @@ def edges_of(entry: NpmEntry, key: str, entries: Mapping[str, NpmEntry]) -> tupl
     edges = []
     for name, (spec, kind) in wanted.items():
         target = next((folder + name for folder in folders if folder + name in entries), None)
-        edges.append(Edge(name, spec, kind, target))
+        edges.append(ext.Edge(name, spec, kind, target))
     return tuple(edges)
 
 
@@ -97,30 +85,30 @@ def _search_path(key: str) -> Iterator[str]:
 
 def _workspaces(snapshot: Snapshot, entries: Mapping[str, NpmEntry]) -> dict[str, None]:
     """The root and the workspaces, of the manifests or of the time when the file was written."""
-    patterns = patterns_in(entries[""].workspaces)
-    current = {"", *(manifest.folder for manifest in manifests(snapshot))}
+    patterns = ext.patterns_in(entries[""].workspaces)
+    current = {"", *(manifest.folder for manifest in ext.manifests(snapshot))}
     return dict.fromkeys(
         key
         for key, entry in entries.items()
         if key in current
-        or (not entry.extraneous and "node_modules/" not in key and is_workspace(key, patterns))
+        or (not entry.extraneous and "node_modules/" not in key and ext.is_workspace(key, patterns))
     )
 
 
 def _package(
-    key: str, entry: NpmEntry, edges: tuple[Edge, ...], asked_for: set[str], line: int | None
-) -> LockedPackage:
+    key: str, entry: NpmEntry, edges: tuple[ext.Edge, ...], asked_for: set[str], line: int | None
+) -> ext.LockedPackage:
     resolved = entry.resolved if isinstance(entry.resolved, str) and entry.resolved else None
-    source: Source = "registry"
+    source: ext.Source = "registry"
     if entry.link:
         source = "link"
     elif resolved:
-        spec = parse_spec(resolved)
+        spec = ext.parse_spec(resolved)
         if spec.path is not None:
-            source, resolved = source_of(spec), spec.path
+            source, resolved = ext.source_of(spec), spec.path
         elif spec.kind == "git" or resolved in asked_for or not entry.version:
-            source = source_of(spec)
-    return LockedPackage(
+            source = ext.source_of(spec)
+    return ext.LockedPackage(
         name=entry.name or key.rpartition("node_modules/")[2],
         version=entry.version or "",
         source=source,

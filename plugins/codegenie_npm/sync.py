@@ -10,19 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from codegenie import Finding, Snapshot
-from codegenie_node.ext import (
-    Edge,
-    LockedPackage,
-    Lockfile,
-    Manifest,
-    git_repository,
-    manifests,
-    mismatch,
-    parse_spec,
-    reach,
-    satisfies,
-    table,
-)
+from codegenie_node import ext
 from codegenie_npm.entries import entry_of
 from codegenie_npm.lockfile import NpmLockfile, edges_of
 from codegenie_npm.overrides import Override, read_overrides
@@ -30,9 +18,9 @@ from codegenie_npm.overrides import Override, read_overrides
 _COMMIT = re.compile(r"[0-9a-f]{40,64}")
 
 
-def mismatches(snapshot: Snapshot, lockfile: Lockfile) -> Iterable[Finding]:
+def mismatches(snapshot: Snapshot, lockfile: ext.Lockfile) -> Iterable[Finding]:
     assert isinstance(lockfile, NpmLockfile)
-    check = _NpmSync(snapshot, lockfile, {m.folder: m for m in manifests(snapshot)})
+    check = _NpmSync(snapshot, lockfile, {m.folder: m for m in ext.manifests(snapshot)})
     return [*check.importers(), *check.overrides(), *check.edges(), *check.strays()]
 
 
@@ -40,21 +28,21 @@ def mismatches(snapshot: Snapshot, lockfile: Lockfile) -> Iterable[Finding]:
 class _NpmSync:
     snapshot: Snapshot
     lockfile: NpmLockfile
-    manifests: dict[str, Manifest]
+    manifests: dict[str, ext.Manifest]
     reached: set[str] = field(default_factory=set)
 
     def importers(self) -> Iterator[Finding]:
         for folder in sorted(self.lockfile.importers.keys() - self.manifests.keys()):
-            yield mismatch.workspace_gone(self.lockfile, folder)
+            yield ext.mismatch.workspace_gone(self.lockfile, folder)
         for folder, manifest in self.manifests.items():
             name = _workspace_name(manifest)
             link = self.lockfile.packages.get(f"node_modules/{name}")
             if folder and (link is None or (link.source, link.resolved) != ("link", folder)):
-                yield mismatch.workspace_missing(manifest, name)
+                yield ext.mismatch.workspace_missing(manifest, name)
             declared = manifest.dependencies
             for edge in self.lockfile.importers.get(folder, ()):
                 if edge.name not in declared and edge.target:
-                    yield mismatch.dependency_gone(manifest, edge.name)
+                    yield ext.mismatch.dependency_gone(manifest, edge.name)
 
     def overrides(self) -> Iterator[Finding]:
         root = self.manifests[""]
@@ -66,19 +54,19 @@ class _NpmSync:
                     f"The override {edge.name}@{rule.spec} conflicts with the direct dependency "
                     f'on {edge.spec}, which npm refuses. Write it as "${edge.name}".'
                 )
-                yield mismatch.at_key(self.snapshot, root.path, message, "overrides", edge.name)
+                yield ext.mismatch.at_key(self.snapshot, root.path, message, "overrides", edge.name)
 
     def edges(self) -> Iterator[Finding]:
         """A package that several scopes of overrides share need only suit one of them."""
         root = read_overrides(self.manifests[""])
         pending = [
-            (folder, root.rule_for(Edge(_workspace_name(m), "file:", "prod", None)) or root)
+            (folder, root.rule_for(ext.Edge(_workspace_name(m), "file:", "prod", None)) or root)
             if folder
             else (folder, root)
             for folder, m in self.manifests.items()
         ]
         seen = set(pending)
-        problems: dict[tuple[str, Edge], str | None] = {}
+        problems: dict[tuple[str, ext.Edge], str | None] = {}
         for key, scope in pending:
             for edge in self._edges(key):
                 rule = scope.rule_for(edge)
@@ -92,7 +80,9 @@ class _NpmSync:
                         pending.append(state)
         for (key, edge), problem in problems.items():
             if problem and key in self.manifests:
-                yield mismatch.in_manifest(self.snapshot, self.manifests[key], edge.name, problem)
+                yield ext.mismatch.in_manifest(
+                    self.snapshot, self.manifests[key], edge.name, problem
+                )
             elif problem:
                 yield self._at(key, f"{key} {problem}.")
 
@@ -113,9 +103,11 @@ class _NpmSync:
 
     def _reach(self, keys: Iterable[str]) -> None:
         new = set(keys) - self.reached
-        self.reached |= reach(new, lambda key: {e.target for e in self._edges(key)} - self.reached)
+        self.reached |= ext.reach(
+            new, lambda key: {e.target for e in self._edges(key)} - self.reached
+        )
 
-    def _edges(self, key: str) -> tuple[Edge, ...]:
+    def _edges(self, key: str) -> tuple[ext.Edge, ...]:
         if key in self.manifests:
             return edges_of(entry_of(self.manifests[key]), key, self.lockfile.entries)
         if key in self.lockfile.packages:
@@ -127,7 +119,7 @@ class _NpmSync:
         linked = entry.link and entry.resolved in self.lockfile.entries
         return str(entry.resolved) if linked else key
 
-    def _problem(self, key: str, edge: Edge, rule: Override | None) -> str | None:
+    def _problem(self, key: str, edge: ext.Edge, rule: Override | None) -> str | None:
         package = self.lockfile.packages.get(edge.target or "")
         owner = self.lockfile.entries.get(key)
         if key in self.lockfile.packages and owner:
@@ -142,7 +134,7 @@ class _NpmSync:
         accepted = [overridden or edge.spec]
         if owner and isinstance(also := owner.accept_dependencies, dict) and edge.name in also:
             accepted.append(also[edge.name])
-        if rule and rule.selector and not satisfies(package.version, rule.selector):
+        if rule and rule.selector and not ext.satisfies(package.version, rule.selector):
             accepted.append(edge.spec)
         if edge.kind == "peer" and key not in self.manifests:
             return None
@@ -153,25 +145,25 @@ class _NpmSync:
         found = package.version if package.source == "registry" else package.resolved
         return f"{wanted}, but the lockfile has {package.name}@{found}"
 
-    def _may_be_missing(self, key: str, edge: Edge) -> bool:
+    def _may_be_missing(self, key: str, edge: ext.Edge) -> bool:
         if edge.kind != "peer":
             return False
         return (
             key not in self.manifests
-            or edge.name in table(self.manifests[key].data, "peerDependenciesMeta")
+            or edge.name in ext.table(self.manifests[key].data, "peerDependenciesMeta")
             # npm saw this very range, and chose to lock nothing for it.
             or edge in self.lockfile.importers.get(key, ())
         )
 
-    def _fits(self, key: str, name: str, text: str, package: LockedPackage) -> bool:
-        spec = parse_spec(text)
+    def _fits(self, key: str, name: str, text: str, package: ext.LockedPackage) -> bool:
+        spec = ext.parse_spec(text)
         if spec.from_registry:
             if package.source == "registry" and package.name != (spec.alias or name):
                 # A plain range also takes an alias that a manifest put under its name.
                 aliases = (m.dependencies.get(name, "") for m in self.manifests.values())
-                if spec.alias or all(parse_spec(a).alias != package.name for a in aliases):
+                if spec.alias or all(ext.parse_spec(a).alias != package.name for a in aliases):
                     return False
-            return mismatch.in_range(package.version, spec)
+            return ext.mismatch.in_range(package.version, spec)
         if spec.path is not None:
             if key in self.lockfile.packages:
                 return True  # its path starts at a folder that the lockfile does not name
@@ -181,23 +173,25 @@ class _NpmSync:
             return package.source == "git" and self._same_commit(key, name, text, package)
         return spec.kind == "tarball" and package.resolved in (spec.target, None)
 
-    def _same_commit(self, key: str, name: str, text: str, package: LockedPackage) -> bool:
+    def _same_commit(self, key: str, name: str, text: str, package: ext.LockedPackage) -> bool:
         resolved, reference = package.resolved or "", text.partition("#")[2]
-        if git_repository(text) != git_repository(resolved):
+        if ext.git_repository(text) != ext.git_repository(resolved):
             return False
         if _COMMIT.fullmatch(reference):
             return resolved.endswith(f"#{reference}")
         if reference.startswith("semver:"):
-            return not package.version or satisfies(package.version, reference[len("semver:") :])
+            return not package.version or ext.satisfies(
+                package.version, reference[len("semver:") :]
+            )
         recorded = (e.spec for e in self.lockfile.importers.get(key, ()) if e.name == name)
         return next(recorded, text).partition("#")[2] == reference
 
     def _at(self, key: str, message: str) -> Finding:
         package = self.lockfile.packages.get(key)
-        return mismatch.in_lockfile(self.lockfile, message, package.line if package else None)
+        return ext.mismatch.in_lockfile(self.lockfile, message, package.line if package else None)
 
 
-def _workspace_name(manifest: Manifest) -> str:
+def _workspace_name(manifest: ext.Manifest) -> str:
     parent, folder = posixpath.split(manifest.folder)
     scope = posixpath.basename(parent)
     return manifest.name or (f"{scope}/{folder}" if scope.startswith("@") else folder)

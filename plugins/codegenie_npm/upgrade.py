@@ -14,22 +14,7 @@ import msgspec
 
 from codegenie import Snapshot
 from codegenie.ext import Refused
-from codegenie_node.ext import (
-    MANIFEST,
-    SECTIONS,
-    Forced,
-    Graph,
-    LockEditor,
-    Lockfile,
-    Relock,
-    Setting,
-    Use,
-    address_of,
-    manifests,
-    read_manifest,
-    rewrite_json,
-    split_name,
-)
+from codegenie_node import ext
 from codegenie_npm.layout import Entries, Layout, resolve, wants
 from codegenie_npm.lockfile import NpmLockfile
 from codegenie_npm.rewrite import flags, legacy_entry, rewritten, with_flags
@@ -37,21 +22,21 @@ from codegenie_npm.rewrite import flags, legacy_entry, rewritten, with_flags
 _RESOLVE = ("install", "--package-lock-only", "--ignore-scripts", "--lockfile-version=3")
 
 
-class NpmEditor(LockEditor):
+class NpmEditor(ext.LockEditor):
     shares_copies = True
 
     def __init__(self) -> None:
         self._base_has_conflict: bool | None = None
         self._first_keys: set[str] = set()
 
-    def forced(self, snapshot: Snapshot) -> Iterator[Forced]:
-        return _rules(read_manifest(snapshot).data.get("overrides"), ("overrides",), None)
+    def forced(self, snapshot: Snapshot) -> Iterator[ext.Forced]:
+        return _rules(ext.read_manifest(snapshot).data.get("overrides"), ("overrides",), None)
 
-    def sealed(self, lockfile: Lockfile, key: str) -> bool:
+    def sealed(self, lockfile: ext.Lockfile, key: str) -> bool:
         assert isinstance(lockfile, NpmLockfile)
         return lockfile.is_shrinkwrapped(key) or super().sealed(lockfile, key)
 
-    def override(self, graph: Graph, use: Use, spec: str) -> Setting:
+    def override(self, graph: ext.Graph, use: ext.Use, spec: str) -> ext.Setting:
         parent = graph.packages[use.owner]
         asking = graph.uses[use.owner]
         key = asking[0].edge.name if asking else parent.name
@@ -61,9 +46,9 @@ class NpmEditor(LockEditor):
             # It refuses any range for a direct dependency but the manifest's own.
             direct = (ask.edge.spec for ask in asking if ask.direct and not ask.owner)
             key = f"{key}@{next(direct, parent.version)}"
-        return Setting(MANIFEST, ("overrides", key, use.edge.name), spec)
+        return ext.Setting(ext.MANIFEST, ("overrides", key, use.edge.name), spec)
 
-    def relock(self, job: Relock) -> bytes:
+    def relock(self, job: ext.Relock) -> bytes:
         graph, path = job.graph, job.graph.lockfile.path
         data = json.loads(graph.snapshot.text(path))
         old = data.get("packages") or _from_version_1(graph.lockfile, data)
@@ -95,9 +80,9 @@ class NpmEditor(LockEditor):
             for pin in job.pins
             if pin.override or graph.wanted(pin.use).forced
         }
-        return rewrite_json(graph.snapshot.read(path), rewritten(data, old, new, forced))
+        return ext.rewrite_json(graph.snapshot.read(path), rewritten(data, old, new, forced))
 
-    def _resolve(self, job: Relock, entries: Entries) -> Entries:
+    def _resolve(self, job: ext.Relock, entries: Entries) -> Entries:
         """What a plain install would make of these entries."""
         path = job.graph.lockfile.path
         draft = json.dumps({"lockfileVersion": 3, "requires": True, "packages": entries})
@@ -106,7 +91,7 @@ class NpmEditor(LockEditor):
         argv = [*_RESOLVE, f"--before={cutoff.isoformat()}"]
         done = download.run(*argv, *(["--force"] if self._base_has_conflict else []))
         if "code ERESOLVE" in done.output and self._base_has_conflict is None:
-            untouched = {m.path: job.graph.snapshot.read(m.path) for m in manifests(job.edited)}
+            untouched = {m.path: job.graph.snapshot.read(m.path) for m in ext.manifests(job.edited)}
             self._base_has_conflict = "code ERESOLVE" in job.skeleton(untouched).run(*argv).output
             done = download.run(*argv, "--force") if self._base_has_conflict else done
         job.check(done)
@@ -114,16 +99,16 @@ class NpmEditor(LockEditor):
         return found
 
 
-def _rules(table: object, keys: tuple[str, ...], parent: str | None) -> Iterator[Forced]:
+def _rules(table: object, keys: tuple[str, ...], parent: str | None) -> Iterator[ext.Forced]:
     for key, value in table.items() if isinstance(table, dict) else ():
-        name, selector = split_name(key)
+        name, selector = ext.split_name(key)
         spec = value.get(".") if isinstance(value, dict) else value
         if key != "." and isinstance(spec, str):
-            yield Forced(name, Setting(MANIFEST, (*keys, key), spec), parent, selector)
+            yield ext.Forced(name, ext.Setting(ext.MANIFEST, (*keys, key), spec), parent, selector)
         yield from _rules(value, (*keys, key), name)
 
 
-def _from_version_1(lockfile: Lockfile, data: dict[str, Any]) -> Entries:
+def _from_version_1(lockfile: ext.Lockfile, data: dict[str, Any]) -> Entries:
     assert isinstance(lockfile, NpmLockfile)
     entries: Entries = {
         key: {field: v for field, v in fields.items() if v and field != "acceptDependencies"}
@@ -139,12 +124,12 @@ def _from_version_1(lockfile: Lockfile, data: dict[str, Any]) -> Entries:
     return entries
 
 
-def _importer_entries(job: Relock, old: Entries) -> Entries:
+def _importer_entries(job: ext.Relock, old: Entries) -> Entries:
     """With the ranges that the plan changed, and no other difference from the manifests."""
     found: Entries = {}
-    for manifest in manifests(job.edited):
+    for manifest in ext.manifests(job.edited):
         before = job.graph.manifests[manifest.folder]
-        for section in SECTIONS if manifest.folder in old else ():
+        for section in ext.SECTIONS if manifest.folder in old else ():
             for name, spec in manifest.strings(section).items() - before.strings(section).items():
                 entry = found.setdefault(manifest.folder, dict(old[manifest.folder]))
                 if name in entry.get(section, ()):
@@ -166,7 +151,7 @@ def _completed(ours: Entries, theirs: Entries, placed: list[str]) -> Entries:
     return found
 
 
-def _with_url(key: str, entry: dict[str, Any], graph: Graph) -> dict[str, Any]:
+def _with_url(key: str, entry: dict[str, Any], graph: ext.Graph) -> dict[str, Any]:
     if entry.get("inBundle") or entry.get("link"):
         return entry
     name = entry.get("name") or key.rpartition("node_modules/")[2]
@@ -174,5 +159,5 @@ def _with_url(key: str, entry: dict[str, Any], graph: Graph) -> dict[str, Any]:
     if release is None:
         return entry
     rest = {field: value for field, value in entry.items() if field != "resolved"}
-    url = address_of(release, graph)
+    url = ext.address_of(release, graph)
     return rest | {"resolved": url} if url else rest

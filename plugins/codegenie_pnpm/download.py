@@ -7,17 +7,7 @@ from pathlib import Path
 
 from codegenie import Completed, Snapshot
 from codegenie.ext import decode, download_store
-from codegenie_node.ext import (
-    MANIFEST,
-    PNPM_WORKSPACE,
-    Download,
-    StepFailed,
-    Tools,
-    npmrc,
-    remove_settings_files,
-    satisfies,
-    table,
-)
+from codegenie_node import ext
 from codegenie_pnpm import settings
 from codegenie_pnpm.document import LOCKFILE
 from codegenie_pnpm.release import as_variables, major
@@ -28,25 +18,25 @@ _ALWAYS = ("--ignore-scripts", "--ignore-pnpmfile", "--reporter=append-only")
 
 def inputs(snapshot: Snapshot) -> set[str]:
     """pnpm's settings, and the patches that they name."""
-    patches = table(settings.effective(snapshot), "patchedDependencies").values()
-    return {PNPM_WORKSPACE, *(os.path.normpath(str(path)) for path in patches)}
+    patches = ext.table(settings.effective(snapshot), "patchedDependencies").values()
+    return {ext.PNPM_WORKSPACE, *(os.path.normpath(str(path)) for path in patches)}
 
 
-def install(download: Download) -> Completed:
+def install(download: ext.Download) -> Completed:
     lockfile = download.project / LOCKFILE
     if settings.has_several_lockfiles(download.snapshot):
         summary = "a lockfile for each workspace (sharedWorkspaceLockfile: false) is not supported"
-        raise StepFailed("unsupported_layout", summary)
+        raise ext.StepFailed("unsupported_layout", summary)
     if not lockfile.exists():
         return run(download, "install", "--no-frozen-lockfile")
     # pnpm would miss the hooks that it must ignore, and fetch the tools of the first document.
     text = decode(lockfile.read_bytes()).rpartition("\n---\n")[2]
     lockfile.write_text(re.sub(r"(?m)^pnpmfileChecksum:.*\n", "", text))
-    own_node = "runtime:" in text and satisfies(download.toolchain.manager_version, ">=11.1")
+    own_node = "runtime:" in text and ext.satisfies(download.toolchain.manager_version, ">=11.1")
     return run(download, "install", "--frozen-lockfile", *(["--no-runtime"] if own_node else []))
 
 
-def run(download: Download, *args: str) -> Completed:
+def run(download: ext.Download, *args: str) -> Completed:
     """Run a command that installs or resolves. It rewrites the skeleton's settings first."""
     _keep_only_layout(download)
     options = {"package_import_method": "copy", "side_effects_cache": "false"}
@@ -65,34 +55,34 @@ def run(download: Download, *args: str) -> Completed:
         return download.run(
             *args,
             *_ALWAYS,
-            home_files=npmrc.as_file(connection),
+            home_files=ext.npmrc.as_file(connection),
             writable=[store],
             env=as_variables(options, version),
-            secrets=npmrc.secrets(connection),
+            secrets=ext.npmrc.secrets(connection),
         )
 
 
-def _keep_only_layout(download: Download) -> None:
-    remove_settings_files(download.root, PNPM_WORKSPACE)
+def _keep_only_layout(download: ext.Download) -> None:
+    ext.remove_settings_files(download.root, ext.PNPM_WORKSPACE)
     layout = settings.layout(settings.workspace_file(download.snapshot))
     # Written in any case, so that pnpm does not look for one above the skeleton.
-    (download.project / PNPM_WORKSPACE).write_text(json.dumps({"packages": ["."]} | layout))
-    path = download.project / MANIFEST
+    (download.project / ext.PNPM_WORKSPACE).write_text(json.dumps({"packages": ["."]} | layout))
+    path = download.project / ext.MANIFEST
     manifest = json.loads(path.read_bytes())
     manifest.pop("packageManager", None)
-    table(manifest, "devEngines").pop("packageManager", None)
-    table(manifest, "engines").pop("pnpm", None)
+    ext.table(manifest, "devEngines").pop("packageManager", None)
+    ext.table(manifest, "engines").pop("pnpm", None)
     if "pnpm" in manifest:
-        manifest["pnpm"] = settings.layout(table(manifest, "pnpm"))
+        manifest["pnpm"] = settings.layout(ext.table(manifest, "pnpm"))
     path.write_text(json.dumps(manifest, indent=2))
 
 
-def _connection(tools: Tools) -> npmrc.Entries:
+def _connection(tools: ext.Tools) -> ext.npmrc.Entries:
     """npm's, with what `pnpm login` stored and the registries in the base's settings."""
-    own: npmrc.Entries = {}
+    own: ext.npmrc.Entries = {}
     for folder in filter(None, (*_USERS_FOLDERS, os.environ.get("XDG_CONFIG_HOME"))):
         for name in ("rc", "auth.ini"):
             if (path := Path(folder, "pnpm", name).expanduser()).is_file():
-                own |= npmrc.parse_npmrc(decode(path.read_bytes()))
+                own |= ext.npmrc.parse_npmrc(decode(path.read_bytes()))
     at_base = settings.registries(tools.base)
-    return npmrc.connection_in(own) | tools.connection | npmrc.connection_in(at_base)
+    return ext.npmrc.connection_in(own) | tools.connection | ext.npmrc.connection_in(at_base)

@@ -6,21 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from codegenie import Snapshot
-from codegenie_node.ext import (
-    MANIFEST,
-    Edge,
-    EdgeKind,
-    LockedPackage,
-    Lockfile,
-    Manifest,
-    Source,
-    is_version,
-    linked_package,
-    manifests,
-    normal_folder,
-    parse_spec,
-    split_name,
-)
+from codegenie_node import ext
 from codegenie_pnpm.document import (
     Importer,
     Pinned,
@@ -40,7 +26,7 @@ _HOSTED_COMMIT = re.compile(
 
 
 @dataclass(frozen=True, kw_only=True)
-class PnpmLockfile(Lockfile):
+class PnpmLockfile(ext.Lockfile):
     document: PnpmDocument
     """What the file says, for the facts that only pnpm has."""
 
@@ -48,9 +34,9 @@ class PnpmLockfile(Lockfile):
 def read_lockfile(snapshot: Snapshot, path: str) -> PnpmLockfile:
     text = snapshot.text(path)
     version, document = read_document(text, snapshot.describe(path))
-    reader = _GraphReader(version, document, {m.folder: m for m in manifests(snapshot)})
+    reader = _GraphReader(version, document, {m.folder: m for m in ext.manifests(snapshot)})
     importers = {
-        normal_folder(folder): tuple(reader.direct(normal_folder(folder), importer))
+        ext.normal_folder(folder): tuple(reader.direct(ext.normal_folder(folder), importer))
         for folder, importer in (document.importers or {".": document}).items()
     }
     lines = package_lines(text)
@@ -64,16 +50,16 @@ def read_lockfile(snapshot: Snapshot, path: str) -> PnpmLockfile:
 class _GraphReader:
     version: int
     document: PnpmDocument
-    manifests: dict[str, Manifest]
-    links: dict[str, LockedPackage] = field(default_factory=dict)
+    manifests: dict[str, ext.Manifest]
+    links: dict[str, ext.LockedPackage] = field(default_factory=dict)
 
     @property
     def nodes(self) -> dict[str, PnpmEntry]:
         """From version 9, a package has one snapshot for each set of peers that it gets."""
         return self.document.snapshots if self.version > 6 else self.document.packages
 
-    def direct(self, folder: str, importer: Importer) -> Iterator[Edge]:
-        sections: tuple[tuple[EdgeKind, dict[str, Pinned | str]], ...] = (
+    def direct(self, folder: str, importer: Importer) -> Iterator[ext.Edge]:
+        sections: tuple[tuple[ext.EdgeKind, dict[str, Pinned | str]], ...] = (
             ("prod", importer.dependencies),
             ("optional", importer.optional_dependencies),
             ("dev", importer.dev_dependencies),
@@ -82,17 +68,19 @@ class _GraphReader:
             for name, pinned in section.items():
                 if isinstance(pinned, str):
                     pinned = Pinned(importer.specifiers.get(name, ""), pinned)
-                yield Edge(name, pinned.specifier, kind, self._target(name, pinned.version, folder))
+                yield ext.Edge(
+                    name, pinned.specifier, kind, self._target(name, pinned.version, folder)
+                )
 
-    def package(self, key: str, lines: dict[str, int]) -> LockedPackage:
+    def package(self, key: str, lines: dict[str, int]) -> ext.LockedPackage:
         node, bare = self.nodes[key], key.partition("(")[0]
         entry = self.document.packages.get(bare, node) if self.version > 6 else node
         name, in_key = self._name_and_version(bare)
         resolution = node.resolution or entry.resolution or Resolution()
-        source, resolved = _source(resolution, released=is_version(in_key))
-        return LockedPackage(
+        source, resolved = _source(resolution, released=ext.is_version(in_key))
+        return ext.LockedPackage(
             name=node.name or entry.name or name,
-            version=node.version or entry.version or (in_key if is_version(in_key) else ""),
+            version=node.version or entry.version or (in_key if ext.is_version(in_key) else ""),
             source=source,
             resolved=resolved,
             integrity=resolution.integrity or None,
@@ -104,11 +92,11 @@ class _GraphReader:
         if self.version == 5:
             match = _VERSION_5_KEY.fullmatch(key)
             return (match[1], match[2]) if match else (key, "")
-        name, version = split_name(key.partition("/")[2] if self.version == 6 else key)
+        name, version = ext.split_name(key.partition("/")[2] if self.version == 6 else key)
         return name, _NAMED_REGISTRY.sub("", version)
 
-    def _edges(self, node: PnpmEntry, peers: dict[str, str]) -> Iterator[Edge]:
-        sections: tuple[tuple[EdgeKind, dict[str, str]], ...] = (
+    def _edges(self, node: PnpmEntry, peers: dict[str, str]) -> Iterator[ext.Edge]:
+        sections: tuple[tuple[ext.EdgeKind, dict[str, str]], ...] = (
             ("prod", node.dependencies),
             ("optional", node.optional_dependencies),
         )
@@ -116,13 +104,13 @@ class _GraphReader:
             for name, reference in section.items():
                 target = self._target(name, reference, "")
                 if name in peers:
-                    yield Edge(name, peers[name], "peer", target)
+                    yield ext.Edge(name, peers[name], "peer", target)
                 else:
-                    yield Edge(name, self._exact_spec(name, reference, target), kind, target)
+                    yield ext.Edge(name, self._exact_spec(name, reference, target), kind, target)
 
     def _exact_spec(self, name: str, reference: str, target: str | None) -> str:
         real, version = self._name_and_version((target or "").partition("(")[0])
-        if not is_version(version):
+        if not ext.is_version(version):
             return reference.partition("(")[0]
         return version if real == name else f"npm:{real}@{version}"
 
@@ -133,20 +121,22 @@ class _GraphReader:
         return next((key for key in (prefix + reference, reference) if key in self.nodes), None)
 
     def _link(self, name: str, path: str) -> str:
-        folder = normal_folder(path)
-        manifest = self.manifests.get(folder) or Manifest(posixpath.join(folder, MANIFEST), {})
-        self.links.setdefault(f"link:{folder}", linked_package(manifest, name))
+        folder = ext.normal_folder(path)
+        manifest = self.manifests.get(folder) or ext.Manifest(
+            posixpath.join(folder, ext.MANIFEST), {}
+        )
+        self.links.setdefault(f"link:{folder}", ext.linked_package(manifest, name))
         return f"link:{folder}"
 
 
-def _source(resolution: Resolution, *, released: bool) -> tuple[Source, str | None]:
+def _source(resolution: Resolution, *, released: bool) -> tuple[ext.Source, str | None]:
     if resolution.directory is not None:
-        return "link", normal_folder(resolution.directory)
+        return "link", ext.normal_folder(resolution.directory)
     if resolution.repo is not None:
         return "git", f"{resolution.repo}#{resolution.commit}"
     url = resolution.tarball
     if url and url.startswith("file:"):
-        return "tarball", parse_spec(url).path
+        return "tarball", ext.parse_spec(url).path
     if url and _HOSTED_COMMIT.match(url):
         return "git", url
     return "registry" if released and resolution.type is None else "tarball", url

@@ -9,18 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from codegenie import Snapshot
-from codegenie_node.ext import (
-    MANIFEST,
-    PNPM_WORKSPACE,
-    Downloaded,
-    install_commands,
-    manifests,
-    parse_yaml_mapping,
-    satisfies,
-    settings_paths,
-    split_name,
-    table,
-)
+from codegenie_node import ext
 from codegenie_pnpm import settings
 from codegenie_pnpm.release import major
 
@@ -34,7 +23,7 @@ _BIN_FOLDERS = (
 )
 
 
-def relocate(downloaded: Downloaded, project: Path) -> Iterator[tuple[str, bytes]]:
+def relocate(downloaded: ext.Downloaded, project: Path) -> Iterator[tuple[str, bytes]]:
     """Each bin is a shell script that sets an absolute NODE_PATH."""
     for path, shim in _shims(downloaded):
         if bytes(downloaded.origin) in shim:
@@ -43,7 +32,7 @@ def relocate(downloaded: Downloaded, project: Path) -> Iterator[tuple[str, bytes
 
 
 def relink(
-    downloaded: Downloaded,
+    downloaded: ext.Downloaded,
     read: Callable[[str], bytes | None],
     is_new_binary: Callable[[str], bool],
 ) -> Iterator[tuple[str, bytes]]:
@@ -55,7 +44,7 @@ def relink(
 
 
 def trusted_settings(base: Snapshot, snapshot: Snapshot) -> Iterator[tuple[str, bytes | None]]:
-    for path in settings_paths(snapshot, PNPM_WORKSPACE):
+    for path in ext.settings_paths(snapshot, ext.PNPM_WORKSPACE):
         content = None
         if path in snapshot:
             trusted = settings.for_scripts(base, snapshot, path)
@@ -64,20 +53,20 @@ def trusted_settings(base: Snapshot, snapshot: Snapshot) -> Iterator[tuple[str, 
         yield path, content
 
 
-def dependency_scripts(downloaded: Downloaded) -> list[list[str]]:
+def dependency_scripts(downloaded: ext.Downloaded) -> list[list[str]]:
     chosen = settings.effective(downloaded.snapshot)
     by_default = major(downloaded.toolchain.manager_version) < 10
-    return install_commands(
+    return ext.install_commands(
         downloaded, lambda name, version: may_build(chosen, name, version, by_default)
     )
 
 
 def may_build(chosen: dict[str, Any], name: str, version: str, by_default: bool) -> bool:
     def among(selectors: Any) -> bool:
-        pairs = map(split_name, map(str, selectors)) if isinstance(selectors, list) else ()
-        return any(name == other and (not r or satisfies(version, r)) for other, r in pairs)
+        pairs = map(ext.split_name, map(str, selectors)) if isinstance(selectors, list) else ()
+        return any(name == other and (not r or ext.satisfies(version, r)) for other, r in pairs)
 
-    builds = table(chosen, "allowBuilds")
+    builds = ext.table(chosen, "allowBuilds")
     if chosen.get("dangerouslyAllowAllBuilds") is True:
         return True
     if among([key for key in builds if builds[key] is False]):
@@ -91,7 +80,7 @@ def may_build(chosen: dict[str, Any], name: str, version: str, by_default: bool)
     return by_default
 
 
-def _shims(downloaded: Downloaded) -> Iterator[tuple[str, bytes]]:
+def _shims(downloaded: ext.Downloaded) -> Iterator[tuple[str, bytes]]:
     """The path and the content of each, as it was downloaded."""
     project = downloaded.project
     for folder in downloaded.folders:
@@ -101,20 +90,20 @@ def _shims(downloaded: Downloaded) -> Iterator[tuple[str, bytes]]:
                     yield path.relative_to(project).as_posix(), path.read_bytes()
 
 
-def _injected_workspaces(downloaded: Downloaded) -> Iterator[tuple[str, bytes]]:
+def _injected_workspaces(downloaded: ext.Downloaded) -> Iterator[tuple[str, bytes]]:
     """pnpm copied these from the skeleton, which had only their manifests."""
     record = downloaded.project / "node_modules/.modules.yaml"
     text = record.read_text() if record.is_file() else ""
     if "injectedDeps" not in text:
         return
     snapshot = downloaded.snapshot
-    workspaces = {manifest.folder for manifest in manifests(snapshot)[1:]}
-    injected = table(parse_yaml_mapping(text, record.name), "injectedDeps")
+    workspaces = {manifest.folder for manifest in ext.manifests(snapshot)[1:]}
+    injected = ext.table(ext.parse_yaml_mapping(text, record.name), "injectedDeps")
     for folder in workspaces & injected.keys():
         paths = [p for p in snapshot.paths if p.startswith(f"{folder}/") and p in snapshot]
         snapshot.preload(paths)
         for copy in injected[folder]:
             if posixpath.normpath(copy).startswith("node_modules/"):
                 for path in paths:
-                    if (inside := path.removeprefix(f"{folder}/")) != MANIFEST:
+                    if (inside := path.removeprefix(f"{folder}/")) != ext.MANIFEST:
                         yield f"{copy}/{inside}", snapshot.read(path)

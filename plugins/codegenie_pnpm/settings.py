@@ -4,15 +4,7 @@ import re
 from typing import Any
 
 from codegenie import Snapshot
-from codegenie_node.ext import (
-    PNPM_WORKSPACE,
-    SettingsFilter,
-    manifests,
-    npmrc,
-    parse_settings,
-    read_manifest,
-    table,
-)
+from codegenie_node import ext
 
 _LAYOUT = re.compile(
     r"packages|catalogs?|catalogMode|overrides|packageExtensions|patchedDependencies|nodeLinker"
@@ -33,18 +25,20 @@ _NOT_FOR_SCRIPTS = re.compile(
 )
 
 
-def workspace_file(snapshot: Snapshot, path: str = PNPM_WORKSPACE) -> dict[str, Any]:
-    settings = parse_settings(snapshot.text(path), path) if path in snapshot else {}
+def workspace_file(snapshot: Snapshot, path: str = ext.PNPM_WORKSPACE) -> dict[str, Any]:
+    settings = ext.parse_settings(snapshot.text(path), path) if path in snapshot else {}
     return {k: int(v) if _NUMBER.fullmatch(str(v)) else v for k, v in settings.items()}
 
 
-_FILTER = SettingsFilter(read=workspace_file, layout_keys=_LAYOUT, withheld_keys=_NOT_FOR_SCRIPTS)
+_FILTER = ext.SettingsFilter(
+    read=workspace_file, layout_keys=_LAYOUT, withheld_keys=_NOT_FOR_SCRIPTS
+)
 layout, for_scripts = _FILTER.layout, _FILTER.for_scripts
 
 
 def in_manifest(snapshot: Snapshot) -> dict[str, Any]:
     """pnpm 10 and earlier read these."""
-    return table(read_manifest(snapshot).data, "pnpm")
+    return ext.table(ext.read_manifest(snapshot).data, "pnpm")
 
 
 def effective(snapshot: Snapshot) -> dict[str, Any]:
@@ -52,10 +46,10 @@ def effective(snapshot: Snapshot) -> dict[str, Any]:
     return in_manifest(snapshot) | workspace_file(snapshot)
 
 
-def registries(snapshot: Snapshot) -> npmrc.Entries:
+def registries(snapshot: Snapshot) -> ext.npmrc.Entries:
     """The registries that pnpm-workspace.yaml names, as `.npmrc` would."""
     settings = workspace_file(snapshot)
-    named = {"default": settings.get("registry")} | table(settings, "registries")
+    named = {"default": settings.get("registry")} | ext.table(settings, "registries")
     return {
         "registry" if scope == "default" else f"{scope}:registry": [url]
         for scope, url in named.items()
@@ -64,6 +58,6 @@ def registries(snapshot: Snapshot) -> npmrc.Entries:
 
 
 def has_several_lockfiles(snapshot: Snapshot) -> bool:
-    in_npmrc = npmrc.committed(snapshot).get("shared-workspace-lockfile") == ["false"]
+    in_npmrc = ext.npmrc.committed(snapshot).get("shared-workspace-lockfile") == ["false"]
     unshared = in_npmrc or workspace_file(snapshot).get("sharedWorkspaceLockfile") is False
-    return unshared and len(manifests(snapshot)) > 1
+    return unshared and len(ext.manifests(snapshot)) > 1

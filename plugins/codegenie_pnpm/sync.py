@@ -10,29 +10,15 @@ from functools import cached_property
 from typing import Any
 
 from codegenie import Finding, Snapshot
-from codegenie_node.ext import (
-    MANIFEST,
-    PNPM_WORKSPACE,
-    SECTIONS,
-    Edge,
-    Lockfile,
-    Manifest,
-    intersects,
-    key_line,
-    manifests,
-    mismatch,
-    parse_spec,
-    split_name,
-    table,
-)
+from codegenie_node import ext
 from codegenie_pnpm import settings
 from codegenie_pnpm.lockfile import PnpmLockfile
 
 
-def mismatches(snapshot: Snapshot, lockfile: Lockfile) -> Iterable[Finding]:
+def mismatches(snapshot: Snapshot, lockfile: ext.Lockfile) -> Iterable[Finding]:
     assert isinstance(lockfile, PnpmLockfile)
     check = _PnpmSync(snapshot, lockfile, settings.effective(snapshot))
-    unlocked = mismatch.unlocked_dependencies(lockfile, *lockfile.packages.values())
+    unlocked = ext.mismatch.unlocked_dependencies(lockfile, *lockfile.packages.values())
     return [*check.recorded_settings(), *check.importers(), *unlocked]
 
 
@@ -50,7 +36,7 @@ class _PnpmSync:
             if wanted is None or locked not in (wanted, self._expand(name, wanted)):
                 message = f"The override {key} is {wanted or 'gone'}, but the lockfile has"
                 yield self._in_settings(f"{message} {locked or 'none'}.", "overrides", key)
-        patched = table(self.settings, "patchedDependencies")
+        patched = ext.table(self.settings, "patchedDependencies")
         for key in sorted(patched.keys() ^ document.patched_dependencies.keys()):
             message = f"The lockfile {'lacks' if key in patched else 'still has'} a patch of {key}."
             yield self._in_settings(message, "patchedDependencies", key)
@@ -66,19 +52,20 @@ class _PnpmSync:
                     )
 
     def importers(self) -> Iterator[Finding]:
-        for manifest in manifests(self.snapshot):
+        for manifest in ext.manifests(self.snapshot):
             locked = {edge.name: edge for edge in self.lockfile.importers.get(manifest.folder, ())}
             declared = _declared(manifest)
             for name in sorted(declared.keys() | locked.keys()):
                 if problem := self._problem(manifest, name, declared.get(name), locked.get(name)):
-                    yield mismatch.in_manifest(self.snapshot, manifest, name, problem)
+                    yield ext.mismatch.in_manifest(self.snapshot, manifest, name, problem)
 
     def _problem(
-        self, manifest: Manifest, name: str, spec: str | None, edge: Edge | None
+        self, manifest: ext.Manifest, name: str, spec: str | None, edge: ext.Edge | None
     ) -> str | None:
         # A hook or an extension can rewrite a manifest in ways that only running it would show.
         extended = any(
-            split_name(key)[0] == manifest.name for key in table(self.settings, "packageExtensions")
+            ext.split_name(key)[0] == manifest.name
+            for key in ext.table(self.settings, "packageExtensions")
         )
         rewritten = extended or self._has_hooks
         if spec is None:
@@ -88,25 +75,25 @@ class _PnpmSync:
         if edge is None:
             excused = rewritten or "-" in overrides or self._may_be_missing(manifest, name, spec)
             return None if excused else f"needs {name}@{spec}, which is not locked"
-        moved = any(parse_spec(override).path is not None for override in overrides)
+        moved = any(ext.parse_spec(override).path is not None for override in overrides)
         accepted = (spec, manifest.strings("peerDependencies").get(name), *overrides)
         if edge.spec not in accepted and not moved and not rewritten:
             return f"needs {name}@{spec}, but the lockfile was written for {edge.spec}"
         package = self.lockfile.packages.get(edge.target or "")
         if package is None:
             return f"needs {name}@{spec}, which is not locked"
-        wanted = parse_spec(self._expand(name, edge.spec))
+        wanted = ext.parse_spec(self._expand(name, edge.spec))
         if not wanted.from_registry or package.source == "link":
             return None
-        in_range = mismatch.in_range(package.version, wanted)
+        in_range = ext.mismatch.in_range(package.version, wanted)
         # Before version 6, the lockfile records the manifest's range and not the override's.
         if overrides or (in_range and package.name == (wanted.alias or name)):
             return None
         return f"needs {name}@{spec}, but the lockfile has {package}"
 
-    def _may_be_missing(self, manifest: Manifest, name: str, spec: str) -> bool:
+    def _may_be_missing(self, manifest: ext.Manifest, name: str, spec: str) -> bool:
         document = self.lockfile.document
-        sections = [section for section in SECTIONS if name in manifest.strings(section)]
+        sections = [section for section in ext.SECTIONS if name in manifest.strings(section)]
         if sections == ["peerDependencies"]:
             return True
         if "optionalDependencies" in sections:
@@ -121,43 +108,45 @@ class _PnpmSync:
     @cached_property
     def _overrides(self) -> dict[str, str]:
         """pnpm's versions differ in which places they read, so the one that was used wins."""
-        root = manifests(self.snapshot)[0]
-        old = root.strings("resolutions") | table(settings.in_manifest(self.snapshot), "overrides")
-        new = table(settings.workspace_file(self.snapshot), "overrides")
+        root = ext.manifests(self.snapshot)[0]
+        old = root.strings("resolutions") | ext.table(
+            settings.in_manifest(self.snapshot), "overrides"
+        )
+        new = ext.table(settings.workspace_file(self.snapshot), "overrides")
         choices = [old | new, *([new, old] if new and old else [])]
         recorded = self.lockfile.document.overrides.keys()
         chosen = next((choice for choice in choices if choice.keys() == recorded), choices[0])
         return {key: value for key, value in chosen.items() if isinstance(value, str)}
 
-    def _overrides_for(self, manifest: Manifest, name: str, spec: str) -> Iterator[str]:
+    def _overrides_for(self, manifest: ext.Manifest, name: str, spec: str) -> Iterator[str]:
         for key, value in self._overrides.items():
             target, selector, parent = split_override(key)
             if target == name and parent in ("", manifest.name):
                 wanted = self._expand(name, spec)
-                if selector in ("", wanted) or intersects(selector, wanted):
+                if selector in ("", wanted) or ext.intersects(selector, wanted):
                     yield from (value, self._expand(name, value))
 
     def _expand(self, name: str, spec: str) -> str:
         """What a `$name` or `catalog:` reference stands for."""
         if spec.startswith("$"):
-            spec = _declared(manifests(self.snapshot)[0]).get(spec[1:], spec)
+            spec = _declared(ext.manifests(self.snapshot)[0]).get(spec[1:], spec)
         if spec.startswith("catalog:"):
             catalog = self._catalog(spec.removeprefix("catalog:").strip() or "default")
             return str(catalog.get(name, spec))
         return spec
 
     def _catalog(self, name: str) -> dict[str, Any]:
-        named = table(self.settings, "catalogs", name)
-        return named or (table(self.settings, "catalog") if name == "default" else {})
+        named = ext.table(self.settings, "catalogs", name)
+        return named or (ext.table(self.settings, "catalog") if name == "default" else {})
 
     def _in_settings(self, message: str, *keys: str) -> Finding:
-        for path in (PNPM_WORKSPACE, MANIFEST):
-            if path in self.snapshot and key_line(self.snapshot.text(path), keys[0]):
-                return mismatch.at_key(self.snapshot, path, message, *keys)
-        return mismatch.in_lockfile(self.lockfile, message)
+        for path in (ext.PNPM_WORKSPACE, ext.MANIFEST):
+            if path in self.snapshot and ext.key_line(self.snapshot.text(path), keys[0]):
+                return ext.mismatch.at_key(self.snapshot, path, message, *keys)
+        return ext.mismatch.in_lockfile(self.lockfile, message)
 
 
-def _declared(manifest: Manifest) -> dict[str, str]:
+def _declared(manifest: ext.Manifest) -> dict[str, str]:
     """Where a name is in several sections, pnpm prefers another one than npm does."""
     order = ("peerDependencies", "devDependencies", "dependencies", "optionalDependencies")
     return {name: spec for key in order for name, spec in manifest.strings(key).items()}
@@ -167,4 +156,4 @@ def split_override(key: str) -> tuple[str, str, str]:
     """The name, the range and the parent's name in `parent@1>name@<2`."""
     cuts = (i for i in range(1, len(key)) if key[i] == ">" and key[i - 1] not in " |@")
     cut = next(cuts, -1)
-    return (*split_name(key[cut + 1 :]), split_name(key[: max(cut, 0)])[0])
+    return (*ext.split_name(key[cut + 1 :]), ext.split_name(key[: max(cut, 0)])[0])

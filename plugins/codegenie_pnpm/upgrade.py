@@ -9,21 +9,7 @@ from collections.abc import Iterator
 
 from codegenie import Snapshot
 from codegenie.ext import Refused
-from codegenie_node.ext import (
-    MANIFEST,
-    PNPM_WORKSPACE,
-    Forced,
-    Graph,
-    LockEditor,
-    Relock,
-    Setting,
-    Use,
-    as_original,
-    read_manifest,
-    table,
-    with_range,
-    with_settings,
-)
+from codegenie_node import ext
 from codegenie_pnpm import settings
 from codegenie_pnpm.document import LOCKFILE
 from codegenie_pnpm.download import run
@@ -35,42 +21,42 @@ _BLOCK = re.compile(r"^  \S.*:\n(?:    .*\n)+", re.MULTILINE)
 _METADATA = re.compile(r"^    (resolution|deprecated|libc|engines):.*\n(      .*\n)*", re.MULTILINE)
 
 
-class PnpmEditor(LockEditor):
+class PnpmEditor(ext.LockEditor):
     records_ranges = False
 
-    def forced(self, snapshot: Snapshot) -> Iterator[Forced]:
+    def forced(self, snapshot: Snapshot) -> Iterator[ext.Forced]:
         tables = {
-            (PNPM_WORKSPACE, "overrides"): settings.workspace_file(snapshot),
-            (MANIFEST, "pnpm", "overrides"): settings.in_manifest(snapshot),
-            (MANIFEST, "resolutions"): read_manifest(snapshot).data,
+            (ext.PNPM_WORKSPACE, "overrides"): settings.workspace_file(snapshot),
+            (ext.MANIFEST, "pnpm", "overrides"): settings.in_manifest(snapshot),
+            (ext.MANIFEST, "resolutions"): ext.read_manifest(snapshot).data,
         }
         for (path, *keys), holder in tables.items():
-            for key, spec in table(holder, keys[-1]).items():
+            for key, spec in ext.table(holder, keys[-1]).items():
                 name, selector, parent = split_override(key)
-                setting = Setting(path, (*keys, key), str(spec))
+                setting = ext.Setting(path, (*keys, key), str(spec))
                 if setting.spec.startswith("catalog:"):
                     setting = self.catalog(snapshot, name, setting.spec[8:]) or setting
-                yield Forced(name, setting, parent or None, selector)
+                yield ext.Forced(name, setting, parent or None, selector)
 
-    def catalog(self, snapshot: Snapshot, name: str, catalog: str) -> Setting | None:
+    def catalog(self, snapshot: Snapshot, name: str, catalog: str) -> ext.Setting | None:
         default = [("catalog",)] if catalog in ("", "default") else []
         for keys in (*default, ("catalogs", catalog or "default")):
-            if name in (listed := table(settings.workspace_file(snapshot), *keys)):
-                return Setting(PNPM_WORKSPACE, (*keys, name), str(listed[name]))
+            if name in (listed := ext.table(settings.workspace_file(snapshot), *keys)):
+                return ext.Setting(ext.PNPM_WORKSPACE, (*keys, name), str(listed[name]))
         return None
 
-    def override(self, graph: Graph, use: Use, spec: str) -> Setting:
+    def override(self, graph: ext.Graph, use: ext.Use, spec: str) -> ext.Setting:
         parent = graph.packages[use.owner]
         version = f"@{parent.version}" if len(graph.versions(parent.name)) > 1 else ""
         return _override(graph.snapshot, f"{parent.name}{version}>{use.edge.name}", spec)
 
-    def relock(self, job: Relock) -> bytes:
+    def relock(self, job: ext.Relock) -> bytes:
         original = job.edited.text(LOCKFILE)
         if "\npnpmfileChecksum:" in original:
             message = "only the hooks in the project's pnpmfile can resolve it, and they are code"
             raise Refused("unresolvable", message)
         tools, separator, text = original.rpartition("\n---\n")
-        for files in (with_settings(job.edited, _exact(job)), {}):
+        for files in (ext.with_settings(job.edited, _exact(job)), {}):
             download = job.skeleton({**files, LOCKFILE: text.encode()})
             flags = ("--lockfile-only", "--no-frozen-lockfile", "--prefer-offline")
             done = run(download, "install", *flags)
@@ -80,27 +66,29 @@ class PnpmEditor(LockEditor):
             text = (download.project / LOCKFILE).read_text(encoding="utf-8")
         old = {_METADATA.sub("", block): block for block in _BLOCK.findall(original)}
         text = _BLOCK.sub(lambda block: old.get(_METADATA.sub("", block[0]), block[0]), text)
-        return as_original(job.edited.read(LOCKFILE), tools + separator + text)
+        return ext.as_original(job.edited.read(LOCKFILE), tools + separator + text)
 
 
-def _exact(job: Relock) -> Iterator[Setting]:
+def _exact(job: ext.Relock) -> Iterator[ext.Setting]:
     """Ranges and overrides that leave pnpm no choice but the plan's versions."""
     graph = job.graph
     for pin in job.pins:
         use, version = pin.use, pin.release.version
         if use.direct:
             for setting in graph.wanted(use).settings:
-                yield Setting(setting.path, setting.keys, with_range(setting.spec, version))
+                yield ext.Setting(setting.path, setting.keys, ext.with_range(setting.spec, version))
         elif use.edge.kind != "peer" or all(u.edge.kind == "peer" for u in graph.uses[use.target]):
             key = f"{graph.packages[use.owner]}>{use.edge.name}"
-            yield _override(job.edited, key, with_range(use.edge.spec, version))
+            yield _override(job.edited, key, ext.with_range(use.edge.spec, version))
     for need, version, _ in job.needs():
-        yield _override(job.edited, f"{need.parent}>{need.name}", with_range(need.spec, version))
+        yield _override(
+            job.edited, f"{need.parent}>{need.name}", ext.with_range(need.spec, version)
+        )
 
 
-def _override(snapshot: Snapshot, key: str, spec: str) -> Setting:
+def _override(snapshot: Snapshot, key: str, spec: str) -> ext.Setting:
     """In the place where the project has its overrides, or where its pnpm looks for them."""
     in_workspace = "overrides" in settings.workspace_file(snapshot)
     if in_workspace or major(choose_version(snapshot, "0.0.0")) > 10:
-        return Setting(PNPM_WORKSPACE, ("overrides", key), spec)
-    return Setting(MANIFEST, ("pnpm", "overrides", key), spec)
+        return ext.Setting(ext.PNPM_WORKSPACE, ("overrides", key), spec)
+    return ext.Setting(ext.MANIFEST, ("pnpm", "overrides", key), spec)

@@ -7,19 +7,7 @@ from typing import Any
 from urllib.parse import parse_qs, unquote
 
 from codegenie import Snapshot
-from codegenie_node.ext import (
-    Edge,
-    EdgeKind,
-    LockedPackage,
-    Manifest,
-    linked_package,
-    manifests,
-    normal_folder,
-    parse_spec,
-    source_of,
-    split_name,
-    table,
-)
+from codegenie_node import ext
 from codegenie_yarn import settings
 from codegenie_yarn.entries import YarnEntry
 from codegenie_yarn.lockfile import YarnLockfile, declared
@@ -29,7 +17,7 @@ _RESOLUTION = re.compile(rf"(?:{_PART}/)??{_PART}")
 
 
 def read_graph(snapshot: Snapshot, path: str, entries: list[YarnEntry]) -> YarnLockfile:
-    own = {manifest.folder: manifest for manifest in manifests(snapshot)}
+    own = {manifest.folder: manifest for manifest in ext.manifests(snapshot)}
     resolutions = {entry.resolution for entry in entries}
     targets: dict[str, list[tuple[str, str]]] = {}
     for entry in entries:
@@ -50,8 +38,8 @@ def read_graph(snapshot: Snapshot, path: str, entries: list[YarnEntry]) -> YarnL
             records.append((entry, replace(_package(entry), dependencies=edges)))
         else:
             recorded[folder] = entry
-            gone = Manifest(f"{folder}/", {"name": split_name(entry.resolution)[0]})
-            records.append((entry, linked_package(own.get(folder, gone), line=entry.line)))
+            gone = ext.Manifest(f"{folder}/", {"name": ext.split_name(entry.resolution)[0]})
+            records.append((entry, ext.linked_package(own.get(folder, gone), line=entry.line)))
     importers = {
         folder: tuple(
             resolver.edge(recorded.get(folder, YarnEntry()), name, *wanted)
@@ -85,7 +73,7 @@ class _Rule:
     spec: str
 
     def selects(self, owner: YarnEntry, spec: str) -> bool:
-        name, reference = split_name(owner.resolution)
+        name, reference = ext.split_name(owner.resolution)
         return (
             self.parent in (None, name)
             and bare(self.parent_version or reference) == bare(reference)
@@ -100,11 +88,11 @@ class _Resolver:
     rules: dict[str, list[_Rule]]
     settings: dict[str, Any]
 
-    def edge(self, owner: YarnEntry, name: str, spec: str, kind: EdgeKind) -> Edge:
+    def edge(self, owner: YarnEntry, name: str, spec: str, kind: ext.EdgeKind) -> ext.Edge:
         found = self.targets.get(_plain(f"{name}@{self._wanted(owner, name, spec)}"), [])
         own = (key for relative_to, key in found if relative_to == owner.resolution)
         target = next(own, found[0][1] if found else None)
-        return Edge(name, spec if "@" in spec else bare(spec), kind, target)
+        return ext.Edge(name, spec if "@" in spec else bare(spec), kind, target)
 
     def _wanted(self, owner: YarnEntry, name: str, spec: str) -> str:
         listed = self._from_catalog(name, spec)
@@ -116,10 +104,10 @@ class _Resolver:
         if not spec.startswith("catalog:"):
             return spec
         keys = settings.catalog_keys(spec.removeprefix("catalog:"))
-        return str(table(self.settings, *keys).get(name, spec))
+        return str(ext.table(self.settings, *keys).get(name, spec))
 
 
-def _rules(root: Manifest | None) -> dict[str, list[_Rule]]:
+def _rules(root: ext.Manifest | None) -> dict[str, list[_Rule]]:
     rules: dict[str, list[_Rule]] = {}
     for key, spec in root.strings("resolutions").items() if root else ():
         if match := _RESOLUTION.fullmatch(key):
@@ -128,9 +116,9 @@ def _rules(root: Manifest | None) -> dict[str, list[_Rule]]:
 
 
 def _plain(descriptor: str) -> str:
-    name, spec = split_name(descriptor.partition("::")[0])
+    name, spec = ext.split_name(descriptor.partition("::")[0])
     if spec.startswith("jsr:"):
-        scoped, wanted = split_name(spec[4:]) if spec[4:5] == "@" else (name, spec[4:])
+        scoped, wanted = ext.split_name(spec[4:]) if spec[4:5] == "@" else (name, spec[4:])
         spec = f"@jsr/{scoped[1:].replace('/', '__')}@{wanted}"
     return f"{name}@{bare(unquote(spec))}"
 
@@ -141,27 +129,29 @@ def _parameter(reference: str, name: str) -> str | None:
 
 
 def _unpatched(resolution: str) -> str:
-    while (reference := split_name(resolution)[1]).startswith("patch:"):
+    while (reference := ext.split_name(resolution)[1]).startswith("patch:"):
         resolution = unquote(reference.removeprefix("patch:").partition("#")[0])
     return resolution
 
 
 def _workspace(resolution: str) -> str | None:
-    reference = split_name(resolution)[1]
+    reference = ext.split_name(resolution)[1]
     if not reference.startswith("workspace:"):
         return None
-    return normal_folder(reference.removeprefix("workspace:"))
+    return ext.normal_folder(reference.removeprefix("workspace:"))
 
 
-def _kind(entry: YarnEntry, name: str) -> EdgeKind:
+def _kind(entry: YarnEntry, name: str) -> ext.EdgeKind:
     return "optional" if entry.dependencies_meta.get(name, {}).get("optional") == "true" else "prod"
 
 
-def _package(entry: YarnEntry) -> LockedPackage:
+def _package(entry: YarnEntry) -> ext.LockedPackage:
     resolution = _unpatched(entry.resolution)
-    name, reference = split_name(resolution.partition("::")[0])
-    spec = parse_spec(reference.partition("#")[0] if reference.startswith("file:") else reference)
-    source, version, resolved = source_of(spec), entry.version, reference or None
+    name, reference = ext.split_name(resolution.partition("::")[0])
+    spec = ext.parse_spec(
+        reference.partition("#")[0] if reference.startswith("file:") else reference
+    )
+    source, version, resolved = ext.source_of(spec), entry.version, reference or None
     if reference.startswith("npm:"):
         # The resolution decides what is fetched, whatever `version` says.
         source, name, version = "registry", spec.alias or name, spec.target
@@ -171,7 +161,7 @@ def _package(entry: YarnEntry) -> LockedPackage:
         resolved = posixpath.normpath(posixpath.join(folder, spec.path))
     # A checksum is of Yarn's own archive, so it compares only with one of the same cache format.
     checksum = entry.checksum if resolution == entry.resolution and source != "link" else None
-    return LockedPackage(
+    return ext.LockedPackage(
         name=name,
         version=version,
         source=source,

@@ -5,36 +5,28 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from codegenie_node.ext import (
-    MANIFEST,
-    Release,
-    Relock,
-    Setting,
-    parse_yaml_mapping,
-    split_name,
-    with_settings,
-)
+from codegenie_node import ext
 from codegenie_yarn.download import run
 from codegenie_yarn.entries import LOCKFILE
 from codegenie_yarn.lockfile import YarnLockfile
 
 
-def relock(job: Relock, lockfile: YarnLockfile, assigned: Mapping[str, Release]) -> str:
+def relock(job: ext.Relock, lockfile: YarnLockfile, assigned: Mapping[str, ext.Release]) -> str:
     """Yarn locks each release under a throw-away name, and is then handed those entries."""
     aliases = (
-        Setting(MANIFEST, ("devDependencies", f"codegenie-{number}"), f"npm:{release}")
+        ext.Setting(ext.MANIFEST, ("devDependencies", f"codegenie-{number}"), f"npm:{release}")
         for number, release in enumerate(sorted(set(map(str, assigned.values()))))
     )
-    fetched = _install(job, with_settings(job.edited, aliases))
+    fetched = _install(job, ext.with_settings(job.edited, aliases))
     records = {
         record["resolution"].partition("::")[0]: record
-        for record in parse_yaml_mapping(fetched, LOCKFILE).values()
+        for record in ext.parse_yaml_mapping(fetched, LOCKFILE).values()
         if "resolution" in record
     }
     moved = {pin.release.name for pin in job.pins}
     draft: dict[str, Any] = {}
-    for key, record in parse_yaml_mapping(job.edited.text(LOCKFILE), LOCKFILE).items():
-        name, reference = split_name(record.get("resolution", ""))
+    for key, record in ext.parse_yaml_mapping(job.edited.text(LOCKFILE), LOCKFILE).items():
+        name, reference = ext.split_name(record.get("resolution", ""))
         # Yarn's own patch of a package names its old version, and is made again.
         if not (name in moved and "builtin<" in reference):
             draft |= dict.fromkeys(re.split(" *, *", key), record)
@@ -43,7 +35,9 @@ def relock(job: Relock, lockfile: YarnLockfile, assigned: Mapping[str, Release])
     return _install(job, {}, draft)
 
 
-def _install(job: Relock, files: Mapping[str, bytes], draft: dict[str, Any] | None = None) -> str:
+def _install(
+    job: ext.Relock, files: Mapping[str, bytes], draft: dict[str, Any] | None = None
+) -> str:
     download = job.skeleton(files)
     if draft:
         (download.project / LOCKFILE).write_text(json.dumps(draft, indent=2))

@@ -7,17 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from codegenie import Snapshot
-from codegenie_node.ext import (
-    Edge,
-    EdgeKind,
-    LockedPackage,
-    linked_package,
-    manifests,
-    parse_spec,
-    satisfies,
-    source_of,
-    split_name,
-)
+from codegenie_node import ext
 from codegenie_yarn.entries import YarnEntry
 from codegenie_yarn.lockfile import YarnLockfile, declared
 
@@ -25,17 +15,17 @@ _SHA1 = re.compile(r"[0-9a-f]{40}")
 
 
 def read_graph(snapshot: Snapshot, path: str, entries: list[YarnEntry]) -> YarnLockfile:
-    own = manifests(snapshot)
-    links = {f"workspace:{m.folder}": linked_package(m) for m in own[1:]}
+    own = ext.manifests(snapshot)
+    links = {f"workspace:{m.folder}": ext.linked_package(m) for m in own[1:]}
     workspaces = {package.name: key for key, package in links.items()}
     keys = {descriptor: e.descriptors[0] for e in entries for descriptor in e.descriptors}
 
-    def edge(name: str, spec: str, kind: EdgeKind, folder: str = "") -> Edge:
+    def edge(name: str, spec: str, kind: ext.EdgeKind, folder: str = "") -> ext.Edge:
         workspace = workspaces.get(name)
-        if workspace and (spec == "*" or satisfies(links[workspace].version, spec)):
-            return Edge(name, spec, kind, workspace)
+        if workspace and (spec == "*" or ext.satisfies(links[workspace].version, spec)):
+            return ext.Edge(name, spec, kind, workspace)
         found = (keys[d] for d in _descriptors(name, spec, folder) if d in keys)
-        return Edge(name, spec, kind, next(found, None))
+        return ext.Edge(name, spec, kind, next(found, None))
 
     records = []
     for entry in entries:
@@ -56,7 +46,7 @@ def read_graph(snapshot: Snapshot, path: str, entries: list[YarnEntry]) -> YarnL
 
 def _descriptors(name: str, spec: str, folder: str) -> Iterator[str]:
     """Yarn writes a path from the root, whichever workspace asks for it."""
-    if (local := parse_spec(spec).path) is not None:
+    if (local := ext.parse_spec(spec).path) is not None:
         protocol = "link" if spec.startswith("link:") else "file"
         moved = posixpath.normpath(posixpath.join(folder, local))
         yield from (f"{name}@{protocol}:{moved}", f"{name}@{protocol}:./{moved}")
@@ -65,15 +55,17 @@ def _descriptors(name: str, spec: str, folder: str) -> Iterator[str]:
         yield name
 
 
-def _package(entry: YarnEntry) -> LockedPackage:
-    specs = [parse_spec(split_name(descriptor)[1]) for descriptor in entry.descriptors]
-    name = next((spec.alias for spec in specs if spec.alias), split_name(entry.descriptors[0])[0])
+def _package(entry: YarnEntry) -> ext.LockedPackage:
+    specs = [ext.parse_spec(ext.split_name(descriptor)[1]) for descriptor in entry.descriptors]
+    name = next(
+        (spec.alias for spec in specs if spec.alias), ext.split_name(entry.descriptors[0])[0]
+    )
     url, _, fragment = (entry.resolved or "").partition("#")
     # The address decides what is fetched, whatever was asked for.
-    fetched = parse_spec(url) if url else None
+    fetched = ext.parse_spec(url) if url else None
     specs = [fetched, *specs] if fetched and (fetched.kind == "git" or fetched.path) else specs
     odd = next((spec for spec in specs if not spec.from_registry), None)
-    source = source_of(odd) if odd else "registry"
+    source = ext.source_of(odd) if odd else "registry"
     resolved, integrity = url or None, entry.integrity
     if odd and odd.path is not None:
         resolved = posixpath.normpath(odd.path)
@@ -81,7 +73,7 @@ def _package(entry: YarnEntry) -> LockedPackage:
         resolved = entry.resolved
     if not integrity and source != "git" and _SHA1.fullmatch(fragment):
         integrity = f"sha1-{base64.b64encode(bytes.fromhex(fragment)).decode()}"
-    return LockedPackage(
+    return ext.LockedPackage(
         name=name,
         version=entry.version,
         source=source,

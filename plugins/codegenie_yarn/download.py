@@ -13,17 +13,7 @@ from filelock import FileLock
 
 from codegenie import CodegenieError, Completed, Snapshot
 from codegenie.ext import download_store, one_line
-from codegenie_node.ext import (
-    MANIFEST,
-    Download,
-    StepFailed,
-    leaves,
-    manifests,
-    npmrc,
-    parse_spec,
-    remove_settings_files,
-    satisfies,
-)
+from codegenie_node import ext
 from codegenie_yarn import connection, settings
 from codegenie_yarn.entries import LOCKFILE
 from codegenie_yarn.reading import read_lockfile
@@ -40,7 +30,7 @@ _FILE_KEYS = ("caFilePath", "httpsCaFilePath", "httpsCertFilePath", "httpsKeyFil
 def inputs(snapshot: Snapshot) -> set[str]:
     """Yarn's settings, and the files that `patch:` specs name."""
     paths = {settings.CLASSIC, settings.BERRY}
-    for manifest in manifests(snapshot):
+    for manifest in ext.manifests(snapshot):
         for spec in (*manifest.dependencies.values(), *manifest.strings("resolutions").values()):
             listed = spec.partition("#")[2].partition("::")[0] if spec.startswith("patch:") else ""
             for patch in filter(None, unquote(listed).split("&")):
@@ -50,7 +40,7 @@ def inputs(snapshot: Snapshot) -> set[str]:
     return paths
 
 
-def install(download: Download) -> Completed:
+def install(download: ext.Download) -> Completed:
     version, locked = download.toolchain.manager_version, LOCKFILE in download.snapshot
     if is_classic(version):
         return run(download, "install", "--frozen-lockfile" if locked else "--no-lockfile")
@@ -59,16 +49,16 @@ def install(download: Download) -> Completed:
     return run(download, "install", no_builds, *(["--immutable"] if locked else []))
 
 
-def run(download: Download, *args: str) -> Completed:
+def run(download: ext.Download, *args: str) -> Completed:
     """Run a command that installs or resolves. It rewrites the skeleton's settings first."""
     refuse_new_code(download.tools.base, download.snapshot)
-    remove_settings_files(download.root, *_NEVER_READ)
+    ext.remove_settings_files(download.root, *_NEVER_READ)
     classic = is_classic(download.toolchain.manager_version)
     with download_store("yarn") as store:
         return (_run_classic if classic else _run_berry)(download, args, store)
 
 
-def _run_classic(download: Download, args: tuple[str, ...], store: Path) -> Completed:
+def _run_classic(download: ext.Download, args: tuple[str, ...], store: Path) -> Completed:
     rc = settings.CLASSIC
     layout = settings.layout(settings.committed(download.snapshot, rc))
     entries = connection.classic(download.tools)
@@ -79,20 +69,20 @@ def _run_classic(download: Download, args: tuple[str, ...], store: Path) -> Comp
         return download.run(
             *args,
             *_CLASSIC_FLAGS,
-            home_files=npmrc.as_file(entries) | {rc: settings.render(own, rc)},
+            home_files=ext.npmrc.as_file(entries) | {rc: settings.render(own, rc)},
             writable=[store],
             env={"YARN_CACHE_FOLDER": str(store / "classic")},
-            secrets=npmrc.secrets(entries),
+            secrets=ext.npmrc.secrets(entries),
         )
 
 
-def _run_berry(download: Download, args: tuple[str, ...], store: Path) -> Completed:
+def _run_berry(download: ext.Download, args: tuple[str, ...], store: Path) -> Completed:
     layout = settings.layout(settings.committed(download.snapshot))
     (download.project / _BERRY_FILE).write_text(json.dumps(layout))
     own = connection.berry(download.tools)
     files = [Path(own[key]) for key in _FILE_KEYS if key in own and Path(own[key]).is_absolute()]
     if cafile := download.tools.connection.get("cafile"):
-        old = satisfies(download.toolchain.manager_version, "<4")
+        old = ext.satisfies(download.toolchain.manager_version, "<4")
         own.setdefault("caFilePath" if old else "httpsCaFilePath", cafile[0])
     toolchain = replace(download.toolchain, readable=(*download.toolchain.readable, *files))
     return replace(download, toolchain=toolchain).run(
@@ -114,16 +104,16 @@ def _run_berry(download: Download, args: tuple[str, ...], store: Path) -> Comple
 def refuse_new_code(base: Snapshot, snapshot: Snapshot) -> None:
     """Yarn runs a git dependency's scripts while it fetches, and has no switch against that."""
     new = _built_while_fetched(snapshot)
-    if new and MANIFEST in base:
+    if new and ext.MANIFEST in base:
         with suppress(CodegenieError):
             new -= {s for s in _built_while_fetched(base) if s[:5] != "exec:"}
     if new:
         summary = f"Yarn would run the code of {one_line(min(new), 120)} with the network"
-        raise StepFailed("unsafe_download", summary, patch_may_be_at_fault=False)
+        raise ext.StepFailed("unsafe_download", summary, patch_may_be_at_fault=False)
 
 
 def _built_while_fetched(snapshot: Snapshot) -> set[str]:
-    specs = {spec for manifest in manifests(snapshot) for spec in _specs(manifest.data)}
+    specs = {spec for manifest in ext.manifests(snapshot) for spec in _specs(manifest.data)}
     specs.update(_specs(settings.layout(settings.committed(snapshot))))
     sources = set()
     if LOCKFILE in snapshot:
@@ -133,11 +123,11 @@ def _built_while_fetched(snapshot: Snapshot) -> set[str]:
             specs.update(edge.spec for edge in package.dependencies)
             if package.source == "git" or (package.resolved or "").startswith("exec:"):
                 sources.add(package.resolved or package.name)
-    return sources | {s for s in specs if parse_spec(s).kind == "git" or "exec:" in unquote(s)}
+    return sources | {s for s in specs if ext.parse_spec(s).kind == "git" or "exec:" in unquote(s)}
 
 
 def _specs(data: Mapping[str, object]) -> Iterator[str]:
     """The specs in a manifest, or in Yarn's catalogs and package extensions."""
     for key, section in data.items():
         if re.search("ependencies$|^resolutions$|^catalog|Extensions$", key):
-            yield from (spec for _, spec in leaves(section) if isinstance(spec, str))
+            yield from (spec for _, spec in ext.leaves(section) if isinstance(spec, str))

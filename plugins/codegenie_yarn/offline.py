@@ -4,21 +4,14 @@ import posixpath
 from collections.abc import Iterator
 
 from codegenie import Snapshot
-from codegenie_node.ext import (
-    Downloaded,
-    install_commands,
-    read_manifest,
-    satisfies,
-    settings_paths,
-    table,
-)
+from codegenie_node import ext
 from codegenie_yarn import settings
 from codegenie_yarn.release import is_classic
 
 
 def trusted_settings(base: Snapshot, snapshot: Snapshot) -> Iterator[tuple[str, bytes | None]]:
     for name in (settings.CLASSIC, settings.BERRY):
-        for path in settings_paths(snapshot, name):
+        for path in ext.settings_paths(snapshot, name):
             trusted = settings.for_scripts(base, snapshot, path)
             yield path, _content(base, snapshot, path, trusted)
             # A plugin or a file of variables can change what a script does, so they are the base's.
@@ -30,22 +23,22 @@ def trusted_settings(base: Snapshot, snapshot: Snapshot) -> Iterator[tuple[str, 
         yield name, None
 
 
-def dependency_scripts(downloaded: Downloaded) -> list[list[str]]:
+def dependency_scripts(downloaded: ext.Downloaded) -> list[list[str]]:
     version = downloaded.toolchain.manager_version
     if is_classic(version):
         own = settings.committed(downloaded.snapshot, settings.CLASSIC)
         off = any(key.endswith("ignore-scripts") and own[key] == "true" for key in own)
-        return [] if off else install_commands(downloaded, lambda *_: True)
+        return [] if off else ext.install_commands(downloaded, lambda *_: True)
     by_default = settings.committed(downloaded.snapshot).get(
-        "enableScripts", satisfies(version, "<4.14")
+        "enableScripts", ext.satisfies(version, "<4.14")
     )
-    meta = table(read_manifest(downloaded.snapshot).data, "dependenciesMeta")
+    meta = ext.table(ext.read_manifest(downloaded.snapshot).data, "dependenciesMeta")
 
     def allowed(name: str, version: str) -> bool:
-        chosen = table(meta, name) | table(meta, f"{name}@{version}")
+        chosen = ext.table(meta, name) | ext.table(meta, f"{name}@{version}")
         return chosen.get("built", by_default) is True
 
-    return install_commands(downloaded, allowed)
+    return ext.install_commands(downloaded, allowed)
 
 
 def _content(

@@ -3,14 +3,7 @@
 import re
 
 from codegenie import Snapshot
-from codegenie_node.ext import (
-    EXACT_VERSION,
-    StepFailed,
-    Toolchain,
-    Tools,
-    declared_version,
-    release_toolchain,
-)
+from codegenie_node import ext
 from codegenie_yarn import settings
 from codegenie_yarn.entries import LOCKFILE, berry_version
 
@@ -20,21 +13,21 @@ _BY_LOCKFILE = {4: "2.4.2", 5: "3.1.1", 6: "3.8.7", 8: "4.12.0"}
 _SCRIPTS = {"yarn": "bin/yarn.js", "yarnpkg": "bin/yarn.js"}
 
 
-def toolchain(snapshot: Snapshot, tools: Tools) -> Toolchain:
+def toolchain(snapshot: Snapshot, tools: ext.Tools) -> ext.Toolchain:
     version = choose_version(snapshot)
     env = {"YARN_IGNORE_PATH": "1"}
     if is_classic(version):
         env["YARN_DISABLE_SELF_UPDATE_CHECK"] = "true"
         if (tools.node.prefix / "etc/npmrc").exists():
             env["PREFIX"] = "/nonexistent"  # Yarn stops at a file that it sees and may not read
-        return release_toolchain(tools, "yarn", version, _SCRIPTS, env)
+        return ext.release_toolchain(tools, "yarn", version, _SCRIPTS, env)
     env |= {
         "YARN_NODE_LINKER": "node-modules",
         "YARN_ENABLE_NETWORK": "false",
         "YARN_ENABLE_TELEMETRY": "false",
         "YARN_ENABLE_COLORS": "false",
     }
-    return release_toolchain(tools, "@yarnpkg/cli-dist", version, _SCRIPTS, env)
+    return ext.release_toolchain(tools, "@yarnpkg/cli-dist", version, _SCRIPTS, env)
 
 
 def choose_version(snapshot: Snapshot) -> str:
@@ -42,12 +35,12 @@ def choose_version(snapshot: Snapshot) -> str:
     text = snapshot.text(LOCKFILE) if LOCKFILE in snapshot else ""
     written_by = berry_version(text)
     committed = str(settings.committed(snapshot).get("yarnPath", ""))
-    named = re.search(rf"yarn-({EXACT_VERSION})\.c?js$", committed)
-    version = declared_version(snapshot, "yarn") or (named[1] if named else None)
+    named = re.search(rf"yarn-({ext.EXACT_VERSION})\.c?js$", committed)
+    version = ext.declared_version(snapshot, "yarn") or (named[1] if named else None)
     if version is None:
         return _BY_LOCKFILE.get(written_by, NEWEST) if written_by else CLASSIC
     if text.strip() and is_classic(version) == bool(written_by):
-        raise StepFailed("no_tool", f"{LOCKFILE} is not in the format of Yarn {version}")
+        raise ext.StepFailed("no_tool", f"{LOCKFILE} is not in the format of Yarn {version}")
     # Releases before 1.22 lack switches and checks that the download rests on.
     return CLASSIC if is_classic(version) and not version.startswith("1.22.") else version
 

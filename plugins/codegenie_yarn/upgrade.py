@@ -4,20 +4,7 @@ import re
 from collections.abc import Iterator
 
 from codegenie import Snapshot
-from codegenie_node.ext import (
-    MANIFEST,
-    Forced,
-    Graph,
-    LockEditor,
-    Release,
-    Relock,
-    Setting,
-    Use,
-    as_original,
-    read_manifest,
-    split_name,
-    table,
-)
+from codegenie_node import ext
 from codegenie_yarn import berry_relock, classic_relock, settings
 from codegenie_yarn.berry import bare
 from codegenie_yarn.entries import LOCKFILE
@@ -26,38 +13,40 @@ from codegenie_yarn.lockfile import YarnLockfile
 _SEGMENT = re.compile(r"(?:@[^/]+/)?[^/]+")
 
 
-class YarnEditor(LockEditor):
+class YarnEditor(ext.LockEditor):
     records_peers = False
 
-    def forced(self, snapshot: Snapshot) -> Iterator[Forced]:
-        for key, spec in read_manifest(snapshot).strings("resolutions").items():
+    def forced(self, snapshot: Snapshot) -> Iterator[ext.Forced]:
+        for key, spec in ext.read_manifest(snapshot).strings("resolutions").items():
             *parents, last = [part for part in _SEGMENT.findall(key) if part != "**"] or [key]
-            name, selector = split_name(last)
-            parent = split_name(parents[-1])[0] if parents else None
-            yield Forced(name, Setting(MANIFEST, ("resolutions", key), spec), parent, selector)
+            name, selector = ext.split_name(last)
+            parent = ext.split_name(parents[-1])[0] if parents else None
+            yield ext.Forced(
+                name, ext.Setting(ext.MANIFEST, ("resolutions", key), spec), parent, selector
+            )
 
-    def catalog(self, snapshot: Snapshot, name: str, catalog: str) -> Setting | None:
+    def catalog(self, snapshot: Snapshot, name: str, catalog: str) -> ext.Setting | None:
         keys = settings.catalog_keys(catalog)
-        spec = table(settings.committed(snapshot), *keys).get(name)
-        return Setting(settings.BERRY, (*keys, name), str(spec)) if spec else None
+        spec = ext.table(settings.committed(snapshot), *keys).get(name)
+        return ext.Setting(settings.BERRY, (*keys, name), str(spec)) if spec else None
 
-    def override(self, graph: Graph, use: Use, spec: str) -> Setting:
+    def override(self, graph: ext.Graph, use: ext.Use, spec: str) -> ext.Setting:
         assert isinstance(graph.lockfile, YarnLockfile)
         parent = graph.packages[use.owner]
         scope = parent.name if graph.lockfile.berry else f"**/{parent.name}"
         if graph.lockfile.berry and len(graph.versions(parent.name)) > 1:
             scope += f"@npm:{parent.version}"
-        return Setting(MANIFEST, ("resolutions", f"{scope}/{use.edge.name}"), spec)
+        return ext.Setting(ext.MANIFEST, ("resolutions", f"{scope}/{use.edge.name}"), spec)
 
-    def relock(self, job: Relock) -> bytes:
+    def relock(self, job: ext.Relock) -> bytes:
         lockfile = job.graph.lockfile
         assert isinstance(lockfile, YarnLockfile)
         writer = berry_relock if lockfile.berry else classic_relock
         text = writer.relock(job, lockfile, _assignments(job, lockfile))
-        return as_original(job.edited.read(LOCKFILE), text)
+        return ext.as_original(job.edited.read(LOCKFILE), text)
 
 
-def _assignments(job: Relock, lockfile: YarnLockfile) -> dict[str, Release]:
+def _assignments(job: ext.Relock, lockfile: YarnLockfile) -> dict[str, ext.Release]:
     """The descriptors that are new, or that get another release."""
 
     def descriptors(name: str, declared: str, effective: str) -> list[str]:
@@ -66,7 +55,7 @@ def _assignments(job: Relock, lockfile: YarnLockfile) -> dict[str, Release]:
             return [f"{name}@npm:{bare(effective)}"]
         return [f"{name}@{effective}", f"{name}@{declared}"]
 
-    assigned: dict[str, Release] = {}
+    assigned: dict[str, ext.Release] = {}
     for pin in job.pins:
         edge = pin.use.edge
         declared = pin.spec(edge.spec) if pin.use.direct else edge.spec
@@ -82,5 +71,5 @@ def _assignments(job: Relock, lockfile: YarnLockfile) -> dict[str, Release]:
             # A release that the lockfile has needs no lookup: its entry stays as it is.
             known = version in job.graph.versions(need.package)
             release = None if known else job.graph.registry.release(need.package, version)
-            assigned.setdefault(descriptor, release or Release(need.package, version))
+            assigned.setdefault(descriptor, release or ext.Release(need.package, version))
     return assigned

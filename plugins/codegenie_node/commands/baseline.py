@@ -8,21 +8,7 @@ from typing import IO, Any
 import click
 import msgspec
 
-from codegenie import CodegenieError
-from codegenie.ext import (
-    MAX_PATCH_BYTES,
-    GateOptions,
-    choose_sides,
-    decode,
-    gate_context,
-    live_progress,
-    one_line,
-    open_repository,
-    options,
-    plural,
-    print_json,
-    print_text,
-)
+from codegenie import CodegenieError, ext
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.typecheck.baseline import (
     MAX_BASELINE_BYTES,
@@ -59,15 +45,15 @@ class _Accepted(msgspec.Struct):
     accepted: tuple[Diagnostic, ...]
 
 
-_side_flags = options.together(
-    options.repo_argument,
-    options.base_option,
-    options.head_option,
-    options.patch_option,
-    options.staged_option,
-    options.set_option,
-    options.jail_option,
-    options.format_option(),
+_side_flags = ext.options.together(
+    ext.options.repo_argument,
+    ext.options.base_option,
+    ext.options.head_option,
+    ext.options.patch_option,
+    ext.options.staged_option,
+    ext.options.set_option,
+    ext.options.jail_option,
+    ext.options.format_option(),
 )
 
 
@@ -112,18 +98,18 @@ def update(repo: Path, output_format: str, source: IO[bytes] | None, **flags: An
 
 
 @command.command()
-@options.repo_argument
-@options.format_option()
+@ext.options.repo_argument
+@ext.options.format_option()
 def clear(repo: Path, output_format: str) -> None:
     """Delete every baseline, accepted errors included."""
-    with open_repository(repo) as repository:
+    with ext.open_repository(repo) as repository:
         paths = baseline_paths(repository.project)
     for path in paths:
         path.unlink(missing_ok=True)
     if output_format == "json":
-        print_json(ClearedDocument(SCHEMA_VERSION, len(paths)))
+        ext.print_json(ClearedDocument(SCHEMA_VERSION, len(paths)))
     else:
-        print_text(f"Deleted {plural(len(paths), 'baseline')}.")
+        ext.print_text(f"Deleted {ext.plural(len(paths), 'baseline')}.")
 
 
 @contextmanager
@@ -136,11 +122,11 @@ def _comparison(
     settings: Sequence[str],
     jail: str | None,
 ) -> Iterator[TypeComparison]:
-    with live_progress() as progress, open_repository(repo) as repository:
-        diff = patch.read(MAX_PATCH_BYTES + 1) if patch else None
-        before, after = choose_sides(repository, base, head, diff, staged=staged)
-        chosen = GateOptions(settings=settings, jail=jail, progress=progress)
-        with gate_context(repository, before, after, chosen) as context:
+    with ext.live_progress() as progress, ext.open_repository(repo) as repository:
+        diff = patch.read(ext.MAX_PATCH_BYTES + 1) if patch else None
+        before, after = ext.choose_sides(repository, base, head, diff, staged=staged)
+        chosen = ext.GateOptions(settings=settings, jail=jail, progress=progress)
+        with ext.gate_context(repository, before, after, chosen) as context:
             try:
                 yield TypeComparison(context, Tsc())
             except (StepFailed, Substituted) as failure:
@@ -152,7 +138,7 @@ def _comparison(
 
 def _read_accepted(source: IO[bytes]) -> tuple[Diagnostic, ...]:
     try:
-        text = decode(source.read(MAX_BASELINE_BYTES))
+        text = ext.decode(source.read(MAX_BASELINE_BYTES))
         return msgspec.json.decode(text, type=_Accepted).accepted
     except (msgspec.MsgspecError, RecursionError) as error:
         raise CodegenieError(
@@ -164,18 +150,20 @@ def _read_accepted(source: IO[bytes]) -> tuple[Diagnostic, ...]:
 def _print(repo: Path, baseline: Baseline, output_format: str, *, list_old: bool) -> None:
     path = baseline_path(repo.resolve(), baseline.commit)
     if output_format == "json":
-        print_json(msgspec.convert(baseline, BaselineDocument, from_attributes=True))
+        ext.print_json(msgspec.convert(baseline, BaselineDocument, from_attributes=True))
         return
     versions = ", ".join(sorted(set(baseline.compilers.values()))) or "none"
-    print_text(f"Baseline of {baseline.commit[:10]}, TypeScript {one_line(versions)}: {path}")
-    print_text(f"{plural(len(baseline.errors), 'error')} at the base")
+    ext.print_text(
+        f"Baseline of {baseline.commit[:10]}, TypeScript {ext.one_line(versions)}: {path}"
+    )
+    ext.print_text(f"{ext.plural(len(baseline.errors), 'error')} at the base")
     for error in baseline.errors if list_old else ():
-        print_text(f"  {_line(error)}")
-    print_text(f"{plural(len(baseline.accepted), 'error')} accepted")
+        ext.print_text(f"  {_line(error)}")
+    ext.print_text(f"{ext.plural(len(baseline.accepted), 'error')} accepted")
     for error in baseline.accepted:
-        print_text(f"  {_line(error)}")
+        ext.print_text(f"  {_line(error)}")
 
 
 def _line(error: Diagnostic) -> str:
     where = f"{error.path}:{error.line}  " if error.path else ""
-    return one_line(f"{where}{error.code}  {error.message.splitlines()[0]}")
+    return ext.one_line(f"{where}{error.code}  {error.message.splitlines()[0]}")

@@ -7,20 +7,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from codegenie import CodegenieError
-from codegenie.ext import (
-    GateOptions,
-    Repository,
-    gate_context,
-    live_progress,
-    one_line,
-    open_repository,
-    options,
-    plural,
-    print_json,
-    print_text,
-    select_jail,
-)
+from codegenie import CodegenieError, ext
 from codegenie_node.impact.uses.find import find_uses, uses_from_imports
 from codegenie_node.runtime.side import Sides
 from codegenie_node.source.found_uses import Method, Use, Uses
@@ -41,30 +28,30 @@ class UsesDocument(msgspec.Struct):
 
 @click.command("uses")
 @click.argument("package")
-@options.repo_argument
-@options.set_option
-@options.jail_option
-@options.format_option()
+@ext.options.repo_argument
+@ext.options.set_option
+@ext.options.jail_option
+@ext.options.format_option()
 def command(
     package: str, repo: Path, settings: Sequence[str], jail: str | None, output_format: str
 ) -> None:
     """List where the working tree uses a package, by symbol, file and line."""
-    with live_progress() as progress, open_repository(repo) as repository:
-        chosen = GateOptions(settings=settings, jail=jail, progress=progress)
+    with ext.live_progress() as progress, ext.open_repository(repo) as repository:
+        chosen = ext.GateOptions(settings=settings, jail=jail, progress=progress)
         found = _find(repository, package, chosen)
     if output_format == "json":
-        print_json(UsesDocument(SCHEMA_VERSION, **vars(found)))
+        ext.print_json(UsesDocument(SCHEMA_VERSION, **vars(found)))
     else:
-        print_text("\n".join(_lines(found)))
+        ext.print_text("\n".join(_lines(found)))
 
 
-def _find(repository: Repository, package: str, chosen: GateOptions) -> Uses:
+def _find(repository: ext.Repository, package: str, chosen: ext.GateOptions) -> Uses:
     head = repository.working_tree()
     try:
-        select_jail(chosen.jail)
+        ext.select_jail(chosen.jail)
     except CodegenieError as error:
         return uses_from_imports(head, package, error.problem)
-    with gate_context(repository, repository.snapshot("HEAD"), head, chosen) as context:
+    with ext.gate_context(repository, repository.snapshot("HEAD"), head, chosen) as context:
         return find_uses(context.shared(Sides).head, package)
 
 
@@ -73,10 +60,10 @@ def _lines(found: Uses) -> Iterator[str]:
     for symbol, uses in groupby(by_symbol, key=lambda use: use.symbol):
         yield click.style(symbol, bold=True)
         for use in uses:
-            yield f"  {one_line(use.path)}:{use.line}  {click.style(use.source, dim=True)}"
+            yield f"  {ext.one_line(use.path)}:{use.line}  {click.style(use.source, dim=True)}"
         yield ""
-    files = plural(len({use.path for use in found.uses}), "file")
-    total = f"{plural(len(found.uses), 'use')} of {found.package} in {files}"
+    files = ext.plural(len({use.path for use in found.uses}), "file")
+    total = f"{ext.plural(len(found.uses), 'use')} of {found.package} in {files}"
     if found.method == "scip":
         yield f"{total}, from a SCIP index."
     else:

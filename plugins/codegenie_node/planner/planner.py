@@ -8,17 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from pkgutil import resolve_name
 
-from codegenie import CodegenieError, Finding, ScanFinding, Snapshot
-from codegenie.ext import (
-    AdvisoryStore,
-    Obstacle,
-    Plan,
-    Planner,
-    Repository,
-    RunContext,
-    Upgrade,
-    Upgrader,
-)
+from codegenie import CodegenieError, Finding, ScanFinding, Snapshot, ext
 from codegenie_node.managers.download import Download
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.managers.skeleton import skeleton_files, write_skeleton
@@ -42,23 +32,27 @@ from codegenie_node.settings import RECIPES, FixSettings
 _DAY_S = 86_400
 
 
-class NodeUpgrader(Upgrader):
-    def planner(self, repository: Repository, context: RunContext, store: AdvisoryStore) -> Planner:
+class NodeUpgrader(ext.Upgrader):
+    def planner(
+        self, repository: ext.Repository, context: ext.RunContext, store: ext.AdvisoryStore
+    ) -> ext.Planner:
         return NodePlanner(repository, context, store)
 
 
-class NodePlanner(Planner):
+class NodePlanner(ext.Planner):
     recipes = RECIPES
     outside_reasons = ("registry_unreachable", "no_tool", "timeout", "crashed", "flaky")
 
-    def __init__(self, repository: Repository, context: RunContext, store: AdvisoryStore) -> None:
+    def __init__(
+        self, repository: ext.Repository, context: ext.RunContext, store: ext.AdvisoryStore
+    ) -> None:
         self._repository, self._store = repository, store
         self._editor: LockEditor = resolve_name(manager_of(context.base).editor)()
         self._settings = context.settings[FixSettings]
         self._tools = context.shared(tools_of)
         self._registry = Registry(self._tools)
         self._graph = lru_cache(maxsize=4)(lambda side: Graph(side, self._editor, self._registry))
-        self._footprints: dict[Upgrade, set[str]] = {}
+        self._footprints: dict[ext.Upgrade, set[str]] = {}
 
     @property
     def environment(self) -> str:
@@ -75,8 +69,8 @@ class NodePlanner(Planner):
         )
 
     def plan(
-        self, snapshot: Snapshot, findings: Sequence[ScanFinding], rejected: Collection[Upgrade]
-    ) -> Plan:
+        self, snapshot: Snapshot, findings: Sequence[ScanFinding], rejected: Collection[ext.Upgrade]
+    ) -> ext.Plan:
         graph = self._graph(snapshot)
         groups = groupby(findings, lambda finding: (finding.package, finding.version))
         subjects = [
@@ -87,16 +81,16 @@ class NodePlanner(Planner):
         if not self._editor.records_ranges:
             names |= graph.owners(key for candidates in subjects for key in candidates.keys)
         self._registry.fetch(names)
-        upgrades: list[Upgrade] = []
-        obstacles: dict[ScanFinding, Obstacle] = {}
+        upgrades: list[ext.Upgrade] = []
+        obstacles: dict[ScanFinding, ext.Obstacle] = {}
         for candidates in subjects:
             if upgrade := next((offer for offer in candidates if offer not in rejected), None):
                 upgrades.append(upgrade)
             else:
                 obstacles |= {f: candidates.obstacle(f) for f in candidates.findings}
-        return Plan(next_batch(graph, upgrades), obstacles)
+        return ext.Plan(next_batch(graph, upgrades), obstacles)
 
-    def apply(self, snapshot: Snapshot, upgrades: Sequence[Upgrade]) -> Mapping[str, bytes]:
+    def apply(self, snapshot: Snapshot, upgrades: Sequence[ext.Upgrade]) -> Mapping[str, bytes]:
         graph = self._graph(snapshot)
         leaving = {upgrade.subject for upgrade in upgrades}
         pins: dict[Pin, Picker] = {}
@@ -125,8 +119,8 @@ class NodePlanner(Planner):
         return files
 
     def suspects(
-        self, snapshot: Snapshot, upgrades: Sequence[Upgrade], findings: Sequence[Finding]
-    ) -> Sequence[Upgrade]:
+        self, snapshot: Snapshot, upgrades: Sequence[ext.Upgrade], findings: Sequence[Finding]
+    ) -> Sequence[ext.Upgrade]:
         for names in mentions(snapshot, findings):
             if found := [u for u in upgrades if names & self._footprints.get(u, set())]:
                 return found

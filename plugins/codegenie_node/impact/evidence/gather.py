@@ -5,17 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from codegenie import CodegenieError, Snapshot
-from codegenie.ext import (
-    Evidence,
-    EvidenceSource,
-    Move,
-    RunContext,
-    UseSite,
-    decode,
-    parse_json_object,
-    read_within,
-)
+from codegenie import CodegenieError, Snapshot, ext
 from codegenie_node.impact.evidence.changelog import is_changelog, notes_between, without_links
 from codegenie_node.impact.evidence.declarations import declaration_diff, entry_points
 from codegenie_node.impact.evidence.protection import Protection
@@ -33,7 +23,7 @@ _MAX_FILE_BYTES = 2 * 1024 * 1024
 _MAX_PACKAGE_BYTES = 16 * 1024 * 1024
 
 
-class NodeEvidence(EvidenceSource):
+class NodeEvidence(ext.EvidenceSource):
     rules = (
         "Only source files can be edited: no tests, manifests, lockfiles, settings or type "
         "declarations. Your patch is type-checked, built and tested. It is rejected if it silences "
@@ -43,8 +33,8 @@ class NodeEvidence(EvidenceSource):
     beyond_source = ("lockfile_policy", "cve_delta", "integrity")
 
     def gather(
-        self, context: RunContext, upgraded: Snapshot, moves: Sequence[Move]
-    ) -> list[Evidence]:
+        self, context: ext.RunContext, upgraded: Snapshot, moves: Sequence[ext.Move]
+    ) -> list[ext.Evidence]:
         base, head = Side(context, context.base, "base"), Side(context, upgraded, "head")
         try:
             new, old = head.downloaded, base.downloaded
@@ -59,7 +49,7 @@ class NodeEvidence(EvidenceSource):
         return Protection(snapshot)
 
 
-def _evidence(base: Side, before: Downloaded, after: Downloaded, move: Move) -> Evidence:
+def _evidence(base: Side, before: Downloaded, after: Downloaded, move: ext.Move) -> ext.Evidence:
     names = sorted(target_of(base.snapshot, move.package).imported_as)
     declared = {name for manifest in manifests(base.snapshot) for name in manifest.dependencies}
     # At the base, where every name that the project uses still exists.
@@ -67,9 +57,9 @@ def _evidence(base: Side, before: Downloaded, after: Downloaded, move: Move) -> 
     old = _PackageFiles(before, names, move.old)
     new = _PackageFiles(after, names, move.new)
     symbols = {name for use in uses for name in use.symbol.split(".")} - {move.package}
-    return Evidence(
+    return ext.Evidence(
         package=move.package,
-        uses=[UseSite(use.path, use.line, use.symbol) for use in uses],
+        uses=[ext.UseSite(use.path, use.line, use.symbol) for use in uses],
         declarations=declaration_diff(old.interface(), new.interface(), symbols),
         changelog=new.notes(move),
         readme=new.readme(),
@@ -95,7 +85,7 @@ class _PackageFiles:
         files = next(filter(None, map(self._declarations, folders)), {})
         return {MANIFEST: entry_points(self._manifest(self._folder)), **files}
 
-    def notes(self, move: Move) -> str:
+    def notes(self, move: ext.Move) -> str:
         logs = (self._read(file) for file in self._files() if is_changelog(file.name))
         return "\n\n".join(notes_between(text, move.old, move.new) for text in logs)
 
@@ -127,8 +117,8 @@ class _PackageFiles:
 
     def _manifest(self, folder: Path) -> dict[str, object]:
         with suppress(CodegenieError):
-            return parse_json_object(self._read(folder / MANIFEST), MANIFEST)
+            return ext.parse_json_object(self._read(folder / MANIFEST), MANIFEST)
         return {}
 
     def _read(self, path: Path) -> str:
-        return decode(read_within(self._root, path, _MAX_FILE_BYTES) or b"")
+        return ext.decode(ext.read_within(self._root, path, _MAX_FILE_BYTES) or b"")
