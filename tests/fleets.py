@@ -9,7 +9,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from codegenie.fleet.outcome import parse_outcome
+from codegenie.fleet.plan import parse_outcome
 from support import Repo, codegenie
 
 STORED = Path(__file__).parent / "released/stored"

@@ -13,7 +13,7 @@ from typing import Any
 from codegenie.advisories.advisory import Advisory
 from codegenie.advisories.ranges import Interval
 from codegenie.advisories.store import open_advisories
-from codegenie_node.project.versions import LOWEST, NPM, Version
+from codegenie_node.project.semver import LOWEST, NPM, Version
 
 
 @contextmanager

@@ -26,7 +26,7 @@ plugin = Plugin(
     provides=[
         NestedProjects(),
         NodeInventory(),
-        Lazy(Doctor, "codegenie_node.runtime.doctor:NodeDoctor"),
+        Lazy(Doctor, "codegenie_node.runtime.node:NodeDoctor"),
         Lazy(Upgrader, "codegenie_node.planner.planner:NodeUpgrader"),
         Lazy(EvidenceSource, "codegenie_node.impact.evidence.gather:NodeEvidence"),
     ],

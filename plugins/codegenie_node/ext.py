@@ -12,11 +12,17 @@ from codegenie_node.planner.graph import Graph, Use
 from codegenie_node.planner.lock_format import Forced, Setting
 from codegenie_node.planner.picker import Need, Picker
 from codegenie_node.planner.pins import Pin
-from codegenie_node.planner.ranges import is_newer, range_of, with_range
 from codegenie_node.planner.registry import Release
-from codegenie_node.planner.text_edits import as_original, rewrite_json, with_settings
+from codegenie_node.planner.text_edits import (
+    as_original,
+    is_newer,
+    range_of,
+    rewrite_json,
+    with_range,
+    with_settings,
+)
 from codegenie_node.project import npmrc
-from codegenie_node.project.lines import key_line, object_lines
+from codegenie_node.project.formats import key_line, object_lines, parse_yaml_mapping
 from codegenie_node.project.lockfile import (
     Edge,
     EdgeKind,
@@ -47,6 +53,5 @@ from codegenie_node.project.manifest import (
 from codegenie_node.project.semver import intersects, is_version, satisfies, version_key
 from codegenie_node.project.spec import git_repository, parse_spec, split_name
 from codegenie_node.project.walk import leaves, reach
-from codegenie_node.project.yaml_file import parse_yaml_mapping
 from codegenie_node.runtime.node import Runtime
 from codegenie_node.source import shell

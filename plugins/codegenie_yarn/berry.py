@@ -9,8 +9,7 @@ from urllib.parse import parse_qs, unquote
 from codegenie import Snapshot
 from codegenie_node import ext
 from codegenie_yarn import settings
-from codegenie_yarn.entries import YarnEntry
-from codegenie_yarn.lockfile import YarnLockfile, declared
+from codegenie_yarn.lockfile import YarnEntry, YarnLockfile, declared
 
 _PART = r"((?:@[^/@]+/)?[^/@*]+)(?:@([^/]+))?"
 _RESOLUTION = re.compile(rf"(?:{_PART}/)??{_PART}")

@@ -7,8 +7,7 @@ from typing import Any
 
 from codegenie_node import ext
 from codegenie_yarn.download import run
-from codegenie_yarn.entries import LOCKFILE
-from codegenie_yarn.lockfile import YarnLockfile
+from codegenie_yarn.lockfile import LOCKFILE, YarnLockfile
 
 
 def relock(job: ext.Relock, lockfile: YarnLockfile, assigned: Mapping[str, ext.Release]) -> str:

@@ -8,8 +8,7 @@ from dataclasses import replace
 
 from codegenie import Snapshot
 from codegenie_node import ext
-from codegenie_yarn.entries import YarnEntry
-from codegenie_yarn.lockfile import YarnLockfile, declared
+from codegenie_yarn.lockfile import YarnEntry, YarnLockfile, declared
 
 _SHA1 = re.compile(r"[0-9a-f]{40}")
 

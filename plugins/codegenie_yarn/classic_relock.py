@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 from codegenie import Snapshot
 from codegenie_node.ext import Graph, Release, Relock, address_of, manifests, reach, split_name
-from codegenie_yarn.entries import LOCKFILE
-from codegenie_yarn.lockfile import YarnLockfile, declared
+from codegenie_yarn.lockfile import LOCKFILE, YarnLockfile, declared
 from codegenie_yarn.sync import resolutions_of
 
 _NEEDS_QUOTES = re.compile(r'^(true|false|[^a-zA-Z])|[:\s\\",\[\]]')

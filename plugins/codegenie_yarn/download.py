@@ -15,7 +15,7 @@ from codegenie import CodegenieError, Completed, Snapshot
 from codegenie.ext import download_store, one_line
 from codegenie_node import ext
 from codegenie_yarn import connection, settings
-from codegenie_yarn.entries import LOCKFILE
+from codegenie_yarn.lockfile import LOCKFILE
 from codegenie_yarn.reading import read_lockfile
 from codegenie_yarn.release import is_classic
 

@@ -3,7 +3,7 @@
 from codegenie import Snapshot
 from codegenie_node.ext import Lockfile
 from codegenie_yarn import berry, classic
-from codegenie_yarn.entries import berry_version, read_entries
+from codegenie_yarn.lockfile import berry_version, read_entries
 
 
 def read_lockfile(snapshot: Snapshot, path: str) -> Lockfile:

@@ -5,7 +5,7 @@ import re
 from codegenie import Snapshot
 from codegenie_node import ext
 from codegenie_yarn import settings
-from codegenie_yarn.entries import LOCKFILE, berry_version
+from codegenie_yarn.lockfile import LOCKFILE, berry_version
 
 CLASSIC = "1.22.22"
 NEWEST = "4.18.1"

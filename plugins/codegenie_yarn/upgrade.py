@@ -7,8 +7,7 @@ from codegenie import Snapshot
 from codegenie_node import ext
 from codegenie_yarn import berry_relock, classic_relock, settings
 from codegenie_yarn.berry import bare
-from codegenie_yarn.entries import LOCKFILE
-from codegenie_yarn.lockfile import YarnLockfile
+from codegenie_yarn.lockfile import LOCKFILE, YarnLockfile
 
 _SEGMENT = re.compile(r"(?:@[^/]+/)?[^/]+")
 

@@ -9,16 +9,15 @@ from typing import TYPE_CHECKING
 
 from codegenie.errors import CodegenieError
 from codegenie.exec import Completed, Job
-from codegenie.gate.context import GateContext
-from codegenie.gate.events import Event
-from codegenie.gate.result import SignalResult, VerifyResult
+from codegenie.gate.result import Event, SignalResult, VerifyResult
 from codegenie.gate.verify import verify
 from codegenie.git import Change, Snapshot
+from codegenie.plugins.context import GateContext
 from codegenie.plugins.hooks import Plugin
 from codegenie.trust import Finding, SignalKind, TrustSignal, register_signal_kind
 
 if TYPE_CHECKING:
-    from codegenie.advisories.finding import ScanFinding
+    from codegenie.advisories.advisory import ScanFinding
     from codegenie.fix.api import fix
     from codegenie.fix.result import FixResult
     from codegenie.scan.api import scan
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
 # Imported at first use, so that a command pays only for what it runs.
 _LAZY = {
     "FixResult": "codegenie.fix.result",
-    "ScanFinding": "codegenie.advisories.finding",
+    "ScanFinding": "codegenie.advisories.advisory",
     "ScanResult": "codegenie.scan.result",
     "fix": "codegenie.fix.api",
     "scan": "codegenie.scan.api",

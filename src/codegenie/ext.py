@@ -3,7 +3,7 @@
 The seams to fill are in `codegenie.plugins.hooks`.
 """
 
-from codegenie.advisories.ecosystem import Ecosystem
+from codegenie.advisories.ranges import Ecosystem
 from codegenie.advisories.store import AdvisoryStore
 from codegenie.cache import cache_key, cached_folder, download_store, load_bytes, store_bytes
 from codegenie.cli import options
@@ -34,7 +34,6 @@ from codegenie.git.patch import MAX_PATCH_BYTES
 from codegenie.git.snapshot import MAX_FILE_BYTES
 from codegenie.llm.keys import KEY_VARIABLES
 from codegenie.plugins.context import RunContext
-from codegenie.plugins.evidence import Evidence, UseSite
 from codegenie.plugins.hooks import (
     Diagnosis,
     Doctor,
@@ -49,11 +48,10 @@ from codegenie.plugins.hooks import (
 from codegenie.plugins.inventory import Dependency, Inventory, Unscanned
 from codegenie.plugins.loading import providers
 from codegenie.plugins.scopes import provider
-from codegenie.plugins.upgrades import Move, Obstacle, Plan, Refused, Upgrade
-from codegenie.progress import Progress
+from codegenie.plugins.upgrades import Evidence, Move, Obstacle, Plan, Refused, Upgrade, UseSite
 from codegenie.report.documents import Versioned, document_from
 from codegenie.report.documents.verify import VerifyDocument
 from codegenie.report.verify_json import verify_document
 from codegenie.report.verify_text import explanation, verify_text
 from codegenie.scan.delta import vulnerability_delta
-from codegenie.text import one_line, plural, printable, tail
+from codegenie.text import Progress, one_line, plural, printable, tail

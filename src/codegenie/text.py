@@ -1,12 +1,14 @@
-"""Wording helpers, and making untrusted text safe to show."""
+"""Text for people: progress, wording helpers, and making untrusted text safe to show."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
+Progress = Callable[[str], None]
+"""Told, in a few words, what is taking time now."""
 
 
 def printable(text: str) -> str:
@@ -34,3 +36,7 @@ def plural(count: int, noun: str, many: str | None = None) -> str:
 def several(values: Iterable[str]) -> tuple[str, ...]:
     """A lone string is one value, not its letters."""
     return (values,) if isinstance(values, str) else tuple(values)
+
+
+def ignore(_: object) -> None:
+    """A Listener or Progress for callers that want none."""

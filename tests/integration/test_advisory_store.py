@@ -10,7 +10,7 @@ from codegenie import CodegenieError
 from codegenie.advisories import fetch, update
 from codegenie.advisories.archive import BadArchive, read_zip
 from codegenie.advisories.store import open_advisories
-from codegenie_node.project.versions import NPM
+from codegenie_node.project.semver import NPM
 from osv import record, serving, write_zip, zipped
 
 LATER = "2024-06-01T00:00:00.123456Z"

@@ -19,7 +19,7 @@ from codegenie.fleet.clones import clone_or_update
 from codegenie.fleet.listing import parse_list
 from codegenie.fleet.plan import FleetPlan, Task
 from codegenie.fleet.process import WorkerProcess
-from codegenie.forge.pushing import push
+from codegenie.forge.remote import push
 from codegenie.git import open_repository
 from codegenie.git.branch import write_branch
 from fleets import bare_remote, branches, fleet, started, vulnerable_copies, wait_for, write_list

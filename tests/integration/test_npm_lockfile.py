@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from codegenie import CodegenieError
 from codegenie.git.folder import FolderSnapshot
-from codegenie_node.project.lines import object_lines
+from codegenie_node.project.formats import object_lines
 from codegenie_npm.lockfile import read_lockfile
 from codegenie_npm.sync import mismatches
 from npm_files import project, release

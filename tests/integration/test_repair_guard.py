@@ -10,8 +10,7 @@ from codegenie.fix.repair.edits import BadEdit, Edit, apply_edits
 from codegenie.fix.repair.prompt import Briefing
 from codegenie.fix.repair.workspace import Workspace
 from codegenie.git import open_repository
-from codegenie.plugins.evidence import Evidence, UseSite
-from codegenie.plugins.upgrades import Move, Upgrade
+from codegenie.plugins.upgrades import Evidence, Move, Upgrade, UseSite
 from codegenie_node.impact.evidence.gather import NodeEvidence
 from codegenie_node.source.syntax import MAX_SOURCE_BYTES
 from support import Repo

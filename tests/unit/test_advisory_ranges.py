@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from codegenie.advisories.advisory import Advisory, severity_of
 from codegenie.advisories.ranges import intervals_of
-from codegenie_node.project.versions import NPM
+from codegenie_node.project.semver import NPM
 
 
 def advisory(events, versions=()):

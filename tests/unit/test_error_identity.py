@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from codegenie_node.typecheck.checker import Diagnostic
 from codegenie_node.typecheck.identity import new_errors, sort_unions
-from codegenie_node.typecheck.output import Unreadable, parse_output
+from codegenie_node.typecheck.launch import Unreadable, parse_output
 
 
 def error(message="Type 'a' is bad.", path="a.ts", line=1, code="TS2322", source="x"):

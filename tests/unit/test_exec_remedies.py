@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from codegenie.exec.remedies import namespace_remedy
+from codegenie.exec.selection import namespace_remedy
 
 APPARMOR = "proc/sys/kernel/apparmor_restrict_unprivileged_userns"
 

@@ -9,11 +9,10 @@ import pytest
 from codegenie.cache import cache_key
 from codegenie.fleet.journal import Journal, run_key
 from codegenie.fleet.listing import ListedRepository, Listing
-from codegenie.fleet.outcome import failure
-from codegenie.fleet.plan import FleetPlan
+from codegenie.fleet.plan import FleetPlan, failure
 from codegenie.fleet.temporal.payloads import pack_outcome, unpack
-from codegenie.progress import ignore
 from codegenie.report.documents import to_json
+from codegenie.text import ignore
 from fleets import STORED, stored_outcome
 
 LISTING = Listing([ListedRepository(name, f"<root>/{name}") for name in ("app", "missing")])

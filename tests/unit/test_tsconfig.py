@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from codegenie_node.project.formats import parse_jsonc
 from codegenie_node.project.tsconfig import load_tsconfig, loosenings
-from codegenie_node.project.tsconfig.jsonc import parse_jsonc
 
 
 def load(files, path="tsconfig.json"):

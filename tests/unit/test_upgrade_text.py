@@ -7,8 +7,13 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codegenie_node.planner.ranges import lowest_versions, widen
-from codegenie_node.planner.text_edits import rewrite_json, set_in_json, set_in_yaml
+from codegenie_node.planner.text_edits import (
+    lowest_versions,
+    rewrite_json,
+    set_in_json,
+    set_in_yaml,
+    widen,
+)
 
 KEYS = st.text('ab"\\{},: é', max_size=3)
 VALUES = st.recursive(

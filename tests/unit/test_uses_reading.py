@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 from codegenie_node.impact.uses.scip import Document, Reference, parse_symbol, read_documents
 from codegenie_node.managers.toolchain import StepFailed
-from codegenie_node.source.target import Target
-from codegenie_node.source.uses import imported_uses
+from codegenie_node.source.uses import Target, imported_uses
 
 TARGET = Target("p", frozenset({"p"}))
 

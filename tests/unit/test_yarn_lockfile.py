@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from codegenie.errors import CodegenieError
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_yarn.download import refuse_new_code
-from codegenie_yarn.entries import read_entries
+from codegenie_yarn.lockfile import read_entries
 from codegenie_yarn.manager import YARN
 from codegenie_yarn.release import CLASSIC, choose_version
 

@@ -10,7 +10,7 @@ import msgspec
 from codegenie import CodegenieError, ext
 from codegenie_node.impact.uses.find import find_uses, uses_from_imports
 from codegenie_node.runtime.side import Sides
-from codegenie_node.source.found_uses import Method, Use, Uses
+from codegenie_node.source.uses import Method, Use, Uses
 
 SCHEMA_VERSION = 1
 

@@ -8,9 +8,9 @@ from tree_sitter import Node
 
 from codegenie_node.integrity.side import Side, join
 from codegenie_node.integrity.steps import Invocation
+from codegenie_node.project.formats import parse_yaml_mapping
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.project.tsconfig.load import leaves
-from codegenie_node.project.yaml_file import parse_yaml_mapping
 from codegenie_node.source import syntax
 
 COMPUTED = "\0"

@@ -9,12 +9,11 @@ from typing import Any, TypeVar
 from tree_sitter import Node
 
 from codegenie import Snapshot
-from codegenie_node.project.lines import key_line
+from codegenie_node.project.formats import key_line, parse_jsonc
 from codegenie_node.project.manager_settings import table
 from codegenie_node.project.manifest import Manifest, manifests
 from codegenie_node.project.paths import is_declaration
 from codegenie_node.project.tsconfig import TsConfig, load_tsconfig
-from codegenie_node.project.tsconfig.jsonc import parse_jsonc
 from codegenie_node.project.tsconfig.load import leaves
 from codegenie_node.source import syntax
 

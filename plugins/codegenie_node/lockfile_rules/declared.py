@@ -6,12 +6,11 @@ from math import inf
 from typing import NamedTuple
 
 from codegenie_node.lockfile_rules.comparison import Fault, LockSide
-from codegenie_node.project.lines import key_line
+from codegenie_node.project.formats import key_line, parse_yaml_mapping
 from codegenie_node.project.manager_settings import table
 from codegenie_node.project.manifest import PNPM_WORKSPACE, SECTIONS
 from codegenie_node.project.spec import Spec, parse_spec, split_name
 from codegenie_node.project.walk import leaves
-from codegenie_node.project.yaml_file import parse_yaml_mapping
 
 _OF_ROOT = ("overrides", "resolutions", "pnpm.overrides", "pnpm.packageExtensions")
 _OF_PNPM = ("overrides", "catalog", "catalogs", "packageExtensions")

@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from codegenie_node.lockfile_rules.comparison import Comparison, Fault
-from codegenie_node.lockfile_rules.hashes import parse_hashes, strongest
+from codegenie_node.lockfile_rules.comparison import Comparison, Fault, parse_hashes, strongest
 
 
 def check(change: Comparison) -> Iterator[Fault]:

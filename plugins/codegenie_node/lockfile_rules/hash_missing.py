@@ -2,8 +2,14 @@
 
 from collections.abc import Iterator
 
-from codegenie_node.lockfile_rules.comparison import Comparison, Fault, LockSide, is_download
-from codegenie_node.lockfile_rules.hashes import parse_hashes, strongest
+from codegenie_node.lockfile_rules.comparison import (
+    Comparison,
+    Fault,
+    LockSide,
+    is_download,
+    parse_hashes,
+    strongest,
+)
 
 
 def check(change: Comparison) -> Iterator[Fault]:

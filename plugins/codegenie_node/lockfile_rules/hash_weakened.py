@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from codegenie_node.lockfile_rules.comparison import Comparison, Fault
-from codegenie_node.lockfile_rules.hashes import is_weaker, strongest
+from codegenie_node.lockfile_rules.comparison import Comparison, Fault, is_weaker, strongest
 
 
 def check(change: Comparison) -> Iterator[Fault]:

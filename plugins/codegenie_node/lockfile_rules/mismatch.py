@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from codegenie import Finding, Snapshot
 from codegenie_node.managers.protocol import OUT_OF_SYNC
-from codegenie_node.project.lines import key_line
+from codegenie_node.project.formats import key_line
 from codegenie_node.project.lockfile import LockedPackage, Lockfile
 from codegenie_node.project.manifest import SECTIONS, Manifest
 from codegenie_node.project.semver import satisfies

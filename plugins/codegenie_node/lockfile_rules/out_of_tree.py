@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from codegenie_node.lockfile_rules.comparison import Comparison, Fault, LockSide
 from codegenie_node.lockfile_rules.declared import declared_specs
-from codegenie_node.project.lines import key_line
+from codegenie_node.project.formats import key_line
 from codegenie_node.project.manifest import MANIFEST, PNPM_WORKSPACE, workspace_patterns
 
 _ABSOLUTE = re.compile(r"[/~]|[A-Za-z]:")

@@ -11,10 +11,10 @@ from codegenie import CodegenieError, Snapshot
 from codegenie.ext import run
 from codegenie_node.managers.toolchain import Tools
 from codegenie_node.project import npmrc
+from codegenie_node.project.formats import parse_yaml_mapping
 from codegenie_node.project.lockfile import LockedPackage
 from codegenie_node.project.manifest import PNPM_WORKSPACE
 from codegenie_node.project.walk import leaves
-from codegenie_node.project.yaml_file import parse_yaml_mapping
 
 SETTINGS_FILES = (npmrc.NPMRC, ".yarnrc", ".yarnrc.yml", PNPM_WORKSPACE)
 _YARN_1 = re.compile(r"""(?m)^[ \t]*["']?((?:\S*[:.-])?registry)["']?[ \t:]+["']?([^\s"']+)""")

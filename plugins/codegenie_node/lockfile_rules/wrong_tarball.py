@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from codegenie_node.lockfile_rules.comparison import Comparison, Fault
-from codegenie_node.lockfile_rules.hashes import parse_hashes
+from codegenie_node.lockfile_rules.comparison import Comparison, Fault, parse_hashes
 from codegenie_node.project.lockfile import LockedPackage
 
 

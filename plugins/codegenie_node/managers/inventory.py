@@ -9,8 +9,7 @@ from codegenie.ext import Dependency, Inventory, InventoryReader, Unscanned
 from codegenie_node.managers.protocol import LOCKFILES, manager_of
 from codegenie_node.project.lockfile import Edge, LockedPackage, Lockfile
 from codegenie_node.project.manifest import manifests
-from codegenie_node.project.semver import is_version
-from codegenie_node.project.versions import NPM
+from codegenie_node.project.semver import NPM, is_version
 
 _Route = tuple[str, tuple[str, ...]]
 """A workspace's folder, and the packages between it and a dependency."""

@@ -7,9 +7,9 @@ from codegenie.ext import Move, Obstacle, Refused, Upgrade
 from codegenie_node.planner.companions import with_companions
 from codegenie_node.planner.picker import closures, pickers_for
 from codegenie_node.planner.pins import Remedy
-from codegenie_node.planner.ranges import line_of
 from codegenie_node.planner.registry import Release
 from codegenie_node.planner.remedies import Remedies
+from codegenie_node.planner.text_edits import line_of
 
 _MAX_DETOURS = 8
 _ADVICE = {

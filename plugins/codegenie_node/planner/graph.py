@@ -9,8 +9,8 @@ from functools import cached_property
 from codegenie import Snapshot
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.planner.lock_format import Forced, LockFormat, Setting
-from codegenie_node.planner.ranges import lowest_versions, range_of
 from codegenie_node.planner.registry import Registry
+from codegenie_node.planner.text_edits import lowest_versions, range_of
 from codegenie_node.project.lockfile import Edge, LockedPackage
 from codegenie_node.project.manifest import SECTIONS, manifests
 from codegenie_node.project.semver import intersects, satisfies

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from codegenie.ext import Upgrade
 from codegenie_node.planner.graph import Use
-from codegenie_node.planner.ranges import widen, with_range
 from codegenie_node.planner.registry import Release
+from codegenie_node.planner.text_edits import widen, with_range
 from codegenie_node.project.semver import version_key
 from codegenie_node.settings import RECIPES, Recipe
 

@@ -13,7 +13,7 @@ from codegenie_node.managers.download import Download
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.managers.skeleton import skeleton_files, write_skeleton
 from codegenie_node.managers.toolchain import StepFailed
-from codegenie_node.planner.batch import next_batch
+from codegenie_node.planner.batch import mentions, next_batch
 from codegenie_node.planner.candidates import UpgradeCandidates
 from codegenie_node.planner.editor import LockEditor, Relock
 from codegenie_node.planner.graph import Graph
@@ -24,7 +24,6 @@ from codegenie_node.planner.policy import Policy
 from codegenie_node.planner.registry import Registry
 from codegenie_node.planner.remedies import Remedies
 from codegenie_node.planner.side_effects import refuse_side_effects
-from codegenie_node.planner.suspects import mentions
 from codegenie_node.planner.text_edits import with_settings
 from codegenie_node.runtime.node import tools_of
 from codegenie_node.settings import RECIPES, FixSettings

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 from codegenie.ext import AdvisoryStore, Obstacle
 from codegenie_node.planner.graph import Graph
-from codegenie_node.planner.ranges import is_newer
 from codegenie_node.planner.registry import Registry, Release
+from codegenie_node.planner.text_edits import is_newer
 from codegenie_node.project.semver import is_range, is_version, satisfies, version_key
 
 

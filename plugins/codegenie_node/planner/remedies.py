@@ -8,8 +8,8 @@ from operator import or_
 from codegenie_node.planner.graph import Graph, Use
 from codegenie_node.planner.pins import Pin, Remedy
 from codegenie_node.planner.policy import Policy
-from codegenie_node.planner.ranges import line_of, range_of
 from codegenie_node.planner.registry import Release
+from codegenie_node.planner.text_edits import line_of, range_of
 from codegenie_node.project.semver import satisfies, version_key
 from codegenie_node.settings import Recipe
 

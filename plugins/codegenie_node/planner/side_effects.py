@@ -6,7 +6,7 @@ from codegenie.ext import Refused
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.policy import Policy
-from codegenie_node.planner.ranges import is_newer, range_of
+from codegenie_node.planner.text_edits import is_newer, range_of
 from codegenie_node.project.semver import satisfies, version_key
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from codegenie import CodegenieError, Snapshot
+from codegenie_node.project.formats import parse_yaml_mapping
 from codegenie_node.project.manifest import manifests
-from codegenie_node.project.yaml_file import parse_yaml_mapping
 
 _MAX_SETTINGS = 100_000
 

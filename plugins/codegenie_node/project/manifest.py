@@ -8,8 +8,8 @@ from weakref import WeakKeyDictionary
 
 from codegenie import CodegenieError, Snapshot
 from codegenie.ext import parse_json_object
+from codegenie_node.project.formats import parse_yaml_mapping
 from codegenie_node.project.paths import glob_matches
-from codegenie_node.project.yaml_file import parse_yaml_mapping
 
 MANIFEST = "package.json"
 PNPM_WORKSPACE = "pnpm-workspace.yaml"

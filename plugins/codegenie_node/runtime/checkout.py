@@ -1,15 +1,30 @@
-"""A throw-away copy of a snapshot, which can put back what scripts have changed."""
+"""A throw-away copy of a snapshot and its dependencies. No write to it reaches the cache."""
 
 import os
+import posixpath
 import re
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
-from codegenie import Snapshot
-from codegenie.ext import MAX_FILE_BYTES, ROOT, Overlays, decode, read_within, remove
+from codegenie import CodegenieError, Completed, Snapshot
+from codegenie.ext import (
+    MAX_FILE_BYTES,
+    ROOT,
+    Overlays,
+    decode,
+    mount_overlays,
+    read_within,
+    remove,
+    run,
+    tail,
+)
+from codegenie_node.managers.download import Downloaded
 
 _SETTINGS_FILES = (".npmrc", ".yarnrc", ".yarnrc.yml")
 _CREDENTIAL_LINE = re.compile(r"(?m)^.*(?:_auth|_password|npmAuth(?:Token|Ident)).*\n?")
+_REFUSED_IN_WORDS = re.compile(r"(?i)cross-device link|resource busy")
+_REFUSED = re.compile(rf"{_REFUSED_IN_WORDS.pattern}|\b(EXDEV|EBUSY)\b")
 
 
 class Checkout:
@@ -89,3 +104,36 @@ def _without_credentials(snapshot: Snapshot) -> dict[str, bytes]:
     texts = {path: snapshot.text(path) for path in paths if path in snapshot}
     scrubbed = {path: _CREDENTIAL_LINE.sub("", text) for path, text in texts.items()}
     return {path: text.encode() for path, text in scrubbed.items() if text != texts[path]}
+
+
+def overlay_dependencies(downloaded: Downloaded, checkout: Checkout, stack: ExitStack) -> bool:
+    """False where this machine has no overlays."""
+    originals = {checkout.clear(path): downloaded.project / path for path in _paths(downloaded)}
+    if not originals:
+        return False
+    for target in originals:
+        target.mkdir()
+    written = checkout.root.with_name(f"{checkout.root.name}.written")
+    checkout.overlays = mount_overlays(originals, written, stack)
+    return checkout.overlays is not None
+
+
+def copy_dependencies(downloaded: Downloaded, checkout: Checkout) -> None:
+    """Never hard links, which share their content with the original."""
+    for path in _paths(downloaded):
+        done = run(["cp", "-a", "--", str(downloaded.project / path), str(checkout.clear(path))])
+        if not done.ok:
+            raise CodegenieError(
+                f"Can't copy the dependencies:\n{tail(done.output, 3)}",
+                "Free some disk space, for example with `codegenie cache clear`.",
+            )
+
+
+def met_an_overlays_limits(done: Completed) -> bool:
+    """An overlay refuses to move its folders, to link or move files across its edge, or to go."""
+    # A passing test may well have the code of such an error in its title.
+    return bool((_REFUSED_IN_WORDS if done.ok else _REFUSED).search(done.output))
+
+
+def _paths(downloaded: Downloaded) -> list[str]:
+    return [posixpath.join(folder, "node_modules") for folder in downloaded.folders]

@@ -4,16 +4,19 @@ import json
 import os
 import shutil
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from pathlib import Path
 
 from codegenie import CodegenieError
-from codegenie.ext import BinaryNotFound, RunContext, providers, run, tail
+from codegenie.ext import BinaryNotFound, Diagnosis, Doctor, RunContext, providers, run, tail
 from codegenie_node.managers.toolchain import Node, Tools
 
 _ASK = "JSON.stringify([process.execPath, process.versions.node, process.platform, process.arch])"
 # The first can run the project's code, and the second makes Node start three times slower.
 _LEFT_OUT = ("NODE_OPTIONS", "NODE_EXTRA_CA_CERTS")
 _REMEDY = "Install Node.js 18 or later with its npm, and put it on PATH (with nvm: `nvm use`)."
+_OLDEST_NODE = 18
+_OLDEST_NPM = 8
 
 
 class Runtime(ABC):
@@ -61,3 +64,19 @@ def find_node(project: Path) -> Node:
             npm_version = json.loads((folder / "package.json").read_bytes())["version"]
             return Node(real, version, f"{system}-{machine}", folder, npm_version)
     raise CodegenieError(f"There is no npm beside {real}.", _REMEDY)
+
+
+class NodeDoctor(Doctor):
+    def diagnose(self) -> Iterator[Diagnosis]:
+        try:
+            node = find_node(Path.cwd())
+        except CodegenieError as error:
+            yield Diagnosis.of("node", error)
+            return
+        npm_major = int(node.npm_version.split(".")[0])
+        for name, summary, major, oldest in (
+            ("node", f"{node.version} at {node.executable}", node.major, _OLDEST_NODE),
+            ("npm", node.npm_version, npm_major, _OLDEST_NPM),
+        ):
+            remedy = f"Install {name} {oldest} or later." if major < oldest else ""
+            yield Diagnosis(name, not remedy, summary, remedy)

@@ -12,8 +12,8 @@ from codegenie_node.managers.download import Downloaded
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.project.manifest import manifests
 from codegenie_node.project.scripts import Script
-from codegenie_node.runtime.checkout import Checkout
-from codegenie_node.runtime.dependencies import (
+from codegenie_node.runtime.checkout import (
+    Checkout,
     copy_dependencies,
     met_an_overlays_limits,
     overlay_dependencies,

@@ -1,14 +1,23 @@
 """Uses that one file's syntax shows: its imports of a package, and the names that they bind."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Literal
 
 from tree_sitter import Node
 
+from codegenie import CodegenieError, Snapshot
+from codegenie.ext import one_line
+from codegenie_node.project.manifest import MANIFEST, manifests
+from codegenie_node.project.spec import parse_spec
 from codegenie_node.source import syntax
-from codegenie_node.source.found_uses import Position
-from codegenie_node.source.target import Target
+from codegenie_node.source.syntax import package_name
 
+_NAME = re.compile(r"(@[\w.~-]+/)?[\w~-][\w.~-]*", re.ASCII)
+Method = Literal["scip", "imports"]
+Position = tuple[int, int]
+"""A line and a column from 0. The column counts UTF-16 units, as the compiler does."""
 _NAMES = ("identifier", "type_identifier", "shorthand_property_identifier")
 _BOUND_NAMES = ("identifier", "shorthand_property_identifier_pattern")
 _MEMBERS = ("member_expression", "nested_type_identifier", "nested_identifier")
@@ -24,6 +33,53 @@ _NAMES_A_MODULE = ("mock", "doMock", "unmock", "requireActual", "importActual")
 _LOADERS = frozenset(
     {"require.resolve", *(f"{tool}.{name}" for tool in ("jest", "vi") for name in _NAMES_A_MODULE)}
 )
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    imported_as: frozenset[str]
+
+    def is_meant_by(self, specifier: str) -> bool:
+        return package_name(specifier) in self.imported_as
+
+
+def target_of(snapshot: Snapshot, package: str) -> Target:
+    if not _NAME.fullmatch(package):
+        raise CodegenieError(
+            f"{one_line(package)!r} is not a package's name.",
+            "Give it without a version or a path, such as lodash or @scope/name.",
+        )
+    if MANIFEST not in snapshot:
+        raise CodegenieError(f"There is no {MANIFEST} here.", "Name the project's folder.")
+    declared = [item for manifest in manifests(snapshot) for item in manifest.dependencies.items()]
+    aliases = {name for name, spec in declared if parse_spec(spec).alias == package}
+    names = {package, *aliases}
+    if package.startswith("@types/"):
+        described = package.removeprefix("@types/")
+        names.add("@" + described.replace("__", "/") if "__" in described else described)
+    return Target(package, frozenset(names))
+
+
+@dataclass(frozen=True, order=True)
+class Use:
+    path: str
+    line: int
+    symbol: str
+    """Such as `Client.send`. For the module as a whole, the name that it is imported by."""
+    source: str
+    """The line, printable and cut to length."""
+
+
+@dataclass(frozen=True)
+class Uses:
+    package: str
+    method: Method
+    reason: str | None
+    """Why the method is `imports`."""
+    uses: tuple[Use, ...]
+    notes: tuple[str, ...] = ()
+    """What may be missing, and why."""
 
 
 @dataclass

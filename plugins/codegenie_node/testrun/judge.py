@@ -7,9 +7,13 @@ from codegenie.ext import plural
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.runtime.side import Side, Sides
 from codegenie_node.testrun.compare import identity
-from codegenie_node.testrun.machinery import rewritten_machinery, tampering
+from codegenie_node.testrun.machinery import (
+    may_hide_tests,
+    rewritten_machinery,
+    runner_changed,
+    tampering,
+)
 from codegenie_node.testrun.run import SuiteRun, run_suite
-from codegenie_node.testrun.runners import may_hide_tests, runner_changed
 from codegenie_node.testrun.shared import SuiteRuns
 from codegenie_node.testrun.verdict import MAX_FINDINGS, NO_TESTS_REMEDY, SuiteComparison, passed
 

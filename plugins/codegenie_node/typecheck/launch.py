@@ -1,4 +1,4 @@
-"""One run of tsc on one project."""
+"""One run of tsc on one project, and reading what it prints."""
 
 import posixpath
 import re
@@ -11,7 +11,6 @@ from codegenie_node.runtime.sandbox import Access, Sandbox
 from codegenie_node.settings import TypecheckSettings
 from codegenie_node.typecheck.checker import Diagnostic
 from codegenie_node.typecheck.compiler import TSC, Compiler, check_pin
-from codegenie_node.typecheck.output import Unreadable, parse_output
 
 STATE_FOLDER = ".codegenie-tsc"
 # A tsconfig may turn these on. They skip checks, or print what is not an error.
@@ -35,6 +34,7 @@ _REFERENCE_NOT_BUILT = "TS6305"
 # tsc can't read these, so it reports every import of one, right or wrong.
 _COMPONENT_IMPORT = re.compile(r"Cannot find module '[^']+\.(vue|svelte|astro)'")
 _MAX_SOURCE = 200
+_ERROR = re.compile(r"(?:(.+?)\((\d+),(\d+)\): )?error (TS\d+): (.*)")
 
 
 @dataclass(frozen=True)
@@ -142,3 +142,34 @@ def _with_sources(sandbox: Sandbox, errors: list[Diagnostic]) -> list[Diagnostic
 def _from(folder: str, path: str) -> str:
     """The leading `./` keeps a name that starts with `-` or `@` from being read as a flag."""
     return "./" + posixpath.relpath(path, folder or ".")
+
+
+class Unreadable(Exception):
+    """The output holds a line that tsc would not print."""
+
+
+def parse_output(
+    text: str, project: str, folder: str = ""
+) -> tuple[list[Diagnostic], frozenset[str]]:
+    """The errors and the files of a run that started in `folder` of the absolute `project`."""
+    errors: list[Diagnostic] = []
+    files = set()
+    for line in text.replace("\r\n", "\n").split("\n"):
+        if not line.strip():
+            continue
+        if line.startswith("  ") and errors:
+            more = line.replace(f"{project}/", "")
+            errors[-1] = replace(errors[-1], message=f"{errors[-1].message}\n{more}")
+        elif match := _ERROR.fullmatch(line):
+            path, row, column, code, message = match.groups()
+            error = Diagnostic(code, message.replace(f"{project}/", ""))
+            if path:
+                path = posixpath.relpath(posixpath.join(project, folder, path), project)
+                error = replace(error, path=path, line=int(row), column=int(column))
+            errors.append(error)
+        elif line.startswith("/"):
+            inside = line.startswith(f"{project}/")
+            files.add(line[len(project) + 1 :] if inside else posixpath.relpath(line, project))
+        elif not line.startswith("bundled:///"):
+            raise Unreadable(line)
+    return errors, frozenset(files)

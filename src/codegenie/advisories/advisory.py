@@ -1,10 +1,9 @@
-"""One advisory, as it bears on one package."""
+"""One advisory, as it bears on a package, and on a release that a project depends on."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-from codegenie.advisories.ecosystem import Ecosystem
-from codegenie.advisories.ranges import Interval
+from codegenie.advisories.ranges import Ecosystem, Interval
 
 Severity = Literal["low", "moderate", "high", "critical", "unknown"]
 SEVERITIES: tuple[Severity, ...] = ("low", "moderate", "high", "critical")
@@ -54,3 +53,32 @@ def _rating(vector: str) -> str:
         return str(scheme(vector).severities()[0])
     except CVSSError:
         return ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScanFinding:
+    """One advisory on one release, however many copies of it the project has."""
+
+    package: str
+    version: str
+    advisory: str
+    aliases: tuple[str, ...]
+    summary: str
+    details: str = ""
+    """The start of the advisory's own text, in Markdown."""
+    severity: Severity
+    fixed_version: str | None
+    """As the advisory names it."""
+    production: bool
+    bundled: bool
+    """Whether every copy comes inside another package."""
+    workspace: str
+    via: tuple[str, ...]
+    """A shortest chain to it, as `name@version`, from a direct dependency. Empty if it is one."""
+    path: str
+    """The lockfile, from the repository's root."""
+    line: int | None
+    ecosystem: str = ""
+
+    def is_named(self, name: str) -> bool:
+        return name.lower() in (known.lower() for known in (self.advisory, *self.aliases))

@@ -9,8 +9,7 @@ from typing import Any
 import msgspec
 
 from codegenie.advisories.advisory import Advisory, severity_of
-from codegenie.advisories.ecosystem import Ecosystem
-from codegenie.advisories.ranges import intervals_of
+from codegenie.advisories.ranges import Ecosystem, intervals_of
 from codegenie.advisories.record import Affected, Record, seconds
 from codegenie.errors import CodegenieError
 

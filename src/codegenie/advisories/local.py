@@ -10,8 +10,7 @@ from codegenie.advisories.index import SCHEMA_VERSION, writing
 from codegenie.advisories.record import BadRecord, parse_record
 from codegenie.cache import cache_key, cached_folder
 from codegenie.errors import CodegenieError
-from codegenie.progress import Progress
-from codegenie.text import one_line
+from codegenie.text import Progress, one_line
 
 INDEX = "index.sqlite"
 _REMEDY = "Pass a zip or a folder of OSV records, such as all.zip from OSV's export."

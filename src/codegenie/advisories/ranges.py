@@ -1,12 +1,26 @@
-"""The versions that an OSV record calls affected."""
+"""The order of an ecosystem's versions, and those that an OSV record calls affected."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from codegenie.advisories.ecosystem import BEFORE_ALL, Ecosystem, Position
-
+Position = tuple[Any, ...]
+"""A version's place in its ecosystem's order."""
+BEFORE_ALL: Position = (0,)
 Events = Iterable[Mapping[str, str]]
+
+
+@dataclass(frozen=True)
+class Ecosystem:
+    name: str
+    """As OSV names it."""
+    parse_version: Callable[[str], Any]
+    """Gives a hashable value that compares as the version does, or None for what is no version."""
+
+    def position(self, version: str) -> Position | None:
+        parsed = self.parse_version(version)
+        return None if parsed is None else (1, parsed)
 
 
 class Interval(NamedTuple):

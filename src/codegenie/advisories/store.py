@@ -15,12 +15,11 @@ import msgspec
 
 from codegenie.advisories import index
 from codegenie.advisories.advisory import Advisory
-from codegenie.advisories.ecosystem import Ecosystem
 from codegenie.advisories.local import INDEX, local_index
+from codegenie.advisories.ranges import Ecosystem
 from codegenie.cache import cache_dir, cache_key
 from codegenie.errors import CodegenieError
-from codegenie.progress import Progress, ignore
-from codegenie.text import plural
+from codegenie.text import Progress, ignore, plural
 
 OSV_URL = "https://storage.googleapis.com/osv-vulnerabilities"
 _OFFLINE = "Check the network, set CODEGENIE_OSV_URL to a mirror, or pass --advisories PATH."
@@ -158,3 +157,22 @@ def _reading() -> Iterator[None]:
     except (sqlite3.Error, msgspec.DecodeError) as error:
         problem = f"The advisory index is damaged: {error}."
         raise CodegenieError(problem, f"Delete {cache_dir()}.") from None
+
+
+class AdvisoryStores(ExitStack):
+    """Each store is opened at its first use, and stays open until this is closed."""
+
+    def __init__(
+        self, source: Path | None, refresh_hours: float, progress: Progress = ignore
+    ) -> None:
+        super().__init__()
+        self._source, self._refresh_hours, self._progress = source, refresh_hours, progress
+        self._open: dict[Ecosystem, AdvisoryStore] = {}
+
+    def __getitem__(self, ecosystem: Ecosystem) -> AdvisoryStore:
+        if ecosystem not in self._open:
+            store = open_advisories(
+                ecosystem, self._source, refresh_hours=self._refresh_hours, progress=self._progress
+            )
+            self._open[ecosystem] = self.enter_context(store)
+        return self._open[ecosystem]

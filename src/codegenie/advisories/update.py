@@ -15,8 +15,7 @@ from codegenie.advisories.index import Writer, read_facts, writing
 from codegenie.advisories.record import MAX_RECORD_BYTES, BadRecord, parse_record, seconds
 from codegenie.cache import scratch_folder
 from codegenie.errors import CodegenieError
-from codegenie.progress import Progress
-from codegenie.text import one_line
+from codegenie.text import Progress, one_line
 
 MAX_SINGLE_FETCHES = 1000
 """Past this many changed records, the whole export is quicker."""

@@ -20,9 +20,8 @@ from codegenie.gate.result import VerifyResult
 from codegenie.git import Repository, Snapshot, open_repository
 from codegenie.git.command import NO_USER_CONFIG, Git
 from codegenie.llm import Model, Recorder, Replay
-from codegenie.plugins.evidence import Evidence
-from codegenie.plugins.upgrades import Move, Upgrade
-from codegenie.progress import Progress
+from codegenie.plugins.upgrades import Evidence, Move, Upgrade
+from codegenie.text import Progress
 
 Outcome = Literal["repaired", "rejected", "wrong", "inconclusive"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)

@@ -9,8 +9,8 @@ import click
 from codegenie.cli import options
 from codegenie.cli.options import F
 from codegenie.cli.output import live_progress, publish
-from codegenie.gate.events import Event
 from codegenie.gate.judge import GateOptions
+from codegenie.gate.result import Event
 from codegenie.gate.verify import verify_with
 from codegenie.git.patch import MAX_PATCH_BYTES
 from codegenie.plugins.hooks import SettingFlag

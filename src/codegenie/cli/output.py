@@ -9,10 +9,9 @@ from typing import Any, TypeVar
 import click
 from msgspec import Struct
 
-from codegenie.progress import Progress
 from codegenie.report.documents import to_json
 from codegenie.report.github import Annotation, commands, in_actions, log_safe, log_safe_json
-from codegenie.text import one_line
+from codegenie.text import Progress, one_line
 
 T = TypeVar("T")
 

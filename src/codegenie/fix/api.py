@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from codegenie.advisories.settings import ScanSettings
-from codegenie.advisories.stores import AdvisoryStores
+from codegenie.advisories.store import AdvisoryStores
 from codegenie.errors import CodegenieError
 from codegenie.fix.broken import Repairer
 from codegenie.fix.draft import Drafter
@@ -25,9 +25,9 @@ from codegenie.llm import Model
 from codegenie.plugins.context import RunContext
 from codegenie.plugins.hooks import Upgrader
 from codegenie.plugins.scopes import needs_jail, projects_at
-from codegenie.progress import Progress, ignore
 from codegenie.scan.findings import ScanFilter, readers_for, scan_snapshot
 from codegenie.scan.result import ScanResult
+from codegenie.text import Progress, ignore
 
 DEFAULT_BRANCH = "codegenie/fix"
 _UNCOMMITTED = "The checkout has uncommitted changes. `fix` starts from HEAD, without them."

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from codegenie.advisories.finding import ScanFinding
+from codegenie.advisories.advisory import ScanFinding
 from codegenie.gate.result import VerifyResult
 from codegenie.git import Snapshot
 from codegenie.plugins.upgrades import Upgrade

@@ -3,15 +3,14 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from codegenie.advisories.finding import ScanFinding
+from codegenie.advisories.advisory import ScanFinding
 from codegenie.fix.result import Rejection
 from codegenie.git import Repository, Snapshot
 from codegenie.plugins.hooks import Planner
 from codegenie.plugins.upgrades import Plan, Refused, Subject, Upgrade
-from codegenie.progress import Progress
 from codegenie.scan.findings import ScanFilter
 from codegenie.scan.result import ScanResult
-from codegenie.text import one_line, plural
+from codegenie.text import Progress, one_line, plural
 from codegenie.trust import Finding
 
 MAX_GATE_RUNS = 5

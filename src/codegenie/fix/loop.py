@@ -10,8 +10,8 @@ from codegenie.gate.result import VerifyResult
 from codegenie.git import Snapshot
 from codegenie.plugins.hooks import Planner
 from codegenie.plugins.upgrades import Obstacle, Subject, Upgrade
-from codegenie.progress import Progress, ignore
 from codegenie.scan.result import ScanResult
+from codegenie.text import Progress, ignore
 from codegenie.trust import Finding
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from codegenie.advisories.finding import ScanFinding
+from codegenie.advisories.advisory import ScanFinding
 from codegenie.fix.draft import subject_of
 from codegenie.fix.loop import Loop
 from codegenie.fix.result import FixResult, Rejection, RemainingFinding

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from codegenie.advisories.finding import ScanFinding
+from codegenie.advisories.advisory import ScanFinding
 from codegenie.advisories.store import AdvisoryData
 from codegenie.fix.repair.result import Repair
 from codegenie.gate.result import VerifyResult

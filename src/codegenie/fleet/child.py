@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import msgspec
 
-from codegenie.advisories.stores import AdvisoryStores
+from codegenie.advisories.store import AdvisoryStores
 from codegenie.fleet.plan import Task
 from codegenie.fleet.work import perform
 from codegenie.report.documents import to_json

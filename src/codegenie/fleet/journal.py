@@ -16,12 +16,18 @@ from codegenie.cache import cache_key
 from codegenie.errors import CodegenieError
 from codegenie.fleet.clones import fleet_folder
 from codegenie.fleet.listing import ListedRepository, Listing
-from codegenie.fleet.outcome import COULD_NOT_RUN, FleetOutcome, failure, parse_outcome
-from codegenie.fleet.plan import SCHEMA_VERSION, FleetPlan
-from codegenie.progress import Progress
+from codegenie.fleet.plan import (
+    COULD_NOT_RUN,
+    SCHEMA_VERSION,
+    FleetOutcome,
+    FleetPlan,
+    failure,
+    parse_outcome,
+)
 from codegenie.report.documents import document_from, to_json
 from codegenie.report.documents.fleet import RepositoryDocument
 from codegenie.report.fleet_summary import Reported
+from codegenie.text import Progress
 
 KEPT_S = 24 * 3600
 """An interrupted run that has stood still for longer starts again."""

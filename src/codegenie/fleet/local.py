@@ -13,12 +13,11 @@ from codegenie.errors import CodegenieError
 from codegenie.exec import select_jail
 from codegenie.fleet.journal import Journal, open_journal, run_key
 from codegenie.fleet.listing import ListedRepository, Listing
-from codegenie.fleet.outcome import FleetOutcome
-from codegenie.fleet.plan import FleetPlan, Task, preload
+from codegenie.fleet.plan import FleetOutcome, FleetPlan, Task, preload
 from codegenie.fleet.process import Cancelled, WorkerProcess
 from codegenie.git.command import Git
-from codegenie.progress import Progress
 from codegenie.report.documents.fix import FixDocument
+from codegenie.text import Progress
 
 _DATA_KEY_FORMAT = 1
 """It stays when the index's layout changes, so that interrupted runs keep their keys."""

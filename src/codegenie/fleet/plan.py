@@ -1,18 +1,25 @@
-"""What a run does to each repository. It travels as JSON."""
+"""What a run does to each repository, and what comes back. All of it travels as JSON."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Generic, Literal
 
-from codegenie.advisories.ecosystem import Ecosystem
-from codegenie.advisories.stores import AdvisoryStores
+import msgspec
+
+from codegenie.advisories.ranges import Ecosystem
+from codegenie.advisories.store import AdvisoryStores
 from codegenie.errors import CodegenieError
 from codegenie.fleet.listing import ListedRepository
 from codegenie.plugins.hooks import InventoryReader
 from codegenie.plugins.loading import providers
-from codegenie.progress import Progress, ignore
+from codegenie.report.documents.fix import FixDocument
+from codegenie.report.documents.fleet import BranchPlace, ErrorDocument, R, ScanOrFix
+from codegenie.report.documents.scan import ScanDocument
+from codegenie.text import Progress, ignore
 
 SCHEMA_VERSION = 1
+COULD_NOT_RUN = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,3 +71,30 @@ def preload(stores: AdvisoryStores) -> list[Ecosystem]:
     if errors and not opened:
         raise errors[0]
     return opened
+
+
+class OutcomeOf(msgspec.Struct, Generic[R], omit_defaults=True):
+    exit_code: int
+    result: R | None
+    error: ErrorDocument | None
+    branch_at: BranchPlace | None = None
+    transient: bool = False
+    """Whether another attempt could do better."""
+
+
+FleetOutcome = OutcomeOf[ScanOrFix]
+
+
+def parse_outcome(stored: dict[str, Any]) -> FleetOutcome:
+    is_fix = "remaining" in (stored["result"] or ())
+    kind: Any = OutcomeOf[FixDocument] if is_fix else OutcomeOf[ScanDocument]
+    try:
+        outcome: FleetOutcome = msgspec.convert(stored, kind)
+    except msgspec.ValidationError as error:
+        return failure(f"Its result can't be read: {error}.", "Run it by itself.")
+    return outcome
+
+
+def failure(problem: str, remedy: str = "", *, transient: bool = False) -> FleetOutcome:
+    problem = re.sub(r"//[^/\s]*@", "//", problem)  # git may quote a URL with its login
+    return FleetOutcome(COULD_NOT_RUN, None, ErrorDocument(problem, remedy), transient=transient)

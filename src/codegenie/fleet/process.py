@@ -18,8 +18,7 @@ from dataclasses import asdict
 from codegenie.cache import scratch_folder
 from codegenie.errors import CodegenieError
 from codegenie.exec import run
-from codegenie.fleet.outcome import FleetOutcome, failure, parse_outcome
-from codegenie.fleet.plan import Task
+from codegenie.fleet.plan import FleetOutcome, Task, failure, parse_outcome
 from codegenie.text import tail
 
 _START_S = 120

@@ -7,14 +7,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from codegenie.advisories.settings import ScanSettings
-from codegenie.advisories.stores import AdvisoryStores
+from codegenie.advisories.store import AdvisoryStores
 from codegenie.cache import scratch_folder
 from codegenie.errors import CodegenieError
 from codegenie.fleet.clones import clone, lasting_clone, signed_in
-from codegenie.fleet.outcome import FleetOutcome, failure
-from codegenie.fleet.plan import FleetPlan, Task
-from codegenie.forge.pushing import push
-from codegenie.forge.remote import Unreachable, origin_url
+from codegenie.fleet.plan import FleetOutcome, FleetPlan, Task, failure
+from codegenie.forge.remote import Unreachable, origin_url, push
 from codegenie.gate.settings import load_settings
 from codegenie.git.command import Git
 from codegenie.report.documents.fleet import BranchPlace

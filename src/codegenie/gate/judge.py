@@ -12,18 +12,15 @@ from codegenie.errors import CodegenieError
 from codegenie.exec import select_jail
 from codegenie.exec.jail import UnusedJail
 from codegenie.files import remove
-from codegenie.gate.context import GateContext
-from codegenie.gate.events import Listener
-from codegenie.gate.result import VerifyResult
+from codegenie.gate.result import Listener, VerifyResult
 from codegenie.gate.runner import GateRunner
 from codegenie.gate.settings import load_settings
 from codegenie.gate.state import new_log_folder
 from codegenie.git import Repository, Snapshot
 from codegenie.git.diff import refuse_unsafe_changes
-from codegenie.plugins.context import RunContext
+from codegenie.plugins.context import GateContext, RunContext
 from codegenie.plugins.scopes import REMEDIATION, needs_jail, require_projects, signals_of
-from codegenie.progress import Progress, ignore
-from codegenie.text import several
+from codegenie.text import Progress, ignore, several
 from codegenie.trust import Registration
 
 

@@ -1,11 +1,23 @@
-"""The result of a gate run."""
+"""What a gate run tells: its events as it goes, and its result."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from codegenie.trust import SignalKind, TrustSignal, Verdict
+
+
+@dataclass(frozen=True)
+class Event:
+    event: Literal["signal_started", "signal_finished", "signal_skipped", "gate_finished"]
+    kind: str | None
+    status: str | None = None
+    """The signal's status; for `gate_finished`, the verdict."""
+    duration_s: float | None = None
+
+
+Listener = Callable[[Event], None]
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from codegenie.errors import CodegenieError
-from codegenie.gate.context import GateContext
-from codegenie.gate.events import Event, Listener
-from codegenie.gate.result import SignalResult
+from codegenie.gate.result import Event, Listener, SignalResult
 from codegenie.git import Snapshot
-from codegenie.progress import ignore
-from codegenie.text import one_line
+from codegenie.plugins.context import GateContext
+from codegenie.text import ignore, one_line
 from codegenie.trust import Finding, Registration, TrustOutcome, TrustScorer, TrustSignal
 
 _MAX_QUOTED_FILE = 2 * 1024 * 1024

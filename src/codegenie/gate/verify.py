@@ -7,14 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from codegenie.errors import CodegenieError
-from codegenie.gate.events import Listener
 from codegenie.gate.judge import GateOptions, judge
-from codegenie.gate.result import VerifyResult
+from codegenie.gate.result import Listener, VerifyResult
 from codegenie.git import Repository, Snapshot, changes_between, open_repository
 from codegenie.git.patch import MAX_PATCH_BYTES
 from codegenie.git.repository import WORKING_TREE
-from codegenie.progress import ignore
-from codegenie.text import one_line, plural
+from codegenie.text import ignore, one_line, plural
 
 StrPath = str | os.PathLike[str]
 

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from codegenie.exec import SubprocessJail
-from codegenie.git import Snapshot
-from codegenie.progress import Progress, ignore
+from codegenie.git import Change, Snapshot, changes_between
+from codegenie.text import Progress, ignore
 
 T = TypeVar("T")
 
@@ -47,3 +48,14 @@ class RunContext:
         if make not in self._shared:
             self._shared[make] = make(self)
         return self._shared[make]  # type: ignore[no-any-return]
+
+
+@dataclass(kw_only=True)
+class GateContext(RunContext):
+    """A run with a patch to judge: `head` is the base with that patch."""
+
+    head: Snapshot
+
+    @cached_property
+    def changes(self) -> tuple[Change, ...]:
+        return changes_between(self.base, self.head)

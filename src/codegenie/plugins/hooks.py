@@ -15,15 +15,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pkgutil import resolve_name
 
-from codegenie.advisories.ecosystem import Ecosystem
-from codegenie.advisories.finding import ScanFinding
+from codegenie.advisories.advisory import ScanFinding
+from codegenie.advisories.ranges import Ecosystem
 from codegenie.advisories.store import AdvisoryStore
 from codegenie.errors import CodegenieError
 from codegenie.git import Repository, Snapshot
 from codegenie.plugins.context import RunContext
-from codegenie.plugins.evidence import Evidence
 from codegenie.plugins.inventory import Inventory
-from codegenie.plugins.upgrades import Move, Plan, Upgrade
+from codegenie.plugins.upgrades import Evidence, Move, Plan, Upgrade
 from codegenie.trust import Finding
 
 

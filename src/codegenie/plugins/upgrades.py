@@ -1,9 +1,9 @@
-"""Proposed upgrades, as data. Only the gate approves one."""
+"""Proposed upgrades, and what a model is told of one. Only the gate approves them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from codegenie.advisories.finding import ScanFinding
+from codegenie.advisories.advisory import ScanFinding
 
 Subject = tuple[str, str]
 """A vulnerable release: its package and its version."""
@@ -68,3 +68,22 @@ class Refused(Exception):
         super().__init__(message)
         self.obstacle = Obstacle(reason, message)
         self.output = output
+
+
+@dataclass(frozen=True)
+class UseSite:
+    path: str
+    line: int
+    symbol: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """What is known of one package's move. Its texts start with what matters most."""
+
+    package: str
+    uses: Sequence[UseSite] = ()
+    declarations: str = ""
+    """How the package's interface differs."""
+    changelog: str = ""
+    readme: str = ""

@@ -1,14 +1,13 @@
 """A fix for a pull request: the outcome, what changed, what is left, then the evidence."""
 
-from codegenie.advisories.finding import ScanFinding
+from codegenie.advisories.advisory import ScanFinding
 from codegenie.fix.result import FixResult, RemainingFinding
 from codegenie.plugins.upgrades import Upgrade
 from codegenie.report import markdown as md
 from codegenie.report.fix_wording import failed_gate, fix_headline, held_back
 from codegenie.report.repair import repairs_markdown
-from codegenie.report.scan_wording import asides, data_age
 from codegenie.report.verify_markdown import gate_evidence
-from codegenie.report.wording import all_findings, place
+from codegenie.report.wording import all_findings, asides, data_age, place
 
 _SHOWN = 10
 _FIXED = ("Package", "Advisory", "Severity")

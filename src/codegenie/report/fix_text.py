@@ -10,9 +10,8 @@ from codegenie.fix.draft import subject_of
 from codegenie.fix.result import FixResult
 from codegenie.report.fix_wording import carried_along, failed_gate, fix_headline, held_back
 from codegenie.report.repair import repair_lines
-from codegenie.report.scan_wording import asides, data_age
 from codegenie.report.verify_text import verify_text
-from codegenie.report.wording import all_findings, place, short
+from codegenie.report.wording import all_findings, asides, data_age, place, short
 from codegenie.text import one_line
 
 _SHOWN = 3

@@ -1,6 +1,6 @@
 """Sentences about a fix that every format shares."""
 
-from codegenie.advisories.finding import ScanFinding
+from codegenie.advisories.advisory import ScanFinding
 from codegenie.fix.draft import subject_of
 from codegenie.fix.result import FixResult, RemainingFinding
 from codegenie.gate.result import VerifyResult

@@ -8,7 +8,7 @@ from codegenie.report.documents import document_from
 from codegenie.report.documents.fix import FixDocument
 from codegenie.report.documents.fleet import BranchPlace, RepositoryDocument, ScanOrFix, Spread
 from codegenie.report.documents.scan import FindingDocument
-from codegenie.report.scan_wording import WORST_FIRST
+from codegenie.report.wording import WORST_FIRST
 from codegenie.text import one_line, plural
 
 Reported = RepositoryDocument[ScanOrFix]

@@ -11,7 +11,7 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from codegenie.advisories.finding import ScanFinding
+from codegenie.advisories.advisory import ScanFinding
 from codegenie.gate.result import VerifyResult
 from codegenie.report.scan_markdown import advisory_url, worst_first
 from codegenie.report.wording import conditions, headline

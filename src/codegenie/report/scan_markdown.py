@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 
-from codegenie.advisories.finding import ScanFinding
+from codegenie.advisories.advisory import ScanFinding
 from codegenie.report import markdown as md
-from codegenie.report.scan_wording import WORST_FIRST, data_age
+from codegenie.report.wording import WORST_FIRST, data_age
 from codegenie.scan.result import ScanResult
 from codegenie.text import plural
 

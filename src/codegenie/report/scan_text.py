@@ -6,8 +6,8 @@ from itertools import groupby
 
 from click import style
 
-from codegenie.advisories.finding import ScanFinding
-from codegenie.report.scan_wording import WORST_FIRST, asides, data_age
+from codegenie.advisories.advisory import ScanFinding
+from codegenie.report.wording import WORST_FIRST, asides, data_age
 from codegenie.scan.result import ScanResult
 from codegenie.text import one_line, plural
 

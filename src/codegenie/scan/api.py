@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from codegenie.advisories.settings import ScanSettings
-from codegenie.advisories.stores import AdvisoryStores
+from codegenie.advisories.store import AdvisoryStores
 from codegenie.gate.settings import load_settings
 from codegenie.git import Snapshot
 from codegenie.git.folder import FolderSnapshot
 from codegenie.plugins.hooks import InventoryReader
 from codegenie.plugins.loading import providers
-from codegenie.progress import Progress, ignore
 from codegenie.scan.findings import ScanFilter, scan_snapshot
 from codegenie.scan.result import ScanResult
+from codegenie.text import Progress, ignore
 
 
 def scan(

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from codegenie.advisories.finding import ScanFinding
+from codegenie.advisories.advisory import ScanFinding
 from codegenie.advisories.settings import ScanSettings
 from codegenie.advisories.store import open_advisories
 from codegenie.errors import CodegenieError
-from codegenie.gate.context import GateContext
+from codegenie.plugins.context import GateContext
 from codegenie.plugins.hooks import InventoryReader
 from codegenie.plugins.inventory import Inventory
 from codegenie.scan.findings import scan_inventories

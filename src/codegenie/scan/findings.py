@@ -4,11 +4,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from codegenie.advisories.advisory import SEVERITIES
-from codegenie.advisories.finding import ScanFinding
+from codegenie.advisories.advisory import SEVERITIES, ScanFinding
 from codegenie.advisories.settings import Ignore, ScanSettings
-from codegenie.advisories.store import AdvisoryData, AdvisoryStore
-from codegenie.advisories.stores import AdvisoryStores
+from codegenie.advisories.store import AdvisoryData, AdvisoryStore, AdvisoryStores
 from codegenie.errors import CodegenieError
 from codegenie.git import Snapshot
 from codegenie.plugins.hooks import InventoryReader

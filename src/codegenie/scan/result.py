@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
-from codegenie.advisories.finding import ScanFinding
+from codegenie.advisories.advisory import ScanFinding
 from codegenie.advisories.store import AdvisoryData
 from codegenie.plugins.inventory import Unscanned
 

@@ -15,7 +15,7 @@ from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.manifest import MANIFEST, manifests
 from codegenie_node.project.paths import is_declaration
 from codegenie_node.runtime.side import Side
-from codegenie_node.source.target import target_of
+from codegenie_node.source.uses import target_of
 
 MAX_PACKAGES = 4
 _MAX_README = 20_000

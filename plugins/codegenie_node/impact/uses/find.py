@@ -17,10 +17,8 @@ from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.files import own_files
 from codegenie_node.runtime.sandbox import Sandbox
 from codegenie_node.runtime.side import Side
-from codegenie_node.source.found_uses import Use, Uses
 from codegenie_node.source.syntax import MAX_SOURCE_BYTES, SOURCE
-from codegenie_node.source.target import Target, target_of
-from codegenie_node.source.uses import imported_uses
+from codegenie_node.source.uses import Target, Use, Uses, imported_uses, target_of
 
 _GENERATED = re.compile(r"(^|/)(dist|\.yarn)/|\.min\.[cm]?js$|(^|/)\.pnp\.")
 _MAX_SOURCE_LINE = 200

@@ -7,7 +7,7 @@ from contextlib import suppress
 from codegenie.ext import decode
 from codegenie_node.project.manifest import MANIFEST, Manifest, manifests
 from codegenie_node.runtime.sandbox import Sandbox
-from codegenie_node.source.target import Target
+from codegenie_node.source.uses import Target
 
 
 def owners(sandbox: Sandbox, target: Target) -> set[str]:

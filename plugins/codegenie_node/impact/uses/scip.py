@@ -8,7 +8,7 @@ from typing import Annotated, BinaryIO
 from msgspec import DecodeError, Meta, Struct, json
 
 from codegenie_node.managers.toolchain import StepFailed
-from codegenie_node.source.found_uses import Position
+from codegenie_node.source.uses import Position
 
 MAX_DOCUMENT_BYTES = 256 * 1024 * 1024
 _DEFINITION = 1

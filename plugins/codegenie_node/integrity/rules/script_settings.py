@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from codegenie_node.integrity.patch import Fault, Patch, is_test_code
 from codegenie_node.integrity.side import Side
+from codegenie_node.project.formats import parse_yaml_mapping
 from codegenie_node.project.npmrc import parse_npmrc
 from codegenie_node.project.tsconfig.load import leaves
-from codegenie_node.project.yaml_file import parse_yaml_mapping
 
 _HOOKS = (".pnpmfile.cjs", ".pnpmfile.mjs", "pnpmfile.js")
 _ALWAYS = (

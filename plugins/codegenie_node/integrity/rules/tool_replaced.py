@@ -8,11 +8,11 @@ from codegenie_node.integrity.patch import Fault, Patch, is_test_code
 from codegenie_node.integrity.projects import lowest_version
 from codegenie_node.integrity.side import Side, is_installed
 from codegenie_node.integrity.steps import RUNNERS
+from codegenie_node.project.formats import parse_yaml_mapping
 from codegenie_node.project.manager_settings import table
 from codegenie_node.project.manifest import PNPM_WORKSPACE
 from codegenie_node.project.paths import TYPESCRIPT, is_declaration
 from codegenie_node.project.spec import parse_spec
-from codegenie_node.project.yaml_file import parse_yaml_mapping
 
 _PROGRAMS = RUNNERS | {"tsc", "node", "npm", "sh"}
 _PACKAGES = RUNNERS | {"typescript"}

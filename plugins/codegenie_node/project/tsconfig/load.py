@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from codegenie_node.project.formats import parse_jsonc
 from codegenie_node.project.tsconfig.config import TsConfig
-from codegenie_node.project.tsconfig.jsonc import parse_jsonc
 
 Read = Callable[[str], str | None]
 

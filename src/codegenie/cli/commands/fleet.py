@@ -25,13 +25,12 @@ from codegenie.fleet.plan import FleetPlan
 from codegenie.gate.settings import load_settings
 from codegenie.git.command import Git
 from codegenie.git.folder import FolderSnapshot
-from codegenie.progress import Progress
 from codegenie.report.fleet_json import fleet_json
 from codegenie.report.fleet_markdown import fleet_markdown
 from codegenie.report.fleet_summary import FleetSummary, summarise
 from codegenie.report.fleet_text import fleet_text
 from codegenie.report.github import log_safe_json
-from codegenie.text import plural
+from codegenie.text import Progress, plural
 
 _jobs_option = click.option(
     "--jobs",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from codegenie.advisories.finding import ScanFinding
+from codegenie.advisories.advisory import ScanFinding
 from codegenie.errors import CodegenieError
 from codegenie.files import write_atomically
 from codegenie.fix.broken import Broken, why_not_passed
@@ -19,10 +19,9 @@ from codegenie.gate.state import state_folder
 from codegenie.git import Repository, Snapshot
 from codegenie.llm import Message, Model, ModelError, Reply, Request
 from codegenie.llm.model import BYTES_PER_TOKEN
-from codegenie.plugins.evidence import Evidence
 from codegenie.plugins.hooks import EvidenceSource
 from codegenie.plugins.scopes import provider
-from codegenie.plugins.upgrades import Obstacle
+from codegenie.plugins.upgrades import Evidence, Obstacle
 from codegenie.text import one_line
 
 MAX_ATTEMPTS = 3

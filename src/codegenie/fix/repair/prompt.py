@@ -11,9 +11,8 @@ from codegenie.fix.repair.result import Attempt, faults
 from codegenie.fix.repair.secrets import REDACTED, Redactor
 from codegenie.fix.repair.workspace import MAX_FILE_BYTES, Workspace
 from codegenie.gate.result import VerifyResult
-from codegenie.plugins.evidence import Evidence
 from codegenie.plugins.hooks import EvidenceSource
-from codegenie.plugins.upgrades import Upgrade
+from codegenie.plugins.upgrades import Evidence, Upgrade
 from codegenie.text import one_line, printable
 from codegenie.trust import Finding
 

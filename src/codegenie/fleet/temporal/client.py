@@ -19,13 +19,11 @@ from codegenie.cache import cache_key
 from codegenie.errors import CodegenieError
 from codegenie.fleet.journal import Journal, open_journal, run_key, was_interrupted
 from codegenie.fleet.listing import Listing
-from codegenie.fleet.outcome import failure, parse_outcome
-from codegenie.fleet.plan import FleetPlan
+from codegenie.fleet.plan import FleetPlan, failure, parse_outcome
 from codegenie.fleet.temporal.connection import connect
 from codegenie.fleet.temporal.payloads import Order, batches_of, unpack
 from codegenie.fleet.temporal.workflows import ATTEMPTS, OPEN_BATCHES, TASK_TIMEOUT, Fleet
-from codegenie.progress import Progress
-from codegenie.text import one_line
+from codegenie.text import Progress, one_line
 
 HEARTBEAT_S = 30
 """A worker that is silent for this long is taken for dead."""

@@ -10,8 +10,7 @@ from msgspec.structs import replace
 
 from codegenie.errors import CodegenieError
 from codegenie.fleet.listing import Listing
-from codegenie.fleet.outcome import FleetOutcome, failure
-from codegenie.fleet.plan import SCHEMA_VERSION
+from codegenie.fleet.plan import SCHEMA_VERSION, FleetOutcome, failure
 from codegenie.report.documents import to_json
 from codegenie.report.documents.fix import FixDocument
 from codegenie.report.documents.fleet import ScanOrFix

@@ -14,18 +14,16 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 from temporalio.worker import Worker
 
-from codegenie.advisories.stores import AdvisoryStores
+from codegenie.advisories.store import AdvisoryStores
 from codegenie.errors import CodegenieError
 from codegenie.exec import select_jail
 from codegenie.fleet.listing import ListedRepository
-from codegenie.fleet.outcome import FleetOutcome
-from codegenie.fleet.plan import FleetPlan, Task, preload
+from codegenie.fleet.plan import FleetOutcome, FleetPlan, Task, preload
 from codegenie.fleet.process import WorkerProcess
 from codegenie.fleet.temporal.connection import connect
 from codegenie.fleet.temporal.payloads import Assignment, pack_outcome
 from codegenie.fleet.temporal.workflows import ACTIVITY, ATTEMPTS, Batch, Fleet
-from codegenie.progress import Progress
-from codegenie.text import one_line
+from codegenie.text import Progress, one_line
 
 _BEAT_S = 1
 _QUIET = ApplicationErrorCategory.BENIGN  # which logs no traceback
