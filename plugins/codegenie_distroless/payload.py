@@ -6,16 +6,9 @@ import shlex
 from collections.abc import Iterator, Mapping
 
 from codegenie.ext import STATE_FOLDER
+from codegenie_distroless import stages
 from codegenie_distroless.launch import MANAGERS, Launch
 from codegenie_distroless.package import Package, package_at
-from codegenie_distroless.stages import (
-    BuildStep,
-    Dockerfile,
-    Refusal,
-    is_within,
-    resolve,
-    written_by,
-)
 from codegenie_node.ext import shell
 
 _SYSTEM_FOLDER = re.compile(r"/(etc|var|root|(usr/)?(local/)?(s?bin|lib|share)|usr(/local)?)?")
@@ -31,7 +24,7 @@ _SCRIPT = re.compile(r"\S+\.[cm]?[jt]s")
 _WITHOUT_DEV = re.compile(r"--(omit[= ]dev|only[= ]prod|prod(uction)?(?!\S*=false))|\bdeploy\b")
 
 
-def copied_paths(dockerfile: Dockerfile, launch: Launch) -> list[str]:
+def copied_paths(dockerfile: stages.Dockerfile, launch: Launch) -> list[str]:
     """The service's folder, and whatever else the Dockerfile puts outside of it."""
     final = dockerfile.final
     found = {launch.workdir: final.start.line} if launch.workdir != "/" else {}
@@ -42,32 +35,40 @@ def copied_paths(dockerfile: Dockerfile, launch: Launch) -> list[str]:
                 found.setdefault(path, step.instruction.line)
     for path, line in found.items():
         if _SYSTEM_FOLDER.fullmatch(path) or "$" in path:
-            raise Refusal(
+            raise stages.Refusal(
                 "app-folder",
                 line,
                 f"The files in {path} can't be told from the system's. "
                 "Keep the service in a folder of its own, as with WORKDIR /app.",
             )
-    script = resolve(launch.workdir, next((w for w in launch.arguments if w[:1] != "-"), "."))
-    if _SCRIPT.fullmatch(script) and not any(is_within(script, path) for path in found):
-        raise Refusal(
+    script = stages.resolve(
+        launch.workdir, next((w for w in launch.arguments if w[:1] != "-"), ".")
+    )
+    if _SCRIPT.fullmatch(script) and not any(stages.is_within(script, path) for path in found):
+        raise stages.Refusal(
             "app-folder",
             final.start.line,
             f"{script} lies outside the folders that the Dockerfile is seen to fill, so it would "
             "be left behind. Keep the service in a folder of its own, as with WORKDIR /app.",
         )
-    return [p for p in found if not any(p != other and is_within(p, other) for other in found)]
+    return [
+        p for p in found if not any(p != other and stages.is_within(p, other) for other in found)
+    ]
 
 
-def _made_by(dockerfile: Dockerfile, step: BuildStep, found: dict[str, int]) -> Iterator[str]:
+def _made_by(
+    dockerfile: stages.Dockerfile, step: stages.BuildStep, found: dict[str, int]
+) -> Iterator[str]:
     if step.instruction.keyword == "VOLUME":
         yield from map(step.absolute, step.words)
     elif step.instruction.keyword == "RUN":
         for command in step.commands:
             gone = {"rm": command.operands, "mv": command.operands[:-1]}.get(command.program, [])
-            for path in [p for p in found if any(is_within(p, step.absolute(g)) for g in gone)]:
+            for path in [
+                p for p in found if any(stages.is_within(p, step.absolute(g)) for g in gone)
+            ]:
                 del found[path]
-            paths = map(step.absolute, written_by(command))
+            paths = map(step.absolute, stages.written_by(command))
             yield from (path for path in paths if not _SYSTEM_TREE.fullmatch(path))
             if _installs(command) and all(other.program != "cd" for other in step.commands):
                 yield "/node_modules" if step.workdir == "/" else step.workdir
@@ -78,7 +79,7 @@ def _made_by(dockerfile: Dockerfile, step: BuildStep, found: dict[str, int]) -> 
             yield target
             return
         for source in sources:
-            path = resolve(target, posixpath.basename(source))
+            path = stages.resolve(target, posixpath.basename(source))
             is_file = step.instruction.flag("from") is None and source in dockerfile.snapshot
             into_folder = written.endswith("/") or _SYSTEM_FOLDER.fullmatch(target)
             yield path if into_folder and (is_file or dockerfile.source_of(path)) else target
@@ -92,7 +93,7 @@ def _installs(command: shell.Command) -> bool:
 
 
 def pruning(
-    dockerfile: Dockerfile, launch: Launch, sources: Mapping[str, str]
+    dockerfile: stages.Dockerfile, launch: Launch, sources: Mapping[str, str]
 ) -> tuple[list[str], list[str]]:
     """The command that drops development dependencies, if it is safe to; else a note."""
     package = package_at(dockerfile, launch.workdir)
@@ -123,7 +124,7 @@ def pruning(
     return [" ".join(["npm prune --omit=dev --ignore-scripts --no-audit", *flags])], []
 
 
-def _leaves_dev_out(step: BuildStep, command: shell.Command) -> bool:
+def _leaves_dev_out(step: stages.BuildStep, command: shell.Command) -> bool:
     words = " ".join(command.words)
     if "--include=dev" in words or "=false" in words or command.program not in MANAGERS:
         return False
@@ -132,7 +133,9 @@ def _leaves_dev_out(step: BuildStep, command: shell.Command) -> bool:
     return bool(_WITHOUT_DEV.search(words)) or (production and settles)
 
 
-def clearing(dockerfile: Dockerfile, launch: Launch, sources: Mapping[str, str]) -> list[str]:
+def clearing(
+    dockerfile: stages.Dockerfile, launch: Launch, sources: Mapping[str, str]
+) -> list[str]:
     """The command that deletes tests, tools' settings and compiled sources, if any came along."""
     package = package_at(dockerfile, launch.workdir)
     if package is None:
@@ -152,7 +155,7 @@ def clearing(dockerfile: Dockerfile, launch: Launch, sources: Mapping[str, str])
     return [shlex.join(["rm", "-rf", *paths])] if paths else []
 
 
-def _mentions(dockerfile: Dockerfile, launch: Launch, sources: Mapping[str, str]) -> str:
+def _mentions(dockerfile: stages.Dockerfile, launch: Launch, sources: Mapping[str, str]) -> str:
     """The code, and as strings, what the command and the variables (NODE_OPTIONS) name."""
     values = [*launch.arguments, *launch.env.values(), *dockerfile.final.variables.values()]
     words = (word for value in values for word in re.split(r"[\s=]", value))
@@ -160,7 +163,7 @@ def _mentions(dockerfile: Dockerfile, launch: Launch, sources: Mapping[str, str]
     return "\n".join([*sources.values(), *(f"'{word}'" for word in inside)])
 
 
-def _top_level(dockerfile: Dockerfile, package: Package) -> dict[str, list[str]]:
+def _top_level(dockerfile: stages.Dockerfile, package: Package) -> dict[str, list[str]]:
     """The files and folders beside package.json that reach the image, each with its files."""
     prefix = f"{package.manifest.folder}/".lstrip("/")
     entries: dict[str, list[str]] = {}
@@ -171,5 +174,5 @@ def _top_level(dockerfile: Dockerfile, package: Package) -> dict[str, list[str]]
     return {
         name: files
         for name, files in entries.items()
-        if dockerfile.source_of(resolve(package.folder, files[0])) == prefix + files[0]
+        if dockerfile.source_of(stages.resolve(package.folder, files[0])) == prefix + files[0]
     }

@@ -49,9 +49,9 @@ from codegenie.plugins.inventory import Dependency, Inventory, Unscanned
 from codegenie.plugins.loading import providers
 from codegenie.plugins.scopes import provider
 from codegenie.plugins.upgrades import Evidence, Move, Obstacle, Plan, Refused, Upgrade, UseSite
+from codegenie.report.as_json import verify_document
 from codegenie.report.documents import Versioned, document_from
 from codegenie.report.documents.verify import VerifyDocument
-from codegenie.report.verify_json import verify_document
 from codegenie.report.verify_text import explanation, verify_text
 from codegenie.scan.delta import vulnerability_delta
 from codegenie.text import Progress, one_line, plural, printable, tail

@@ -7,7 +7,7 @@ import pytest
 from codegenie import CodegenieError
 from codegenie.fix.api import FixOptions, fix_with
 from codegenie.gate.judge import GateOptions
-from codegenie.report.verify_json import verify_document
+from codegenie.report.as_json import verify_document
 from codegenie.scan.findings import ScanFilter
 from support import codegenie
 from upgrades import BRANCH, BROKEN, new_world, reasons

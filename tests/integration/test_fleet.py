@@ -14,9 +14,8 @@ import pytest
 
 import osv
 from codegenie import CodegenieError
-from codegenie.fleet.branches import separate_branches
 from codegenie.fleet.clones import clone_or_update
-from codegenie.fleet.listing import parse_list
+from codegenie.fleet.listing import parse_list, separate_branches
 from codegenie.fleet.plan import FleetPlan, Task
 from codegenie.fleet.process import WorkerProcess
 from codegenie.forge.remote import push

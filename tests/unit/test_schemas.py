@@ -16,7 +16,7 @@ from jsonschema import Draft202012Validator
 from codegenie import SignalResult, TrustSignal, VerifyResult
 from codegenie.cli.main import cli
 from codegenie.cli.output import print_json
-from codegenie.report.verify_json import verify_document
+from codegenie.report.as_json import verify_document
 
 ROOT = Path(__file__).parents[2]
 GENERATOR = runpy.run_path(str(ROOT / "scripts/schemas.py"))

@@ -7,18 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from codegenie import CodegenieError, Completed, Snapshot
-from codegenie.ext import (
-    MAX_FILE_BYTES,
-    ROOT,
-    Overlays,
-    decode,
-    mount_overlays,
-    read_within,
-    remove,
-    run,
-    tail,
-)
+from codegenie import CodegenieError, Completed, Snapshot, ext
 from codegenie_node.managers.download import Downloaded
 
 _SETTINGS_FILES = (".npmrc", ".yarnrc", ".yarnrc.yml")
@@ -33,7 +22,7 @@ class Checkout:
     def __init__(self, snapshot: Snapshot, root: Path) -> None:
         self.snapshot = snapshot
         self.root = root
-        self.overlays: Overlays | None = None
+        self.overlays: ext.Overlays | None = None
         self._scrubbed = _without_credentials(snapshot)
         self.project = snapshot.checkout(root, withheld=self._scrubbed)
         self._stamps = {path: self._stamp(path) for path in snapshot.paths}
@@ -42,11 +31,11 @@ class Checkout:
 
     @property
     def view(self) -> Path:
-        return self.overlays.view if self.overlays else ROOT
+        return self.overlays.view if self.overlays else ext.ROOT
 
     def seen(self, path: Path) -> Path:
         """Where this process finds what jobs find at `path`. Follow links there with `view`."""
-        return self.view / path.relative_to(ROOT)
+        return self.view / path.relative_to(ext.ROOT)
 
     def write(self, path: str, content: bytes) -> None:
         target = self.seen(self.clear(path))
@@ -60,19 +49,19 @@ class Checkout:
         target, inside = self.seen(self.root), self.snapshot.repository_path(path)
         for part in inside.split("/"):
             if target.is_symlink() or not target.is_dir():
-                remove(target)
+                ext.remove(target)
                 target.mkdir()
             target /= part
-        remove(target)
+        ext.remove(target)
         return self.root / inside
 
     def read(self, path: str) -> bytes | None:
         root, file = self.seen(self.root), self.seen(self.project / path)
-        return read_within(root, file, MAX_FILE_BYTES, self.view)
+        return ext.read_within(root, file, ext.MAX_FILE_BYTES, self.view)
 
     def text_or_none(self, path: str) -> str | None:
         content = self.read(path)
-        return None if content is None else decode(content)
+        return None if content is None else ext.decode(content)
 
     def restore(self, wanted: Callable[[str], bool] = lambda _: True) -> None:
         """Put back the committed files, among those `wanted`, that were changed or deleted."""
@@ -114,17 +103,19 @@ def overlay_dependencies(downloaded: Downloaded, checkout: Checkout, stack: Exit
     for target in originals:
         target.mkdir()
     written = checkout.root.with_name(f"{checkout.root.name}.written")
-    checkout.overlays = mount_overlays(originals, written, stack)
+    checkout.overlays = ext.mount_overlays(originals, written, stack)
     return checkout.overlays is not None
 
 
 def copy_dependencies(downloaded: Downloaded, checkout: Checkout) -> None:
     """Never hard links, which share their content with the original."""
     for path in _paths(downloaded):
-        done = run(["cp", "-a", "--", str(downloaded.project / path), str(checkout.clear(path))])
+        done = ext.run(
+            ["cp", "-a", "--", str(downloaded.project / path), str(checkout.clear(path))]
+        )
         if not done.ok:
             raise CodegenieError(
-                f"Can't copy the dependencies:\n{tail(done.output, 3)}",
+                f"Can't copy the dependencies:\n{ext.tail(done.output, 3)}",
                 "Free some disk space, for example with `codegenie cache clear`.",
             )
 

@@ -18,8 +18,7 @@ from codegenie_node.runtime.checkout import (
     met_an_overlays_limits,
     overlay_dependencies,
 )
-from codegenie_node.runtime.guard import trust_settings
-from codegenie_node.runtime.writes import ScriptWrites
+from codegenie_node.runtime.writes import ScriptWrites, trust_settings
 from codegenie_node.settings import InstallSettings, StepSettings
 
 

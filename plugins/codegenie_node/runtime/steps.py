@@ -9,8 +9,8 @@ from codegenie.ext import RunContext
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.managers.toolchain import StepFailed, how_it_ended
 from codegenie_node.project.scripts import Script, install_scripts, scripts_for
-from codegenie_node.runtime.guard import is_judged, trust_settings
 from codegenie_node.runtime.sandbox import Sandbox
+from codegenie_node.runtime.writes import is_judged, trust_settings
 from codegenie_node.settings import BuildSettings, InstallSettings, StepSettings
 
 

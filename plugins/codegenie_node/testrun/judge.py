@@ -6,13 +6,8 @@ from codegenie import Finding, GateContext, TrustSignal
 from codegenie.ext import plural
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.runtime.side import Side, Sides
+from codegenie_node.testrun import machinery
 from codegenie_node.testrun.compare import identity
-from codegenie_node.testrun.machinery import (
-    may_hide_tests,
-    rewritten_machinery,
-    runner_changed,
-    tampering,
-)
 from codegenie_node.testrun.run import SuiteRun, run_suite
 from codegenie_node.testrun.shared import SuiteRuns
 from codegenie_node.testrun.verdict import MAX_FINDINGS, NO_TESTS_REMEDY, SuiteComparison, passed
@@ -24,13 +19,13 @@ def judge_tests(context: GateContext) -> TrustSignal:
     """Raises StepFailed if a side that it needs can't be installed."""
     sides, runs = context.shared(Sides), context.shared(SuiteRuns)
     early = runs.rewritten_before
-    if early and (findings := tampering(early, sides)):
+    if early and (findings := machinery.tampering(early, sides)):
         return _tampered(findings)
     head = runs.head
-    rewritten = rewritten_machinery(sides.head.built.sandbox, after_tests=True)
+    rewritten = machinery.rewritten_machinery(sides.head.built.sandbox, after_tests=True)
     late = [path for path in rewritten if path not in early]
     good = head.green and bool(head.passed or head.unread) and not late
-    if good and not may_hide_tests(context, head):
+    if good and not machinery.may_hide_tests(context, head):
         return passed(head)
     try:
         base = runs.base
@@ -38,7 +33,7 @@ def judge_tests(context: GateContext) -> TrustSignal:
         if good and failure.patch_may_be_at_fault:
             return passed(head)  # a base that can't be installed runs no test that could be lost
         raise
-    if late and (findings := tampering(late, sides)):
+    if late and (findings := machinery.tampering(late, sides)):
         return _tampered(findings)
     first = SuiteComparison(context, base, head)
     if good and not head.runners and base.runners and _only_upgraded(first):
@@ -86,7 +81,7 @@ def _run_afresh(side: Side, keep_going: bool) -> SuiteRun:
 
 def _only_upgraded(comparison: SuiteComparison) -> bool:
     before, after = ([s.script for s in run.steps] for run in (comparison.base, comparison.head))
-    return before == after and runner_changed(comparison.context)
+    return before == after and machinery.runner_changed(comparison.context)
 
 
 def _tampered(findings: list[Finding]) -> TrustSignal:

@@ -7,18 +7,11 @@ from typing import Literal
 
 from codegenie import Finding, GateContext, TrustSignal
 from codegenie.ext import plural
-from codegenie_node.testrun.compare import (
-    Failures,
-    FileMoves,
-    Identity,
-    identity,
-    lost_tests,
-    sort_failures,
-)
+from codegenie_node.testrun import compare
 from codegenie_node.testrun.results import Case, last_words
 from codegenie_node.testrun.run import ScriptRun, SuiteRun
 
-Key = tuple[Literal["failed", "script", "lost"], Identity]
+Key = tuple[Literal["failed", "script", "lost"], compare.Identity]
 
 MAX_FINDINGS = 100
 REMEDY = (
@@ -39,26 +32,28 @@ class SuiteComparison:
     head: SuiteRun
 
     @cached_property
-    def files(self) -> FileMoves:
-        return FileMoves(self.context.changes, {*self.context.base.paths, *self.context.head.paths})
+    def files(self) -> compare.FileMoves:
+        return compare.FileMoves(
+            self.context.changes, {*self.context.base.paths, *self.context.head.paths}
+        )
 
     @cached_property
     def before(self) -> list[Case]:
         return self.files.at_head(self.base.cases, self.head.cases)
 
     @cached_property
-    def failures(self) -> Failures:
-        return sort_failures(self.before, self.head.cases, self.files)
+    def failures(self) -> compare.Failures:
+        return compare.sort_failures(self.before, self.head.cases, self.files)
 
     @cached_property
     def blamed(self) -> list[Case]:
         """The new failures, less those in old tests that the base never got as far as."""
         broken = {case.file for case in self.before if case.suite and case.status == "failed"}
-        seen = {identity(case) for case in self.before if case.status != "skipped"}
+        seen = {compare.identity(case) for case in self.before if case.status != "skipped"}
         return [
             case
             for case in self.failures.new
-            if identity(case) in seen
+            if compare.identity(case) in seen
             or self.files.touched(case.file)
             or not (self.base.troubled or case.file in broken)
         ]
@@ -68,7 +63,9 @@ class SuiteComparison:
         if self.head.stopped_at_failure:
             return []
         died = self.base.complete and not self.head.complete
-        lost = lost_tests(self.before, self.head.cases, self.files, self._still_written, died=died)
+        lost = compare.lost_tests(
+            self.before, self.head.cases, self.files, self._still_written, died=died
+        )
         # With another runner there is no telling whether a test that the patch adapted has run.
         return [case for case in lost if not (self.head.unread and self.files.touched(case.file))]
 
@@ -83,7 +80,7 @@ class SuiteComparison:
         """All that is the patch's fault, under keys that hold from one run to the next."""
         found: dict[Key, list[Finding]] = {}
         for case in self.blamed:
-            found.setdefault(("failed", identity(case)), []).append(_failure(case))
+            found.setdefault(("failed", compare.identity(case)), []).append(_failure(case))
         for step in self.broken:
             message = f"{step.script} {step.trouble}\n{last_words(step.done.output)}".strip()
             found["script", (step.script.folder, ())] = [Finding("tests-failed", message)]
@@ -92,7 +89,7 @@ class SuiteComparison:
             if case.file not in unloaded:
                 message = f"{case.name} passed at the base, and did not run"
                 finding = Finding("test-not-run", message, case.file or None)
-                found.setdefault(("lost", identity(case)), []).append(finding)
+                found.setdefault(("lost", compare.identity(case)), []).append(finding)
         return found
 
     def judge(self, flaky: Collection[Key] = (), notes: Sequence[Finding] = ()) -> TrustSignal:

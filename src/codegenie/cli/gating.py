@@ -15,11 +15,11 @@ from codegenie.gate.verify import verify_with
 from codegenie.git.patch import MAX_PATCH_BYTES
 from codegenie.plugins.hooks import SettingFlag
 from codegenie.plugins.loading import installed_plugins
+from codegenie.report.as_json import verify_document
 from codegenie.report.documents import document_from, to_json
 from codegenie.report.documents.verify import EventDocument
 from codegenie.report.github import verify_annotations
 from codegenie.report.sarif import verify_sarif
-from codegenie.report.verify_json import verify_document
 from codegenie.report.verify_markdown import verify_markdown
 from codegenie.report.verify_text import verify_text
 

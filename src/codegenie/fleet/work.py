@@ -15,8 +15,8 @@ from codegenie.fleet.plan import FleetOutcome, FleetPlan, Task, failure
 from codegenie.forge.remote import Unreachable, origin_url, push
 from codegenie.gate.settings import load_settings
 from codegenie.git.command import Git
+from codegenie.report.as_json import scan_document
 from codegenie.report.documents.fleet import BranchPlace
-from codegenie.report.scan_json import scan_document
 from codegenie.scan.api import folder_snapshot
 from codegenie.scan.findings import ScanFilter, scan_snapshot
 
@@ -77,7 +77,7 @@ def _filter(plan: FleetPlan) -> ScanFilter:
 def _fix(task: Task, folder: Path, login: str) -> FleetOutcome:
     from codegenie.fix.api import fix
     from codegenie.forge.pull_request import Destination
-    from codegenie.report.fix_json import fix_document
+    from codegenie.report.as_json import fix_document
 
     plan, branch = task.plan, task.plan.branch + task.target.branch_suffix
     with signed_in(task.target, login):

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from click import style
 
 from codegenie.bench.run import OUTCOMES, BenchResult, CaseResult, reasons
+from codegenie.report.as_json import attempt_document
 from codegenie.report.documents import document_from
 from codegenie.report.documents.bench import BenchAttemptDocument, BenchDocument, CaseDocument
-from codegenie.report.repair import attempt_document, tokens
+from codegenie.report.repair import tokens
 from codegenie.text import one_line, plural
 
 _REPLAY = "A replay tests the loop and the gate. It says nothing of how often a model succeeds."

@@ -1,4 +1,4 @@
-"""A model's repairs, in each format."""
+"""A model's repairs, as text and as Markdown."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -7,30 +7,10 @@ from click import style
 
 from codegenie.fix.repair.result import Attempt, HandOver, Repair, faults
 from codegenie.report import markdown as md
-from codegenie.report.documents import document_from, fix
-from codegenie.report.verify_json import verify_document
 from codegenie.report.wording import place, short
 from codegenie.text import one_line, plural
 
 _SHOWN = 5
-
-
-def attempt_document(attempt: Attempt) -> fix.AttemptDocument:
-    gate = attempt.gate and verify_document(attempt.gate)
-    return document_from(fix.AttemptDocument, attempt, gate=gate)
-
-
-def repair_document(repair: Repair) -> fix.RepairDocument:
-    over = repair.hand_over
-    return document_from(
-        fix.RepairDocument,
-        repair,
-        repair.upgrade,
-        stopped=repair.stopped and document_from(fix.ObstacleDocument, repair.stopped),
-        attempts=list(map(attempt_document, repair.attempts)),
-        hand_over=over
-        and fix.HandOverDocument(over.attempt.number, str(over.patch), over.applies_to),
-    )
 
 
 def tokens(attempts: Sequence[Attempt]) -> str:

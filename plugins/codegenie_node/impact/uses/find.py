@@ -4,17 +4,20 @@ The index knows nothing of a name that the installed version lacks, or of a pack
 compiler can't follow. The syntax does, so it is always read too.
 """
 
+import json
+import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 
 from codegenie import CodegenieError, Snapshot
-from codegenie.ext import one_line, plural
+from codegenie.ext import decode, one_line, plural
 from codegenie_node.impact.uses.indexer import MAX_INDEXED_BYTES, index
-from codegenie_node.impact.uses.owners import owners
 from codegenie_node.impact.uses.scip import Reference, Symbol, parse_symbol
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.files import own_files
+from codegenie_node.project.manifest import MANIFEST, Manifest, manifests
 from codegenie_node.runtime.sandbox import Sandbox
 from codegenie_node.runtime.side import Side
 from codegenie_node.source.syntax import MAX_SOURCE_BYTES, SOURCE
@@ -119,3 +122,31 @@ def _notes(snapshot: Snapshot, notes: list[str]) -> tuple[str, ...]:
 
 def _naming(what: str, paths: Sequence[str]) -> str:
     return one_line(f"{what} {plural(len(paths), 'file')}: {', '.join(paths)}")
+
+
+def owners(sandbox: Sandbox, target: Target) -> set[str]:
+    """The packages whose declarations are the target's. Empty if it is not installed.
+
+    These include its dependencies that the project has no other claim to: the methods of an
+    Express app are declared in @types/express-serve-static-core.
+    """
+    projects = manifests(sandbox.snapshot)
+    types = {"@types/" + name.lstrip("@").replace("/", "__") for name in target.imported_as}
+    installed = [
+        manifest
+        for project in projects
+        for name in target.imported_as | types
+        if (manifest := _installed(sandbox, posixpath.join(project.folder, "node_modules", name)))
+    ]
+    declared = {name for project in projects for name in project.dependencies}
+    declared |= {f"@types/{name}" for name in (*declared, "node")} | {"typescript"}
+    behind = {name for manifest in installed for name in manifest.strings("dependencies")}
+    return {manifest.name or target.name for manifest in installed} | (behind - declared)
+
+
+def _installed(sandbox: Sandbox, folder: str) -> Manifest | None:
+    path = f"{folder}/{MANIFEST}"
+    with suppress(ValueError, RecursionError):
+        if isinstance(data := json.loads(decode(sandbox.checkout.read(path) or b"")), dict):
+            return Manifest(path, data)
+    return None

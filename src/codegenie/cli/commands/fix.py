@@ -8,8 +8,8 @@ from codegenie.cli.output import live_progress, publish
 from codegenie.errors import CodegenieError
 from codegenie.fix.api import DEFAULT_BRANCH, fix
 from codegenie.forge.pull_request import Destination
+from codegenie.report.as_json import fix_document
 from codegenie.report.documents.fix import PullRequest
-from codegenie.report.fix_json import fix_document
 from codegenie.report.fix_markdown import fix_markdown
 from codegenie.report.fix_text import fix_text
 from codegenie.text import one_line

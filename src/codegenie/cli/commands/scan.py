@@ -4,9 +4,9 @@ import click
 
 from codegenie.cli import options
 from codegenie.cli.output import live_progress, publish
+from codegenie.report.as_json import scan_document
 from codegenie.report.github import scan_annotations
 from codegenie.report.sarif import scan_sarif
-from codegenie.report.scan_json import scan_document
 from codegenie.report.scan_markdown import scan_markdown
 from codegenie.report.scan_text import scan_text
 from codegenie.scan.api import scan

@@ -7,14 +7,8 @@ import asyncio
 from dataclasses import replace
 from datetime import timedelta
 
-from temporalio import workflow
+from temporalio import exceptions, workflow
 from temporalio.common import RetryPolicy
-from temporalio.exceptions import (
-    ActivityError,
-    ApplicationError,
-    ChildWorkflowError,
-    is_cancelled_exception,
-)
 
 from codegenie.fleet.plan import SCHEMA_VERSION
 from codegenie.fleet.temporal.payloads import Assignment, Order, rows_of
@@ -42,8 +36,8 @@ class Batch:
                     heartbeat_timeout=timedelta(seconds=order.heartbeat_s),
                     retry_policy=RetryPolicy(maximum_attempts=ATTEMPTS),
                 )
-            except ActivityError as error:
-                if is_cancelled_exception(error):
+            except exceptions.ActivityError as error:
+                if exceptions.is_cancelled_exception(error):
                     raise
 
         await asyncio.gather(*(perform(*row) for row in rows_of(order.batches[0])))
@@ -54,7 +48,7 @@ class Fleet:
     @workflow.run
     async def run(self, order: Order) -> None:
         if order.schema_version != SCHEMA_VERSION:
-            raise ApplicationError("The workers have another version of codegenie.")
+            raise exceptions.ApplicationError("The workers have another version of codegenie.")
         info, waiting = workflow.info(), iter(enumerate(order.batches))
 
         async def lane() -> None:
@@ -66,8 +60,8 @@ class Fleet:
                         id=f"{info.workflow_id}/{info.run_id}/{number}",
                         task_timeout=TASK_TIMEOUT,
                     )
-                except ChildWorkflowError as error:
-                    if is_cancelled_exception(error):
+                except exceptions.ChildWorkflowError as error:
+                    if exceptions.is_cancelled_exception(error):
                         raise
 
         await asyncio.gather(*(lane() for _ in range(OPEN_BATCHES)))

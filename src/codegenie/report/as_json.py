@@ -1,0 +1,97 @@
+"""A gate run, a scan and a fix, as their JSON documents."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from codegenie.fix.repair.result import Attempt, Repair
+from codegenie.fix.result import FixResult, Rejection
+from codegenie.gate.result import SignalResult, VerifyResult
+from codegenie.plugins.upgrades import Upgrade
+from codegenie.report.documents import document_from, fix, scan
+from codegenie.report.documents.scan import FindingDocument
+from codegenie.report.documents.verify import FaultDocument, SignalDocument, VerifyDocument
+from codegenie.scan.result import ScanResult
+
+
+def verify_document(result: VerifyResult) -> VerifyDocument:
+    signals, settings = list(map(_signal, result.signals)), _json_values(result.settings)
+    return document_from(
+        VerifyDocument, result, signals=signals, settings=settings, logs=str(result.logs)
+    )
+
+
+def _signal(result: SignalResult) -> SignalDocument:
+    signal, details = result.signal, _json_values(result.signal.details)
+    findings = [document_from(FaultDocument, finding) for finding in signal.findings]
+    return document_from(SignalDocument, result, signal, details=details, findings=findings)
+
+
+def _json_values(values: Mapping[str, Any]) -> Any:
+    """What JSON has no type for, such as a date or a set, becomes its `str`."""
+    return json.loads(json.dumps(dict(values), default=str))
+
+
+def scan_document(result: ScanResult) -> scan.ScanDocument:
+    findings = [document_from(scan.FindingDocument, finding) for finding in result.findings]
+    return document_from(scan.ScanDocument, result, findings=findings, **coverage(result))
+
+
+def coverage(result: ScanResult | FixResult) -> dict[str, object]:
+    """The fields that say what was left out, and what the rest was checked against."""
+    data = result.advisories
+    newest, checked = (moment and moment.isoformat() for moment in (data.newest, data.checked))
+    return {
+        "ignored": [
+            document_from(scan.IgnoredDocument, rule, rule.finding, expires=str(rule.expires))
+            for rule in result.ignored
+        ],
+        "unscanned": [document_from(scan.UnscannedDocument, gap) for gap in result.unscanned],
+        "advisories": document_from(scan.AdvisoriesDocument, data, newest=newest, checked=checked),
+    }
+
+
+def fix_document(result: FixResult, pull: fix.PullRequest | None = None) -> fix.FixDocument:
+    return document_from(
+        fix.FixDocument,
+        result,
+        stopped=result.stopped and document_from(fix.ObstacleDocument, result.stopped),
+        upgrades=list(map(_upgrade, result.upgrades)),
+        fixed=[document_from(FindingDocument, finding) for finding in result.fixed],
+        remaining=[
+            document_from(fix.RemainingDocument, left, left.finding) for left in result.remaining
+        ],
+        rejected=list(map(_rejection, result.rejected)),
+        repairs=list(map(repair_document, result.repairs)),
+        gate=result.gate and verify_document(result.gate),
+        pull_request=pull,
+        **coverage(result),
+    )
+
+
+def _upgrade(upgrade: Upgrade) -> fix.UpgradeDocument:
+    moves = [document_from(fix.MoveDocument, move) for move in upgrade.moves]
+    return document_from(fix.UpgradeDocument, upgrade, moves=moves)
+
+
+def _rejection(rejection: Rejection) -> fix.RejectionDocument:
+    upgrade, gate = _upgrade(rejection.upgrade), rejection.gate and verify_document(rejection.gate)
+    return document_from(fix.RejectionDocument, rejection.obstacle, upgrade=upgrade, gate=gate)
+
+
+def attempt_document(attempt: Attempt) -> fix.AttemptDocument:
+    gate = attempt.gate and verify_document(attempt.gate)
+    return document_from(fix.AttemptDocument, attempt, gate=gate)
+
+
+def repair_document(repair: Repair) -> fix.RepairDocument:
+    over = repair.hand_over
+    return document_from(
+        fix.RepairDocument,
+        repair,
+        repair.upgrade,
+        stopped=repair.stopped and document_from(fix.ObstacleDocument, repair.stopped),
+        attempts=list(map(attempt_document, repair.attempts)),
+        hand_over=over
+        and fix.HandOverDocument(over.attempt.number, str(over.patch), over.applies_to),
+    )
