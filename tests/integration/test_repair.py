@@ -2,12 +2,13 @@
 
 import json
 
+import msgspec
 import pytest
 
 from codegenie import CodegenieError
+from codegenie.report.as_json import repair_document
 from codegenie.report.fix_markdown import fix_markdown
 from codegenie.report.fix_text import fix_text
-from codegenie.report.repair import repair_document
 from model_servers import model_server, openai_completion, openai_error
 from support import codegenie
 from upgrades import BRANCH, new_world
@@ -81,7 +82,7 @@ def test_after_three_attempts_a_person_gets_the_best_as_a_patch(world):
     for report in (fix_text(result), fix_markdown(result)):
         assert "Attempt 1 got furthest" in report
         assert "33 tokens in, 15 out" in report
-    hand_over = repair_document(repair)["hand_over"]
+    hand_over = msgspec.to_builtins(repair_document(repair))["hand_over"]
     world.repo.git("switch", "--detach", hand_over["applies_to"])
     world.repo.git("apply", hand_over["patch"])
     assert ".wave()" in (world.repo.path / "use.js").read_text()

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from codegenie.errors import CodegenieError
-from codegenie.exec import remedies
 from codegenie.exec.allowed import BinaryNotFound
 from codegenie.exec.jail import JailFailed, SubprocessJail
 from codegenie.exec.job import Job
@@ -80,7 +79,7 @@ def select_jail(name: str | None = None) -> SubprocessJail:
         failed.append(probe)
     headline = f"The {name} jail does not run here." if name else "No full jail runs here."
     # The last one tried needs nothing installed, so its remedy is the shortest way.
-    remedy = failed[-1].remedy if failed else remedies.namespace_remedy()
+    remedy = failed[-1].remedy if failed else namespace_remedy()
     raise CodegenieError(
         "\n".join([headline, *(f"  {probe.name}: {probe.problem}" for probe in failed)]),
         f"{remedy}\n{_alternatives()}".strip(),
@@ -114,14 +113,14 @@ def _probe(name: str) -> JailProbe:
     except JailFailed as error:
         problem = error.cause
     except BinaryNotFound as error:
-        return failed(error.problem, remedies.INSTALL_BUBBLEWRAP if jail is _FULL[0] else "")
+        return failed(error.problem, INSTALL_BUBBLEWRAP if jail is _FULL[0] else "")
     except OSError as error:
         return failed(str(error), "Set TMPDIR to a folder that can be written to.")
     if problem is None:
         return JailProbe(name, True, jail in _FULL)
     if jail in _FULL:
-        return failed(problem, remedies.namespace_remedy())
-    return failed(problem, remedies.ENABLE_LANDLOCK if name == "files" else "")
+        return failed(problem, namespace_remedy())
+    return failed(problem, ENABLE_LANDLOCK if name == "files" else "")
 
 
 def _try(jail: SubprocessJail) -> str | None:
