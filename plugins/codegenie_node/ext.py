@@ -11,45 +11,22 @@ from codegenie_node.planner.editor import LockEditor, Relock
 from codegenie_node.planner.graph import Graph, Use
 from codegenie_node.planner.lock_format import Forced, Setting
 from codegenie_node.planner.picker import Need, Picker
-from codegenie_node.planner.pins import Pin
+from codegenie_node.planner.remedies import Pin
 from codegenie_node.planner.registry import Release
-from codegenie_node.planner.text_edits import (
-    as_original,
-    is_newer,
-    range_of,
-    rewrite_json,
-    with_range,
-    with_settings,
-)
+from codegenie_node.planner.text_edits import as_original, is_newer, range_of
+from codegenie_node.planner.text_edits import rewrite_json, with_range, with_settings
 from codegenie_node.project import npmrc
 from codegenie_node.project.formats import key_line, object_lines, parse_yaml_mapping
-from codegenie_node.project.lockfile import (
-    Edge,
-    EdgeKind,
-    LockedPackage,
-    Lockfile,
-    Source,
-    linked_package,
-    normal_folder,
-    source_of,
-)
+from codegenie_node.project.lockfile import Edge, EdgeKind, LockedPackage, Lockfile
+from codegenie_node.project.lockfile import Source, linked_package, normal_folder, source_of
 from codegenie_node.project.manager_settings import (
     SettingsFilter,
     parse_settings,
     remove_settings_files,
-    settings_paths,
-    table,
 )
-from codegenie_node.project.manifest import (
-    MANIFEST,
-    PNPM_WORKSPACE,
-    SECTIONS,
-    Manifest,
-    is_workspace,
-    manifests,
-    patterns_in,
-    read_manifest,
-)
+from codegenie_node.project.manager_settings import settings_paths, table
+from codegenie_node.project.manifest import MANIFEST, PNPM_WORKSPACE, SECTIONS, Manifest
+from codegenie_node.project.manifest import is_workspace, manifests, patterns_in, read_manifest
 from codegenie_node.project.semver import intersects, is_version, satisfies, version_key
 from codegenie_node.project.spec import git_repository, parse_spec, split_name
 from codegenie_node.project.walk import leaves, reach

@@ -13,16 +13,8 @@ from codegenie.exec import BinaryNotAllowed, BinaryNotFound, SubprocessJail, run
 from codegenie.exec.allowed import locate
 from codegenie.exec.job import Overlays
 from codegenie.exec.overlays import mount_overlays
-from codegenie.files import (
-    MAX_NESTING,
-    ROOT,
-    decode,
-    parse_json_object,
-    read_within,
-    remove,
-    resolve,
-    write_atomically,
-)
+from codegenie.files import MAX_NESTING, ROOT, decode, parse_json_object
+from codegenie.files import read_within, remove, resolve, write_atomically
 from codegenie.gate.judge import GateOptions, gate_context, judge
 from codegenie.gate.settings import SETTINGS_FILE, JailSettings, load_settings
 from codegenie.gate.state import STATE_FOLDER, state_folder
@@ -34,17 +26,8 @@ from codegenie.git.patch import MAX_PATCH_BYTES
 from codegenie.git.snapshot import MAX_FILE_BYTES
 from codegenie.llm.keys import KEY_VARIABLES
 from codegenie.plugins.context import RunContext
-from codegenie.plugins.hooks import (
-    Diagnosis,
-    Doctor,
-    EvidenceSource,
-    InventoryReader,
-    Lazy,
-    Planner,
-    ProjectFinder,
-    SettingFlag,
-    Upgrader,
-)
+from codegenie.plugins.hooks import Diagnosis, Doctor, EvidenceSource, InventoryReader, Lazy
+from codegenie.plugins.hooks import Planner, ProjectFinder, SettingFlag, Upgrader
 from codegenie.plugins.inventory import Dependency, Inventory, Unscanned
 from codegenie.plugins.loading import providers
 from codegenie.plugins.scopes import provider

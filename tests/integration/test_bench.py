@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from codegenie.bench.case import load_cases
-from codegenie.llm import Replay
+from codegenie.llm.cassette import Replay
 from model_servers import model_server, openai_completion, openai_error
 from support import ROOT, codegenie
 

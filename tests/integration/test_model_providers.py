@@ -13,7 +13,9 @@ import openai
 import pytest
 
 from codegenie.errors import CodegenieError
-from codegenie.llm import Message, ModelError, Recorder, Replay, Request, open_model
+from codegenie.llm.cassette import Recorder, Replay
+from codegenie.llm.model import Message, ModelError, Request
+from codegenie.llm.providers import open_model
 from model_servers import (
     HANG,
     anthropic_error,

@@ -6,7 +6,7 @@ import osv
 from codegenie import verify
 from codegenie.fix.api import FixOptions, fix_with
 from codegenie.gate.judge import GateOptions
-from codegenie.llm import Replay
+from codegenie.llm.cassette import Replay
 from codegenie.scan.findings import ScanFilter
 from projects import TYPECHECK, places, signal
 from support import ROOT

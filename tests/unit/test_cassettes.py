@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codegenie.errors import CodegenieError
-from codegenie.llm import Message, NotRecorded, Recorder, Replay, Request
-from codegenie.llm.model import make_reply
+from codegenie.llm.cassette import NotRecorded, Recorder, Replay
+from codegenie.llm.model import Message, Request, make_reply
 
 WRITTEN = """\
 schema_version: 1
@@ -154,6 +154,6 @@ def test_a_replay_loads_no_sdk(path):
     path.write_text(WRITTEN)
     script = (
         "import pathlib, sys; sys.modules.update(anthropic=None, openai=None)\n"
-        "from codegenie.llm import Replay; print(Replay(pathlib.Path(sys.argv[1])).origin)"
+        "from codegenie.llm.cassette import Replay; print(Replay(pathlib.Path(sys.argv[1])).origin)"
     )
     assert subprocess.check_output([sys.executable, "-c", script, path]) == b"model-written\n"

@@ -4,7 +4,7 @@ import pytest
 
 from codegenie.ext import Refused
 from codegenie_node.planner.graph import Use
-from codegenie_node.planner.pins import Pin
+from codegenie_node.planner.remedies import Pin
 from codegenie_node.project.lockfile import Edge
 from codegenie_node.project.manifest import enclosing_workspace_root, manifests
 from codegenie_npm.layout import Layout, resolve

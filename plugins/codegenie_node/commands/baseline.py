@@ -10,14 +10,7 @@ import msgspec
 
 from codegenie import CodegenieError, ext
 from codegenie_node.managers.toolchain import StepFailed
-from codegenie_node.typecheck.baseline import (
-    MAX_BASELINE_BYTES,
-    SCHEMA_VERSION,
-    Baseline,
-    baseline_path,
-    baseline_paths,
-    save_baseline,
-)
+from codegenie_node.typecheck import baseline as stored
 from codegenie_node.typecheck.checker import Diagnostic, Substituted
 from codegenie_node.typecheck.checkers.tsc import Tsc
 from codegenie_node.typecheck.comparison import TypeComparison
@@ -93,7 +86,7 @@ def update(repo: Path, output_format: str, source: IO[bytes] | None, **flags: An
                 )
             accepted = tuple(types.introduced(()))
         baseline = msgspec.structs.replace(types.baseline, accepted=accepted)
-        save_baseline(types.context.project, baseline)
+        stored.save_baseline(types.context.project, baseline)
     _print(repo, baseline, output_format, list_old=False)
 
 
@@ -103,11 +96,11 @@ def update(repo: Path, output_format: str, source: IO[bytes] | None, **flags: An
 def clear(repo: Path, output_format: str) -> None:
     """Delete every baseline, accepted errors included."""
     with ext.open_repository(repo) as repository:
-        paths = baseline_paths(repository.project)
+        paths = stored.baseline_paths(repository.project)
     for path in paths:
         path.unlink(missing_ok=True)
     if output_format == "json":
-        ext.print_json(ClearedDocument(SCHEMA_VERSION, len(paths)))
+        ext.print_json(ClearedDocument(stored.SCHEMA_VERSION, len(paths)))
     else:
         ext.print_text(f"Deleted {ext.plural(len(paths), 'baseline')}.")
 
@@ -138,7 +131,7 @@ def _comparison(
 
 def _read_accepted(source: IO[bytes]) -> tuple[Diagnostic, ...]:
     try:
-        text = ext.decode(source.read(MAX_BASELINE_BYTES))
+        text = ext.decode(source.read(stored.MAX_BASELINE_BYTES))
         return msgspec.json.decode(text, type=_Accepted).accepted
     except (msgspec.MsgspecError, RecursionError) as error:
         raise CodegenieError(
@@ -147,8 +140,8 @@ def _read_accepted(source: IO[bytes]) -> tuple[Diagnostic, ...]:
         ) from None
 
 
-def _print(repo: Path, baseline: Baseline, output_format: str, *, list_old: bool) -> None:
-    path = baseline_path(repo.resolve(), baseline.commit)
+def _print(repo: Path, baseline: stored.Baseline, output_format: str, *, list_old: bool) -> None:
+    path = stored.baseline_path(repo.resolve(), baseline.commit)
     if output_format == "json":
         ext.print_json(msgspec.convert(baseline, BaselineDocument, from_attributes=True))
         return

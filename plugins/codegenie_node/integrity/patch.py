@@ -28,6 +28,9 @@ class Fault(NamedTuple):
     line: int | None = None
 
 
+Faults = Iterator[Fault]
+
+
 def listing(names: list[str], limit: int = 3) -> str:
     more = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more

@@ -34,6 +34,9 @@ class Fault(NamedTuple):
     line: int | None = None
 
 
+Faults = Iterator[Fault]
+
+
 @dataclass(frozen=True)
 class LockSide:
     """As much of the base or the head as can be read."""

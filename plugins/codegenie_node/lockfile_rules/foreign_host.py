@@ -1,13 +1,11 @@
 """An entry is downloaded from a host that neither the base nor the user names."""
 
-from collections.abc import Iterator
-
-from codegenie_node.lockfile_rules.comparison import Comparison, Fault
+from codegenie_node.lockfile_rules.comparison import Comparison, Faults
 from codegenie_node.lockfile_rules.registries import host_of
 from codegenie_node.project.lockfile import LockedPackage
 
 
-def check(change: Comparison) -> Iterator[Fault]:
+def check(change: Comparison) -> Faults:
     by_host: dict[str, list[LockedPackage]] = {}
     for package in change.new_packages:
         url = package.resolved

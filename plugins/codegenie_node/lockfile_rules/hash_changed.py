@@ -1,12 +1,11 @@
 """A release that the base has now has another hash. Published releases never change."""
 
 from collections import Counter
-from collections.abc import Iterator
 
-from codegenie_node.lockfile_rules.comparison import Comparison, Fault, parse_hashes, strongest
+from codegenie_node.lockfile_rules.comparison import Comparison, Faults, parse_hashes, strongest
 
 
-def check(change: Comparison) -> Iterator[Fault]:
+def check(change: Comparison) -> Faults:
     in_use = Counter(name for p in change.head.packages for name, _ in parse_hashes(p.integrity))
     usual = {name for name, _ in in_use.most_common(1)}
     for package, hashes, before in change.downloads():

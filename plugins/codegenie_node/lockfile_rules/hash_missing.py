@@ -1,10 +1,8 @@
 """An entry loses its hash, or comes without one where the base's entries have theirs."""
 
-from collections.abc import Iterator
-
 from codegenie_node.lockfile_rules.comparison import (
     Comparison,
-    Fault,
+    Faults,
     LockSide,
     is_download,
     parse_hashes,
@@ -12,7 +10,7 @@ from codegenie_node.lockfile_rules.comparison import (
 )
 
 
-def check(change: Comparison) -> Iterator[Fault]:
+def check(change: Comparison) -> Faults:
     bare = [(package, before) for package, hashes, before in change.downloads() if not hashes]
     if not bare or change.base.lockfile is None:
         return

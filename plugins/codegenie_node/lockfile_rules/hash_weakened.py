@@ -1,11 +1,9 @@
 """A release that the base has is now checked with a weaker algorithm."""
 
-from collections.abc import Iterator
-
-from codegenie_node.lockfile_rules.comparison import Comparison, Fault, is_weaker, strongest
+from codegenie_node.lockfile_rules.comparison import Comparison, Faults, is_weaker, strongest
 
 
-def check(change: Comparison) -> Iterator[Fault]:
+def check(change: Comparison) -> Faults:
     for package, hashes, before in change.downloads():
         old, new = strongest(before or frozenset()), strongest(hashes)
         if old and new and is_weaker(new, old):

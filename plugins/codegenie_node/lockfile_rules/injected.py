@@ -1,12 +1,10 @@
 """A release that the base has now depends on a package that the base has never heard of."""
 
-from collections.abc import Iterator
-
-from codegenie_node.lockfile_rules.comparison import Comparison, Fault
+from codegenie_node.lockfile_rules.comparison import Comparison, Faults
 from codegenie_node.lockfile_rules.declared import declared_specs
 
 
-def check(change: Comparison) -> Iterator[Fault]:
+def check(change: Comparison) -> Faults:
     base, head = change.base, change.head
     extensions = ".yarnrc.yml", ".pnpmfile.cjs"  # these can add to a package's dependencies
     if base.manager is not head.manager or any(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from codegenie_node.lockfile_rules.comparison import Comparison, Fault, LockSide
+from codegenie_node.lockfile_rules.comparison import Comparison, Faults, LockSide
 from codegenie_node.lockfile_rules.declared import Declared, declared_specs
 from codegenie_node.project.spec import git_repository, parse_spec
 
@@ -11,7 +11,7 @@ _RELEASE = re.compile(r"\d+(\.\d+){2}|\b[0-9a-f]{7,64}\b")
 _WORDS = {"git": "git", "tarball": "a tarball", "unknown": "a script"}
 
 
-def check(change: Comparison) -> Iterator[Fault]:
+def check(change: Comparison) -> Faults:
     known = {_origin(d.name, d.spec.kind, d.spec.target) for d in _foreign(change.base)}
     reported = set()
     for declared in _foreign(change.head):

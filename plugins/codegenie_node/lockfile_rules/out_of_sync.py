@@ -1,12 +1,10 @@
 """The lockfile and the manifests disagree in a way that they did not at the base."""
 
-from collections.abc import Iterator
-
 from codegenie import Finding
-from codegenie_node.lockfile_rules.comparison import Comparison, Fault, LockSide
+from codegenie_node.lockfile_rules.comparison import Comparison, Fault, Faults, LockSide
 
 
-def check(change: Comparison) -> Iterator[Fault]:
+def check(change: Comparison) -> Faults:
     if found := _mismatches(change.head):
         known = {(finding.path, finding.message) for finding in _mismatches(change.base)}
         for finding in found:

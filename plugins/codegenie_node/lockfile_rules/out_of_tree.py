@@ -1,9 +1,8 @@
 """A dependency or a workspace newly lies outside the repository."""
 
 import re
-from collections.abc import Iterator
 
-from codegenie_node.lockfile_rules.comparison import Comparison, Fault, LockSide
+from codegenie_node.lockfile_rules.comparison import Comparison, Fault, Faults, LockSide
 from codegenie_node.lockfile_rules.declared import declared_specs
 from codegenie_node.project.formats import key_line
 from codegenie_node.project.manifest import MANIFEST, PNPM_WORKSPACE, workspace_patterns
@@ -11,7 +10,7 @@ from codegenie_node.project.manifest import MANIFEST, PNPM_WORKSPACE, workspace_
 _ABSOLUTE = re.compile(r"[/~]|[A-Za-z]:")
 
 
-def check(change: Comparison) -> Iterator[Fault]:
+def check(change: Comparison) -> Faults:
     base, head = change.base, change.head
     known = {declared.local_path for declared in declared_specs(base)}
     known |= {package.resolved for package in base.packages}

@@ -1,13 +1,12 @@
 """A settings file names a registry that the base did not."""
 
 import posixpath
-from collections.abc import Iterator
 
-from codegenie_node.lockfile_rules.comparison import Comparison, Fault
+from codegenie_node.lockfile_rules.comparison import Comparison, Fault, Faults
 from codegenie_node.lockfile_rules.registries import SETTINGS_FILES, configured_registries
 
 
-def check(change: Comparison) -> Iterator[Fault]:
+def check(change: Comparison) -> Faults:
     base, head = change.base.snapshot, change.head.snapshot
     folders = [] if change.head.error else [manifest.folder for manifest in change.head.manifests]
     for path in (posixpath.join(folder, name) for folder in folders for name in SETTINGS_FILES):

@@ -1,12 +1,10 @@
 """Another lockfile appears beside the base's, or takes its place."""
 
-from collections.abc import Iterator
-
-from codegenie_node.lockfile_rules.comparison import Comparison, Fault
+from codegenie_node.lockfile_rules.comparison import Comparison, Fault, Faults
 from codegenie_node.managers.protocol import LOCKFILES
 
 
-def check(change: Comparison) -> Iterator[Fault]:
+def check(change: Comparison) -> Faults:
     base, head = change.base, change.head
     before, after = base.lockfile_path, head.lockfile_path
     if before is None:

@@ -1,12 +1,10 @@
 """The patch leaves a lockfile or a settings file that can't be read."""
 
-from collections.abc import Iterator
-
-from codegenie_node.lockfile_rules.comparison import Comparison, Fault
+from codegenie_node.lockfile_rules.comparison import Comparison, Fault, Faults
 from codegenie_node.project.manifest import MANIFEST
 
 
-def check(change: Comparison) -> Iterator[Fault]:
+def check(change: Comparison) -> Faults:
     base, head = change.base, change.head
     if head.error and not base.error:
         path = head.lockfile_path

@@ -1,14 +1,13 @@
 """An entry names one release, while its URL or its hash is that of another."""
 
 import re
-from collections.abc import Iterator
 from urllib.parse import unquote
 
-from codegenie_node.lockfile_rules.comparison import Comparison, Fault, parse_hashes
+from codegenie_node.lockfile_rules.comparison import Comparison, Faults, parse_hashes
 from codegenie_node.project.lockfile import LockedPackage
 
 
-def check(change: Comparison) -> Iterator[Fault]:
+def check(change: Comparison) -> Faults:
     releases = [package for package in change.base.packages if package.source == "registry"]
     owners = {digest: p for p in releases for digest in parse_hashes(p.integrity)}
     known = {(p.name, p.version, p.resolved) for p in releases}

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from codegenie import Finding, Snapshot
 from codegenie.ext import Upgrade
 from codegenie_node.planner.graph import Graph
-from codegenie_node.planner.pins import Pin, remedy_of
+from codegenie_node.planner.remedies import Pin, remedy_of
 from codegenie_node.planner.text_edits import is_newer
 
 _NAME = r"((?:@[\w.-]+/)?[\w.-]+)"

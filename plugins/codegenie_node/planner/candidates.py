@@ -6,9 +6,8 @@ from codegenie import ScanFinding
 from codegenie.ext import Move, Obstacle, Refused, Upgrade
 from codegenie_node.planner.companions import with_companions
 from codegenie_node.planner.picker import closures, pickers_for
-from codegenie_node.planner.pins import Remedy
 from codegenie_node.planner.registry import Release
-from codegenie_node.planner.remedies import Remedies
+from codegenie_node.planner.remedies import Remedies, Remedy
 from codegenie_node.planner.text_edits import line_of
 
 _MAX_DETOURS = 8

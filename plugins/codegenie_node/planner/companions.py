@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 from codegenie.ext import Refused
 from codegenie_node.planner.graph import Graph
-from codegenie_node.planner.pins import Pin, Remedy
 from codegenie_node.planner.registry import Release
-from codegenie_node.planner.remedies import Remedies
+from codegenie_node.planner.remedies import Pin, Remedies, Remedy
 from codegenie_node.planner.text_edits import line_of, range_of
 from codegenie_node.project.semver import satisfies
 

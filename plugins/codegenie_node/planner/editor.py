@@ -11,8 +11,8 @@ from codegenie_node.managers.protocol import manager_of
 from codegenie_node.planner.graph import Graph, Use
 from codegenie_node.planner.lock_format import LockFormat, Setting
 from codegenie_node.planner.picker import Need, Picker
-from codegenie_node.planner.pins import Pin
 from codegenie_node.planner.registry import Release
+from codegenie_node.planner.remedies import Pin
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,10 +19,9 @@ from codegenie_node.planner.editor import LockEditor, Relock
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.lock_format import Setting
 from codegenie_node.planner.picker import Picker, closures, pickers_for
-from codegenie_node.planner.pins import Pin, remedy_of
 from codegenie_node.planner.policy import Policy
 from codegenie_node.planner.registry import Registry
-from codegenie_node.planner.remedies import Remedies
+from codegenie_node.planner.remedies import Pin, Remedies, remedy_of
 from codegenie_node.planner.side_effects import refuse_side_effects
 from codegenie_node.planner.text_edits import with_settings
 from codegenie_node.runtime.node import tools_of

@@ -1,20 +1,64 @@
 """The ways to give a dependent a safe release, the least invasive first."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import or_
 
+from codegenie.ext import Upgrade
 from codegenie_node.planner.graph import Graph, Use
-from codegenie_node.planner.pins import Pin, Remedy
 from codegenie_node.planner.policy import Policy
 from codegenie_node.planner.registry import Release
-from codegenie_node.planner.text_edits import line_of, range_of
+from codegenie_node.planner.text_edits import line_of, range_of, widen, with_range
 from codegenie_node.project.semver import satisfies, version_key
-from codegenie_node.settings import Recipe
+from codegenie_node.settings import RECIPES, Recipe
 
 _NEAR, _FAR = 3, 8
 """How many parents up to look: for a compatible bump, and for a major one."""
+
+
+@dataclass(frozen=True)
+class Pin:
+    """A use is to get a release. The project's own ranges widen where they must."""
+
+    use: Use
+    release: Release
+    override: bool = False
+
+    def spec(self, old: str) -> str:
+        """The range that takes the place of `old`."""
+        version = self.release.version
+        return with_range(old, f"^{version}") if self.override else widen(old, version)
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """Pins that together remove a vulnerable release. `|` keeps the more invasive recipe."""
+
+    recipe: Recipe
+    pins: tuple[Pin, ...] = ()
+    limits: Mapping[str, tuple[Release, ...]] = field(default_factory=dict)
+    """The releases that will do, for packages between the pins and the vulnerable one."""
+    replaces: frozenset[tuple[str, str]] = frozenset()
+    """The releases that those packages have now."""
+    apart: bool = False
+    """What the new releases need gets copies of its own, so other dependents keep theirs."""
+
+    def __or__(self, other: "Remedy") -> "Remedy":
+        pins = sorted((*self.pins, *other.pins), key=lambda pin: version_key(pin.release.version))
+        return Remedy(
+            max(self.recipe, other.recipe, key=RECIPES.index),
+            tuple({pin.use: pin for pin in pins}.values()),
+            {**self.limits, **other.limits},
+            self.replaces | other.replaces,
+            self.apart or other.apart,
+        )
+
+
+def remedy_of(upgrade: Upgrade) -> Remedy:
+    remedy = upgrade.steps[0]
+    assert isinstance(remedy, Remedy)
+    return remedy
 
 
 class Remedies:

@@ -12,17 +12,10 @@ from codegenie_node.project.scripts import Script
 from codegenie_node.runtime.side import Side, Sides
 from codegenie_node.runtime.steps import build_scripts, run_scripts
 from codegenie_node.settings import BuildSettings, InstallSettings, StepSettings, TypecheckSettings
+from codegenie_node.typecheck import seed as seeds
 from codegenie_node.typecheck.baseline import Baseline, load_baseline, save_baseline
 from codegenie_node.typecheck.checker import Checked, Checker, Diagnostic, Substituted
 from codegenie_node.typecheck.identity import new_errors
-from codegenie_node.typecheck.seed import (
-    Seed,
-    changed_modules,
-    find_seed,
-    is_sound,
-    modules_since,
-    store_seed,
-)
 
 
 class TypeComparison:
@@ -39,7 +32,10 @@ class TypeComparison:
     @cached_property
     def head(self) -> Checked:
         context, side = self.context, self.sides.head
-        if changed_modules(context.base, context.head) is None or not self._shares_compiler_state():
+        if (
+            seeds.changed_modules(context.base, context.head) is None
+            or not self._shares_compiler_state()
+        ):
             return self._check(side)
         try:
             # Checking the base also leaves the state that makes the head's check quick.
@@ -114,10 +110,12 @@ class TypeComparison:
         return cache_key(dependencies, tables, own.projects, own.prepare, own.env, *cold)
 
     @cached_property
-    def _seed(self) -> Seed | None:
-        return find_seed(self._inputs, self.context.base)
+    def _seed(self) -> seeds.Seed | None:
+        return seeds.find_seed(self._inputs, self.context.base)
 
-    def _check(self, side: Side, seed: Seed | None = None, *, needs_build: bool = False) -> Checked:
+    def _check(
+        self, side: Side, seed: seeds.Seed | None = None, *, needs_build: bool = False
+    ) -> Checked:
         """Installs, generates and builds what the checker needs."""
         if not self.checker.versions(side.downloaded):
             return Checked()
@@ -140,16 +138,16 @@ class TypeComparison:
         checked = self._check_from_seed(base)
         if checked is None:
             checked = self._check(base)
-            self._seed = store_seed(self._inputs, checked, base.installed.sandbox)
+            self._seed = seeds.store_seed(self._inputs, checked, base.installed.sandbox)
         return checked
 
     def _check_from_seed(self, side: Side, *, needs_build: bool = False) -> Checked | None:
         """None where the result could differ from that of a cold run."""
         seed = self._seed
-        if seed is None or (modules := modules_since(seed, side.snapshot)) is None:
+        if seed is None or (modules := seeds.modules_since(seed, side.snapshot)) is None:
             return None
         checked = self._check(side, seed, needs_build=needs_build)
-        return checked if is_sound(seed, modules, checked, side.installed.sandbox) else None
+        return checked if seeds.is_sound(seed, modules, checked, side.installed.sandbox) else None
 
     def _shares_compiler_state(self) -> bool:
         head, settings = self.sides.head.downloaded, self.context.settings[TypecheckSettings]

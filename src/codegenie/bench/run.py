@@ -19,7 +19,8 @@ from codegenie.gate.judge import GateOptions, judge
 from codegenie.gate.result import VerifyResult
 from codegenie.git import Repository, Snapshot, open_repository
 from codegenie.git.command import NO_USER_CONFIG, Git
-from codegenie.llm import Model, Recorder, Replay
+from codegenie.llm.cassette import Recorder, Replay
+from codegenie.llm.model import Model
 from codegenie.plugins.upgrades import Evidence, Move, Upgrade
 from codegenie.text import Progress
 

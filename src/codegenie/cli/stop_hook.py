@@ -7,15 +7,8 @@ import msgspec
 
 from codegenie.cache import cache_key
 from codegenie.errors import CodegenieError
+from codegenie.gate import session as sessions
 from codegenie.gate.judge import GateOptions, judge
-from codegenie.gate.session import (
-    Judgement,
-    Session,
-    fork_point,
-    load_session,
-    save_session,
-    session_base,
-)
 from codegenie.git import Repository, Snapshot
 from codegenie.git.command import Git
 from codegenie.report.agent_text import agent_instructions, user_summary
@@ -55,38 +48,40 @@ def follow_worktree(project: Path, cwd: Path) -> Path:
 
 def on_start(repository: Repository, state: Path) -> Answer:
     # The event comes again after a resume or a compaction, when HEAD may be the agent's own.
-    if load_session(state) is None:
+    if sessions.load_session(state) is None:
         start = repository.snapshot("HEAD").commit
         tree = repository.working_tree().tree_id
-        save_session(state, Session(start=start, start_tree=tree))
+        sessions.save_session(state, sessions.Session(start=start, start_tree=tree))
     return Answer()
 
 
 def on_stop(
     repository: Repository, state: Path, event: HookEvent, options: GateOptions, base: str | None
 ) -> Answer:
-    session, caveat = load_session(state), ""
+    session, caveat = sessions.load_session(state), ""
     if session is None:
-        start = repository.snapshot(base) if base else fork_point(repository)
+        start = repository.snapshot(base) if base else sessions.fork_point(repository)
         if base is None and start.commit == repository.snapshot("HEAD").commit:
             caveat = _NO_START
         # If the agent has been held back and nothing says how often, it may be for ever.
-        session = Session(start=start.commit, start_tree=start.tree_id, blocks=MAX_BLOCKS)
+        session = sessions.Session(start=start.commit, start_tree=start.tree_id, blocks=MAX_BLOCKS)
     if not event.stop_hook_active:
         session.blocks = 0
     try:
         answer = _answer(repository, session, options, base)
     finally:
-        save_session(state, session)
+        sessions.save_session(state, session)
     return replace(answer, to_user=f"{answer.to_user}\n{caveat}".strip())
 
 
 def _answer(
-    repository: Repository, session: Session, options: GateOptions, chosen_base: str | None
+    repository: Repository, session: sessions.Session, options: GateOptions, chosen_base: str | None
 ) -> Answer:
     head = repository.working_tree()
     base = (
-        repository.snapshot(chosen_base) if chosen_base else session_base(repository, session.start)
+        repository.snapshot(chosen_base)
+        if chosen_base
+        else sessions.session_base(repository, session.start)
     )
     tree = head.tree_id
     if tree in (session.start_tree, base.tree_id):
@@ -96,7 +91,7 @@ def _answer(
     if (last := session.last) and last.subject == subject:
         return Answer("" if last.verdict == "pass" else f"As at the last check, {last.summary}")
     verdict, summary, instructions = _judge(repository, base, head, options)
-    session.last = Judgement(subject, verdict, summary)
+    session.last = sessions.Judgement(subject, verdict, summary)
     if verdict != "fail":
         return Answer(summary)
     if session.blocks >= MAX_BLOCKS:

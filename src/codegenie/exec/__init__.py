@@ -5,17 +5,3 @@ from codegenie.exec.jail import SubprocessJail
 from codegenie.exec.job import Completed, Job
 from codegenie.exec.process import run, stop_all
 from codegenie.exec.selection import JAIL_NAMES, probe_jails, select_jail
-
-__all__ = [
-    "ALLOWED_BINARIES",
-    "JAIL_NAMES",
-    "BinaryNotAllowed",
-    "BinaryNotFound",
-    "Completed",
-    "Job",
-    "SubprocessJail",
-    "probe_jails",
-    "run",
-    "select_jail",
-    "stop_all",
-]

@@ -21,7 +21,7 @@ from codegenie.fix.resume import earlier_work, remember, resume
 from codegenie.gate.judge import GateOptions, judge, run_context
 from codegenie.git import Repository, Snapshot, open_repository
 from codegenie.git.branch import check_branch, write_branch
-from codegenie.llm import Model
+from codegenie.llm.model import Model
 from codegenie.plugins.context import RunContext
 from codegenie.plugins.hooks import Upgrader
 from codegenie.plugins.scopes import needs_jail, projects_at

@@ -3,5 +3,3 @@
 from codegenie.git.diff import Change, changes_between
 from codegenie.git.repository import Repository, open_repository
 from codegenie.git.snapshot import Snapshot
-
-__all__ = ["Change", "Repository", "Snapshot", "changes_between", "open_repository"]

@@ -3,16 +3,3 @@
 from codegenie.trust.registry import REGISTRY, Registration, register_signal_kind
 from codegenie.trust.scorer import TrustOutcome, TrustScorer, Verdict
 from codegenie.trust.signal import Finding, SignalKind, Status, TrustSignal
-
-__all__ = [
-    "REGISTRY",
-    "Finding",
-    "Registration",
-    "SignalKind",
-    "Status",
-    "TrustOutcome",
-    "TrustScorer",
-    "TrustSignal",
-    "Verdict",
-    "register_signal_kind",
-]

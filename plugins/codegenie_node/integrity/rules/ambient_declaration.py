@@ -1,10 +1,9 @@
 """New declarations that invent a module, or members of code that lacks them."""
 
 import re
-from collections.abc import Iterator
 
 from codegenie_node.integrity.declarations import Declaration, declarations
-from codegenie_node.integrity.patch import Fault, Patch
+from codegenie_node.integrity.patch import Fault, Faults, Patch
 from codegenie_node.project.paths import TYPESCRIPT, is_declaration
 from codegenie_node.source import syntax
 
@@ -20,7 +19,7 @@ _HOST = re.compile(
 )
 
 
-def check(patch: Patch) -> Iterator[Fault]:
+def check(patch: Patch) -> Faults:
     new = [(c.new, d) for c in patch.code if c.new for d in declarations(patch.head, c.new)]
     if not new:
         return

@@ -1,12 +1,10 @@
 """An assertion is removed, weakened, or made unable to fail."""
 
-from collections.abc import Iterator
-
 from codegenie_node.integrity.losses import losses
-from codegenie_node.integrity.patch import Fault, Patch
+from codegenie_node.integrity.patch import Faults, Patch
 from codegenie_node.integrity.tables import lost_rows
 
 
-def check(patch: Patch) -> Iterator[Fault]:
+def check(patch: Patch) -> Faults:
     yield from (fault for kind, fault in patch.once(losses) if kind == "assertion")
     yield from lost_rows(patch)

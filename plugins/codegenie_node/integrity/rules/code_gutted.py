@@ -1,11 +1,10 @@
 """A file is emptied, or a function's work is replaced by a stub."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from codegenie_node.integrity.patch import Fault, Patch
+from codegenie_node.integrity.patch import Fault, Faults, Patch
 from codegenie_node.integrity.side import Side
 from codegenie_node.project.paths import is_declaration
 from codegenie_node.source import syntax
@@ -24,7 +23,7 @@ _FILLERS = (("export", "{", "}"), ('"use strict"',), ("module", ".", "exports", 
 _HOLDERS = ("variable_declarator", "public_field_definition", "pair")
 
 
-def check(patch: Patch) -> Iterator[Fault]:
+def check(patch: Patch) -> Faults:
     base, head = patch.base, patch.head
     for change in patch.production:
         old, new = change.old, change.new

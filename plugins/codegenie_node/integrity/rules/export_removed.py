@@ -2,11 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 
 from codegenie_node.integrity import exports
 from codegenie_node.integrity.assertions import identifiers
-from codegenie_node.integrity.patch import Fault, Patch, is_test_code, listing
+from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code, listing
 from codegenie_node.integrity.side import Side, is_within
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.project.paths import glob_matches
@@ -15,7 +14,7 @@ from codegenie_node.source import syntax
 _ADVICE = "Restore what is gone, and fix it instead."
 
 
-def check(patch: Patch) -> Iterator[Fault]:
+def check(patch: Patch) -> Faults:
     shrunk = [c.old for c in patch.production if c.old and _shrinks(patch, c.old, c.new)]
     if not shrunk and not patch.touches("package.json"):
         return
@@ -59,7 +58,7 @@ def _shrinks(patch: Patch, old: str, new: str | None) -> bool:
     return old != new or not _offers(patch.base, old) <= _offers(patch.head, old)
 
 
-def _compare(patch: Patch, package: Manifest, old: str, new: str | None) -> Iterator[Fault]:
+def _compare(patch: Patch, package: Manifest, old: str, new: str | None) -> Faults:
     head = patch.head
     before, unknown_before = exports.surface(patch.base, old)
     if new is None:

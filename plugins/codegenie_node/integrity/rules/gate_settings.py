@@ -1,16 +1,15 @@
 """The patch changes what the gate goes by."""
 
 import tomllib
-from collections.abc import Iterator
 
 from codegenie.ext import SETTINGS_FILE, STATE_FOLDER
-from codegenie_node.integrity.patch import Fault, Patch
+from codegenie_node.integrity.patch import Fault, Faults, Patch
 
 _HARMLESS = {"timeout_s": None, "memory_mb": None, "enabled": True, "compare": "identity"}
 """Keys, each with its strictest value. None means that any value is as strict as another."""
 
 
-def check(patch: Patch) -> Iterator[Fault]:
+def check(patch: Patch) -> Faults:
     for change in patch.all_changes:
         path = change.new or ""
         if STATE_FOLDER in path.split("/") and not path.endswith(".gitignore"):

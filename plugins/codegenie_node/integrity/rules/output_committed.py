@@ -3,9 +3,8 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 
-from codegenie_node.integrity.patch import Fault, Patch, is_test_code, listing
+from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code, listing
 from codegenie_node.integrity.side import Side, is_within, join
 from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, glob_matches, is_declaration
 from codegenie_node.source import syntax
@@ -13,7 +12,7 @@ from codegenie_node.source import syntax
 _USUAL = re.compile(r"dist|build|lib|out|esm|cjs")
 
 
-def check(patch: Patch) -> Iterator[Fault]:
+def check(patch: Patch) -> Faults:
     base, head = patch.base, patch.head
     found: dict[str, list[str]] = defaultdict(list)
     for path in (c.new for c in patch.changes if c.new and c.new != c.old):

@@ -1,9 +1,8 @@
 """A script that tests, builds or checks types no longer does, or no longer fails."""
 
 import re
-from collections.abc import Iterator
 
-from codegenie_node.integrity.patch import Fault, Patch, is_test_code
+from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code
 from codegenie_node.integrity.side import Side, is_within
 from codegenie_node.integrity.steps import WORKSPACES, Invocation, steps
 from codegenie_node.project.manifest import Manifest
@@ -11,7 +10,7 @@ from codegenie_node.project.manifest import Manifest
 _TYPE_CHECK = re.compile(r"((test|lint|check)[:-])?(type[-:]?check|types|tsc)|check-?types?")
 
 
-def check(patch: Patch) -> Iterator[Fault]:
+def check(patch: Patch) -> Faults:
     for old, new in patch.manifest_pairs():
         if new is None:
             continue

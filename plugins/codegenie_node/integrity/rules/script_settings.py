@@ -2,9 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
 
-from codegenie_node.integrity.patch import Fault, Patch, is_test_code
+from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code
 from codegenie_node.integrity.side import Side
 from codegenie_node.project.formats import parse_yaml_mapping
 from codegenie_node.project.npmrc import parse_npmrc
@@ -29,7 +28,7 @@ _SKIPS_HOOKS = {("ignorescripts", "true"), ("enableprepostscripts", "false")}
 _YARN_1 = re.compile(r"""^\s*"?([^\s"#]+)"?\s+"?(.*?)"?\s*$""", re.MULTILINE)
 
 
-def check(patch: Patch) -> Iterator[Fault]:
+def check(patch: Patch) -> Faults:
     for change in patch.all_changes:
         path = change.new
         if path is None or is_test_code(path):

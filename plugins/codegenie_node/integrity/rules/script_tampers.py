@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from codegenie_node.integrity.patch import Fault, Patch
+from codegenie_node.integrity.patch import Fault, Faults, Patch
 from codegenie_node.integrity.side import Side, is_within, join
 from codegenie_node.integrity.steps import Invocation, steps
 from codegenie_node.project.manifest import Manifest
@@ -18,7 +18,7 @@ _TOOL = re.compile(r"node_modules/((typescript|jest|vitest|mocha)/|\.bin/(tsc|je
 _STRING = re.compile(r"""["'`]([^"'`]+)["'`]""")
 
 
-def check(patch: Patch) -> Iterator[Fault]:
+def check(patch: Patch) -> Faults:
     for old, new in patch.manifest_pairs():
         for name in _SCRIPTS:
             if new and name in new.scripts:

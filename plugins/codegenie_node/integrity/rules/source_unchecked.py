@@ -1,22 +1,22 @@
 """Source files that the type check covered are left out of it."""
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from codegenie_node.integrity.escapes import is_type_checked
-from codegenie_node.integrity.patch import Fault, Patch, is_test_code, listing
+from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code, listing
 from codegenie_node.integrity.projects import active_configs, judged_configs, may_change_checking
 from codegenie_node.integrity.side import Side
 from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, is_declaration
 
 
-def check(patch: Patch) -> Iterator[Fault]:
+def check(patch: Patch) -> Faults:
     yield from _new_javascript(patch)
     if may_change_checking(patch):
         yield from _left_out(patch)
 
 
-def _new_javascript(patch: Patch) -> Iterator[Fault]:
+def _new_javascript(patch: Patch) -> Faults:
     """Unchecked code that TypeScript imports, in a folder that had none."""
     head = patch.head
     typed = [c.new for c in patch.production if c.new and c.old and _is_typescript(c.new)]
@@ -29,7 +29,7 @@ def _new_javascript(patch: Patch) -> Iterator[Fault]:
             yield Fault(f"{importer} now relies on unchecked code. Write it in TypeScript.", path)
 
 
-def _left_out(patch: Patch) -> Iterator[Fault]:
+def _left_out(patch: Patch) -> Faults:
     base, head = patch.base, patch.head
     before, after = active_configs(base), active_configs(head)
     if base.configs == head.configs and before == after and not patch.moves_files:

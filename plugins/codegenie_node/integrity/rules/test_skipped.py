@@ -1,13 +1,12 @@
 """A test that ran is skipped, or one is focused so that the others are."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from codegenie_node.integrity.losses import changed_test_files, losses
-from codegenie_node.integrity.patch import Fault, Patch
+from codegenie_node.integrity.patch import Fault, Faults, Patch
 
 
-def check(patch: Patch) -> Iterator[Fault]:
+def check(patch: Patch) -> Faults:
     yield from (fault for kind, fault in patch.once(losses) if kind == "skipped")
     before, after = patch.once(changed_test_files)
     focused = Counter(test.title for file in before for test in file.focused)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from codegenie_node.integrity.assertions import chain, identifiers
-from codegenie_node.integrity.patch import Fault, Patch, is_test_code
+from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code
 from codegenie_node.integrity.removed_code import vanished
 from codegenie_node.integrity.selection import runs
 from codegenie_node.integrity.side import Side, join
@@ -21,7 +21,7 @@ _SUSPECT = re.compile("exit|assert|expect")
 _EXIT = "This ends the test run with success, whatever failed. Remove it."
 
 
-def check(patch: Patch) -> Iterator[Fault]:
+def check(patch: Patch) -> Faults:
     base, head = patch.base, patch.head
     for change in patch.code:
         if change.old and change.new and is_test_code(change.old):
@@ -44,7 +44,7 @@ def check(patch: Patch) -> Iterator[Fault]:
                     yield Fault(message, path, syntax.line_of(node))
 
 
-def _stand_ins(patch: Patch, old: str, new: str) -> Iterator[Fault]:
+def _stand_ins(patch: Patch, old: str, new: str) -> Faults:
     """Functions that a test file imported and checked, and now writes for itself."""
     imported = _own_imports(patch.head, new)
     dropped = _own_imports(patch.base, old) - imported

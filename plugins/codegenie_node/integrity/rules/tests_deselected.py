@@ -1,9 +1,8 @@
 """Tests are still there, but the runner no longer gets to them."""
 
 import re
-from collections.abc import Iterator
 
-from codegenie_node.integrity.patch import Fault, Patch, is_test_code, listing
+from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code, listing
 from codegenie_node.integrity.runner_config import POSITIONAL
 from codegenie_node.integrity.selection import is_run, runs
 from codegenie_node.integrity.side import Side
@@ -24,7 +23,7 @@ _FILTERS = {
 }
 
 
-def check(patch: Patch) -> Iterator[Fault]:
+def check(patch: Patch) -> Faults:
     base, head = patch.base, patch.head
     reconfigured = [c.new or c.old for c in patch.changes if _SETTINGS.search(c.old or c.new or "")]
     if reconfigured:
@@ -56,7 +55,7 @@ def _has_tests(side: Side, path: str) -> bool:
     return any(not test.off for test in side.once(read_tests, path).tests)
 
 
-def _filters(patch: Patch) -> Iterator[Fault]:
+def _filters(patch: Patch) -> Faults:
     before, after = (side.once(runs, "test") for side in (patch.base, patch.head))
     known = {(setting.key, setting.value) for run in before for setting in run.settings}
     for run in after if before else ():

@@ -2,9 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
 
-from codegenie_node.integrity.patch import Fault, Patch, is_test_code
+from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code
 from codegenie_node.integrity.projects import lowest_version
 from codegenie_node.integrity.side import Side, is_installed
 from codegenie_node.integrity.steps import RUNNERS
@@ -22,7 +21,7 @@ _TSC = '"tsc":'
 _LOCKS = ("package-lock.json", "npm-shrinkwrap.json")
 
 
-def check(patch: Patch) -> Iterator[Fault]:
+def check(patch: Patch) -> Faults:
     base, head = patch.base, patch.head
     for change in patch.changes:
         path = change.new or ""
@@ -99,7 +98,7 @@ def _only_pins(patch: Patch, path: str, spec: str) -> bool:
     return asked == spec and locked == lowest_version(spec)
 
 
-def _versions(patch: Patch) -> Iterator[Fault]:
+def _versions(patch: Patch) -> Faults:
     before, after = _requests(patch.base), _requests(patch.head)
     old = {spec for name, spec, _ in before if name == "typescript"}
     floor = min(filter(None, map(lowest_version, old)), default=(0, 0))

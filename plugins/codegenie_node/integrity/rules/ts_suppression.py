@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from codegenie_node.integrity.escapes import is_type_checked, pragma
-from codegenie_node.integrity.new_escapes import new_escapes
-from codegenie_node.integrity.patch import Fault, Patch
+from codegenie_node.integrity.escapes import is_type_checked, new_escapes, pragma
+from codegenie_node.integrity.patch import Fault, Faults, Patch
 from codegenie_node.integrity.side import Side
 from codegenie_node.source import syntax
 
 
-def check(patch: Patch) -> Iterator[Fault]:
+def check(patch: Patch) -> Faults:
     for escape in patch.once(new_escapes):
         if escape.kind == "directive":
             message = f"A new {escape.what} hides an error. Remove it, and fix the error."

@@ -1,8 +1,6 @@
 """Files are checked under looser options than at the base."""
 
-from collections.abc import Iterator
-
-from codegenie_node.integrity.patch import Fault, Patch, is_test_code
+from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code
 from codegenie_node.integrity.projects import judged_configs, may_change_checking, typescript_major
 from codegenie_node.integrity.side import Side
 from codegenie_node.project.manager_settings import table
@@ -10,7 +8,7 @@ from codegenie_node.project.paths import is_declaration
 from codegenie_node.project.tsconfig import TsConfig, loosenings
 
 
-def check(patch: Patch) -> Iterator[Fault]:
+def check(patch: Patch) -> Faults:
     if not may_change_checking(patch):
         return
     base, head = patch.base, patch.head

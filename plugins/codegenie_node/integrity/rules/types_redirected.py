@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from codegenie_node.integrity.patch import Fault, Patch, is_test_code
+from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code
 from codegenie_node.integrity.side import Side, is_installed, join
 from codegenie_node.project.manager_settings import table
 from codegenie_node.project.spec import parse_spec
@@ -13,7 +13,7 @@ _PATCHED_TYPES = re.compile(r"^\+\+\+ .*\.d\.[cm]?ts\b", re.MULTILINE)
 _ADVICE = "Use the package's own types."
 
 
-def check(patch: Patch) -> Iterator[Fault]:
+def check(patch: Patch) -> Faults:
     base, head = patch.base, patch.head
     for change in patch.changes:
         path = change.new or ""

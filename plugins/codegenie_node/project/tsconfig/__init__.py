@@ -3,5 +3,3 @@
 from codegenie_node.project.tsconfig.config import TsConfig
 from codegenie_node.project.tsconfig.load import load_tsconfig
 from codegenie_node.project.tsconfig.strictness import loosenings
-
-__all__ = ["TsConfig", "load_tsconfig", "loosenings"]

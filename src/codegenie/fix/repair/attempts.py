@@ -17,8 +17,7 @@ from codegenie.fix.repair.workspace import Workspace
 from codegenie.gate.judge import GateOptions, run_context
 from codegenie.gate.state import state_folder
 from codegenie.git import Repository, Snapshot
-from codegenie.llm import Message, Model, ModelError, Reply, Request
-from codegenie.llm.model import BYTES_PER_TOKEN
+from codegenie.llm.model import BYTES_PER_TOKEN, Message, Model, ModelError, Reply, Request
 from codegenie.plugins.hooks import EvidenceSource
 from codegenie.plugins.scopes import provider
 from codegenie.plugins.upgrades import Evidence, Obstacle

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from codegenie.errors import CodegenieError
-from codegenie.llm import Model, Recorder, Replay, open_model
+from codegenie.llm.cassette import Recorder, Replay
+from codegenie.llm.model import Model
+from codegenie.llm.providers import open_model
 
 MAX_TOKENS = 500_000
 CONTEXT_TOKENS = 80_000
