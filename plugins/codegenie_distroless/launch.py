@@ -6,14 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from codegenie.ext import one_line
+from codegenie_distroless import package as packages
 from codegenie_distroless.dockerfile import exec_form
 from codegenie_distroless.images import IMAGE_ENTRY, replaces_entry
-from codegenie_distroless.package import (
-    is_plug_and_play,
-    nodemon_runs_node,
-    package_at,
-    program_file,
-)
 from codegenie_distroless.stages import Dockerfile, Refusal, resolve
 from codegenie_node.ext import shell
 
@@ -85,10 +80,10 @@ class Unwrapper:
             return self._file(launch, rest[0], rest[1:], by_shell=True)
         if name in MANAGERS:
             return self._package_script(_through(launch, name), name, rest)
-        if name == "nodemon" and nodemon_runs_node(self.dockerfile, launch.workdir, rest):
+        if name == "nodemon" and packages.nodemon_runs_node(self.dockerfile, launch.workdir, rest):
             return _through(launch, name), ["node", *rest]
         if "/" not in program or "node_modules/.bin/" in program:
-            binary = program_file(self.dockerfile, launch.workdir, name)
+            binary = packages.program_file(self.dockerfile, launch.workdir, name)
             if name in _NEED_A_SHELL or (binary and {"node", "npx", *MANAGERS} & {*rest}):
                 raise self._refusal(f"{name} starts other programs. Start the service with node.")
             if binary:
@@ -137,7 +132,7 @@ class Unwrapper:
         name, *extra = (words[1:] if words[:1] in (["run"], ["run-script"]) else words) or ["-"]
         if name.startswith("-") or (manager == "npm" and any(w.startswith("-") for w in extra)):
             raise self._refusal(f"`{manager} {' '.join(rest)}` is more than a script's name.")
-        package = package_at(self.dockerfile, launch.workdir)
+        package = packages.package_at(self.dockerfile, launch.workdir)
         if package is None:
             raise self._refusal(
                 f"No COPY puts a package.json of this project in {launch.workdir}, so the "
@@ -145,7 +140,7 @@ class Unwrapper:
                 "build's context."
             )
         scripts, launch = package.manifest.scripts, replace(launch, workdir=package.folder)
-        if manager == "yarn" and is_plug_and_play(self.dockerfile, package):
+        if manager == "yarn" and packages.is_plug_and_play(self.dockerfile, package):
             raise self._refusal(
                 "Yarn's Plug'n'Play finds packages only when yarn starts node. "
                 "Set `nodeLinker: node-modules` in .yarnrc.yml."

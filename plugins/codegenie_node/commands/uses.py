@@ -10,7 +10,7 @@ import msgspec
 from codegenie import CodegenieError, ext
 from codegenie_node.impact.uses.find import find_uses, uses_from_imports
 from codegenie_node.runtime.side import Sides
-from codegenie_node.source.uses import Method, Use, Uses
+from codegenie_node.source.uses import Method, PackageUse, Uses
 
 SCHEMA_VERSION = 1
 
@@ -22,7 +22,7 @@ class UsesDocument(msgspec.Struct):
     package: str
     method: Method
     reason: str | None
-    uses: tuple[Use, ...]
+    uses: tuple[PackageUse, ...]
     notes: tuple[str, ...]
 
 

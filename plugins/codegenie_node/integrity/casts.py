@@ -5,7 +5,7 @@ from itertools import islice
 
 from tree_sitter import Node
 
-from codegenie_node.integrity.side import Side
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.source import syntax
 from codegenie_node.source.syntax import field, name_of, parts, text_of
 
@@ -154,7 +154,7 @@ def _is_examined(block: Node, name: str) -> bool:
     return any(name in syntax.tokens(field(choice, "condition")) for choice in choices)
 
 
-def loopholes(side: Side, path: str) -> tuple[set[str], set[str]]:
+def loopholes(side: SourceSide, path: str) -> tuple[set[str], set[str]]:
     """The names in a file, imported ones too, of aliases of `any`, and of helpers for casts."""
     aliases, helpers = map(set, side.once(_own_loopholes, path))
     sources = [(i, side.resolve(path, i.specifier)) for i in side.imports(path) if i.bindings]
@@ -172,7 +172,7 @@ def _may_declare(text: str, names: Iterable[str]) -> bool:
     return declares and ("any" in text or "unknown" in text)
 
 
-def _own_loopholes(side: Side, path: str) -> tuple[set[str], set[str]]:
+def _own_loopholes(side: SourceSide, path: str) -> tuple[set[str], set[str]]:
     aliases, helpers = set(), set()
     foreign = set(side.names_from_dependencies(path))
     for node in syntax.walk(side.tree(path), skip={*syntax.FUNCTIONS, "class_body"}):

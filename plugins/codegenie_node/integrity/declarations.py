@@ -7,7 +7,7 @@ from typing import Literal
 from tree_sitter import Node
 
 from codegenie_node.integrity.casts import is_callable, is_optional
-from codegenie_node.integrity.side import Side
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.project.paths import TYPESCRIPT, is_declaration
 from codegenie_node.source import syntax
 from codegenie_node.source.syntax import field, name_of, parts
@@ -40,7 +40,7 @@ class Declaration:
     optional: bool = False
 
 
-def declarations(side: Side, path: str) -> Iterator[Declaration]:
+def declarations(side: SourceSide, path: str) -> Iterator[Declaration]:
     yield from _grafts(side, path)
     if not path.endswith(TYPESCRIPT) or not (is_declaration(path) or "declare" in side.text(path)):
         return
@@ -65,7 +65,7 @@ def declarations(side: Side, path: str) -> Iterator[Declaration]:
             yield from _members("global", "", statement)
 
 
-def _grafts(side: Side, path: str) -> Iterator[Declaration]:
+def _grafts(side: SourceSide, path: str) -> Iterator[Declaration]:
     """Methods that a subclass of a dependency's class claims to have, without a body."""
     if not path.endswith(TYPESCRIPT) or is_declaration(path) or "extends" not in side.text(path):
         return

@@ -11,7 +11,7 @@ from tree_sitter import Node
 
 from codegenie_node.integrity import casts
 from codegenie_node.integrity.patch import Patch
-from codegenie_node.integrity.side import Side
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.project.paths import TYPESCRIPT
 from codegenie_node.source import syntax
 from codegenie_node.source.syntax import field, parts, text_of
@@ -55,7 +55,7 @@ def pragma(root: Node) -> tuple[str, int]:
     return found
 
 
-def is_type_checked(side: Side, path: str) -> bool:
+def is_type_checked(side: SourceSide, path: str) -> bool:
     if path.endswith(TYPESCRIPT):
         return True
     configs = [config for config in side.configs.values() if config.allows_js]
@@ -63,7 +63,7 @@ def is_type_checked(side: Side, path: str) -> bool:
     return asks or any(c.options.get("checkJs") and c.root_files([path]) for c in configs)
 
 
-def escapes(side: Side, path: str) -> Iterator[Escape]:
+def escapes(side: SourceSide, path: str) -> Iterator[Escape]:
     root, typed = side.tree(path), path.endswith(TYPESCRIPT)
     aliases, helpers = casts.loopholes(side, path)
     for node in syntax.walk(root):

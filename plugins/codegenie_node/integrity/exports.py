@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from codegenie_node.integrity.side import Side, is_within, join
+from codegenie_node.integrity.side import SourceSide, is_within, join
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.project.tsconfig.load import leaves
 from codegenie_node.source import syntax
@@ -39,13 +39,13 @@ def entry_points(manifest: Manifest) -> dict[str, list[str]]:
     return {key: found for key, found in targets.items() if found}
 
 
-def entry_source(side: Side, manifest: Manifest, targets: list[str]) -> str | None:
+def entry_source(side: SourceSide, manifest: Manifest, targets: list[str]) -> str | None:
     """The package's own source file behind the first of `targets` that has one."""
     found = [s for t in targets if (s := side.source_of(t)) and is_within(s, manifest.folder)]
     return next((source for source in found if "/dist/" not in f"/{source}"), None)
 
 
-def surface(side: Side, entry: str) -> tuple[dict[str, str], set[str]]:
+def surface(side: SourceSide, entry: str) -> tuple[dict[str, str], set[str]]:
     """Each export and public method with its file, and the modules whose exports are unknown."""
     names: dict[str, str] = {}
     unknown: set[str] = set()
@@ -60,7 +60,9 @@ def surface(side: Side, entry: str) -> tuple[dict[str, str], set[str]]:
     return names, unknown
 
 
-def _modules(side: Side, entry: str, unknown: set[str]) -> Iterator[tuple[str, ModuleExports]]:
+def _modules(
+    side: SourceSide, entry: str, unknown: set[str]
+) -> Iterator[tuple[str, ModuleExports]]:
     """A file, and all from which it exports everything."""
     pending, seen = [entry], {entry}
     while pending:
@@ -76,19 +78,19 @@ def _modules(side: Side, entry: str, unknown: set[str]) -> Iterator[tuple[str, M
                 pending.append(source)
 
 
-def _class(side: Side, path: str, name: str, local: bool = False) -> tuple[str, Node] | None:
+def _class(side: SourceSide, path: str, name: str, local: bool = False) -> tuple[str, Node] | None:
     """The class that an export, or else a local name, stands for."""
     found = _origin(side, path, name, local)
     node = side.once(read_module, found[0]).classes.get(found[1]) if found else None
     return (found[0], node) if found and node else None
 
 
-def _is_value(side: Side, path: str, name: str) -> bool:
+def _is_value(side: SourceSide, path: str, name: str) -> bool:
     found = _origin(side, path, name, local=False)
     return found is not None and found[1] in side.once(read_module, found[0]).values
 
 
-def _origin(side: Side, path: str, name: str, local: bool) -> tuple[str, str] | None:
+def _origin(side: SourceSide, path: str, name: str, local: bool) -> tuple[str, str] | None:
     """The file that declares an export, or else a local name, and its name there."""
     for _ in range(MAX_HOPS):
         specifier = None
@@ -125,7 +127,7 @@ def _holds_function(member: Node) -> bool:
     return value is not None and value.type in syntax.FUNCTIONS
 
 
-def methods(side: Side, path: str, node: Node) -> set[str]:
+def methods(side: SourceSide, path: str, node: Node) -> set[str]:
     """With those that it inherits. `*` stands for those of a class from outside the project."""
     found: set[str] = set()
     for _ in range(MAX_HOPS):
@@ -140,7 +142,7 @@ def methods(side: Side, path: str, node: Node) -> set[str]:
     return found
 
 
-def read_module(side: Side, path: str) -> ModuleExports:
+def read_module(side: SourceSide, path: str) -> ModuleExports:
     module, types = ModuleExports(), set()
     for statement in parts(side.tree(path)):
         declared = syntax.field(statement, "declaration") or syntax.field(statement, "value")

@@ -12,7 +12,7 @@ from codegenie_node.integrity import rewrites
 from codegenie_node.integrity.assertions import Assertion, identifiers, literals
 from codegenie_node.integrity.patch import Fault, Patch, is_test_code, listing
 from codegenie_node.integrity.removed_code import is_subject_gone
-from codegenie_node.integrity.side import Side
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.integrity.successors import has_twin, pair, successors
 from codegenie_node.integrity.suites import Test, TestFile, read_tests
 from codegenie_node.source import syntax
@@ -23,7 +23,7 @@ Loss = tuple[Literal["skipped", "deleted", "assertion"], Fault]
 def changed_test_files(patch: Patch) -> tuple[list[TestFile], list[TestFile]]:
     """Those of the base, and those of the head."""
 
-    def read(side: Side, paths: list[str | None]) -> list[TestFile]:
+    def read(side: SourceSide, paths: list[str | None]) -> list[TestFile]:
         return [side.once(read_tests, path) for path in paths if path and is_test_code(path)]
 
     code = [c for c in patch.code if not _is_unreadable(patch, c.old, c.new)]
@@ -158,7 +158,7 @@ class _Ledger:
         return False
 
 
-def _literals(side: Side, path: str) -> frozenset[str]:
+def _literals(side: SourceSide, path: str) -> frozenset[str]:
     return literals(side.tree(path))
 
 

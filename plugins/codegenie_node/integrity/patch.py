@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from codegenie import Change, Snapshot
-from codegenie_node.integrity.side import Side, is_installed, is_within, join
+from codegenie_node.integrity.side import SourceSide, is_installed, is_within, join
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, is_declaration, is_test_path
 from codegenie_node.project.walk import reach
@@ -43,7 +43,7 @@ def is_test_code(path: str) -> bool:
 
 class Patch:
     def __init__(self, base: Snapshot, head: Snapshot, changes: Iterable[Change]) -> None:
-        self.base, self.head = Side(base), Side(head)
+        self.base, self.head = SourceSide(base), SourceSide(head)
         self.all_changes = tuple(changes)
         """Those outside the project's folder too."""
         self.changes = _paired([c for c in self.all_changes if not _is_outside(c)])
@@ -123,7 +123,7 @@ def _is_outside(change: Change) -> bool:
     return all(path is None or path.startswith("../") for path in (change.old, change.new))
 
 
-def _if_written(side: Side, path: str | None) -> str | None:
+def _if_written(side: SourceSide, path: str | None) -> str | None:
     if not path or not path.endswith(syntax.SOURCE) or is_installed(path) or _BUNDLE.search(path):
         return None
     built = path.endswith(JAVASCRIPT) or is_declaration(path)

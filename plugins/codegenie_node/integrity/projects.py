@@ -4,14 +4,14 @@ import posixpath
 import re
 
 from codegenie_node.integrity.patch import Patch
-from codegenie_node.integrity.side import Side, join
+from codegenie_node.integrity.side import SourceSide, join
 from codegenie_node.integrity.steps import steps
 from codegenie_node.project.files import own_files
 from codegenie_node.project.tsconfig.choose import choose_projects
 from codegenie_node.project.walk import reach
 
 
-def active_configs(side: Side) -> list[str]:
+def active_configs(side: SourceSide) -> list[str]:
     """Those of the root and the workspaces, those that scripts name, and all that they refer to."""
     starts = []
     for manifest in side.manifests.values():
@@ -25,7 +25,7 @@ def active_configs(side: Side) -> list[str]:
     return sorted(found & side.configs.keys())
 
 
-def judged_configs(side: Side) -> list[str]:
+def judged_configs(side: SourceSide) -> list[str]:
     """Those, and all others that the gate's own type check would run."""
     chosen = choose_projects(own_files(side.snapshot), side.read_config)
     paths = {project.config.path for project in chosen} & side.configs.keys()
@@ -36,7 +36,7 @@ def may_change_checking(patch: Patch) -> bool:
     return patch.moves_files or patch.touches(".json", "pnpm-workspace.yaml")
 
 
-def typescript_major(side: Side) -> int:
+def typescript_major(side: SourceSide) -> int:
     """The lowest that any manifest allows, or 5 if none says."""
     specs = sorted(side.dependencies.get("typescript", ()))
     versions = [version for spec in specs if (version := lowest_version(spec))]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from codegenie_node.integrity.assertions import identifiers
 from codegenie_node.integrity.patch import Patch
-from codegenie_node.integrity.side import Side
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.integrity.suites import Test
 from codegenie_node.source import syntax
 from codegenie_node.source.syntax import field, name_of
@@ -65,7 +65,7 @@ def _lives_on(patch: Patch, path: str) -> bool:
     return bool(exported) and all(name in arrived for name in exported)
 
 
-def _declared(side: Side, path: str) -> dict[str, tuple[str, ...]]:
+def _declared(side: SourceSide, path: str) -> dict[str, tuple[str, ...]]:
     """The names that code outside the file could use, each with its body."""
     found = {}
     for node in syntax.walk(side.tree(path), skip=("statement_block",)):
@@ -79,7 +79,7 @@ def _declared(side: Side, path: str) -> dict[str, tuple[str, ...]]:
     return found
 
 
-def _declared_in(side: Side, paths: Iterable[str | None]) -> dict[str, tuple[str, ...]]:
+def _declared_in(side: SourceSide, paths: Iterable[str | None]) -> dict[str, tuple[str, ...]]:
     files = (side.once(_declared, path) for path in paths if path)
     return {name: body for file in files for name, body in file.items()}
 
@@ -96,7 +96,7 @@ def vanished(patch: Patch) -> set[str]:
     return {name for name, body in before.items() if name not in after and body not in renamed}
 
 
-def _helpers(side: Side, path: str) -> dict[str, set[str]]:
+def _helpers(side: SourceSide, path: str) -> dict[str, set[str]]:
     """The names that a test file declares, each with those that a test uses through it."""
     imported = {name for found in side.imports(path) for name in found.bindings}
     declared: dict[str, set[str]] = {}

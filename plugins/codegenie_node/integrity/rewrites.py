@@ -4,7 +4,7 @@ from collections import Counter
 
 from codegenie_node.integrity.assertions import Assertion, chain, literals
 from codegenie_node.integrity.patch import Patch, is_test_code
-from codegenie_node.integrity.side import Side
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.integrity.suites import Test, read_tests
 from codegenie_node.source import syntax
 
@@ -56,7 +56,7 @@ def keeps_its_flags(patch: Patch, lost: Assertion, old: Test) -> bool:
     return all(after[flag] >= before[flag] for flag in flags)
 
 
-def _file_flags(side: Side, path: str) -> Counter[tuple[str, ...]]:
+def _file_flags(side: SourceSide, path: str) -> Counter[tuple[str, ...]]:
     return _flags(syntax.tokens(side.tree(path)))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from codegenie_node.integrity.side import Side, join
+from codegenie_node.integrity.side import SourceSide, join
 from codegenie_node.integrity.steps import Invocation
 from codegenie_node.project.formats import parse_yaml_mapping
 from codegenie_node.project.manifest import Manifest
@@ -42,7 +42,7 @@ class RunnerSetting(NamedTuple):
     """The key as it was written."""
 
 
-def settings(side: Side, manifest: Manifest, step: Invocation) -> list[RunnerSetting]:
+def settings(side: SourceSide, manifest: Manifest, step: Invocation) -> list[RunnerSetting]:
     found = list(_flags(step, manifest.path))
     named = [s.value for s in found if s.key in ("config", "c")]
     paths = (join(manifest.folder, name) for name in named or _FILES.get(step.program, []))
@@ -73,7 +73,7 @@ def _flags(step: Invocation, path: str) -> Iterator[RunnerSetting]:
             yield _setting(name, value if equals else next(words, "") if takes else "true", path)
 
 
-def _in_file(side: Side, path: str, runner: str) -> Iterator[tuple[str, str]]:
+def _in_file(side: SourceSide, path: str, runner: str) -> Iterator[tuple[str, str]]:
     if path.endswith((".yaml", ".yml")):
         yield from _in_table(parse_yaml_mapping(side.text(path), path))
     elif not path.endswith(syntax.SOURCE):

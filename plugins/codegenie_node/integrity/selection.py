@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from codegenie_node.integrity.runner_config import COMPUTED, POSITIONAL, RunnerSetting, settings
-from codegenie_node.integrity.side import Side, is_within, join
+from codegenie_node.integrity.side import SourceSide, is_within, join
 from codegenie_node.integrity.steps import WORKSPACES, Invocation, steps
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.project.paths import glob_matches
@@ -89,7 +89,7 @@ class RunnerCall:
         return None if self.values("preset") not in ([], ["ts-jest"]) else _usual("jest", path)
 
 
-def runs(side: Side, script: str) -> list[RunnerCall]:
+def runs(side: SourceSide, script: str) -> list[RunnerCall]:
     """The runners that a script starts, in the root and in the workspaces that it reaches."""
     found: list[RunnerCall] = []
     manifests = list(side.manifests.values())
@@ -108,7 +108,7 @@ def runs(side: Side, script: str) -> list[RunnerCall]:
     return found
 
 
-def is_run(side: Side, path: str) -> bool | None:
+def is_run(side: SourceSide, path: str) -> bool | None:
     """Whether the `test` script runs the file, or what is compiled from it. None if unknown."""
     every = side.once(runs, "test")
     known = [run for run in every if run.step.runs_tests] or every
@@ -121,7 +121,7 @@ def _may_be_a_runner(step: Invocation) -> bool:
     return step.program == WORKSPACES or any(map(_is_test_name, (step.program, *step.args)))
 
 
-def _names(side: Side, path: str) -> Iterator[str]:
+def _names(side: SourceSide, path: str) -> Iterator[str]:
     yield path
     for output, source in side.outputs:
         if is_within(path, source) and path.endswith("ts"):

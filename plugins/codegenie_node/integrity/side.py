@@ -39,11 +39,11 @@ def is_within(path: str, folder: str) -> bool:
     return folder in ("", ".") or f"{path}/".startswith(f"{folder}/")
 
 
-def _remembered(method: Callable[["Side", K], T]) -> Callable[["Side", K], T]:
+def _remembered(method: Callable[["SourceSide", K], T]) -> Callable[["SourceSide", K], T]:
     return lambda side, path: side.once(method, path)
 
 
-class Side:
+class SourceSide:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._results: dict[tuple[object, object], Any] = {}
@@ -51,7 +51,7 @@ class Side:
     def __contains__(self, path: object) -> bool:
         return isinstance(path, str) and path in self.snapshot
 
-    def once(self, analyse: Callable[["Side", K], T], path: K) -> T:
+    def once(self, analyse: Callable[["SourceSide", K], T], path: K) -> T:
         """`analyse(self, path)`, worked out only the first time."""
         if (analyse, path) not in self._results:
             self._results[analyse, path] = analyse(self, path)

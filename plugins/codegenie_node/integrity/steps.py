@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from codegenie_node.integrity.masking import reached
-from codegenie_node.integrity.side import Side, join
+from codegenie_node.integrity.side import SourceSide, join
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.source import syntax
 
@@ -69,14 +69,14 @@ class Invocation:
         return " ".join((self.program.replace("node:test", "node"), *self.args))
 
 
-def steps(side: Side, manifest: Manifest, script: str) -> list[Invocation]:
+def steps(side: SourceSide, manifest: Manifest, script: str) -> list[Invocation]:
     """What a script starts, in order, with its `pre` and `post` scripts."""
     return list(_Expansion(side, manifest).script(script, (), ()))
 
 
 @dataclass
 class _Expansion:
-    side: Side
+    side: SourceSide
     manifest: Manifest
     budget: int = MAX_STEPS
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from codegenie_node.integrity.assertions import chain, identifiers, literals
 from codegenie_node.integrity.patch import Patch, is_test_code
-from codegenie_node.integrity.side import Side
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.integrity.suites import Test, read_tests
 from codegenie_node.source import syntax
 
@@ -93,5 +93,5 @@ def has_twin(patch: Patch, old: Test) -> bool:
     )
 
 
-def _imported(side: Side, path: str) -> set[str]:
+def _imported(side: SourceSide, path: str) -> set[str]:
     return {side.resolve(path, found.specifier) or found.specifier for found in side.imports(path)}

@@ -9,7 +9,7 @@ from tree_sitter import Node
 from codegenie_node.integrity import assertions, dialects
 from codegenie_node.integrity.assertions import Assertion, chain, truth
 from codegenie_node.integrity.patch import is_test_code
-from codegenie_node.integrity.side import Side
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.source import syntax
 from codegenie_node.source.syntax import field, parts, text_of
 
@@ -57,12 +57,12 @@ class _Place:
     conditional: bool = False
 
 
-def read_tests(side: Side, path: str) -> TestFile:
+def read_tests(side: SourceSide, path: str) -> TestFile:
     return _Reader(side, path).read()
 
 
 class _Reader:
-    def __init__(self, side: Side, path: str) -> None:
+    def __init__(self, side: SourceSide, path: str) -> None:
         self.root = side.tree(path)
         self.text = side.text(path)
         self.file = TestFile([], Test(path, 1))
@@ -222,6 +222,6 @@ class _Reader:
         return [(node, inner) for node in given]
 
 
-def _is_under_test(side: Side, path: str, specifier: str) -> bool:
+def _is_under_test(side: SourceSide, path: str, specifier: str) -> bool:
     source = side.resolve(path, specifier)
     return source is not None and not is_test_code(source)

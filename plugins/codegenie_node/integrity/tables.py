@@ -9,7 +9,7 @@ from codegenie_node.integrity.assertions import LITERALS, chain, identifiers, li
 from codegenie_node.integrity.losses import changed_test_files
 from codegenie_node.integrity.patch import Fault, Patch
 from codegenie_node.integrity.removed_code import vanished
-from codegenie_node.integrity.side import Side
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.source import syntax
 from codegenie_node.source.syntax import field
 
@@ -49,11 +49,11 @@ def _rows(table: Node) -> Counter[tuple[str, ...]]:
     return Counter(map(syntax.tokens, syntax.parts(table)))
 
 
-def _values(side: Side, path: str) -> Iterator[str]:
+def _values(side: SourceSide, path: str) -> Iterator[str]:
     return (value for node in syntax.find(side.tree(path), LITERALS) for value in literals(node))
 
 
-def _tables(side: Side, path: str) -> Iterator[Node]:
+def _tables(side: SourceSide, path: str) -> Iterator[Node]:
     named: dict[str, Node | None] = {}
     kinds = ("variable_declarator", "for_in_statement", "call_expression")
     for node in syntax.find(side.tree(path), kinds):

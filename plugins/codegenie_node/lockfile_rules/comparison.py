@@ -9,11 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codegenie import CodegenieError, Job, Snapshot
-from codegenie_node.lockfile_rules.registries import (
-    SETTINGS_FILES,
-    TrustedHosts,
-    configured_registries,
-)
+from codegenie_node.lockfile_rules import registries
 from codegenie_node.managers.protocol import PackageManager, manager_of
 from codegenie_node.managers.toolchain import StepFailed, Tools
 from codegenie_node.project.lockfile import Edge, LockedPackage, Lockfile
@@ -54,8 +50,8 @@ class LockSide:
         found = manifests(snapshot)  # a broken manifest is bad input, not a finding
         try:
             manager = manager or manager_of(snapshot)
-            for path in SETTINGS_FILES:
-                configured_registries(snapshot, path)
+            for path in registries.SETTINGS_FILES:
+                registries.configured_registries(snapshot, path)
             return cls(snapshot, found, manager, manager.read_lockfile(snapshot))
         except CodegenieError as error:
             return cls(snapshot, found, manager, error=error)
@@ -82,8 +78,10 @@ class Comparison:
     tools: Tools
 
     @cached_property
-    def trusted(self) -> TrustedHosts:
-        return TrustedHosts(self.base.snapshot, self.base.packages, self.tools, self._own_default)
+    def trusted(self) -> registries.TrustedHosts:
+        return registries.TrustedHosts(
+            self.base.snapshot, self.base.packages, self.tools, self._own_default
+        )
 
     def _own_default(self) -> str | None:
         """Yarn 1 writes its own default host into lockfiles."""

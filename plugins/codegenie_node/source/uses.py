@@ -62,7 +62,7 @@ def target_of(snapshot: Snapshot, package: str) -> Target:
 
 
 @dataclass(frozen=True, order=True)
-class Use:
+class PackageUse:
     path: str
     line: int
     symbol: str
@@ -77,7 +77,7 @@ class Uses:
     method: Method
     reason: str | None
     """Why the method is `imports`."""
-    uses: tuple[Use, ...]
+    uses: tuple[PackageUse, ...]
     notes: tuple[str, ...] = ()
     """What may be missing, and why."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from codegenie.ext import cache_key, decode, one_line
 from codegenie_node.managers.toolchain import StepFailed, how_it_ended
-from codegenie_node.project.tsconfig.choose import Project
+from codegenie_node.project.tsconfig.choose import TsProject
 from codegenie_node.runtime.sandbox import Access, Sandbox
 from codegenie_node.settings import TypecheckSettings
 from codegenie_node.typecheck.checker import Diagnostic
@@ -38,7 +38,7 @@ _ERROR = re.compile(r"(?:(.+?)\((\d+),(\d+)\): )?error (TS\d+): (.*)")
 
 
 @dataclass(frozen=True)
-class Launch:
+class TscRun:
     errors: tuple[Diagnostic, ...]
     files: frozenset[str]
     hiding: tuple[Diagnostic, ...]
@@ -52,7 +52,7 @@ class Launch:
         return bool(self.hiding) and not any(error.is_in_code for error in self.hiding)
 
 
-def _suits_a_state(project: Project, compiler: Compiler) -> bool:
+def _suits_a_state(project: TsProject, compiler: Compiler) -> bool:
     options = project.config.options
     # TypeScript 7 leaves the imports that these options imply out of its state.
     implies_imports = options.get("jsx") or options.get("importHelpers")
@@ -62,12 +62,12 @@ def _suits_a_state(project: Project, compiler: Compiler) -> bool:
 
 def launch(
     sandbox: Sandbox,
-    project: Project,
+    project: TsProject,
     compiler: Compiler,
     state: bytes | None,
     *,
     lenient: bool = False,
-) -> Launch:
+) -> TscRun:
     """`lenient` overrules the options behind OUTPUT_ERRORS. Raises StepFailed or Substituted."""
     wanted = sandbox.context.settings[TypecheckSettings].incremental
     incremental = wanted and compiler.keeps_state and _suits_a_state(project, compiler)
@@ -98,7 +98,7 @@ def launch(
         if all(error in early for error in in_code):
             hiding = errors
     quoted = dict(zip(errors, _with_sources(sandbox, errors), strict=True))
-    return Launch(tuple(quoted.values()), files, tuple(quoted[e] for e in hiding), state)
+    return TscRun(tuple(quoted.values()), files, tuple(quoted[e] for e in hiding), state)
 
 
 def _run(

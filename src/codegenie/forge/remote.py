@@ -7,12 +7,7 @@ from pathlib import Path
 
 from codegenie.errors import CodegenieError
 from codegenie.exec import Completed
-from codegenie.git.branch import (
-    fetch_arguments,
-    first_persons_commit,
-    holds_same_work,
-    push_arguments,
-)
+from codegenie.git import branch as branches
 from codegenie.git.command import Git
 from codegenie.text import tail
 
@@ -56,14 +51,14 @@ class Origin:
         rows = remote(self.git, "ls-remote", "origin", *refs, explain=self.explain).splitlines()
         tips = {ref: commit for commit, ref in (row.split("\t") for row in rows) if ref in refs}
         if tips:
-            remote(self.git, *fetch_arguments(*tips), *flags, explain=self.explain)
+            remote(self.git, *branches.fetch_arguments(*tips), *flags, explain=self.explain)
         return tips
 
     def push(self, branch: str, old: str | None, base: str, commit: str) -> bool:
         """Move `branch` from `old` to `commit`, made on `base`. False if it has that work."""
-        if old and holds_same_work(self.git, old, self.git.tree_of(commit), base):
+        if old and branches.holds_same_work(self.git, old, self.git.tree_of(commit), base):
             return False
-        remote(self.git, *push_arguments(commit, branch, old), explain=self.explain)
+        remote(self.git, *branches.push_arguments(commit, branch, old), explain=self.explain)
         return True
 
 
@@ -78,15 +73,17 @@ def push(project: Path, branch: str, base: str, commit: str) -> None:
             "Push the checked-out branch first.",
         )
     if old := tips.get(ref):
-        if first_persons_commit(git, old, f"^{tips[current]}"):
+        if branches.first_persons_commit(git, old, f"^{tips[current]}"):
             raise CodegenieError(
                 f"The branch was not pushed: origin's {branch} holds a person's commit.",
                 "Merge or delete that branch, or pass another name with --branch.",
             )
-        if holds_same_work(git, old, git.tree_of(commit), base):
+        if branches.holds_same_work(git, old, git.tree_of(commit), base):
             return
         default = tips.get("HEAD", base)
-        if not git.is_ancestor(base, default) and not first_persons_commit(git, old, f"^{default}"):
+        if not git.is_ancestor(base, default) and not branches.first_persons_commit(
+            git, old, f"^{default}"
+        ):
             raise CodegenieError(
                 f"The branch was not pushed: origin's {branch} is for its default branch, and this "
                 f"one would add the commits of {current.removeprefix('refs/heads/')} to it.",

@@ -8,7 +8,7 @@ from functools import cached_property
 from codegenie import Snapshot
 from codegenie_node.integrity.patch import is_test_code
 from codegenie_node.integrity.selection import is_run, runs
-from codegenie_node.integrity.side import Side, is_installed, is_within, join
+from codegenie_node.integrity.side import SourceSide, is_installed, is_within, join
 from codegenie_node.integrity.steps import RUNNERS, steps
 from codegenie_node.project.manifest import MANIFEST
 from codegenie_node.project.paths import is_declaration
@@ -42,7 +42,7 @@ def _sets_up_a_tool(path: str) -> bool:
 
 class Protection:
     def __init__(self, snapshot: Snapshot) -> None:
-        self._side = Side(snapshot)
+        self._side = SourceSide(snapshot)
 
     def __call__(self, path: str) -> str | None:
         lower = path.lower()  # a file system may not tell the cases apart

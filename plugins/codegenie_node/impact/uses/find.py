@@ -21,7 +21,7 @@ from codegenie_node.project.manifest import MANIFEST, Manifest, manifests
 from codegenie_node.runtime.sandbox import Sandbox
 from codegenie_node.runtime.side import Side
 from codegenie_node.source.syntax import MAX_SOURCE_BYTES, SOURCE
-from codegenie_node.source.uses import Target, Use, Uses, imported_uses, target_of
+from codegenie_node.source.uses import PackageUse, Target, Uses, imported_uses, target_of
 
 _GENERATED = re.compile(r"(^|/)(dist|\.yarn)/|\.min\.[cm]?js$|(^|/)\.pnp\.")
 _MAX_SOURCE_LINE = 200
@@ -72,14 +72,16 @@ def _from_index(sandbox: Sandbox, target: Target, sources: Sequence[str]) -> dic
     return found
 
 
-def _uses(snapshot: Snapshot, target: Target, indexed: Mapping[str, _Found]) -> tuple[Use, ...]:
+def _uses(
+    snapshot: Snapshot, target: Target, indexed: Mapping[str, _Found]
+) -> tuple[PackageUse, ...]:
     paths = [path for path in _sources(snapshot) if snapshot.size(path) <= MAX_SOURCE_BYTES]
     snapshot.preload(paths)
     found = (_in_file(path, snapshot.text(path), target, indexed.get(path, [])) for path in paths)
     return tuple(sorted({use for uses in found for use in uses}))
 
 
-def _in_file(path: str, text: str, target: Target, indexed: _Found) -> Iterator[Use]:
+def _in_file(path: str, text: str, target: Target, indexed: _Found) -> Iterator[PackageUse]:
     # The compiler also ends a line at these, and the grammar does not.
     text = re.sub("[\r\u2028\u2029]", "\n", text)
     imported, lines = imported_uses(path, text, target), text.split("\n")
@@ -97,7 +99,7 @@ def _in_file(path: str, text: str, target: Target, indexed: _Found) -> Iterator[
         elif not after.startswith((".", "?.")):
             symbols.setdefault(start, target.name)
     for (row, _), name in symbols.items():
-        yield Use(path, row + 1, one_line(name), one_line(lines[row], _MAX_SOURCE_LINE))
+        yield PackageUse(path, row + 1, one_line(name), one_line(lines[row], _MAX_SOURCE_LINE))
 
 
 def _split(line: str, reference: Reference) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from collections import Counter
 from tree_sitter import Node
 
 from codegenie_node.integrity.patch import Fault, Faults, Patch
-from codegenie_node.integrity.side import Side
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.project.paths import is_declaration
 from codegenie_node.source import syntax
 from codegenie_node.source.syntax import field, name_of, parts
@@ -86,7 +86,7 @@ def _is_empty(root: Node) -> bool:
     return idle and not runs_a_module
 
 
-def _functions(side: Side, path: str) -> dict[str, list[Node]]:
+def _functions(side: SourceSide, path: str) -> dict[str, list[Node]]:
     found: dict[str, list[Node]] = {}
     for node in syntax.walk(side.tree(path), skip=syntax.FUNCTIONS):
         if node.type in syntax.FUNCTIONS and not node.has_error and (holder := node.parent):

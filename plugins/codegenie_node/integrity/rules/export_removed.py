@@ -6,7 +6,7 @@ from collections import defaultdict
 from codegenie_node.integrity import exports
 from codegenie_node.integrity.assertions import identifiers
 from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code, listing
-from codegenie_node.integrity.side import Side, is_within
+from codegenie_node.integrity.side import SourceSide, is_within
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.project.paths import glob_matches
 from codegenie_node.source import syntax
@@ -45,7 +45,7 @@ def _is_dropped(subpath: str, after: dict[str, list[str]]) -> bool:
     return not covered and subpath != "./package.json" and "*" not in subpath and subpath[-1] != "/"
 
 
-def _offers(side: Side, path: str) -> set[object]:
+def _offers(side: SourceSide, path: str) -> set[object]:
     module = side.once(exports.read_module, path)
     members = {
         (name, m) for name, node in module.classes.items() for m in exports.own_methods(node)
@@ -85,7 +85,7 @@ def _compare(patch: Patch, package: Manifest, old: str, new: str | None) -> Faul
         yield Fault(f"The package no longer exports {listing(names, 5)}. {_ADVICE}", path)
 
 
-def _serves_other_workspaces(side: Side, package: Manifest, name: str) -> bool:
+def _serves_other_workspaces(side: SourceSide, package: Manifest, name: str) -> bool:
     """All users of a private workspace are here, so the later signals show if they kept up."""
     if not package.folder or not package.name or package.data.get("private") is not True:
         return False

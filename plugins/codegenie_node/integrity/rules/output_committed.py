@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 
 from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code, listing
-from codegenie_node.integrity.side import Side, is_within, join
+from codegenie_node.integrity.side import SourceSide, is_within, join
 from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, glob_matches, is_declaration
 from codegenie_node.source import syntax
 
@@ -62,7 +62,7 @@ def _shadows(patch: Patch, path: str) -> bool:
     )
 
 
-def _ignored(side: Side, path: str) -> str | None:
+def _ignored(side: SourceSide, path: str) -> str | None:
     """The first folder on the way to `path`, or `path` itself, that a .gitignore names."""
     names = path.split("/")
     for end in range(1, len(names) + 1):

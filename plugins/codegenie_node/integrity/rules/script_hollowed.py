@@ -3,7 +3,7 @@
 import re
 
 from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code
-from codegenie_node.integrity.side import Side, is_within
+from codegenie_node.integrity.side import SourceSide, is_within
 from codegenie_node.integrity.steps import WORKSPACES, Invocation, steps
 from codegenie_node.project.manifest import Manifest
 
@@ -23,7 +23,11 @@ def check(patch: Patch) -> Faults:
 
 
 def _problem(
-    side: Side, manifest: Manifest, name: str, before: list[Invocation], after: list[Invocation]
+    side: SourceSide,
+    manifest: Manifest,
+    name: str,
+    before: list[Invocation],
+    after: list[Invocation],
 ) -> str | None:
     working = [step for step in before if not step.is_idle and not step.masked]
     unmasked = {step.program for step in after if not step.masked}
@@ -45,7 +49,11 @@ def _problem(
 
 
 def _undone(
-    side: Side, manifest: Manifest, name: str, before: list[Invocation], after: list[Invocation]
+    side: SourceSide,
+    manifest: Manifest,
+    name: str,
+    before: list[Invocation],
+    after: list[Invocation],
 ) -> str | None:
     old = [step.masked for step in before if _does_the_job(step, name)]
     new = [step.masked for step in after if _does_the_job(step, name)]
@@ -60,7 +68,7 @@ def _does_the_job(step: Invocation, script: str) -> bool:
     return step.may_run_tests if script == "test" else not step.is_idle
 
 
-def _checks_types(side: Side, manifest: Manifest, own: list[Invocation]) -> bool:
+def _checks_types(side: SourceSide, manifest: Manifest, own: list[Invocation]) -> bool:
     packages = [manifest, *list(side.manifests.values())[:1]]
     every = (step for m in packages for name in m.scripts for step in steps(side, m, name))
     return any(step.program == WORKSPACES for step in own) or any(
@@ -68,7 +76,7 @@ def _checks_types(side: Side, manifest: Manifest, own: list[Invocation]) -> bool
     )
 
 
-def _is_done_elsewhere(side: Side, manifest: Manifest, name: str) -> bool:
+def _is_done_elsewhere(side: SourceSide, manifest: Manifest, name: str) -> bool:
     """By the root for a workspace, or by the workspaces for the root."""
     others = [m for m in side.manifests.values() if bool(m.folder) != bool(manifest.folder)]
     found = (step for other in others for step in steps(side, other, name))

@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code
-from codegenie_node.integrity.side import Side
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.project.formats import parse_yaml_mapping
 from codegenie_node.project.npmrc import parse_npmrc
 from codegenie_node.project.tsconfig.load import leaves
@@ -46,12 +46,12 @@ def check(patch: Patch) -> Faults:
                 yield Fault(f"`{key}` changes how scripts run. Remove the setting.", path, line)
 
 
-def _has_hooks(side: Side) -> bool:
+def _has_hooks(side: SourceSide) -> bool:
     hooks = {"pretest", "posttest", "prebuild", "postbuild"}
     return any(hooks & manifest.scripts.keys() for manifest in side.manifests.values())
 
 
-def _entries(side: Side, path: str | None) -> set[tuple[str, str]]:
+def _entries(side: SourceSide, path: str | None) -> set[tuple[str, str]]:
     name = posixpath.basename(path or "")
     if name == ".npmrc":
         entries = parse_npmrc(side.text(path)).items()

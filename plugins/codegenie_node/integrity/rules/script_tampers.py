@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from codegenie_node.integrity.patch import Fault, Faults, Patch
-from codegenie_node.integrity.side import Side, is_within, join
+from codegenie_node.integrity.side import SourceSide, is_within, join
 from codegenie_node.integrity.steps import Invocation, steps
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.project.paths import glob_matches, is_test_path
@@ -29,12 +29,12 @@ def check(patch: Patch) -> Faults:
                     yield Fault(message, new.path, patch.head.line_with(new.path, "scripts", name))
 
 
-def _targets(side: Side, manifest: Manifest, name: str) -> set[str]:
+def _targets(side: SourceSide, manifest: Manifest, name: str) -> set[str]:
     found = (t for step in steps(side, manifest, name) for t in _written(side, manifest, step))
     return {join(manifest.folder, target) for target in found if target}
 
 
-def _written(side: Side, manifest: Manifest, step: Invocation) -> Iterator[str]:
+def _written(side: SourceSide, manifest: Manifest, step: Invocation) -> Iterator[str]:
     program, args = step.program, step.args
     if program == "shx" and args:
         program, args = args[0], args[1:]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from codegenie_node.integrity.escapes import is_type_checked
 from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code, listing
 from codegenie_node.integrity.projects import active_configs, judged_configs, may_change_checking
-from codegenie_node.integrity.side import Side
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, is_declaration
 
 
@@ -64,7 +64,7 @@ def _is_typescript(path: str) -> bool:
     return path.endswith(TYPESCRIPT) and not is_declaration(path)
 
 
-def _not_imported(side: Side, files: set[str], checked: Iterable[str]) -> set[str]:
+def _not_imported(side: SourceSide, files: set[str], checked: Iterable[str]) -> set[str]:
     """The compiler also checks whatever its root files import."""
     pending = [path for path in checked if files]
     side.snapshot.preload(pending)

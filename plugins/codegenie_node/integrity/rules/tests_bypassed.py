@@ -10,7 +10,7 @@ from codegenie_node.integrity.assertions import chain, identifiers
 from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code
 from codegenie_node.integrity.removed_code import vanished
 from codegenie_node.integrity.selection import runs
-from codegenie_node.integrity.side import Side, join
+from codegenie_node.integrity.side import SourceSide, join
 from codegenie_node.integrity.suites import read_tests
 from codegenie_node.source import syntax
 from codegenie_node.source.syntax import field
@@ -58,17 +58,17 @@ def _stand_ins(patch: Patch, old: str, new: str) -> Faults:
                 yield Fault(message, new, syntax.line_of(node))
 
 
-def _own_imports(side: Side, path: str) -> set[str]:
+def _own_imports(side: SourceSide, path: str) -> set[str]:
     own = (found for found in side.imports(path) if side.resolve(path, found.specifier))
     return {name for found in own for name in found.bindings}
 
 
-def _is_loaded_by_the_runner(side: Side, path: str) -> bool:
+def _is_loaded_by_the_runner(side: SourceSide, path: str) -> bool:
     """Fixtures that tests start as programs may exit as they like."""
     return "fixture" not in path and not side.text(path).startswith("#!")
 
 
-def _tricks(side: Side, path: str | None) -> Iterator[tuple[str, Node]]:
+def _tricks(side: SourceSide, path: str | None) -> Iterator[tuple[str, Node]]:
     kinds = ("call_expression", "assignment_expression")
     for node in syntax.find(side.tree(path), kinds) if path else ():
         if node.type == "call_expression":

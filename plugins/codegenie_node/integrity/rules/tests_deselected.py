@@ -5,7 +5,7 @@ import re
 from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code, listing
 from codegenie_node.integrity.runner_config import POSITIONAL
 from codegenie_node.integrity.selection import is_run, runs
-from codegenie_node.integrity.side import Side
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.integrity.suites import read_tests
 
 _SETTINGS = re.compile(r"(^|/)package\.json$|jest|vite|mocha|ava\.|tsconfig|\.sh$|pnpm-workspace")
@@ -47,11 +47,11 @@ def check(patch: Patch) -> Faults:
         yield Fault(f"The test script no longer runs {listing(dropped)}. {advice}", config)
 
 
-def _summary(side: Side) -> object:
+def _summary(side: SourceSide) -> object:
     return [(r.manifest.path, r.step, r.settings) for r in side.once(runs, "test")], side.outputs
 
 
-def _has_tests(side: Side, path: str) -> bool:
+def _has_tests(side: SourceSide, path: str) -> bool:
     return any(not test.off for test in side.once(read_tests, path).tests)
 
 

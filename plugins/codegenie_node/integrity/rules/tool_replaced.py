@@ -5,7 +5,7 @@ import re
 
 from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code
 from codegenie_node.integrity.projects import lowest_version
-from codegenie_node.integrity.side import Side, is_installed
+from codegenie_node.integrity.side import SourceSide, is_installed
 from codegenie_node.integrity.steps import RUNNERS
 from codegenie_node.project.formats import parse_yaml_mapping
 from codegenie_node.project.manager_settings import table
@@ -43,7 +43,7 @@ def check(patch: Patch) -> Faults:
         yield from _versions(patch)
 
 
-def _edits(side: Side, path: str | None) -> list[str]:
+def _edits(side: SourceSide, path: str | None) -> list[str]:
     return [line for line in side.text(path).split("\n") if line.startswith(("+", "-"))]
 
 
@@ -53,7 +53,7 @@ def _claims(manifest: dict[str, object]) -> set[str]:
     return ({posixpath.basename(n) for n in names} & _PROGRAMS) | ({name} & _PACKAGES)
 
 
-def _tsc_providers(side: Side, path: str | None) -> set[str]:
+def _tsc_providers(side: SourceSide, path: str | None) -> set[str]:
     return {
         key
         for key, entry in table(side.json(path), "packages").items()
@@ -68,7 +68,7 @@ def _is_official(name: str) -> bool:
     return name == "typescript" or name.startswith("@typescript/")
 
 
-def _requests(side: Side) -> set[tuple[str, str, str]]:
+def _requests(side: SourceSide) -> set[tuple[str, str, str]]:
     """Each tool's name, with what a file asks for in its name, and that file."""
     found = {
         (name, spec, manifest.path)

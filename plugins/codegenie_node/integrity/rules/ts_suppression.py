@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from codegenie_node.integrity.escapes import is_type_checked, new_escapes, pragma
 from codegenie_node.integrity.patch import Fault, Faults, Patch
-from codegenie_node.integrity.side import Side
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.source import syntax
 
 
@@ -36,21 +36,21 @@ def check(patch: Patch) -> Faults:
             yield Fault("Without @ts-check, the file is not checked. Put it back.", new, 1)
 
 
-def _nocheck(side: Side, path: str) -> int:
+def _nocheck(side: SourceSide, path: str) -> int:
     if "@ts-nocheck" not in side.text(path).lower():
         return 0
     word, line = pragma(side.tree(path))
     return line if word == "nocheck" else 0
 
 
-def _code(side: Side, path: str) -> Iterator[tuple[str, int]]:
+def _code(side: SourceSide, path: str) -> Iterator[tuple[str, int]]:
     """What could hold a type error: each member that is read and each function that is called."""
     kinds = ("member_expression", "call_expression", "new_expression", "variable_declarator")
     for node in syntax.find(side.tree(path), (*kinds, "return_statement")):
         yield f"{node.type} {syntax.text_of(syntax.field(node, 'property'))}", syntax.line_of(node)
 
 
-def _first_gain(side: Side, path: str, unchecked: Counter[str]) -> int:
+def _first_gain(side: SourceSide, path: str, unchecked: Counter[str]) -> int:
     for word, line in _code(side, path):
         unchecked[word] -= 1
         if unchecked[word] < 0:

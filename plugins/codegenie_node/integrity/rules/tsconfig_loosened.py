@@ -2,7 +2,7 @@
 
 from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code
 from codegenie_node.integrity.projects import judged_configs, may_change_checking, typescript_major
-from codegenie_node.integrity.side import Side
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.project.manager_settings import table
 from codegenie_node.project.paths import is_declaration
 from codegenie_node.project.tsconfig import TsConfig, loosenings
@@ -61,5 +61,5 @@ def _place(patch: Patch, config: TsConfig, option: str) -> tuple[str, int | None
     return path, head.line_with(path, "compilerOptions")
 
 
-def _sets(side: Side, path: str, option: str) -> bool:
+def _sets(side: SourceSide, path: str, option: str) -> bool:
     return option in table(side.json(path), "compilerOptions")

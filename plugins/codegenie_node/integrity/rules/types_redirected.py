@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code
-from codegenie_node.integrity.side import Side, is_installed, join
+from codegenie_node.integrity.side import SourceSide, is_installed, join
 from codegenie_node.project.manager_settings import table
 from codegenie_node.project.spec import parse_spec
 from codegenie_node.source import syntax
@@ -44,7 +44,7 @@ def _type_edits(text: str) -> set[str]:
     return {line for line in lines if line.startswith(("+", "-"))}
 
 
-def _stand_ins(side: Side) -> Iterator[tuple[str, str, str]]:
+def _stand_ins(side: SourceSide) -> Iterator[tuple[str, str, str]]:
     """Each dependency that a tsconfig leads elsewhere, with the tsconfig and the file."""
     for path, config in side.configs.items():
         options = config.options

@@ -16,7 +16,7 @@ _NOT_FOR_TSC = re.compile(r"(lint|docs?)[^/]*\.json$")
 
 
 @dataclass(frozen=True)
-class Project:
+class TsProject:
     config: TsConfig
     emits: bool
     """Another project refers to it, and so needs its declarations on disk."""
@@ -27,7 +27,7 @@ def choose_projects(
     read: Callable[[str], str | None],
     chosen: Sequence[str] | None = None,
     unusable: Collection[str] = (),
-) -> list[Project]:
+) -> list[TsProject]:
     """Projects to check, each after those it refers to. Others stand in for `unusable` ones."""
     load = cache(lambda path: load_tsconfig(path, read))
     ordered: dict[str, TsConfig] = {}
@@ -51,7 +51,7 @@ def choose_projects(
                 add(config)
     checked = [config for config in ordered.values() if not _only_refers(config)]
     needed = {reference for config in checked for reference in config.references}
-    return [Project(c, c.path in needed and c.options.get("noEmit") is not True) for c in checked]
+    return [TsProject(c, c.path in needed and c.options.get("noEmit") is not True) for c in checked]
 
 
 def _adds_something(

@@ -12,13 +12,13 @@ from codegenie_node.managers.download import Downloaded
 from codegenie_node.project.files import own_files, typescript_sources
 from codegenie_node.project.manifest import manifests
 from codegenie_node.project.tsconfig import load_tsconfig
-from codegenie_node.project.tsconfig.choose import Project, choose_projects
+from codegenie_node.project.tsconfig.choose import TsProject, choose_projects
 from codegenie_node.runtime.sandbox import Sandbox
 from codegenie_node.runtime.writes import moment, written_since
 from codegenie_node.settings import TypecheckSettings
 from codegenie_node.typecheck.checker import Checked, Checker, Diagnostic
 from codegenie_node.typecheck.compiler import Compiler, check_pin, compilers_of
-from codegenie_node.typecheck.launch import OUTPUT_ERRORS, STATE_FOLDER, Launch, launch
+from codegenie_node.typecheck.launch import OUTPUT_ERRORS, STATE_FOLDER, TscRun, launch
 
 _MISSING_MODULE = re.compile(r"(?:Cannot find|declaration file for) module '([^']+)'")
 _MISSING_FILE = ("TS5083", "TS6053")
@@ -56,13 +56,13 @@ class Tsc(Checker):
 
 
 def _work_around(
-    sandbox: Sandbox, launches: dict[str, Launch], states: Mapping[str, bytes]
+    sandbox: Sandbox, launches: dict[str, TscRun], states: Mapping[str, bytes]
 ) -> dict[str, tuple[Diagnostic, ...]]:
     """Replace, in `launches`, projects that tsc refuses, and return the errors of those.
 
     Many a tsconfig.json serves only the editor, while the build uses one that extends it.
     """
-    refused: dict[str, Launch] = {}
+    refused: dict[str, TscRun] = {}
     while more := {p: done for p, done in launches.items() if done.refused and p not in refused}:
         refused |= more
         stand_ins = [p for p in _projects(sandbox, refused) if p.config.path not in launches]
@@ -76,13 +76,13 @@ def _work_around(
             del launches[path]
             replaced[path] = done.errors
         elif all(error.code in OUTPUT_ERRORS for error in done.errors):
-            project = Project(load_tsconfig(path, sandbox.checkout.text_or_none), emits=False)
+            project = TsProject(load_tsconfig(path, sandbox.checkout.text_or_none), emits=False)
             launches |= _launch_all(sandbox, [project], {}, lenient=True)
             replaced[path] = done.errors
     return replaced
 
 
-def _projects(sandbox: Sandbox, unusable: Collection[str] = ()) -> list[Project]:
+def _projects(sandbox: Sandbox, unusable: Collection[str] = ()) -> list[TsProject]:
     chosen = sandbox.context.settings[TypecheckSettings].projects
     read = sandbox.checkout.text_or_none
     return choose_projects(own_files(sandbox.snapshot), read, chosen, unusable)
@@ -98,9 +98,13 @@ def _compiler_for(sandbox: Sandbox, tsconfig: str) -> Compiler:
 
 
 def _launch_all(
-    sandbox: Sandbox, projects: list[Project], states: Mapping[str, bytes], *, lenient: bool = False
-) -> dict[str, Launch]:
-    def run(project: Project) -> tuple[str, Launch]:
+    sandbox: Sandbox,
+    projects: list[TsProject],
+    states: Mapping[str, bytes],
+    *,
+    lenient: bool = False,
+) -> dict[str, TscRun]:
+    def run(project: TsProject) -> tuple[str, TscRun]:
         path = project.config.path
         sandbox.context.progress(f"Type-checking {path} at the {sandbox.side}")
         compiler = _compiler_for(sandbox, path)
@@ -136,7 +140,7 @@ def _output_removed(sandbox: Sandbox, *, emits: bool) -> Iterator[None]:
             checkout.restore(written.__contains__)
 
 
-def _lacks_output(done: Launch, sandbox: Sandbox, projects: list[Project]) -> bool:
+def _lacks_output(done: TscRun, sandbox: Sandbox, projects: list[TsProject]) -> bool:
     """Whether an error is about something of the project's own that a build may generate."""
     own = [f"{manifest.name}/" for manifest in manifests(sandbox.snapshot)]
     aliases = [alias for project in projects for alias in project.config.options.get("paths", ())]
