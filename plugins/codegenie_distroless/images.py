@@ -1,8 +1,8 @@
 """The images that a service moves from, and those that it moves to."""
 
 import re
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from codegenie_distroless.dockerfile import VARIABLE
 from codegenie_distroless.stages import Dockerfile, Refusal, Stage, written_by
@@ -19,8 +19,7 @@ _OFFICIAL = re.compile(
 _DISTROLESS = re.compile(r"(?:.+/)?distroless/nodejs(\d*)[^/]*|cgr\.dev/[^/]+/node(?:[:@].+)?")
 
 
-@dataclass(frozen=True)
-class RuntimeImage:
+class RuntimeImage(NamedTuple):
     reference: str
     """As it is written after FROM."""
     node: str

@@ -3,8 +3,7 @@
 import posixpath
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from codegenie import Snapshot
 from codegenie.ext import parse_json_object
@@ -15,8 +14,7 @@ _LOCKFILES = ("npm-shrinkwrap.json", "package-lock.json", "pnpm-lock.yaml", "yar
 _KNOWN_BINS = {"next": "next/dist/bin/next", "tsx": "tsx/dist/cli.mjs"}
 
 
-@dataclass(frozen=True)
-class Package:
+class Package(NamedTuple):
     manifest: Manifest
     folder: str
     """Where it lies in the image."""

@@ -5,8 +5,8 @@ import json
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import chain, count
+from typing import NamedTuple
 
 from codegenie_distroless.dockerfile import DIRECTIVE, VARIABLE, Instruction
 from codegenie_distroless.images import OWNER, RuntimeImage
@@ -17,8 +17,7 @@ _DESCRIBE_THE_IMAGE = ("EXPOSE", "LABEL", "MAINTAINER", "STOPSIGNAL", "VOLUME")
 _START = ("HEALTHCHECK", "ENTRYPOINT", "CMD")
 
 
-@dataclass(frozen=True)
-class NewImage:
+class NewImage(NamedTuple):
     """What the rewritten Dockerfile is to build, and how that starts."""
 
     runtime: RuntimeImage

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from itertools import pairwise
+from typing import NamedTuple
 
 from codegenie import CodegenieError, Finding, Snapshot
 from codegenie_distroless.dockerfile import Instruction, exec_form, expand, parse
@@ -27,8 +28,7 @@ class Refusal(Exception):
         return Finding(self.rule, self.message, dockerfile, self.line)
 
 
-@dataclass(frozen=True)
-class BuildStep:
+class BuildStep(NamedTuple):
     """An instruction, and the state in which it is carried out."""
 
     instruction: Instruction

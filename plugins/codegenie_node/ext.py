@@ -6,7 +6,7 @@ from codegenie_node.managers.download import Download, Downloaded
 from codegenie_node.managers.protocol import PackageManager, manager_plugin
 from codegenie_node.managers.release import EXACT_VERSION, declared_version, release_toolchain
 from codegenie_node.managers.toolchain import Node, StepFailed, Toolchain, Tools
-from codegenie_node.planner.addresses import address_of
+from codegenie_node.planner.editor import address_of
 from codegenie_node.planner.editor import LockEditor, Relock
 from codegenie_node.planner.graph import Graph, Use
 from codegenie_node.planner.lock_format import Forced, Setting
@@ -19,12 +19,8 @@ from codegenie_node.project import npmrc
 from codegenie_node.project.formats import key_line, object_lines, parse_yaml_mapping
 from codegenie_node.project.lockfile import Edge, EdgeKind, LockedPackage, Lockfile
 from codegenie_node.project.lockfile import Source, linked_package, normal_folder, source_of
-from codegenie_node.project.manager_settings import (
-    SettingsFilter,
-    parse_settings,
-    remove_settings_files,
-)
-from codegenie_node.project.manager_settings import settings_paths, table
+from codegenie_node.project.manager_settings import SettingsFilter, parse_settings, table
+from codegenie_node.project.manager_settings import remove_settings_files, settings_paths
 from codegenie_node.project.manifest import MANIFEST, PNPM_WORKSPACE, SECTIONS, Manifest
 from codegenie_node.project.manifest import is_workspace, manifests, patterns_in, read_manifest
 from codegenie_node.project.semver import intersects, is_version, satisfies, version_key

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qs, unquote
 
 from codegenie import Snapshot
@@ -62,8 +62,7 @@ def bare(spec: str) -> str:
     return spec.removeprefix("npm:") or "*"
 
 
-@dataclass(frozen=True)
-class _Rule:
+class _Rule(NamedTuple):
     """One of the root manifest's `resolutions`."""
 
     parent: str | None

@@ -39,11 +39,7 @@ class _Accepted(msgspec.Struct):
 
 
 _side_flags = ext.options.together(
-    ext.options.repo_argument,
-    ext.options.base_option,
-    ext.options.head_option,
-    ext.options.patch_option,
-    ext.options.staged_option,
+    ext.options.side_options,
     ext.options.set_option,
     ext.options.jail_option,
     ext.options.format_option(),

@@ -1,8 +1,7 @@
 """What a file tells the compiler about code that it does not hold."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
@@ -26,8 +25,7 @@ _MEMBERS = (
 )
 
 
-@dataclass(frozen=True)
-class Declaration:
+class Declaration(NamedTuple):
     form: Literal["shorthand", "module", "augmentation", "global", "subclass"]
     module: str
     owner: str

@@ -3,9 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
 from itertools import chain
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
@@ -29,8 +28,7 @@ _NAMED = ("class_declaration", *syntax.TYPE_DECLARATIONS)
 _TYPE_HOLDERS = ("_parameter", "_declarator", "_signature", "_definition", "_declaration")
 
 
-@dataclass(frozen=True)
-class Escape:
+class Escape(NamedTuple):
     kind: Kind
     what: str
     path: str

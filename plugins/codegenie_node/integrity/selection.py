@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from codegenie_node.integrity.runner_config import COMPUTED, POSITIONAL, RunnerSetting, settings
 from codegenie_node.integrity.side import SourceSide, is_within, join
@@ -24,8 +24,7 @@ _REPEATED_GROUP = re.compile(r"\)[*+{]")
 _MAX_REPEATS = 4
 
 
-@dataclass(frozen=True)
-class RunnerCall:
+class RunnerCall(NamedTuple):
     """One start of a test runner, or of a program that may be one."""
 
     manifest: Manifest

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from codegenie import Completed, Job, Snapshot
 from codegenie.ext import Progress, SubprocessJail, cache_key, cached_folder, remove, tail
@@ -48,8 +49,7 @@ def how_it_ended(done: Completed) -> str:
     return f"exited with {done.exit_code}"
 
 
-@dataclass(frozen=True)
-class Node:
+class Node(NamedTuple):
     executable: Path
     version: str
     platform: str

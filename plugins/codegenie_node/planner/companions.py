@@ -1,7 +1,8 @@
 """What must move along with an upgrade: its peers, those whose peer it is, and its types."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from codegenie.ext import Refused
 from codegenie_node.planner.graph import Graph
@@ -13,8 +14,7 @@ from codegenie_node.project.semver import satisfies
 _MAX_GROUP = 50
 
 
-@dataclass(frozen=True)
-class _Conflict:
+class _Conflict(NamedTuple):
     key: str
     """The copy that has to give way."""
     suits: Callable[[Release], bool]

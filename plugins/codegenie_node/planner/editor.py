@@ -1,6 +1,7 @@
 """The seam by which a package manager's plugin writes a plan into its lockfile."""
 
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from codegenie_node.planner.lock_format import LockFormat, Setting
 from codegenie_node.planner.picker import Need, Picker
 from codegenie_node.planner.registry import Release
 from codegenie_node.planner.remedies import Pin
+from codegenie_node.project.lockfile import LockedPackage
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,3 +68,36 @@ class LockEditor(LockFormat):
     @abstractmethod
     def relock(self, job: Relock) -> bytes:
         """The new lockfile. Raises Refused."""
+
+
+def address_of(release: Release, graph: Graph) -> str | None:
+    """None where the lockfile leaves such URLs out."""
+    scope = _scope(release.name)
+    locked = [p for p in graph.packages.values() if p.source == "registry" and not p.bundled]
+    namesakes = [package for package in locked if package.name == release.name]
+    in_scope = [package for package in locked if _scope(package.name) == scope]
+    unscoped = [package for package in locked if not _scope(package.name)]
+    forms = Counter(map(_form, namesakes or in_scope or unscoped or locked))
+    form = forms.most_common(1)[0][0] if forms else None
+    if form is None:
+        return None
+    if not form or (not in_scope and graph.registry.has_own(scope)):
+        return release.tarball
+    prefix, scoped_file = form
+    file = release.name if scoped_file else release.name.rpartition("/")[2]
+    return f"{prefix}{release.name}/-/{file}-{release.version}.tgz"
+
+
+def _scope(name: str) -> str:
+    return name.rpartition("/")[0]
+
+
+def _form(package: LockedPackage) -> tuple[str, bool] | tuple[()] | None:
+    """The registry's URL, and whether it repeats the scope in file names. Empty if unusual."""
+    if not package.resolved:
+        return None
+    url = package.resolved.replace("%2f", "/").replace("%2F", "/")
+    for file in (package.name.rpartition("/")[2], package.name):
+        if url.endswith(tail := f"{package.name}/-/{file}-{package.version}.tgz"):
+            return url.removesuffix(tail), "/" in file
+    return ()

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from codegenie import Snapshot
 from codegenie_node.managers.protocol import manager_of
@@ -32,8 +33,7 @@ class Use:
         return self.edge.target or ""
 
 
-@dataclass(frozen=True)
-class Wanted:
+class Wanted(NamedTuple):
     """The range that decides a use's version."""
 
     spec: str

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -91,8 +91,7 @@ def rewrite_json(original: bytes, data: dict[str, Any]) -> bytes:
     return new.encode(errors="surrogateescape")
 
 
-@dataclass(frozen=True)
-class _Member:
+class _Member(NamedTuple):
     key: str
     value: Any
     lead: str

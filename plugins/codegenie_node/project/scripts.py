@@ -1,7 +1,7 @@
 """Which scripts make up a step, such as the build or the tests."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from codegenie import Snapshot
 from codegenie_node.project.manifest import Manifest, manifests
@@ -13,8 +13,7 @@ _ONLY_ALLOW = re.compile(r"(npx|pnpm dlx)( -y| --yes)? only-allow(@\S+)? \w+")
 _NPM_PLACEHOLDER = 'echo "Error: no test specified" && exit 1'
 
 
-@dataclass(frozen=True)
-class Script:
+class Script(NamedTuple):
     folder: str
     name: str | None
     """Its name in package.json; None for a command from the settings."""

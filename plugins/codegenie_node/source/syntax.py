@@ -6,8 +6,7 @@ The grammar rejects some valid new syntax, so an error in a tree proves nothing 
 import posixpath
 import re
 from collections.abc import Collection, Container, Iterator
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
@@ -145,8 +144,7 @@ def tokens(node: Node | None) -> tuple[str, ...]:
     return tuple(token(n) for n in leaves(node) if n.type not in ("(", ")")) if node else ()
 
 
-@dataclass(frozen=True)
-class Import:
+class Import(NamedTuple):
     specifier: str
     kind: Literal["import", "export", "require", "dynamic"]
     node: Node

@@ -3,8 +3,8 @@
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
 
 from codegenie import Change
 from codegenie_node.testrun.results import Case
@@ -46,8 +46,7 @@ class FileMoves:
         return [replace(case, file=moved(case.file)) for case in cases]
 
 
-@dataclass(frozen=True)
-class Failures:
+class Failures(NamedTuple):
     new: list[Case]
     old: list[Case]
 

@@ -5,9 +5,9 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from codegenie.ext import ROOT, resolve
 from codegenie_node.managers.download import Downloaded
@@ -20,8 +20,7 @@ _SHIM_TARGET = re.compile(r'exec node +"\$basedir/([^"]+)"')
 _SHIM_SEARCH_PATH = re.compile(r'NODE_PATH="[^"`$]*(:\$NODE_PATH)?"')
 
 
-@dataclass(frozen=True)
-class Compiler:
+class Compiler(NamedTuple):
     folder: str
     """The package whose `node_modules` holds it."""
     version: str

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import msgspec
 
@@ -35,8 +35,7 @@ class _State(msgspec.Struct):
     """Until TypeScript 5.6, which moved its fields to the top."""
 
 
-@dataclass(frozen=True)
-class ImportGraph:
+class ImportGraph(NamedTuple):
     files: Mapping[str, _File]
     """In the order in which tsc merges their declarations."""
     imports: Mapping[str, list[str]]

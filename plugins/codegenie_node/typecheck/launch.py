@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from codegenie.ext import cache_key, decode, one_line
 from codegenie_node.managers.toolchain import StepFailed, how_it_ended
@@ -37,8 +38,7 @@ _MAX_SOURCE = 200
 _ERROR = re.compile(r"(?:(.+?)\((\d+),(\d+)\): )?error (TS\d+): (.*)")
 
 
-@dataclass(frozen=True)
-class TscRun:
+class TscRun(NamedTuple):
     errors: tuple[Diagnostic, ...]
     files: frozenset[str]
     hiding: tuple[Diagnostic, ...]

@@ -40,11 +40,7 @@ def _plugin_flags() -> dict[str, SettingFlag]:
 def gate_flags(function: F) -> F:
     """Give a command the arguments that `run_gate` takes."""
     return options.together(
-        options.repo_argument,
-        options.base_option,
-        options.head_option,
-        options.patch_option,
-        options.staged_option,
+        options.side_options,
         *(
             click.option(flag.name, name, type=click.Choice(flag.choices), help=flag.help)
             for name, flag in _plugin_flags().items()

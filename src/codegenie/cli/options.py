@@ -24,20 +24,21 @@ def together(*flags: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 repo_argument = click.argument("repo", default=".", type=click.Path(path_type=Path))
-base_option = click.option(
-    "--base",
-    metavar="REV",
-    help="The trusted revision. By default HEAD if the working tree has changes, "
-    "else the merge base with the default branch.",
-)
-head_option = click.option(
-    "--head", metavar="REV", help="The revision to judge. By default the working tree."
-)
-patch_option = click.option(
-    "--patch", type=click.File("rb"), metavar="FILE", help="A diff to judge; - reads stdin."
-)
-staged_option = click.option(
-    "--staged", is_flag=True, help="Judge what is staged for the next commit."
+side_options = together(
+    repo_argument,
+    click.option(
+        "--base",
+        metavar="REV",
+        help="The trusted revision. By default HEAD if the working tree has changes, "
+        "else the merge base with the default branch.",
+    ),
+    click.option(
+        "--head", metavar="REV", help="The revision to judge. By default the working tree."
+    ),
+    click.option(
+        "--patch", type=click.File("rb"), metavar="FILE", help="A diff to judge; - reads stdin."
+    ),
+    click.option("--staged", is_flag=True, help="Judge what is staged for the next commit."),
 )
 jail_option = click.option(
     "--jail",

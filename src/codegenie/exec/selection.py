@@ -4,8 +4,8 @@ import functools
 import os
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from codegenie.errors import CodegenieError
 from codegenie.exec.allowed import BinaryNotFound
@@ -50,8 +50,7 @@ ENABLE_LANDLOCK = (
 )
 
 
-@dataclass(frozen=True)
-class JailProbe:
+class JailProbe(NamedTuple):
     name: str
     works: bool
     full: bool

@@ -4,8 +4,8 @@ import os
 import pwd
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from codegenie.errors import CodegenieError
 from codegenie.exec.job import Job
@@ -29,8 +29,7 @@ _RESOLVER = ("/etc/resolv.conf", "/etc/hosts", "/etc/host.conf", "/etc/gai.conf"
 _CERTIFICATE_VARIABLES = ("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO")
 
 
-@dataclass(frozen=True)
-class View:
+class View(NamedTuple):
     """Real paths, none inside another of its kind, and the symbolic links that lead to them."""
 
     readable: tuple[str, ...]

@@ -13,7 +13,6 @@ from codegenie.fix.broken import Repairer
 from codegenie.fix.draft import Drafter
 from codegenie.fix.loop import Loop, Stopped
 from codegenie.fix.outcome import outcome
-from codegenie.fix.repair.attempts import ModelRepairer
 from codegenie.fix.repair.options import CONTEXT_TOKENS, MAX_TOKENS, Limits, choose_model
 from codegenie.fix.repair.result import Repair, credited
 from codegenie.fix.result import FixResult, RemainingFinding
@@ -158,6 +157,8 @@ def _run(
 ) -> FixResult:
     repairs: list[Repair] = []
     if options.model:
+        from codegenie.fix.repair.attempts import ModelRepairer
+
         repairer = ModelRepairer(
             repository=repository, gate=options.gate, model=options.model, limits=options.limits
         )

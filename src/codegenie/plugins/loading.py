@@ -1,10 +1,9 @@
 """Plugins, loaded by entry point and matched by scope."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 from codegenie.errors import CodegenieError
 from codegenie.plugins.hooks import Lazy, Plugin
@@ -14,8 +13,7 @@ ENTRY_POINT_GROUP = "codegenie.plugins"
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class LoadedPlugin:
+class LoadedPlugin(NamedTuple):
     name: str
     module: str
     plugin: Plugin

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from codegenie.report.documents import document_from
 from codegenie.report.documents.fix import FixDocument
@@ -27,8 +28,7 @@ _STATES = (
 _NAMED = 3
 
 
-@dataclass(frozen=True, slots=True)
-class FixedBranch:
+class FixedBranch(NamedTuple):
     repository: str
     name: str
     fixed: int

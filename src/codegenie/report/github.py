@@ -3,8 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from codegenie.gate.result import VerifyResult
 from codegenie.report.wording import headline
@@ -23,8 +22,7 @@ _COMMAND = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Annotation:
+class Annotation(NamedTuple):
     level: Literal["error", "warning"]
     title: str
     message: str

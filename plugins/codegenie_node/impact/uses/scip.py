@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Annotated, BinaryIO
+from typing import Annotated, BinaryIO, NamedTuple
 
 from msgspec import DecodeError, Meta, Struct, json
 
@@ -40,23 +39,20 @@ class _Document(Struct):
     symbols: tuple[_SymbolInformation, ...] = ()
 
 
-@dataclass(frozen=True)
-class Reference:
+class Reference(NamedTuple):
     start: Position
     end_column: int | None
     """None if it ends on another line."""
     symbol: str
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(NamedTuple):
     path: str
     references: list[Reference]
     """A member that overrides or implements another counts as a reference to that one."""
 
 
-@dataclass(frozen=True)
-class Symbol:
+class Symbol(NamedTuple):
     package: str
     module: str | None
     """The name in the `declare module` that holds it."""

@@ -3,8 +3,8 @@
 import posixpath
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from codegenie_node.project.files import TOOL_SETTINGS
 from codegenie_node.project.paths import is_declaration
@@ -15,8 +15,7 @@ _CONFIG = re.compile(r"(^|/)(tsconfig[^/]*|[^/]*\.tsconfig|jsconfig)\.json$")
 _NOT_FOR_TSC = re.compile(r"(lint|docs?)[^/]*\.json$")
 
 
-@dataclass(frozen=True)
-class TsProject:
+class TsProject(NamedTuple):
     config: TsConfig
     emits: bool
     """Another project refers to it, and so needs its declarations on disk."""
