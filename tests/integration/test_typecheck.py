@@ -300,11 +300,12 @@ def test_a_baseline_that_is_missing_corrupt_or_doctored_is_computed_again(repo):
 def test_a_baseline_from_another_compiler_is_computed_again(repo):
     from msgspec.structs import replace
 
-    from codegenie_node.typecheck.baseline import load_baseline, save_baseline
+    from codegenie_node.typecheck.baseline import baseline_path, load_baseline, save_baseline
 
     commit = repo.commit(typescript_project() | {"src/index.ts": OLD_LINE})
     typecheck(repo)
-    save_baseline(repo.path, replace(load_baseline(repo.path, commit), compilers={"0": "5.9.3"}))
+    path = baseline_path(repo.path, commit)
+    save_baseline(path, replace(load_baseline(path), compilers={"0": "5.9.3"}))
     assert typecheck(repo).details["baseline"] == "computed"
 
 

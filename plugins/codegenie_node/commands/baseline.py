@@ -82,7 +82,7 @@ def update(repo: Path, output_format: str, source: IO[bytes] | None, **flags: An
                 )
             accepted = tuple(types.introduced(()))
         baseline = msgspec.structs.replace(types.baseline, accepted=accepted)
-        stored.save_baseline(types.context.project, baseline)
+        stored.save_baseline(types.baseline_file, baseline)
     _print(repo, baseline, output_format, list_old=False)
 
 

@@ -14,6 +14,7 @@ from codegenie_node.typecheck.checker import Diagnostic
 
 SCHEMA_VERSION = 1
 MAX_BASELINE_BYTES = 128 * 1024 * 1024
+_FILES = "baseline-*.json"
 KEPT_BASELINES = 50
 
 
@@ -34,17 +35,17 @@ class Baseline(msgspec.Struct, frozen=True, kw_only=True):
     """Errors that the base lacks, and that a person has accepted."""
 
 
-def baseline_path(project: Path, commit: str) -> Path:
-    return state_folder(project, "typecheck") / f"baseline-{commit}.json"
+def baseline_path(project: Path, commit: str, checker: str = "tsc") -> Path:
+    suffix = "" if checker == "tsc" else f"-{checker}"
+    return state_folder(project, "typecheck") / f"baseline-{commit}{suffix}.json"
 
 
 def baseline_paths(project: Path) -> list[Path]:
-    return sorted(state_folder(project, "typecheck").glob("baseline-*.json"))
+    return sorted(state_folder(project, "typecheck").glob(_FILES))
 
 
-def load_baseline(project: Path, commit: str) -> Baseline | None:
+def load_baseline(path: Path) -> Baseline | None:
     """None if it is missing, corrupt, or was not written by this user's codegenie."""
-    path = baseline_path(project, commit)
     try:
         document = msgspec.json.decode(read_within(path.parent, path, MAX_BASELINE_BYTES) or b"")
         signature = document.pop("signature")
@@ -53,19 +54,21 @@ def load_baseline(project: Path, commit: str) -> Baseline | None:
         baseline = msgspec.convert(document, Baseline)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, msgspec.MsgspecError):
         return None
-    current = (baseline.commit, baseline.schema_version) == (commit, SCHEMA_VERSION)
+    current = (baseline.commit, baseline.schema_version) == (
+        path.stem.split("-")[1],
+        SCHEMA_VERSION,
+    )
     return baseline if current else None
 
 
-def save_baseline(project: Path, baseline: Baseline) -> None:
+def save_baseline(path: Path, baseline: Baseline) -> None:
     document = msgspec.to_builtins(baseline)
     encoded = msgspec.json.encode({**document, "signature": _sign(document)})
-    write_atomically(baseline_path(project, baseline.commit), msgspec.json.format(encoded) + b"\n")
+    write_atomically(path, msgspec.json.format(encoded) + b"\n")
     with suppress(OSError):  # a concurrent run may be tidying up too
-        for path in sorted(baseline_paths(project), key=os.path.getmtime)[:-KEPT_BASELINES]:
-            old = load_baseline(project, path.stem.removeprefix("baseline-"))
-            if old is not None and not old.accepted:
-                path.unlink()
+        for old in sorted(path.parent.glob(_FILES), key=os.path.getmtime)[:-KEPT_BASELINES]:
+            if (stored := load_baseline(old)) and not stored.accepted:
+                old.unlink()
 
 
 def _sign(document: object) -> str:

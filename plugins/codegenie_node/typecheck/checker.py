@@ -48,6 +48,9 @@ class Checked:
 class Checker(Protocol):
     """It reads the sandbox that it is given, and never installs or builds."""
 
+    name: str
+    """Keeps its baseline and its state apart from those of other checkers."""
+
     def versions(self, downloaded: Downloaded) -> dict[str, str]:
         """The version of each copy of it, by a hash of its content. Raises Substituted."""
 

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cached_property
+from pathlib import Path
 
 from codegenie import GateContext
 from codegenie.ext import cache_key
@@ -13,7 +14,7 @@ from codegenie_node.runtime.side import Side, Sides
 from codegenie_node.runtime.steps import build_scripts, run_scripts
 from codegenie_node.settings import BuildSettings, InstallSettings, StepSettings, TypecheckSettings
 from codegenie_node.typecheck import seed as seeds
-from codegenie_node.typecheck.baseline import Baseline, load_baseline, save_baseline
+from codegenie_node.typecheck.baseline import Baseline, baseline_path, load_baseline, save_baseline
 from codegenie_node.typecheck.checker import Checked, Checker, Diagnostic, Substituted
 from codegenie_node.typecheck.identity import new_errors
 
@@ -57,6 +58,10 @@ class TypeComparison:
             self._base_failure = failure
             raise
 
+    @property
+    def baseline_file(self) -> Path:
+        return baseline_path(self.context.project, self.context.base.commit, self.checker.name)
+
     def introduced(self, accepted: tuple[Diagnostic, ...]) -> list[Diagnostic]:
         """The head's errors that are neither the base's nor among `accepted`."""
         changes = self.context.changes
@@ -75,11 +80,11 @@ class TypeComparison:
         return new_errors(accepted, unknown)
 
     def _baseline(self) -> Baseline:
-        base, project = self.sides.base, self.context.project
+        base = self.sides.base
         is_node = MANIFEST in base.snapshot
         compilers = self.checker.versions(base.downloaded) if is_node else {}
         inputs = self._inputs if is_node else ""
-        stored = load_baseline(project, base.snapshot.commit)
+        stored = load_baseline(self.baseline_file)
         if stored and (stored.compilers, stored.inputs) == (compilers, inputs):
             self.origin = "cached"
             return stored
@@ -95,7 +100,7 @@ class TypeComparison:
             needs_build=checked.needs_build,
             accepted=stored.accepted if stored else (),
         )
-        save_baseline(project, baseline)
+        save_baseline(self.baseline_file, baseline)
         self.origin = "computed"
         return baseline
 
@@ -111,7 +116,7 @@ class TypeComparison:
 
     @cached_property
     def _seed(self) -> seeds.Seed | None:
-        return seeds.find_seed(self._inputs, self.context.base)
+        return seeds.find_seed(self.checker.name + self._inputs, self.context.base)
 
     def _check(
         self, side: Side, seed: seeds.Seed | None = None, *, needs_build: bool = False
@@ -138,7 +143,9 @@ class TypeComparison:
         checked = self._check_from_seed(base)
         if checked is None:
             checked = self._check(base)
-            self._seed = seeds.store_seed(self._inputs, checked, base.installed.sandbox)
+            self._seed = seeds.store_seed(
+                self.checker.name + self._inputs, checked, base.installed.sandbox
+            )
         return checked
 
     def _check_from_seed(self, side: Side, *, needs_build: bool = False) -> Checked | None:

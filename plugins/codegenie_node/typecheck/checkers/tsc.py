@@ -26,6 +26,8 @@ _MAX_AT_ONCE = 4
 
 
 class Tsc(Checker):
+    name = "tsc"
+
     def versions(self, downloaded: Downloaded) -> dict[str, str]:
         return {compiler.digest: compiler.version for compiler in compilers_of(downloaded).values()}
 
