@@ -48,7 +48,7 @@ def _fates(
 
 
 def _succeeds(words: list[str]) -> bool:
-    return words[0] in _SUCCESS or words == ["exit", "0"]
+    return words[0] in _SUCCESS or words[:2] == ["exit", "0"]
 
 
 def _statements(script: str) -> Iterator[tuple[list[str], str]]:

@@ -134,6 +134,8 @@ def script(**scripts):
         (script(test="node --test | tee log"), "script-hollowed"),
         (script(test="node --test &"), "script-hollowed"),
         (script(test="true || node --test"), "script-hollowed"),
+        (script(test="node --test || exit 0 >/dev/null"), "script-hollowed"),
+        (script(test="node --test || exit 0 2>&1"), "script-hollowed"),
         (script(test="exit 0 && node --test"), "script-hollowed"),
         (script(test="echo ok # node --test"), "script-hollowed"),
         (script(test="node -e 'process.exit(0)'"), "script-hollowed"),
