@@ -11,10 +11,10 @@ from codegenie_node.planner.editor import LockEditor, Relock
 from codegenie_node.planner.graph import Graph, Use
 from codegenie_node.planner.lock_format import Forced, Setting
 from codegenie_node.planner.picker import Need, Picker
-from codegenie_node.planner.remedies import Pin
 from codegenie_node.planner.registry import Release
-from codegenie_node.planner.text_edits import as_original, is_newer, range_of
-from codegenie_node.planner.text_edits import rewrite_json, with_range, with_settings
+from codegenie_node.planner.remedies import Pin
+from codegenie_node.planner.text_edits import as_original, range_of, rewrite_json
+from codegenie_node.planner.text_edits import with_range, with_settings
 from codegenie_node.project import npmrc
 from codegenie_node.project.formats import key_line, object_lines, parse_yaml_mapping
 from codegenie_node.project.lockfile import Edge, EdgeKind, LockedPackage, Lockfile
@@ -23,7 +23,7 @@ from codegenie_node.project.manager_settings import SettingsFilter, parse_settin
 from codegenie_node.project.manager_settings import remove_settings_files, settings_paths
 from codegenie_node.project.manifest import MANIFEST, PNPM_WORKSPACE, SECTIONS, Manifest
 from codegenie_node.project.manifest import is_workspace, manifests, patterns_in, read_manifest
-from codegenie_node.project.semver import intersects, is_version, satisfies, version_key
+from codegenie_node.project.semver import intersects, is_newer, is_version, satisfies, version_key
 from codegenie_node.project.spec import git_repository, parse_spec, split_name
 from codegenie_node.project.walk import leaves, reach
 from codegenie_node.runtime.node import Runtime

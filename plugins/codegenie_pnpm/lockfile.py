@@ -7,15 +7,7 @@ from dataclasses import dataclass, field
 
 from codegenie import Snapshot
 from codegenie_node import ext
-from codegenie_pnpm.document import (
-    Importer,
-    Pinned,
-    PnpmDocument,
-    PnpmEntry,
-    Resolution,
-    package_lines,
-    read_document,
-)
+from codegenie_pnpm import document as raw
 
 _VERSION_5_KEY = re.compile(r"[^/]*/((?:@[^/]+/)?[^/]+)/([^/_]+)(?:_.*)?")
 _NAMED_REGISTRY = re.compile(r"^(?!runtime:|file:)[\w.-]+:(?=\d)")
@@ -27,19 +19,19 @@ _HOSTED_COMMIT = re.compile(
 
 @dataclass(frozen=True, kw_only=True)
 class PnpmLockfile(ext.Lockfile):
-    document: PnpmDocument
+    document: raw.PnpmDocument
     """What the file says, for the facts that only pnpm has."""
 
 
 def read_lockfile(snapshot: Snapshot, path: str) -> PnpmLockfile:
     text = snapshot.text(path)
-    version, document = read_document(text, snapshot.describe(path))
+    version, document = raw.read_document(text, snapshot.describe(path))
     reader = _GraphReader(version, document, {m.folder: m for m in ext.manifests(snapshot)})
     importers = {
         ext.normal_folder(folder): tuple(reader.direct(ext.normal_folder(folder), importer))
         for folder, importer in (document.importers or {".": document}).items()
     }
-    lines = package_lines(text)
+    lines = raw.package_lines(text)
     packages = {key: reader.package(key, lines) for key in reader.nodes}
     return PnpmLockfile(
         path=path, packages=packages | reader.links, importers=importers, document=document
@@ -49,17 +41,17 @@ def read_lockfile(snapshot: Snapshot, path: str) -> PnpmLockfile:
 @dataclass
 class _GraphReader:
     version: int
-    document: PnpmDocument
+    document: raw.PnpmDocument
     manifests: dict[str, ext.Manifest]
     links: dict[str, ext.LockedPackage] = field(default_factory=dict)
 
     @property
-    def nodes(self) -> dict[str, PnpmEntry]:
+    def nodes(self) -> dict[str, raw.PnpmEntry]:
         """From version 9, a package has one snapshot for each set of peers that it gets."""
         return self.document.snapshots if self.version > 6 else self.document.packages
 
-    def direct(self, folder: str, importer: Importer) -> Iterator[ext.Edge]:
-        sections: tuple[tuple[ext.EdgeKind, dict[str, Pinned | str]], ...] = (
+    def direct(self, folder: str, importer: raw.Importer) -> Iterator[ext.Edge]:
+        sections: tuple[tuple[ext.EdgeKind, dict[str, raw.Pinned | str]], ...] = (
             ("prod", importer.dependencies),
             ("optional", importer.optional_dependencies),
             ("dev", importer.dev_dependencies),
@@ -67,7 +59,7 @@ class _GraphReader:
         for kind, section in sections:
             for name, pinned in section.items():
                 if isinstance(pinned, str):
-                    pinned = Pinned(importer.specifiers.get(name, ""), pinned)
+                    pinned = raw.Pinned(importer.specifiers.get(name, ""), pinned)
                 yield ext.Edge(
                     name, pinned.specifier, kind, self._target(name, pinned.version, folder)
                 )
@@ -76,7 +68,7 @@ class _GraphReader:
         node, bare = self.nodes[key], key.partition("(")[0]
         entry = self.document.packages.get(bare, node) if self.version > 6 else node
         name, in_key = self._name_and_version(bare)
-        resolution = node.resolution or entry.resolution or Resolution()
+        resolution = node.resolution or entry.resolution or raw.Resolution()
         source, resolved = _source(resolution, released=ext.is_version(in_key))
         return ext.LockedPackage(
             name=node.name or entry.name or name,
@@ -95,7 +87,7 @@ class _GraphReader:
         name, version = ext.split_name(key.partition("/")[2] if self.version == 6 else key)
         return name, _NAMED_REGISTRY.sub("", version)
 
-    def _edges(self, node: PnpmEntry, peers: dict[str, str]) -> Iterator[ext.Edge]:
+    def _edges(self, node: raw.PnpmEntry, peers: dict[str, str]) -> Iterator[ext.Edge]:
         sections: tuple[tuple[ext.EdgeKind, dict[str, str]], ...] = (
             ("prod", node.dependencies),
             ("optional", node.optional_dependencies),
@@ -129,7 +121,7 @@ class _GraphReader:
         return f"link:{folder}"
 
 
-def _source(resolution: Resolution, *, released: bool) -> tuple[ext.Source, str | None]:
+def _source(resolution: raw.Resolution, *, released: bool) -> tuple[ext.Source, str | None]:
     if resolution.directory is not None:
         return "link", ext.normal_folder(resolution.directory)
     if resolution.repo is not None:

@@ -1,30 +1,8 @@
-"""What a plugin may use besides `codegenie` itself. These names can change in any release.
+"""What a plugin may use besides `codegenie` itself. These names can change in any release."""
 
-The seams to fill are in `codegenie.plugins.hooks`.
-"""
-
+# The seams, which `codegenie.plugins.hooks` describes, and the values that they exchange.
 from codegenie.advisories.ranges import Ecosystem
 from codegenie.advisories.store import AdvisoryStore
-from codegenie.cache import cache_key, cached_folder, download_store, load_bytes, store_bytes
-from codegenie.cli import options
-from codegenie.cli.gating import gate_flags, run_gate
-from codegenie.cli.output import live_progress, print_json, print_text
-from codegenie.exec import BinaryNotAllowed, BinaryNotFound, SubprocessJail, run, select_jail
-from codegenie.exec.allowed import locate
-from codegenie.exec.job import Overlays
-from codegenie.exec.overlays import mount_overlays
-from codegenie.files import MAX_NESTING, ROOT, decode, parse_json_object
-from codegenie.files import read_within, remove, resolve, write_atomically
-from codegenie.gate.judge import GateOptions, gate_context, judge
-from codegenie.gate.settings import SETTINGS_FILE, JailSettings, load_settings
-from codegenie.gate.state import STATE_FOLDER, state_folder
-from codegenie.gate.verify import choose_sides
-from codegenie.git import Repository, changes_between, open_repository
-from codegenie.git.branch import check_branch, write_branch
-from codegenie.git.command import Git
-from codegenie.git.patch import MAX_PATCH_BYTES
-from codegenie.git.snapshot import MAX_FILE_BYTES
-from codegenie.llm.keys import KEY_VARIABLES
 from codegenie.plugins.context import RunContext
 from codegenie.plugins.hooks import Diagnosis, Doctor, EvidenceSource, InventoryReader, Lazy
 from codegenie.plugins.hooks import Planner, ProjectFinder, SettingFlag, Upgrader
@@ -32,9 +10,33 @@ from codegenie.plugins.inventory import Dependency, Inventory, Unscanned
 from codegenie.plugins.loading import providers
 from codegenie.plugins.scopes import provider
 from codegenie.plugins.upgrades import Evidence, Move, Obstacle, Plan, Refused, Upgrade, UseSite
+from codegenie.scan.delta import vulnerability_delta
+
+# For a command of its own.
+from codegenie.cli import options
+from codegenie.cli.gating import gate_flags, run_gate
+from codegenie.cli.output import live_progress, print_json, print_text
+from codegenie.gate.judge import GateOptions, gate_context, judge
+from codegenie.gate.verify import choose_sides
+from codegenie.git.branch import check_branch, write_branch
+from codegenie.git.patch import MAX_PATCH_BYTES
 from codegenie.report.as_json import verify_document
 from codegenie.report.documents import Versioned, document_from
 from codegenie.report.documents.verify import VerifyDocument
 from codegenie.report.verify_text import explanation, verify_text
-from codegenie.scan.delta import vulnerability_delta
+
+# Processes, files, git, the cache and text.
+from codegenie.cache import cache_key, cached_folder, download_store, load_bytes, store_bytes
+from codegenie.exec import BinaryNotAllowed, BinaryNotFound, SubprocessJail, run, select_jail
+from codegenie.exec.allowed import locate
+from codegenie.exec.job import Overlays
+from codegenie.exec.overlays import mount_overlays
+from codegenie.files import MAX_NESTING, ROOT, decode, parse_json_object
+from codegenie.files import read_within, remove, resolve, write_atomically
+from codegenie.gate.settings import SETTINGS_FILE, JailSettings, load_settings
+from codegenie.gate.state import STATE_FOLDER, state_folder
+from codegenie.git import Repository, changes_between, open_repository
+from codegenie.git.command import Git
+from codegenie.git.snapshot import MAX_FILE_BYTES
+from codegenie.llm.keys import KEY_VARIABLES
 from codegenie.text import Progress, one_line, plural, printable, tail

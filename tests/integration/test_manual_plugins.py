@@ -38,12 +38,15 @@ def test_the_guides_signal_has_one_import_and_blames_a_patch_for_what_it_adds(re
     assert re.findall(r"notes.txt:(\d)  todo", done.stdout) == ["2"]
 
 
-def test_the_example_of_a_language_is_scanned(repo, tmp_path):
+def test_the_example_of_a_language_is_scanned_and_gated(repo, tmp_path):
     record = osv.record("PYSEC-1", "post", "1.0.post2")
     record["affected"][0]["package"]["ecosystem"] = "PyPI"
     record["affected"][0]["ranges"][0]["type"] = "ECOSYSTEM"
     advisories = osv.write_zip(tmp_path / "all.zip", record)
-    repo.commit({"requirements.txt": "post==1.0\nother==2\n"})
+    repo.commit({"requirements.txt": "post==1.1\n"})
+    repo.write({"requirements.txt": "post==1.0\nother==2\n"})
     env = installed(tmp_path, block("reference/extending.md", "python"))
     done = codegenie("scan", repo.path, "--format=json", f"--advisories={advisories}", env=env)
     assert [found["advisory"] for found in json.loads(done.stdout)["findings"]] == ["PYSEC-1"]
+    done = codegenie("verify", repo.path, f"--advisories={advisories}", env=env)
+    assert (done.returncode, "FAIL: pypi_delta failed" in done.stdout) == (1, True)

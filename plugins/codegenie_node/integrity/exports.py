@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from codegenie_node.integrity.side import SourceSide, is_within, join
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.project.manifest import Manifest
+from codegenie_node.project.paths import is_within, join
 from codegenie_node.project.tsconfig.load import leaves
 from codegenie_node.source import syntax
 from codegenie_node.source.syntax import name_of, parts, text_of

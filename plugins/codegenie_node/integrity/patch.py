@@ -7,9 +7,16 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from codegenie import Change, Snapshot
-from codegenie_node.integrity.side import SourceSide, is_installed, is_within, join
+from codegenie_node.integrity.side import SourceSide, is_installed
 from codegenie_node.project.manifest import Manifest
-from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, is_declaration, is_test_path
+from codegenie_node.project.paths import (
+    JAVASCRIPT,
+    TYPESCRIPT,
+    is_declaration,
+    is_test_path,
+    is_within,
+    join,
+)
 from codegenie_node.project.walk import reach
 from codegenie_node.source import syntax
 

@@ -4,9 +4,10 @@ import posixpath
 import re
 
 from codegenie_node.integrity.patch import Patch
-from codegenie_node.integrity.side import SourceSide, join
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.integrity.steps import steps
 from codegenie_node.project.files import own_files
+from codegenie_node.project.paths import join
 from codegenie_node.project.tsconfig.choose import choose_projects
 from codegenie_node.project.walk import reach
 

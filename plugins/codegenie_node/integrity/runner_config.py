@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from codegenie_node.integrity.side import SourceSide, join
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.integrity.steps import Invocation
 from codegenie_node.project.formats import parse_yaml_mapping
 from codegenie_node.project.manifest import Manifest
+from codegenie_node.project.paths import join
 from codegenie_node.project.tsconfig.load import leaves
 from codegenie_node.source import syntax
 

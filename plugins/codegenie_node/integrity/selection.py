@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from codegenie_node.integrity.runner_config import COMPUTED, POSITIONAL, RunnerSetting, settings
-from codegenie_node.integrity.side import SourceSide, is_within, join
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.integrity.steps import WORKSPACES, Invocation, steps
 from codegenie_node.project.manifest import Manifest
-from codegenie_node.project.paths import glob_matches
+from codegenie_node.project.paths import glob_matches, is_within, join
 from codegenie_node.source import syntax
 
 _DEFAULTS = {

@@ -12,7 +12,7 @@ from codegenie import Snapshot
 from codegenie_node.project.formats import key_line, parse_jsonc
 from codegenie_node.project.manager_settings import table
 from codegenie_node.project.manifest import Manifest, manifests
-from codegenie_node.project.paths import is_declaration
+from codegenie_node.project.paths import is_declaration, is_within, join
 from codegenie_node.project.tsconfig import TsConfig, load_tsconfig
 from codegenie_node.project.tsconfig.load import leaves
 from codegenie_node.source import syntax
@@ -29,14 +29,6 @@ _USUAL_OUTPUT = re.compile(
 def is_installed(path: str) -> bool:
     """Whether the path lies among the dependencies."""
     return "/node_modules/" in f"/{path}" or "/.yarn/" in f"/{path}"
-
-
-def join(folder: str, path: str) -> str:
-    return posixpath.normpath(posixpath.join(folder, path))
-
-
-def is_within(path: str, folder: str) -> bool:
-    return folder in ("", ".") or f"{path}/".startswith(f"{folder}/")
 
 
 def _remembered(method: Callable[["SourceSide", K], T]) -> Callable[["SourceSide", K], T]:

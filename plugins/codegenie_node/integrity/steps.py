@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from codegenie_node.integrity.masking import reached
-from codegenie_node.integrity.side import SourceSide, join
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.project.manifest import Manifest
+from codegenie_node.project.paths import join
 from codegenie_node.source import syntax
 
 Words = tuple[str, ...]

@@ -1,6 +1,5 @@
 """What a rule is given, and what it gives back."""
 
-import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,18 +9,13 @@ from typing import NamedTuple
 
 from codegenie import CodegenieError, Job, Snapshot
 from codegenie_node.lockfile_rules import registries
+from codegenie_node.lockfile_rules.hashes import Hashes, parse_hashes
 from codegenie_node.managers.protocol import PackageManager, manager_of
 from codegenie_node.managers.toolchain import StepFailed, Tools
 from codegenie_node.project.lockfile import Edge, LockedPackage, Lockfile
 from codegenie_node.project.manifest import MANIFEST, Manifest, manifests
 
-Hashes = frozenset[tuple[str, str]]
-"""Pairs of an algorithm and a digest."""
-
-_STRENGTH = {"sha1": 1, "sha256": 2, "sha384": 3, "sha512": 4}
-_SUBRESOURCE = re.compile(r"(sha(?:1|256|384|512))-([A-Za-z0-9+/]+)=*(?:\?.*)?")
 # Yarn 2 and later hash an archive of their own, whose format the prefix names.
-_YARN = re.compile(r"(yarn\w*)-(\w+)")
 
 
 class Fault(NamedTuple):
@@ -132,19 +126,3 @@ def _release(package: LockedPackage) -> tuple[str, str | None]:
 
 def _origin(p: LockedPackage) -> tuple[object, ...]:
     return p.name, p.version, p.source, p.resolved, p.integrity, p.bundled
-
-
-def parse_hashes(integrity: str | None) -> Hashes:
-    """What no package manager would check is left out."""
-    matches = (_SUBRESOURCE.fullmatch(w) or _YARN.fullmatch(w) for w in (integrity or "").split())
-    return frozenset((match[1], match[2]) for match in matches if match)
-
-
-def strongest(hashes: Hashes) -> str | None:
-    """The standard algorithm that a package manager would check."""
-    algorithms = (algorithm for algorithm, _ in hashes if algorithm in _STRENGTH)
-    return max(algorithms, key=_STRENGTH.__getitem__, default=None)
-
-
-def is_weaker(algorithm: str, other: str) -> bool:
-    return _STRENGTH[algorithm] < _STRENGTH[other]

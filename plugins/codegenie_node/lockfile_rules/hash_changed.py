@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from codegenie_node.lockfile_rules.comparison import Comparison, Faults, parse_hashes, strongest
+from codegenie_node.lockfile_rules.comparison import Comparison, Faults
+from codegenie_node.lockfile_rules.hashes import parse_hashes, strongest
 
 
 def check(change: Comparison) -> Faults:

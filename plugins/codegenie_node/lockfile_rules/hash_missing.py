@@ -1,13 +1,7 @@
 """An entry loses its hash, or comes without one where the base's entries have theirs."""
 
-from codegenie_node.lockfile_rules.comparison import (
-    Comparison,
-    Faults,
-    LockSide,
-    is_download,
-    parse_hashes,
-    strongest,
-)
+from codegenie_node.lockfile_rules.comparison import Comparison, Faults, LockSide, is_download
+from codegenie_node.lockfile_rules.hashes import parse_hashes, strongest
 
 
 def check(change: Comparison) -> Faults:

@@ -1,6 +1,7 @@
 """A release that the base has is now checked with a weaker algorithm."""
 
-from codegenie_node.lockfile_rules.comparison import Comparison, Faults, is_weaker, strongest
+from codegenie_node.lockfile_rules.comparison import Comparison, Faults
+from codegenie_node.lockfile_rules.hashes import is_weaker, strongest
 
 
 def check(change: Comparison) -> Faults:

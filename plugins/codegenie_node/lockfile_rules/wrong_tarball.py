@@ -3,7 +3,8 @@
 import re
 from urllib.parse import unquote
 
-from codegenie_node.lockfile_rules.comparison import Comparison, Faults, parse_hashes
+from codegenie_node.lockfile_rules.comparison import Comparison, Faults
+from codegenie_node.lockfile_rules.hashes import parse_hashes
 from codegenie_node.project.lockfile import LockedPackage
 
 

@@ -10,7 +10,7 @@ from codegenie import Finding, Snapshot
 from codegenie.ext import Upgrade
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.remedies import Pin, remedy_of
-from codegenie_node.planner.text_edits import is_newer
+from codegenie_node.project.semver import is_newer
 
 _NAME = r"((?:@[\w.-]+/)?[\w.-]+)"
 _MENTION = re.compile(rf"node_modules/{_NAME}|['\"]{_NAME}[^'\"\s]*['\"]|{_NAME}@[\^~]?\d")

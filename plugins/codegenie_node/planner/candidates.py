@@ -8,7 +8,7 @@ from codegenie_node.planner.companions import with_companions
 from codegenie_node.planner.picker import closures, pickers_for
 from codegenie_node.planner.registry import Release
 from codegenie_node.planner.remedies import Remedies, Remedy
-from codegenie_node.planner.text_edits import line_of
+from codegenie_node.project.semver import line_of
 
 _MAX_DETOURS = 8
 _ADVICE = {

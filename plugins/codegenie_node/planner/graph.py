@@ -11,10 +11,10 @@ from codegenie import Snapshot
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.planner.lock_format import Forced, LockFormat, Setting
 from codegenie_node.planner.registry import Registry
-from codegenie_node.planner.text_edits import lowest_versions, range_of
+from codegenie_node.planner.text_edits import range_of
 from codegenie_node.project.lockfile import Edge, LockedPackage
 from codegenie_node.project.manifest import SECTIONS, manifests
-from codegenie_node.project.semver import intersects, satisfies
+from codegenie_node.project.semver import intersects, lowest_versions, satisfies
 from codegenie_node.project.spec import parse_spec
 from codegenie_node.project.walk import reach
 

@@ -7,8 +7,7 @@ from datetime import UTC, datetime
 from codegenie.ext import AdvisoryStore, Obstacle
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.registry import Registry, Release
-from codegenie_node.planner.text_edits import is_newer
-from codegenie_node.project.semver import is_range, is_version, satisfies, version_key
+from codegenie_node.project.semver import is_newer, is_range, is_version, satisfies, version_key
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,8 +9,8 @@ from codegenie.ext import Upgrade
 from codegenie_node.planner.graph import Graph, Use
 from codegenie_node.planner.policy import Policy
 from codegenie_node.planner.registry import Release
-from codegenie_node.planner.text_edits import line_of, range_of, widen, with_range
-from codegenie_node.project.semver import satisfies, version_key
+from codegenie_node.planner.text_edits import range_of, widen, with_range
+from codegenie_node.project.semver import line_of, satisfies, version_key
 from codegenie_node.settings import RECIPES, Recipe
 
 _NEAR, _FAR = 3, 8

@@ -6,8 +6,8 @@ from codegenie.ext import Refused
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.policy import Policy
-from codegenie_node.planner.text_edits import is_newer, range_of
-from codegenie_node.project.semver import satisfies, version_key
+from codegenie_node.planner.text_edits import range_of
+from codegenie_node.project.semver import is_newer, satisfies, version_key
 
 
 def refuse_side_effects(before: Graph, after: Graph, policy: Policy) -> None:

@@ -10,7 +10,7 @@ import yaml
 
 from codegenie import Snapshot
 from codegenie_node.planner.lock_format import Setting
-from codegenie_node.project.semver import satisfies, version_key
+from codegenie_node.project.semver import satisfies
 from codegenie_node.project.spec import parse_spec
 
 _SIMPLE = re.compile(r"((?:[\^~=]|~>)? *v?)(\d+(?:\.(?:\d+|[xX*])){0,2})([-+][\w.+-]+)?")
@@ -43,23 +43,6 @@ def with_range(spec: str, range_: str) -> str:
     """`range_`, for the same package as `spec` if that is an alias."""
     alias = parse_spec(spec).alias
     return f"npm:{alias}@{range_}" if alias else range_
-
-
-def line_of(version: str) -> tuple[int, int]:
-    """Versions of one line promise to be compatible."""
-    major, minor, *_ = version_key(version)
-    return major, 0 if major else minor
-
-
-def is_newer(version: str, than: str) -> bool:
-    return version_key(version) > version_key(than)
-
-
-def lowest_versions(range_: str) -> set[str]:
-    """Where each part of a range starts."""
-    numbers = re.findall(r"(\d+)(?:\.(\d+))?(?:\.(\d+))?", range_)
-    versions = (".".join(part or "0" for part in parts) for parts in numbers)
-    return {version for version in versions if satisfies(version, range_)}
 
 
 def with_settings(snapshot: Snapshot, settings: Iterable[Setting]) -> dict[str, bytes]:

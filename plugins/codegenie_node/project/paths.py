@@ -6,6 +6,7 @@ import re
 
 TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
 JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs")
+EXTENSION = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 
 _DECLARATION = re.compile(r"\.d(\.[^./]+)?\.[cm]?ts$")
 _TEST_FOLDER = re.compile(
@@ -23,6 +24,14 @@ def is_declaration(path: str) -> bool:
 def is_test_path(path: str) -> bool:
     """Whether the name or the folder marks a test, or something that only tests use."""
     return bool(_TEST_FOLDER.search(path) or _TEST_NAME.search(path))
+
+
+def join(folder: str, path: str) -> str:
+    return posixpath.normpath(posixpath.join(folder, path))
+
+
+def is_within(path: str, folder: str) -> bool:
+    return folder in ("", ".") or f"{path}/".startswith(f"{folder}/")
 
 
 def glob_matches(pattern: str, path: str) -> bool:

@@ -77,6 +77,23 @@ def version_key(text: str) -> Version:
     return parse_version(text) or LOWEST
 
 
+def line_of(version: str) -> tuple[int, int]:
+    """Versions of one line promise to be compatible."""
+    major, minor, *_ = version_key(version)
+    return major, 0 if major else minor
+
+
+def is_newer(version: str, than: str) -> bool:
+    return version_key(version) > version_key(than)
+
+
+def lowest_versions(range_: str) -> set[str]:
+    """Where each part of a range starts."""
+    numbers = re.findall(r"(\d+)(?:\.(\d+))?(?:\.(\d+))?", range_)
+    versions = (".".join(part or "0" for part in parts) for parts in numbers)
+    return {version for version in versions if satisfies(version, range_)}
+
+
 def is_range(text: str) -> bool:
     return bool(_alternatives(text))
 

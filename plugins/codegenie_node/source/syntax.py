@@ -12,7 +12,7 @@ import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
 
 from codegenie import CodegenieError
-from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT
+from codegenie_node.project.paths import EXTENSION, JAVASCRIPT, TYPESCRIPT
 
 MAX_SOURCE_BYTES = 16 * 1024 * 1024
 SOURCE = TYPESCRIPT + JAVASCRIPT
@@ -36,7 +36,6 @@ _TYPESCRIPT = Language(tree_sitter_typescript.language_typescript())
 _TSX = Language(tree_sitter_typescript.language_tsx())
 _LAYOUT = frozenset({"comment", ";", ","})
 _TYPE_STAR = re.compile(r"export type \*")  # the grammar lacks it
-_EXTENSION = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 _EXTENSIONS = (*TYPESCRIPT, *JAVASCRIPT, ".d.ts", ".d.mts", ".d.cts")
 
 
@@ -195,7 +194,7 @@ def package_name(specifier: str) -> str | None:
 
 
 def without_extension(path: str) -> str:
-    return _EXTENSION.sub("", path)
+    return EXTENSION.sub("", path)
 
 
 def resolve_file(path: str, files: Container[str]) -> str | None:

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
+from codegenie_node.project.paths import EXTENSION
 from codegenie_node.typecheck.checker import Diagnostic
 
 # tsc picks the first code when it has a spelling to suggest, and the second when it has none.
@@ -20,7 +21,6 @@ _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*+"|=>|[\w$.]+|\S""")
 _PATH = re.compile(
     r"""(?<=import\(")[^"]+|(?<=['"])(?:\.\.?|node_modules)/[^'"]+|(?<='")[^"]*/[^"]+"""
 )
-_SOURCE_EXTENSION = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 _TRUNCATED = re.compile(r"\.\.\. \d+ more \.\.\.|\.\.\.'")
 _OBJECT_TYPE = re.compile(r"\{[^{}]*\}")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
@@ -138,7 +138,7 @@ def _module(path: str, stems: Mapping[str, str]) -> str:
 
 
 def _stem(path: str) -> str:
-    return _SOURCE_EXTENSION.sub("", posixpath.basename(path))
+    return EXTENSION.sub("", posixpath.basename(path))
 
 
 def _cancel(

@@ -8,23 +8,14 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
+from codegenie.llm import model as models
 from codegenie.llm.keys import KEY_VARIABLES, sendable, without_keys
-from codegenie.llm.model import (
-    BYTES_PER_TOKEN,
-    ErrorReason,
-    Failure,
-    ModelError,
-    Reply,
-    Request,
-    T,
-    make_reply,
-)
 from codegenie.text import one_line
 
 _TOO_LONG = re.compile(
     r"context[ _](length|window|size|limit)|(prompt|input)[ _](is[ _])?too[ _]long", re.IGNORECASE
 )
-_BY_STATUS: dict[int, ErrorReason] = {
+_BY_STATUS: dict[int, models.ErrorReason] = {
     401: "auth",
     403: "auth",
     408: "timeout",
@@ -32,7 +23,7 @@ _BY_STATUS: dict[int, ErrorReason] = {
     429: "rate_limit",
     504: "timeout",
 }
-_WORDING: dict[ErrorReason, tuple[str, str]] = {
+_WORDING: dict[models.ErrorReason, tuple[str, str]] = {
     "auth": ("refused the key", "Check {variable}."),
     "rate_limit": ("is over its rate limit or quota", "Try again later, or raise the limit."),
     "timeout": ("did not answer in time", "Try again, or choose a faster model."),
@@ -65,8 +56,11 @@ class Endpoint:
         }
 
     def send(
-        self, sdk: ModuleType, create: Callable[[], T], step_down: Callable[[int, object], bool]
-    ) -> T:
+        self,
+        sdk: ModuleType,
+        create: Callable[[], models.T],
+        step_down: Callable[[int, object], bool],
+    ) -> models.T:
         """Call `create`, and again each time that `step_down` gives up a rejected parameter."""
         any_error = sdk.AnthropicError if self.provider == "anthropic" else sdk.OpenAIError
         while True:
@@ -82,16 +76,16 @@ class Endpoint:
             except any_error as error:
                 raise self._error("server", str(error)) from None
 
-    def _error(self, reason: ErrorReason, detail: str = "") -> ModelError:
+    def _error(self, reason: models.ErrorReason, detail: str = "") -> models.ModelError:
         what, remedy = _WORDING[reason]
         said = f": {one_line(without_keys(detail, shortest=4))}" if detail else "."
-        return ModelError(
+        return models.ModelError(
             f"{self.name} at {urlsplit(self.base_url).netloc} {what}{said}",
             remedy.format(variable=KEY_VARIABLES[self.provider]),
             reason,
         )
 
-    def _status_error(self, status: int, body: object) -> ModelError:
+    def _status_error(self, status: int, body: object) -> models.ModelError:
         reason = _BY_STATUS.get(status, "server" if status >= 500 else "rejected")
         if status not in _BY_STATUS and _TOO_LONG.search(str(body)):
             reason = "context_length"
@@ -99,7 +93,7 @@ class Endpoint:
         message = inner.get("message", inner) if isinstance(inner, dict) else inner
         return self._error(reason, f"HTTP {status}, {message or 'no explanation'}")
 
-    def not_a_reply(self) -> ModelError:
+    def not_a_reply(self) -> models.ModelError:
         return self._error("server", "its answer is not in this provider's format")
 
 
@@ -110,7 +104,7 @@ def complains_of(status: int, body: object, words: str) -> bool:
     return status in (400, 422, 500, 501) and bool(named)
 
 
-def system_with_schema(request: Request[Any]) -> str:
+def system_with_schema(request: models.Request[Any]) -> str:
     return (
         f"{sendable(request.system)}\n\n"
         f"Reply with one JSON object and nothing else. Its schema:\n{json.dumps(request.schema)}"
@@ -118,14 +112,20 @@ def system_with_schema(request: Request[Any]) -> str:
 
 
 def counted_reply(
-    request: Request[T], text: str, failure: Failure | None, read: object, written: object
-) -> Reply[T]:
+    request: models.Request[models.T],
+    text: str,
+    failure: models.Failure | None,
+    read: object,
+    written: object,
+) -> models.Reply[models.T]:
     """Counts that a server leaves out are estimated, so that a cap on tokens still holds."""
     prompt = request.system + "".join(message.text for message in request.messages)
-    return make_reply(request, sendable(text), failure, _count(read, prompt), _count(written, text))
+    return models.make_reply(
+        request, sendable(text), failure, _count(read, prompt), _count(written, text)
+    )
 
 
 def _count(reported: object, text: str) -> int:
     if isinstance(reported, int) and reported > 0:
         return reported
-    return -(-len(text.encode(errors="replace")) // BYTES_PER_TOKEN)
+    return -(-len(text.encode(errors="replace")) // models.BYTES_PER_TOKEN)

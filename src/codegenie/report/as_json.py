@@ -10,7 +10,7 @@ from codegenie.gate.result import SignalResult, VerifyResult
 from codegenie.plugins.upgrades import Upgrade
 from codegenie.report.documents import document_from, fix, scan
 from codegenie.report.documents.scan import FindingDocument
-from codegenie.report.documents.verify import FaultDocument, SignalDocument, VerifyDocument
+from codegenie.report.documents.verify import SignalDocument, SignalFindingDocument, VerifyDocument
 from codegenie.scan.result import ScanResult
 
 
@@ -23,7 +23,7 @@ def verify_document(result: VerifyResult) -> VerifyDocument:
 
 def _signal(result: SignalResult) -> SignalDocument:
     signal, details = result.signal, _json_values(result.signal.details)
-    findings = [document_from(FaultDocument, finding) for finding in signal.findings]
+    findings = [document_from(SignalFindingDocument, finding) for finding in signal.findings]
     return document_from(SignalDocument, result, signal, details=details, findings=findings)
 
 

@@ -8,10 +8,10 @@ from functools import cached_property
 from codegenie import Snapshot
 from codegenie_node.integrity.patch import is_test_code
 from codegenie_node.integrity.selection import is_run, runs
-from codegenie_node.integrity.side import SourceSide, is_installed, is_within, join
+from codegenie_node.integrity.side import SourceSide, is_installed
 from codegenie_node.integrity.steps import RUNNERS, steps
 from codegenie_node.project.manifest import MANIFEST
-from codegenie_node.project.paths import is_declaration
+from codegenie_node.project.paths import is_declaration, is_within, join
 from codegenie_node.project.walk import reach
 from codegenie_node.source import syntax
 

@@ -6,9 +6,9 @@ from collections import defaultdict
 from codegenie_node.integrity import exports
 from codegenie_node.integrity.assertions import identifiers
 from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code, listing
-from codegenie_node.integrity.side import SourceSide, is_within
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.project.manifest import Manifest
-from codegenie_node.project.paths import glob_matches
+from codegenie_node.project.paths import glob_matches, is_within
 from codegenie_node.source import syntax
 
 _ADVICE = "Restore what is gone, and fix it instead."

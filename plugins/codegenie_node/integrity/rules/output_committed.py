@@ -5,8 +5,15 @@ import re
 from collections import defaultdict
 
 from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code, listing
-from codegenie_node.integrity.side import SourceSide, is_within, join
-from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, glob_matches, is_declaration
+from codegenie_node.integrity.side import SourceSide
+from codegenie_node.project.paths import (
+    JAVASCRIPT,
+    TYPESCRIPT,
+    glob_matches,
+    is_declaration,
+    is_within,
+    join,
+)
 from codegenie_node.source import syntax
 
 _USUAL = re.compile(r"dist|build|lib|out|esm|cjs")

@@ -3,9 +3,10 @@
 import re
 
 from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code
-from codegenie_node.integrity.side import SourceSide, is_within
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.integrity.steps import WORKSPACES, Invocation, steps
 from codegenie_node.project.manifest import Manifest
+from codegenie_node.project.paths import is_within
 
 _TYPE_CHECK = re.compile(r"((test|lint|check)[:-])?(type[-:]?check|types|tsc)|check-?types?")
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from codegenie_node.integrity.patch import Fault, Faults, Patch
-from codegenie_node.integrity.side import SourceSide, is_within, join
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.integrity.steps import Invocation, steps
 from codegenie_node.project.manifest import Manifest
-from codegenie_node.project.paths import glob_matches, is_test_path
+from codegenie_node.project.paths import glob_matches, is_test_path, is_within, join
 from codegenie_node.source import shell, syntax
 
 _SCRIPTS = ("test", "build", "install", "preinstall", "postinstall", "prepare")

@@ -10,8 +10,9 @@ from codegenie_node.integrity.assertions import chain, identifiers
 from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code
 from codegenie_node.integrity.removed_code import vanished
 from codegenie_node.integrity.selection import runs
-from codegenie_node.integrity.side import SourceSide, join
+from codegenie_node.integrity.side import SourceSide
 from codegenie_node.integrity.suites import read_tests
+from codegenie_node.project.paths import join
 from codegenie_node.source import syntax
 from codegenie_node.source.syntax import field
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code
-from codegenie_node.integrity.side import SourceSide, is_installed, join
+from codegenie_node.integrity.side import SourceSide, is_installed
 from codegenie_node.project.manager_settings import table
+from codegenie_node.project.paths import join
 from codegenie_node.project.spec import parse_spec
 from codegenie_node.source import syntax
 

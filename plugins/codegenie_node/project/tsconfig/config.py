@@ -1,15 +1,13 @@
 """One tsconfig, with all that it extends folded in."""
 
 import posixpath
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT
+from codegenie_node.project.paths import EXTENSION, JAVASCRIPT, TYPESCRIPT
 from codegenie_node.project.tsconfig.globs import exclude_pattern, include_pattern
 
-_EXTENSION = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 # Of two files that differ only in their extension, wildcards take one.
 _HIDDEN_BY = {
     ".tsx": (".ts",),
@@ -62,6 +60,6 @@ class TsConfig:
 
 
 def _is_hidden(path: str, found: set[str]) -> bool:
-    extension = _EXTENSION.search(path)
+    extension = EXTENSION.search(path)
     rivals = _HIDDEN_BY.get(extension[0], ()) if extension else ()
     return extension is not None and any(path[: extension.start()] + e in found for e in rivals)

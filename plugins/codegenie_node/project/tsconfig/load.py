@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from codegenie_node.project.formats import parse_jsonc
+from codegenie_node.project.paths import join
 from codegenie_node.project.tsconfig.config import TsConfig
 
 Read = Callable[[str], str | None]
@@ -44,7 +45,7 @@ def load_tsconfig(path: str, read: Read) -> TsConfig:
         files=loader.lists.get("files"),
         include=loader.lists.get("include"),
         exclude=loader.lists.get("exclude"),
-        references=tuple(t if t.endswith(".json") else _join(t, "tsconfig.json") for t in targets),
+        references=tuple(t if t.endswith(".json") else join(t, "tsconfig.json") for t in targets),
         chain=tuple(dict.fromkeys(loader.chain)),
         unresolved=tuple(dict.fromkeys(loader.unresolved)),
         broken=loader.broken,
@@ -90,8 +91,8 @@ class _ChainLoader:
     def resolve(self, folder: str, path: str) -> str:
         path = path.replace("\\", "/")
         if path.startswith(_CONFIG_DIR):
-            return _join(self.folder, path.removeprefix(_CONFIG_DIR).lstrip("/"))
-        return _join(folder, path)
+            return join(self.folder, path.removeprefix(_CONFIG_DIR).lstrip("/"))
+        return join(folder, path)
 
     def _option(self, folder: str, key: str, value: object) -> object:
         if key in _PATH_OPTIONS:
@@ -104,16 +105,16 @@ class _ChainLoader:
         if "\0" in name or name.startswith("/"):
             return
         if name in (".", "..") or name.startswith(("./", "../")):
-            target = _join(folder, name)
+            target = join(folder, name)
             yield from (target, f"{target}.json")
             if name in (".", ".."):
-                yield _join(target, "tsconfig.json")
+                yield join(target, "tsconfig.json")
             return
         parts = name.split("/")
         length = 2 if name.startswith("@") else 1
         package, inner = "/".join(parts[:length]), "/".join(parts[length:])
         while True:
-            yield from self._in_package(_join(folder, f"node_modules/{package}"), inner)
+            yield from self._in_package(join(folder, f"node_modules/{package}"), inner)
             if not folder or folder.endswith(".."):
                 return
             folder = posixpath.dirname(folder)
@@ -121,10 +122,10 @@ class _ChainLoader:
     def _in_package(self, root: str, inner: str) -> Iterator[str]:
         manifest = parse_jsonc(self.read(f"{root}/package.json") or "") or {}
         for target in _exported(manifest.get("exports"), f"./{inner}" if inner else "."):
-            yield _join(root, target)
+            yield join(root, target)
         if not inner and isinstance(manifest.get("tsconfig"), str):
-            yield _join(root, manifest["tsconfig"])
-        target = _join(root, inner)
+            yield join(root, manifest["tsconfig"])
+        target = join(root, inner)
         if inner:
             yield target if target.endswith(".json") else f"{target}.json"
         yield f"{target}/tsconfig.json"
@@ -157,7 +158,3 @@ def leaves(value: object) -> Iterator[str]:
 
 def _strings(value: object) -> list[str]:
     return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
-
-
-def _join(folder: str, path: str) -> str:
-    return posixpath.normpath(posixpath.join(folder, path))

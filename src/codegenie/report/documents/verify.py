@@ -14,7 +14,7 @@ _Flag = Annotated[Any, Meta(extra_json_schema={"type": ["boolean", "null"]})]
 _Position = Annotated[Any, Meta(extra_json_schema={"type": ["integer", "null"]})]
 
 
-class FaultDocument(Struct):
+class SignalFindingDocument(Struct):
     rule: str
     path: str | None
     line: _Position
@@ -33,7 +33,7 @@ class SignalDocument(Struct):
     summary: str
     remedy: str
     details: dict[str, Any]
-    findings: Sequence[FaultDocument]
+    findings: Sequence[SignalFindingDocument]
 
 
 class VerifyDocument(Versioned, kw_only=True):
