@@ -16,10 +16,9 @@ from codegenie_node.typecheck.checkers.tsc import Tsc
 from codegenie_node.typecheck.comparison import TypeComparison
 
 
-class BaselineDocument(msgspec.Struct):
+class BaselineDocument(ext.Versioned, kw_only=True):
     """The output of `baseline show` and `baseline update`."""
 
-    schema_version: int
     commit: str
     compilers: dict[str, str]
     projects: tuple[str, ...]
@@ -27,10 +26,9 @@ class BaselineDocument(msgspec.Struct):
     accepted: tuple[Diagnostic, ...]
 
 
-class ClearedDocument(msgspec.Struct):
+class ClearedDocument(ext.Versioned, kw_only=True):
     """The output of `baseline clear`."""
 
-    schema_version: int
     deleted: int
 
 
@@ -96,7 +94,7 @@ def clear(repo: Path, output_format: str) -> None:
     for path in paths:
         path.unlink(missing_ok=True)
     if output_format == "json":
-        ext.print_json(ClearedDocument(stored.SCHEMA_VERSION, len(paths)))
+        ext.print_json(ClearedDocument(deleted=len(paths)))
     else:
         ext.print_text(f"Deleted {ext.plural(len(paths), 'baseline')}.")
 
@@ -139,7 +137,7 @@ def _read_accepted(source: IO[bytes]) -> tuple[Diagnostic, ...]:
 def _print(repo: Path, baseline: stored.Baseline, output_format: str, *, list_old: bool) -> None:
     path = stored.baseline_path(repo.resolve(), baseline.commit)
     if output_format == "json":
-        ext.print_json(msgspec.convert(baseline, BaselineDocument, from_attributes=True))
+        ext.print_json(ext.document_from(BaselineDocument, baseline))
         return
     versions = ", ".join(sorted(set(baseline.compilers.values()))) or "none"
     ext.print_text(

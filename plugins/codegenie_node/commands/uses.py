@@ -5,20 +5,16 @@ from itertools import groupby
 from pathlib import Path
 
 import click
-import msgspec
 
 from codegenie import CodegenieError, ext
 from codegenie_node.impact.uses.find import find_uses, uses_from_imports
 from codegenie_node.runtime.side import Sides
 from codegenie_node.source.uses import Method, PackageUse, Uses
 
-SCHEMA_VERSION = 1
 
-
-class UsesDocument(msgspec.Struct):
+class UsesDocument(ext.Versioned, kw_only=True):
     """The output of `uses`."""
 
-    schema_version: int
     package: str
     method: Method
     reason: str | None
@@ -40,7 +36,7 @@ def command(
         chosen = ext.GateOptions(settings=settings, jail=jail, progress=progress)
         found = _find(repository, package, chosen)
     if output_format == "json":
-        ext.print_json(UsesDocument(SCHEMA_VERSION, **vars(found)))
+        ext.print_json(ext.document_from(UsesDocument, found))
     else:
         ext.print_text("\n".join(_lines(found)))
 

@@ -1,8 +1,9 @@
 """The tests that a file declares."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from dataclasses import field as default
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -47,8 +48,7 @@ class TestFile:
     focused: list[Test] = default(default_factory=list)
 
 
-@dataclass(frozen=True)
-class _Place:
+class _Place(NamedTuple):
     test: Test
     suites: tuple[str, ...] = ()
     off: str | None = None
@@ -122,21 +122,21 @@ class _Reader:
             value = truth(field(node, "condition"))
             otherwise = field(node, "alternative")
             never = otherwise if value else field(node, "consequence") or field(node, "body")
-            inner = replace(place, conditional=True) if value is None and not otherwise else place
-            dead = replace(place, dead="is never reached")
+            inner = place._replace(conditional=True) if value is None and not otherwise else place
+            dead = place._replace(dead="is never reached")
             return [(n, dead if value is not None and n == never else inner) for n in parts(node)]
         if kind == "binary_expression" and text_of(field(node, "operator")) in ("&&", "||"):
             if truth(field(node, "left")) is (text_of(field(node, "operator")) == "||"):
-                place = replace(place, dead="is never reached")
+                place = place._replace(dead="is never reached")
         elif kind == "try_statement" and assertions.swallows(field(node, "handler")):
-            place = replace(place, dead="has its failure caught")
+            place = place._replace(dead="has its failure caught")
         elif kind == "catch_clause" and node.parent:
             certain = assertions.demands_an_error(node.parent, place.test.node)
-            place = replace(place, conditional=place.conditional or not certain)
+            place = place._replace(conditional=place.conditional or not certain)
         elif kind in _LOOPS:
-            place = replace(place, repeated=True)
+            place = place._replace(repeated=True)
         elif kind in syntax.FUNCTIONS and place.test.node and self._is_never_called(node):
-            place = replace(place, dead="is in a function that nothing calls")
+            place = place._replace(dead="is in a function that nothing calls")
         return [(child, place) for child in node.named_children]
 
     def _is_never_called(self, function: Node) -> bool:
@@ -152,17 +152,17 @@ class _Reader:
             if found and statement.text == found[-1][0].text:
                 continue  # a copy of the statement before it checks nothing more
             hoisted = statement.type == "function_declaration"
-            found.append((statement, replace(place, dead=None) if hoisted else place))
+            found.append((statement, place._replace(dead=None) if hoisted else place))
             condition = field(statement, "condition") if statement.type == "if_statement" else None
             guard = condition and assertions.leaves_function(field(statement, "consequence"))
             if assertions.leaves_function(statement) or (guard and truth(condition)):
-                place = replace(place, dead="is never reached")
+                place = place._replace(dead="is never reached")
             elif (
                 guard
                 and not dialects.is_windows(condition)
                 and not re.search(r"\b(done|cb|reject)\b", text_of(statement))
             ):
-                place = replace(place, conditional=True)
+                place = place._replace(conditional=True)
         return found
 
     def _call(self, node: Node, place: _Place) -> list[tuple[Node, _Place]]:
@@ -182,7 +182,7 @@ class _Reader:
             later = (n for call in assertions.calls(node) for n in syntax.arguments(call))
             return [(n, place) for n in later if n.type in syntax.FUNCTIONS]
         elif names[-1] in ("forEach", "map"):
-            place = replace(place, repeated=True)
+            place = place._replace(repeated=True)
         return [(child, place) for child in node.named_children]
 
     def _skips(self, call: Node, place: _Place) -> None:

@@ -1,9 +1,8 @@
 """What the text beside a dependency's name asks for, in npm's, pnpm's or Yarn's words."""
 
 import re
-from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from codegenie_node.project.semver import is_range
@@ -40,8 +39,7 @@ _GIT_HOSTS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Spec:
+class Spec(NamedTuple):
     kind: Kind
     """`file` and `link` are folders; `tarball` is a URL or a local archive."""
     target: str
@@ -107,7 +105,7 @@ def _alias(text: str) -> Spec:
     # Yarn writes `npm:^1.0.0` for a plain range.
     if not wanted and is_range(text) and text not in ("x", "X"):
         return _in_registry(text)
-    return replace(_in_registry(wanted), alias=name)
+    return _in_registry(wanted)._replace(alias=name)
 
 
 def _local(path: str) -> Spec:

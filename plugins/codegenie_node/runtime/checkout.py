@@ -95,25 +95,19 @@ def _without_credentials(snapshot: Snapshot) -> dict[str, bytes]:
     return {path: text.encode() for path, text in scrubbed.items() if text != texts[path]}
 
 
-def overlay_dependencies(downloaded: Downloaded, checkout: Checkout, stack: ExitStack) -> bool:
-    """False where this machine has no overlays."""
-    originals = {checkout.clear(path): downloaded.project / path for path in _paths(downloaded)}
-    if not originals:
-        return False
-    for target in originals:
-        target.mkdir()
-    written = checkout.root.with_name(f"{checkout.root.name}.written")
-    checkout.overlays = ext.mount_overlays(originals, written, stack)
-    return checkout.overlays is not None
-
-
-def copy_dependencies(downloaded: Downloaded, checkout: Checkout) -> None:
-    """Never hard links, which share their content with the original."""
-    for path in _paths(downloaded):
-        done = ext.run(
-            ["cp", "-a", "--", str(downloaded.project / path), str(checkout.clear(path))]
-        )
-        if not done.ok:
+def add_dependencies(downloaded: Downloaded, checkout: Checkout, mounts: ExitStack | None) -> None:
+    """As overlays, given `mounts` on a machine that has them, or else as copies."""
+    paths = [posixpath.join(folder, "node_modules") for folder in downloaded.folders]
+    if mounts is not None and paths:
+        originals = {checkout.clear(path): downloaded.project / path for path in paths}
+        for target in originals:
+            target.mkdir()
+        written = checkout.root.with_name(f"{checkout.root.name}.written")
+        checkout.overlays = ext.mount_overlays(originals, written, mounts)
+    # Never hard links, which share their content with the original.
+    for path in paths if checkout.overlays is None else ():
+        original, copy = downloaded.project / path, checkout.clear(path)
+        if not (done := ext.run(["cp", "-a", "--", str(original), str(copy)])).ok:
             raise CodegenieError(
                 f"Can't copy the dependencies:\n{ext.tail(done.output, 3)}",
                 "Free some disk space, for example with `codegenie cache clear`.",
@@ -124,7 +118,3 @@ def met_an_overlays_limits(done: Completed) -> bool:
     """An overlay refuses to move its folders, to link or move files across its edge, or to go."""
     # A passing test may well have the code of such an error in its title.
     return bool((_REFUSED_IN_WORDS if done.ok else _REFUSED).search(done.output))
-
-
-def _paths(downloaded: Downloaded) -> list[str]:
-    return [posixpath.join(folder, "node_modules") for folder in downloaded.folders]

@@ -12,12 +12,7 @@ from codegenie_node.managers.download import Downloaded
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.project.manifest import manifests
 from codegenie_node.project.scripts import Script
-from codegenie_node.runtime.checkout import (
-    Checkout,
-    copy_dependencies,
-    met_an_overlays_limits,
-    overlay_dependencies,
-)
+from codegenie_node.runtime.checkout import Checkout, add_dependencies, met_an_overlays_limits
 from codegenie_node.runtime.writes import ScriptWrites, trust_settings
 from codegenie_node.settings import InstallSettings, StepSettings
 
@@ -108,8 +103,7 @@ def open_sandbox(
         context.progress(f"Installing the {side}'s dependencies")
         for manifest in manifests(snapshot):
             checkout.clear(posixpath.join(manifest.folder, "node_modules"))
-        if mounts is None or not overlay_dependencies(downloaded, checkout, mounts):
-            copy_dependencies(downloaded, checkout)
+        add_dependencies(downloaded, checkout, mounts)
         for path, content in manager_of(snapshot).relocate(downloaded, checkout.project):
             checkout.write(path, content)
     return Sandbox(context, side, downloaded, checkout, ScriptWrites(checkout, downloaded))

@@ -1,7 +1,7 @@
 """The answers to Claude Code's events. Only a failure holds an agent back, and not for ever."""
 
-from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -29,8 +29,7 @@ class HookEvent(msgspec.Struct, frozen=True):
     stop_hook_active: bool = False
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     to_user: str = ""
     to_agent: str = ""
     """With this, the agent may not stop."""
@@ -71,7 +70,7 @@ def on_stop(
         answer = _answer(repository, session, options, base)
     finally:
         sessions.save_session(state, session)
-    return replace(answer, to_user=f"{answer.to_user}\n{caveat}".strip())
+    return answer._replace(to_user=f"{answer.to_user}\n{caveat}".strip())
 
 
 def _answer(

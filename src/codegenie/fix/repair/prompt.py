@@ -4,7 +4,8 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from codegenie.fix.repair.budget import excerpt, share, size
 from codegenie.fix.repair.result import Attempt, faults
@@ -36,8 +37,7 @@ _MAX_MESSAGE = 3000
 _PLACE = re.compile(r"[\w@./-]{3,400}")
 
 
-@dataclass(frozen=True)
-class _Block:
+class _Block(NamedTuple):
     title: str
     text: str
     weight: int
@@ -82,7 +82,7 @@ class Briefing:
             blocks.append(_Block("your last reply", last_reply, 2))
             blocks.append(_Block("why your attempts failed", self._feedback(attempts), 4))
         cleaned = [
-            replace(block, text=self.redact(printable(block.text[:_MAX_BLOCK_BYTES])))
+            block._replace(text=self.redact(printable(block.text[:_MAX_BLOCK_BYTES])))
             for block in blocks
             if block.text.strip()
         ]
