@@ -43,6 +43,7 @@ def _own_environment(tmp_path_factory):
     common = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CODEGENIE_CACHE_DIR", str(common / "cache"))
+        patch.setenv("TEST_LOCKFILES", str(common / "lockfiles"))
         patch.setenv("XDG_STATE_HOME", str(common / "state"))
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("CODEGENIE_JAIL", _jail().name if not _jail().full else "")

@@ -1,10 +1,12 @@
 """Small real Node projects. Lockfiles are made by npm, once for each set of dependencies."""
 
+import hashlib
 import json
+import os
 import subprocess
-import tempfile
-from functools import cache
 from pathlib import Path
+
+from filelock import FileLock
 
 from codegenie.gate.judge import GateOptions
 from codegenie.gate.verify import verify_with
@@ -42,15 +44,17 @@ def locked(manifests):
     return {**manifests, "package-lock.json": _lockfile(json.dumps(bare, sort_keys=True))}
 
 
-@cache
 def _lockfile(manifests):
-    with tempfile.TemporaryDirectory() as folder:
-        for path, manifest in json.loads(manifests).items():
-            Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
-            Path(folder, path).write_text(json.dumps(manifest))
-        flags = ["--package-lock-only", "--no-audit", "--prefer-offline"]
-        subprocess.run(["npm", "install", *flags], cwd=folder, check=True, capture_output=True)
-        return Path(folder, "package-lock.json").read_text()
+    """Written once for all workers, beside the cache that they share."""
+    store = Path(os.environ["TEST_LOCKFILES"]) / hashlib.sha256(manifests.encode()).hexdigest()
+    with FileLock(store.with_suffix(".lock")):
+        if not (store / "package-lock.json").exists():
+            for path, manifest in json.loads(manifests).items():
+                (store / path).parent.mkdir(parents=True, exist_ok=True)
+                (store / path).write_text(json.dumps(manifest))
+            flags = ["--package-lock-only", "--no-audit", "--prefer-offline"]
+            subprocess.run(["npm", "install", *flags], cwd=store, check=True, capture_output=True)
+    return (store / "package-lock.json").read_text()
 
 
 def manifest(typescript="5.9.3", scripts=None, **more):

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import tarfile
@@ -10,8 +11,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from codegenie.git import open_repository
+from forked import run_forked
 
 ROOT = Path(__file__).parent.parent
+_AT_START = re.compile("PYTHON|LANG|LC_")
 
 
 class Repo:
@@ -65,11 +68,9 @@ def tarball(files, mode=0o644):
 
 
 def codegenie(*args, env=None, **options):
-    """Run the command line in a process of its own."""
-    return subprocess.run(
-        [sys.executable, "-m", "codegenie", *map(str, args)],
-        capture_output=True,
-        text=True,
-        env=os.environ | (env or {}),
-        **options,
-    )
+    """Run the command line in a process of its own: a fork, unless how Python starts matters."""
+    args, whole = list(map(str, args)), os.environ | (env or {})
+    if options.keys() <= {"cwd", "input"} and not any(map(_AT_START.match, env or ())):
+        return run_forked(args, whole, **options)
+    argv = [sys.executable, "-m", "codegenie", *args]
+    return subprocess.run(argv, capture_output=True, text=True, env=whole, **options)

@@ -155,6 +155,7 @@ def new_world(folder, scope=None):
             settings += "update-notifier=false\n"
             for name in [name for name in os.environ if name.lower().startswith("npm_config_")]:
                 patch.delenv(name)
+            patch.delenv("NODE_EXTRA_CA_CERTS", raising=False)  # it slows each start of npm
         (folder / ".npmrc").write_text(settings)
         patch.setenv("NPM_CONFIG_USERCONFIG", str(folder / ".npmrc"))
         threading.Thread(target=world.serve_forever, args=(0.01,), daemon=True).start()

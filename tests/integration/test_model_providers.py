@@ -7,9 +7,7 @@ import sys
 import traceback
 from typing import get_args
 
-import anthropic
 import msgspec
-import openai
 import pytest
 
 from codegenie.errors import CodegenieError
@@ -75,6 +73,9 @@ def failure_of(provider, *answers, **options):
 
 
 def test_the_stand_ins_send_what_the_sdks_declare():
+    import anthropic  # here, since the two take seconds to import, in each worker
+    import openai
+
     for stop in get_args(anthropic.types.StopReason):
         message = anthropic.types.Message.model_validate(anthropic_message("x", stop))
         assert not message.model_extra

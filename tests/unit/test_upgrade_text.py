@@ -7,13 +7,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codegenie_node.planner.text_edits import (
-    lowest_versions,
-    rewrite_json,
-    set_in_json,
-    set_in_yaml,
-    widen,
-)
+from codegenie_node.planner.text_edits import rewrite_json, set_in_json, set_in_yaml, widen
+from codegenie_node.project.semver import lowest_versions
 
 KEYS = st.text('ab"\\{},: é', max_size=3)
 VALUES = st.recursive(

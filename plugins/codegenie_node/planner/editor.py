@@ -71,7 +71,7 @@ class LockEditor(LockFormat):
 
 
 def address_of(release: Release, graph: Graph) -> str | None:
-    """The URL to record: like its neighbours', not this machine's mirror. None if they have none."""
+    """The URL to record: like its neighbours', if they have one, and not this machine's mirror."""
     scope = _scope(release.name)
     locked = [p for p in graph.packages.values() if p.source == "registry" and not p.bundled]
     namesakes = [package for package in locked if package.name == release.name]

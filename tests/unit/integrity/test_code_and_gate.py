@@ -117,6 +117,7 @@ def test_every_rule_has_an_entry_in_the_docs():
     assert sorted(headings) == sorted(RULES)
 
 
+@pytest.mark.slow
 def test_the_shared_cases(shared, tmp_path):
     cases, wrong = shared / "gate-cases", []
     for case in sorted((cases / "cases").iterdir()):
