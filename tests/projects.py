@@ -52,7 +52,7 @@ def _lockfile(manifests):
             for path, manifest in json.loads(manifests).items():
                 (store / path).parent.mkdir(parents=True, exist_ok=True)
                 (store / path).write_text(json.dumps(manifest))
-            flags = ["--package-lock-only", "--no-audit", "--prefer-offline"]
+            flags = ["--package-lock-only", "--ignore-scripts", "--no-audit", "--prefer-offline"]
             subprocess.run(["npm", "install", *flags], cwd=store, check=True, capture_output=True)
     return (store / "package-lock.json").read_text()
 

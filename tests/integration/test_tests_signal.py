@@ -1,11 +1,9 @@
 """The tests signal, with real test runners in the real jail."""
 
-import json
-import subprocess
-
 import pytest
 
 from codegenie import verify
+from projects import locked
 
 HEADERS = {
     "node": 'const { describe, it } = require("node:test");',
@@ -31,21 +29,9 @@ def package(test, **scripts):
     return {"package.json": {"name": "app", "scripts": {"test": test, **scripts}}}
 
 
-@pytest.fixture(scope="session")
-def with_runner(tmp_path_factory):
-    locks = {}
-
-    def files(runner, script):
-        manifest = {"name": "app", "scripts": {"test": script}, "devDependencies": VERSIONS[runner]}
-        if runner not in locks:
-            folder = tmp_path_factory.mktemp(runner)
-            (folder / "package.json").write_text(json.dumps(manifest))
-            flags = ["--package-lock-only", "--ignore-scripts", "--no-audit", "--prefer-offline"]
-            subprocess.run(["npm", "install", *flags], cwd=folder, check=True, capture_output=True)
-            locks[runner] = (folder / "package-lock.json").read_text()
-        return {"package.json": manifest, "package-lock.json": locks[runner]}
-
-    return files
+def with_runner(runner, script):
+    manifest = {"name": "app", "scripts": {"test": script}, "devDependencies": VERSIONS[runner]}
+    return locked({"package.json": manifest})
 
 
 @pytest.fixture
@@ -83,7 +69,7 @@ def test_a_green_head_passes_without_the_base(judge):
         ("vitest", "vitest run"),
     ],
 )
-def test_only_the_new_failure_is_blamed(judge, with_runner, runner, script):
+def test_only_the_new_failure_is_blamed(judge, runner, script):
     project = package(script) if runner == "node" else with_runner(runner, script)
     signal = judge(
         project | {"a.test.js": suite(runner, old=FAIL, fine="", fragile="")},
@@ -127,7 +113,7 @@ def test_a_step_behind_an_old_failure_is_run_and_judged(judge, before, after, st
     assert judge(base, {"lint.js": f"process.exit({after});\n"}).status == status
 
 
-def test_a_coverage_threshold_is_not_hidden_by_an_old_failure(judge, with_runner):
+def test_a_coverage_threshold_is_not_hidden_by_an_old_failure(judge):
     config = {"coverageThreshold": {"global": {"functions": 100}}, "globalTeardown": "./end.js"}
     base = with_runner("jest", "jest --coverage") | {"jest.config.json": config}
     base["a.test.js"] = suite("jest", old=FAIL, fine='require("./lib").f()')
@@ -138,13 +124,13 @@ def test_a_coverage_threshold_is_not_hidden_by_an_old_failure(judge, with_runner
     assert "coverage threshold" in signal.summary
 
 
-def test_bailing_at_an_old_failure_is_no_pass(judge, with_runner):
+def test_bailing_at_an_old_failure_is_no_pass(judge):
     base = with_runner("mocha", "mocha --bail")
     base["test/a.js"] = suite("mocha", fine="", old=FAIL, unreached="")
     assert reason(judge(base, {})) == "base_fails_too"
 
 
-def test_a_narrowed_config_fails(judge, with_runner):
+def test_a_narrowed_config_fails(judge):
     base = with_runner("mocha", "mocha")
     base |= {"test/a.js": suite("mocha", one=""), "test/b.js": suite("mocha", two="")}
     [finding] = judge(base, {".mocharc.json": {"ignore": "test/b.js"}}).findings
