@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from codegenie.advisories.advisory import Advisory
-from codegenie.advisories.ranges import Interval
+from codegenie.advisories.ranges import BEFORE_ALL, Interval, Position
 from codegenie.advisories.store import open_advisories
-from codegenie_node.project.semver import LOWEST, NPM, Version
+from codegenie_node.project.semver import NPM, Version
 
 
 @contextmanager
@@ -61,13 +61,14 @@ def _entry(advisory: Advisory) -> dict[str, Any]:
 
 
 def _range(interval: Interval) -> str:
-    start = ">=0.0.0" if interval.start == LOWEST else f">={_text(interval.start)}"
+    start = ">=0.0.0" if interval.start == BEFORE_ALL else f">={_text(interval.start)}"
     if interval.end is None:
         return start
     return f"{start} {'<' if interval.fixed else '<='}{_text(interval.end)}"
 
 
-def _text(version: Version) -> str:
+def _text(position: Position) -> str:
+    version: Version = position[1]
     release = f"{version.major}.{version.minor}.{version.patch}"
     tags = ".".join(word or str(number) for _, number, word in version.identifiers)
     return f"{release}-{tags}" if version.is_prerelease else release
