@@ -50,7 +50,9 @@ def finish(process, log, began, repositories):
     seconds, cpu = time.monotonic() - began, usage.ru_utime + usage.ru_stime
     print(f"{len(repositories)} repositories in {seconds:.1f} s")
     print(f"The command and its children: {cpu:.1f} CPU s, peak {usage.ru_maxrss >> 10} MB")
-    entries = json.loads(Path(f"{log}.out").read_text())["repositories"]
+    if not (report := Path(f"{log}.out").read_text()):
+        raise click.ClickException(f"`fleet` gave no report:\n{log.read_text()[-2000:]}")
+    entries = json.loads(report)["repositories"]
     assert [entry["repository"] for entry in entries] == list(map(str, repositories))
     return entries
 
