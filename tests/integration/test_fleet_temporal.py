@@ -36,6 +36,22 @@ from codegenie.fleet.temporal import client
 client.HEARTBEAT_S = 6
 main()
 """
+# Under load, a server now and then refuses a page token. This has it happen on demand.
+REFUSING = """\
+import collections
+from temporalio.client import WorkflowHandle
+from temporalio.service import RPCError, RPCStatusCode
+from codegenie.cli.main import main
+fetch, reads = WorkflowHandle.fetch_history_events, collections.Counter()
+async def refusing(handle, **options):
+    reads[handle.id] += 1
+    async for event in fetch(handle, **options):
+        if event.event_id == 7 and reads[handle.id] <= {times}:
+            raise RPCError("branch tokens don't match", RPCStatusCode.INVALID_ARGUMENT, b"")
+        yield event
+WorkflowHandle.fetch_history_events = refusing
+main()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -129,6 +145,25 @@ def test_a_run_that_finished_unattended_is_reported_once(tmp_path, address, serv
             (entry,) = fleet(*command)[1]
             assert entry["result"]["findings"][0]["advisory"] == "GHSA-1"
             assert worker.read_text().count("scan app") == scans
+
+
+def test_a_refused_page_of_history_is_read_again_but_not_for_ever(tmp_path, server):
+    for name in "ab":
+        Repo(tmp_path / name).write(project({"a": "1.0.0"}, {"a": release("a", "1.0.0")}))
+    data = osv.write_zip(tmp_path / "a.zip", osv.record("GHSA-1", "a", "2.0.0"))
+    command = ["scan", write_list(tmp_path, "a", "b"), "--advisories", data]
+    log = tmp_path / "log"
+
+    def exit_code(times):
+        script = [sys.executable, "-c", REFUSING.format(times=times)]
+        with running([*script, "fleet", *command, *server, "--format=json"], log) as run:
+            return run.wait(120)
+
+    with started(tmp_path / "worker", "worker", *server):
+        assert exit_code(times=2) == 1
+        assert json.loads(Path(f"{log}.out").read_text())["repositories"] == fleet(*command)[1]
+        assert exit_code(times=100) == 2
+        assert "Lost track of the run" in log.read_text()
 
 
 def test_a_worker_without_a_jail_leaves_its_fixes_to_the_others(tmp_path, server):

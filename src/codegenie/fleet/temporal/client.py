@@ -1,7 +1,7 @@
 """Starting a run on Temporal, or attaching to it, and collecting its outcomes."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -124,6 +124,18 @@ async def _has_workers(client: Client, task_queue: str) -> bool:
     return bool((await client.workflow_service.describe_task_queue(request)).pollers)
 
 
+async def _history_of(workflow: WorkflowHandle[Any, Any], rereads: int = 5) -> AsyncIterator[Any]:
+    """A busy server may refuse its own page token. The events then come again from the start."""
+    try:
+        async for event in workflow.fetch_history_events(page_size=_PAGE, wait_new_event=True):
+            yield event
+    except RPCError as error:
+        if error.status != RPCStatusCode.INVALID_ARGUMENT or not rereads:
+            raise
+        async for event in _history_of(workflow, rereads - 1):
+            yield event
+
+
 async def _follow_run(client: Client, run: WorkflowHandle[Any, Any], journal: Journal) -> str:
     """Returns why outcomes may be missing."""
     room = asyncio.Semaphore(OPEN_BATCHES)
@@ -138,7 +150,7 @@ async def _follow_run(client: Client, run: WorkflowHandle[Any, Any], journal: Jo
                     raise
 
     async with asyncio.TaskGroup() as followers:
-        async for event in run.fetch_history_events(page_size=_PAGE, wait_new_event=True):
+        async for event in _history_of(run):
             if event.HasField("child_workflow_execution_started_event_attributes"):
                 child = event.child_workflow_execution_started_event_attributes
                 followers.create_task(follow(child.workflow_execution.workflow_id))
@@ -151,7 +163,7 @@ async def _follow_run(client: Client, run: WorkflowHandle[Any, Any], journal: Jo
 
 async def _follow_batch(client: Client, batch: WorkflowHandle[Any, Any], journal: Journal) -> None:
     positions = {}
-    async for event in batch.fetch_history_events(page_size=_PAGE, wait_new_event=True):
+    async for event in _history_of(batch):
         kind = event.WhichOneof("attributes") or ""
         if not kind.startswith("activity_task_"):
             continue
