@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from temporalio.api.enums.v1 import TaskQueueType
+from temporalio.api.history.v1 import HistoryEvent
 from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from temporalio.client import Client, WorkflowExecutionStatus, WorkflowHandle
@@ -124,15 +125,15 @@ async def _has_workers(client: Client, task_queue: str) -> bool:
     return bool((await client.workflow_service.describe_task_queue(request)).pollers)
 
 
-async def _history_of(workflow: WorkflowHandle[Any, Any], rereads: int = 5) -> AsyncIterator[Any]:
+async def _events(run: WorkflowHandle[Any, Any], rereads: int = 5) -> AsyncIterator[HistoryEvent]:
     """A busy server may refuse its own page token. The events then come again from the start."""
     try:
-        async for event in workflow.fetch_history_events(page_size=_PAGE, wait_new_event=True):
+        async for event in run.fetch_history_events(page_size=_PAGE, wait_new_event=True):
             yield event
     except RPCError as error:
         if error.status != RPCStatusCode.INVALID_ARGUMENT or not rereads:
             raise
-        async for event in _history_of(workflow, rereads - 1):
+        async for event in _events(run, rereads - 1):
             yield event
 
 
@@ -150,7 +151,7 @@ async def _follow_run(client: Client, run: WorkflowHandle[Any, Any], journal: Jo
                     raise
 
     async with asyncio.TaskGroup() as followers:
-        async for event in _history_of(run):
+        async for event in _events(run):
             if event.HasField("child_workflow_execution_started_event_attributes"):
                 child = event.child_workflow_execution_started_event_attributes
                 followers.create_task(follow(child.workflow_execution.workflow_id))
@@ -163,7 +164,7 @@ async def _follow_run(client: Client, run: WorkflowHandle[Any, Any], journal: Jo
 
 async def _follow_batch(client: Client, batch: WorkflowHandle[Any, Any], journal: Journal) -> None:
     positions = {}
-    async for event in _history_of(batch):
+    async for event in _events(batch):
         kind = event.WhichOneof("attributes") or ""
         if not kind.startswith("activity_task_"):
             continue
