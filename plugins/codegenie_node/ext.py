@@ -3,7 +3,7 @@
 from codegenie_node.lockfile_rules import mismatch
 from codegenie_node.managers.dependency_scripts import install_commands
 from codegenie_node.managers.download import Download, Downloaded
-from codegenie_node.managers.protocol import PackageManager, manager_plugin
+from codegenie_node.managers.protocol import LOCKFILES, PackageManager, ReleaseAge, manager_plugin
 from codegenie_node.managers.release import EXACT_VERSION, declared_version, release_toolchain
 from codegenie_node.managers.toolchain import Node, StepFailed, Toolchain, Tools
 from codegenie_node.planner.editor import address_of
@@ -16,7 +16,7 @@ from codegenie_node.planner.remedies import Pin
 from codegenie_node.planner.text_edits import as_original, range_of, rewrite_json
 from codegenie_node.planner.text_edits import with_range, with_settings
 from codegenie_node.project import npmrc
-from codegenie_node.project.formats import key_line, object_lines, parse_yaml_mapping
+from codegenie_node.project.formats import key_line, object_lines, parse_jsonc, parse_yaml_mapping
 from codegenie_node.project.lockfile import Edge, EdgeKind, LockedPackage, Lockfile
 from codegenie_node.project.lockfile import Source, linked_package, normal_folder, source_of
 from codegenie_node.project.manager_settings import SettingsFilter, parse_settings, table

@@ -6,7 +6,7 @@ from codegenie.advisories.store import AdvisoryStore
 from codegenie.plugins.context import RunContext
 from codegenie.plugins.hooks import Diagnosis, Doctor, EvidenceSource, InventoryReader, Lazy
 from codegenie.plugins.hooks import Planner, ProjectFinder, SettingFlag, Upgrader
-from codegenie.plugins.inventory import Dependency, Inventory, Unscanned
+from codegenie.plugins.inventory import Dependency, Exemption, Inventory, Unscanned
 from codegenie.plugins.loading import providers
 from codegenie.plugins.scopes import provider
 from codegenie.plugins.upgrades import Evidence, Move, Obstacle, Plan, Refused, Upgrade, UseSite

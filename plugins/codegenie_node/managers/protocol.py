@@ -1,22 +1,25 @@
-"""The seam between the Node plugin and the plugins for npm, pnpm and Yarn."""
+"""The seam between the Node plugin and the plugins for npm, pnpm, Yarn and Bun."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from codegenie import CodegenieError, Completed, Finding, Plugin, Snapshot
-from codegenie.ext import Lazy, provider
+from codegenie.ext import Exemption, Lazy, provider
 from codegenie_node.managers.download import Download, Downloaded
 from codegenie_node.managers.toolchain import Toolchain, Tools
+from codegenie_node.project import npmrc
 from codegenie_node.project.lockfile import Lockfile
 from codegenie_node.project.manifest import MANIFEST, enclosing_workspace_root, read_manifest
 
 LOCKFILES = {
+    "bun": ("bun.lock", "bun.lockb"),
     "pnpm": ("pnpm-lock.yaml",),
     "yarn": ("yarn.lock",),
     "npm": ("npm-shrinkwrap.json", "package-lock.json"),
 }
+"""Where `packageManager` doesn't decide, the first manager with a lockfile does the install."""
 OUT_OF_SYNC = "lockfile-out-of-sync"
 
 Writes = Iterable[tuple[str, bytes]]
@@ -28,6 +31,16 @@ def _nothing(*_: object) -> tuple[()]:
     return ()
 
 
+@dataclass(frozen=True, kw_only=True)
+class ReleaseAge:
+    """A rule against taking releases that were published too recently."""
+
+    seconds: float
+    setting: str
+    """Its name and its file, for a message: "minimumReleaseAge in pnpm-workspace.yaml"."""
+    exempts: Callable[[str, str], bool] = lambda name, version: False
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class PackageManager:
     """What a manager knows. It says what to run and write, and never touches a checkout."""
@@ -37,6 +50,8 @@ class PackageManager:
     """Matches the output of a failed download that the project caused, and not the network."""
     editor: str
     """`module:class` of its LockEditor, which only `fix` imports."""
+    lockfiles: Callable[[Snapshot], Sequence[str]] | None = None
+    """Those that it would read, the root's first. By default, its first that exists."""
     parse_lockfile: Callable[[Snapshot, str], Lockfile]
     """Raises CodegenieError for one that can't be read."""
     mismatches: Callable[[Snapshot, Lockfile], Iterable[Finding]]
@@ -55,9 +70,21 @@ class PackageManager:
     """What mends the way to each program that those scripts have replaced by a native one."""
     trusted_settings: Callable[[Snapshot, Snapshot], Iterable[tuple[str, bytes | None]]] = _nothing
     """Given the base and a side, what its own settings files must hold. None deletes one."""
+    connection: Callable[[Tools], npmrc.Entries] = lambda tools: {}
+    """The registries and credentials in its own settings, the user's and the base's, as npm's."""
+    release_age: Callable[[Tools], ReleaseAge | None] = lambda tools: None
+    """The rule that it would apply, by the user's settings and the base's."""
+    audit_exemptions: Callable[[Snapshot], Iterable[Exemption]] = _nothing
+    """What the project tells its own `audit` command to leave out."""
+
+    def lockfile_paths(self, snapshot: Snapshot) -> Sequence[str]:
+        if self.lockfiles:
+            return self.lockfiles(snapshot)
+        return [path for path in LOCKFILES[self.name] if path in snapshot][:1]
 
     def lockfile_path(self, snapshot: Snapshot) -> str | None:
-        return next((path for path in LOCKFILES[self.name] if path in snapshot), None)
+        """The one in the project's own folder."""
+        return next((path for path in self.lockfile_paths(snapshot) if "/" not in path), None)
 
     def read_lockfile(self, snapshot: Snapshot) -> Lockfile | None:
         """None if there is none. One that can't be read is a CodegenieError."""

@@ -85,6 +85,8 @@ class Tools:
     """The user's Node, their way to the registries, and tools installed on demand."""
 
     locate_node: Callable[[], Node]
+    manager_connection: Callable[["Tools"], npmrc.Entries]
+    """What the project's manager adds to `npm_connection`, from settings files of its own."""
     jail: SubprocessJail
     project: Path
     """The project's folder in the user's checkout."""
@@ -131,8 +133,12 @@ class Tools:
         return npmrc.users_own(self.node.prefix)
 
     @cached_property
-    def connection(self) -> npmrc.Entries:
+    def npm_connection(self) -> npmrc.Entries:
         return _QUICK_RETRIES | npmrc.connection(self.own_settings, self.base, self.project)
+
+    @cached_property
+    def connection(self) -> npmrc.Entries:
+        return self.npm_connection | self.manager_connection(self)
 
     def online(
         self,

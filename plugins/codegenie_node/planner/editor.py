@@ -69,6 +69,10 @@ class LockEditor(LockFormat):
     def relock(self, job: Relock) -> bytes:
         """The new lockfile. Raises Refused."""
 
+    def derived_files(self, job: Relock, lockfile: bytes) -> Mapping[str, bytes | None]:
+        """The committed files that must change with the lockfile. None deletes one."""
+        return {}
+
 
 def address_of(release: Release, graph: Graph) -> str | None:
     """The URL to record: like its neighbours', if they have one, and not this machine's mirror."""

@@ -88,7 +88,9 @@ class NodePlanner(ext.Planner):
                 obstacles |= {f: candidates.obstacle(f) for f in candidates.findings}
         return ext.Plan(next_batch(graph, upgrades), obstacles)
 
-    def apply(self, snapshot: Snapshot, upgrades: Sequence[ext.Upgrade]) -> Mapping[str, bytes]:
+    def apply(
+        self, snapshot: Snapshot, upgrades: Sequence[ext.Upgrade]
+    ) -> Mapping[str, bytes | None]:
         graph = self._graph(snapshot)
         leaving = {upgrade.subject for upgrade in upgrades}
         pins: dict[Pin, Picker] = {}
@@ -109,12 +111,12 @@ class NodePlanner(ext.Planner):
             skeleton=lambda changes: self._skeleton(self._edit(edited, changes)),
         )
         try:
-            files[graph.lockfile.path] = self._editor.relock(job)
+            files[graph.lockfile.path] = lockfile = self._editor.relock(job)
+            after = Graph(self._edit(snapshot, files), self._editor, self._registry)
+            refuse_side_effects(graph, after, self._policy)
+            return {**files, **self._editor.derived_files(job, lockfile)}
         except StepFailed as failure:
             raise CodegenieError(f"{failure.summary}.", failure.output) from None
-        after = Graph(self._edit(snapshot, files), self._editor, self._registry)
-        refuse_side_effects(graph, after, self._policy)
-        return files
 
     def suspects(
         self, snapshot: Snapshot, upgrades: Sequence[ext.Upgrade], findings: Sequence[Finding]

@@ -9,7 +9,10 @@ from pathlib import Path
 
 from codegenie import CodegenieError
 from codegenie.ext import BinaryNotFound, Diagnosis, Doctor, RunContext, providers, run, tail
+from codegenie_node.managers.protocol import manager_of
 from codegenie_node.managers.toolchain import Node, Tools
+from codegenie_node.project import npmrc
+from codegenie_node.project.manifest import MANIFEST
 
 _ASK = "JSON.stringify([process.execPath, process.versions.node, process.platform, process.arch])"
 # The first can run the project's code, and the second makes Node start three times slower.
@@ -37,6 +40,7 @@ def tools_of(context: RunContext) -> Tools:
     runtimes = [*providers(Runtime), ThisMachine()]
     return Tools(
         locate_node=lambda: next(filter(None, (runtime.locate(context) for runtime in runtimes))),
+        manager_connection=_manager_connection,
         jail=context.jail,
         project=context.project,
         base=context.base,
@@ -45,6 +49,10 @@ def tools_of(context: RunContext) -> Tools:
         progress=context.progress,
         cleanup=context.cleanup,
     )
+
+
+def _manager_connection(tools: Tools) -> npmrc.Entries:
+    return manager_of(tools.base).connection(tools) if MANIFEST in tools.base else {}
 
 
 def find_node(project: Path) -> Node:

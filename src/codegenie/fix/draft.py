@@ -59,7 +59,7 @@ class Drafter:
     def draft(self, start: Snapshot, subjects: Collection[Subject] | None = None) -> Draft | None:
         """The next upgrade that applies cleanly for each subject. None if none has one."""
         snapshot = start
-        files: dict[str, bytes] = {}
+        files: dict[str, bytes | None] = {}
         applied: list[Upgrade] = []
         # One upgrade may overtake another, so the rest are planned again after each pass.
         while batch := self.plan(snapshot, subjects).upgrades:
@@ -72,7 +72,7 @@ class Drafter:
 
     def _apply_some(
         self, snapshot: Snapshot, batch: Sequence[Upgrade]
-    ) -> tuple[Snapshot, Mapping[str, bytes], list[Upgrade]] | None:
+    ) -> tuple[Snapshot, Mapping[str, bytes | None], list[Upgrade]] | None:
         """Narrow the batch until it applies, or until one upgrade is left to reject."""
         while True:
             self.progress(f"Resolving {describe(batch)}")
@@ -107,7 +107,9 @@ class Drafter:
             return done
         raise Refused("unresolvable", f"a copy of {'@'.join(batch[0].subject)} stays in the tree")
 
-    def _commit(self, start: Snapshot, files: dict[str, bytes], upgrades: list[Upgrade]) -> Draft:
+    def _commit(
+        self, start: Snapshot, files: Mapping[str, bytes | None], upgrades: list[Upgrade]
+    ) -> Draft:
         title = one_line(f"Upgrade {upgrades[0]}")
         if len(upgrades) > 1 or len(title) > _MAX_SUBJECT_LINE:
             title = f"Upgrade {plural(len(upgrades), 'vulnerable package')}"

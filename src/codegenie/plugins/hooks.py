@@ -114,8 +114,11 @@ class Planner(ABC):
         """The least invasive upgrade for each subject, among those not `rejected`."""
 
     @abstractmethod
-    def apply(self, snapshot: Snapshot, upgrades: Sequence[Upgrade]) -> Mapping[str, bytes]:
-        """The files that change, for upgrades that were planned on `snapshot`. Raises Refused."""
+    def apply(self, snapshot: Snapshot, upgrades: Sequence[Upgrade]) -> Mapping[str, bytes | None]:
+        """The files that change, for upgrades that were planned on `snapshot`. Raises Refused.
+
+        None deletes a file.
+        """
 
     @abstractmethod
     def suspects(

@@ -30,6 +30,18 @@ class Unscanned:
     reason: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class Exemption:
+    """Findings that the project has told its own tools to leave out."""
+
+    setting: str
+    """Its name and its file, for a report: "auditConfig.ignoreGhsas in package.json"."""
+    advisory: str = "*"
+    """A glob, for an id or an alias."""
+    package: str = "*"
+    """A glob, for a name."""
+
+
 @dataclass(frozen=True)
 class Inventory:
     dependencies: tuple[Dependency, ...] = ()
