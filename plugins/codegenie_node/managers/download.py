@@ -9,6 +9,23 @@ from codegenie_node.managers.toolchain import Node, Toolchain, Tools
 
 
 @dataclass(frozen=True, kw_only=True)
+class MappedToolchain(Toolchain):
+    """One that finds packages by a map, and not in `node_modules`: Yarn's Plug'n'Play.
+
+    Its download leaves that map among its records, in the form that `package_map` reads.
+    """
+
+    folders: tuple[str, ...]
+    """Where the packages are, from the project's folder."""
+    loaders: tuple[str, ...]
+    """The files that a download may leave to teach Node the map. The first is the one to load."""
+    shell: tuple[str, ...]
+    """The start of a command line that runs a shell command with the map."""
+    plain: Toolchain
+    """The same manager, set to fill `node_modules`."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Download:
     """A skeleton of a project: what a package manager reads, and no script that it could run."""
 
