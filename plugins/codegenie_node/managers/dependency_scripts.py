@@ -54,7 +54,7 @@ def _packages(modules: Path) -> Iterator[Path]:
     for child in sorted(modules.iterdir()) if modules.is_dir() else ():
         if child.is_symlink() or not child.is_dir():
             continue
-        if child.name == ".pnpm":
+        if child.name in (".pnpm", ".bun"):
             for slot in sorted(child.iterdir()):
                 yield from _packages(slot / "node_modules")
         elif child.name.startswith("@"):

@@ -3,12 +3,23 @@
 import json
 import os
 import shutil
+import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from codegenie import CodegenieError
-from codegenie.ext import BinaryNotFound, Diagnosis, Doctor, RunContext, providers, run, tail
+from codegenie import CodegenieError, Snapshot
+from codegenie.ext import (
+    BinaryNotFound,
+    Diagnosis,
+    Doctor,
+    RunContext,
+    providers,
+    run,
+    select_jail,
+    tail,
+)
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.managers.toolchain import Node, Tools
 from codegenie_node.project import npmrc
@@ -49,6 +60,26 @@ def tools_of(context: RunContext) -> Tools:
         progress=context.progress,
         cleanup=context.cleanup,
     )
+
+
+@contextmanager
+def users_tools(snapshot: Snapshot) -> Iterator[Tools]:
+    """For reading a snapshot outside a run. It may be a patch, so its settings do not count."""
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as cleanup:
+        scratch = Path(folder).resolve()
+        tools = Tools(
+            locate_node=lambda: find_node(scratch),
+            manager_connection=lambda _: {},
+            jail=select_jail(),
+            project=scratch,
+            base=snapshot,
+            scratch=scratch,
+            log=scratch / "download.log",
+            progress=lambda _: None,
+            cleanup=cleanup,
+        )
+        tools.npm_connection = npmrc.connection_in(tools.own_settings)
+        yield tools
 
 
 def _manager_connection(tools: Tools) -> npmrc.Entries:
