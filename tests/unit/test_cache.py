@@ -1,6 +1,12 @@
+import os
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
-from codegenie import cache
+from codegenie import CodegenieError, cache
+from codegenie.cache import seal
 
 
 @pytest.fixture(autouse=True)
@@ -58,7 +64,7 @@ def test_a_download_store_counts_towards_the_limit_and_stays_while_in_use():
 
 
 def test_a_killed_runs_trees_are_shown_and_cleared_outside_the_cache_too(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "_work_parent", lambda: tmp_path / "elsewhere")
+    monkeypatch.setattr(cache.folders, "work_parent", lambda: tmp_path / "elsewhere")
     monkeypatch.setenv("CODEGENIE_CACHE_DIR", str(tmp_path / ".cache"))
     dead = tmp_path / "elsewhere/dead"
     dead.mkdir(parents=True)
@@ -66,3 +72,109 @@ def test_a_killed_runs_trees_are_shown_and_cleared_outside_the_cache_too(tmp_pat
     assert cache.usage() == {"scratch": 3}
     cache.clear()
     assert not dead.exists()
+
+
+def fill(folder):
+    (folder / "package").mkdir()
+    (folder / "package/main.js").write_text("code")
+    (folder / "package/main.js").chmod(0o755)
+    (folder / "link").symlink_to("package/main.js")
+
+
+def never(_):
+    pytest.fail("the entry was rebuilt")
+
+
+def zero(folder):
+    status = (file := folder / "package/main.js").stat()
+    file.write_bytes(b"\0" * status.st_size)
+    os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def is_whole(folder):
+    link = folder / "link"
+    return (
+        sorted(os.listdir(folder / "package")) == ["main.js"]
+        and link.is_symlink()
+        and link.read_text() == "code"
+        and os.access(link, os.X_OK)
+    )
+
+
+DAMAGE = {
+    "emptied": lambda folder: (folder / "package/main.js").write_text(""),
+    "zeroed": zero,
+    "deleted": lambda folder: shutil.rmtree(folder / "package"),
+    "added to": lambda folder: (folder / "package/more.js").touch(),
+    "mode lost": lambda folder: (folder / "package/main.js").chmod(0o644),
+    "link lost": lambda folder: (folder / "link").unlink() or (folder / "link").write_text("code"),
+    "no record": lambda folder: (folder / ".seal").unlink() or zero(folder),
+    "record zeroed": lambda folder: (folder / ".seal").write_bytes(b"\0" * 9) and zero(folder),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_entry_is_rebuilt_once(damage):
+    with cache.cached_folder("g", "k", fill) as folder:
+        pass
+    DAMAGE[damage](folder)
+    with cache.cached_folder("g", "k", fill) as folder:
+        assert is_whole(folder)
+    with cache.cached_folder("g", "k", never) as folder:
+        assert is_whole(folder)
+
+
+def test_a_cache_that_was_restored_whole_is_used(tmp_path, monkeypatch):
+    with cache.cached_folder("g", "k", fill):
+        pass
+    shutil.copytree(tmp_path / "entries", tmp_path / "new/entries", True, None, shutil.copy)
+    monkeypatch.setenv("CODEGENIE_CACHE_DIR", str(tmp_path / "new"))
+    with cache.cached_folder("g", "k", never) as folder:
+        assert is_whole(folder)
+
+
+def test_files_are_read_again_only_after_a_restart(monkeypatch):
+    monkeypatch.setattr(seal, "_boot", lambda: "first")
+    with cache.cached_folder("g", "k", lambda folder: fill(folder) or time.sleep(0.05)) as folder:
+        pass
+    monkeypatch.setattr(seal, "_digest", lambda _: b"what a power cut left")
+    assert seal.intact_seal(folder, "k")
+    monkeypatch.setattr(seal, "_boot", lambda: "second")
+    assert not seal.intact_seal(folder, "k")
+
+
+def test_damage_during_a_run_is_an_error_and_other_runs_get_a_copy_of_their_own():
+    first = cache.cached_folder("g", "k", fill)
+    zero(damaged := first.__enter__())
+
+    def other_run():
+        with cache.cached_folder("g", "k", fill) as folder:
+            assert (is_whole(folder), is_whole(damaged)) == (True, False)
+        return folder
+
+    with ThreadPoolExecutor() as pool:
+        assert not pool.submit(other_run).result().exists()
+    with pytest.raises(CodegenieError, match="changed or deleted while this run used it"):
+        first.__exit__(None, None, None)
+
+
+def test_stored_bytes_come_back_whole_or_not_at_all(tmp_path):
+    cache.store_bytes("g", "k", b"verdict: fail")
+    assert cache.load_bytes("g", "k") == b"verdict: fail"
+    file = tmp_path / "entries/g/k/data"
+    for damaged in (file.read_bytes().replace(b"fail", b"pass"), b"verdict: pass", b""):
+        file.write_bytes(damaged)
+        assert cache.load_bytes("g", "k") == b""
+
+
+def test_a_download_store_keeps_what_overlapping_runs_add_and_is_emptied_when_damaged():
+    with cache.download_store("pnpm") as store:
+        fill(store)
+        with cache.download_store("pnpm"):
+            (store / "more").touch()
+        (store / "last").touch()
+    with cache.download_store("pnpm"):
+        assert is_whole(store)
+    zero(store)
+    with cache.download_store("pnpm"):
+        assert not list(store.glob("[!.]*"))

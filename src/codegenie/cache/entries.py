@@ -1,0 +1,118 @@
+"""Entries that are made once, and checked at each use. A damaged one counts as missing."""
+
+import hashlib
+import json
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from codegenie.cache.eviction import evict_oldest
+from codegenie.cache.folders import (
+    ENTRIES,
+    cache_dir,
+    held,
+    hold,
+    make,
+    remove_if_unused,
+    scratch_folder,
+    writing_to,
+)
+from codegenie.cache.seal import SIZE, Seal, intact_seal, seal, still_matches
+from codegenie.errors import CodegenieError
+from codegenie.files import write_atomically
+
+_DATA = "data"
+_DIGEST_BYTES = 32
+_in_use: dict[tuple[int, Path], Path] = {}
+"""By thread and entry. Both sides of a patch often use one install, and it is checked for both."""
+
+
+def cache_key(*parts: object) -> str:
+    """A name for all that affects an entry. `parts` are JSON values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+@contextmanager
+def cached_folder(group: str, key: str, fill: Callable[[Path], None]) -> Iterator[Path]:
+    """The entry for `key`, which nothing evicts while it is in use. Nothing may write to it.
+
+    If it is missing or damaged, `fill` writes it into an empty folder, which then appears in one
+    step. If it gets damaged while in use, leaving the block raises CodegenieError.
+    """
+    entry = cache_dir() / ENTRIES / group / key
+    use = threading.get_ident(), entry
+    if use in _in_use:
+        yield _in_use[use]
+        return
+    with ExitStack() as stack:
+        if sealed := _hold_if_intact(entry, stack):
+            _mark_used(entry)
+        else:
+            entry, sealed = _add(entry, fill, stack)
+            evict_oldest()
+        _in_use[use] = entry
+        stack.callback(_in_use.pop, use)
+        yield entry
+        if not still_matches(entry, sealed):
+            raise CodegenieError(
+                f"The cache entry {entry} was changed or deleted while this run used it.",
+                "Run this again, which rebuilds it. `codegenie cache clear` is safe during a run.",
+            )
+
+
+def load_bytes(group: str, key: str) -> bytes:
+    """What `store_bytes` last stored under `key`, or nothing."""
+    entry = cache_dir() / ENTRIES / group / key
+    try:
+        stored = (entry / _DATA).read_bytes()
+    except OSError:
+        return b""
+    _mark_used(entry)
+    digest, data = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
+    return data if digest == _digest(key, data) else b""
+
+
+def store_bytes(group: str, key: str, data: bytes) -> None:
+    with held(lambda: make(cache_dir() / ENTRIES / group / key)) as entry:
+        with writing_to(entry.parent):
+            write_atomically(entry / _DATA, _digest(key, data) + data)
+            write_atomically(entry / SIZE, str(len(data)).encode())
+        evict_oldest()
+
+
+def _digest(key: str, data: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + data).digest()
+
+
+def _mark_used(entry: Path) -> None:
+    with suppress(OSError):  # an entry that can only be read is as good
+        os.utime(entry)
+
+
+def _hold_if_intact(entry: Path, stack: ExitStack) -> Seal | None:
+    with ExitStack() as attempt, suppress(PermissionError):
+        if hold(entry, attempt) and (sealed := intact_seal(entry, entry.name)):
+            stack.push(attempt.pop_all())
+            return sealed
+    return None
+
+
+def _add(entry: Path, fill: Callable[[Path], None], stack: ExitStack) -> tuple[Path, Seal]:
+    """The new folder, held. It stays this run's own if another run holds one under its key."""
+    make(entry.parent)
+    remove_if_unused(entry)
+    draft = stack.enter_context(scratch_folder()) / "entry"
+    with writing_to(cache_dir()):
+        draft.mkdir()
+        fill(draft)
+        sealed = seal(draft, entry.name)
+    hold(draft, stack)
+    with writing_to(entry.parent):
+        try:
+            return draft.rename(entry), sealed
+        except OSError:
+            if not os.path.lexists(entry):
+                raise
+    return draft, sealed
