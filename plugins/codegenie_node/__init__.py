@@ -4,7 +4,7 @@ from codegenie import Plugin
 from codegenie.ext import Doctor, EvidenceSource, Lazy, SettingFlag, Upgrader
 from codegenie_node import adapters as adapters
 from codegenie_node.managers.inventory import NodeInventory
-from codegenie_node.project.files import NestedProjects
+from codegenie_node.managers.projects import NestedProjects
 from codegenie_node.settings import TABLES
 
 plugin = Plugin(

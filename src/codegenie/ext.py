@@ -2,15 +2,17 @@
 
 # The seams, which `codegenie.plugins.hooks` describes, and the values that they exchange.
 from codegenie.advisories.ranges import Ecosystem
+from codegenie.advisories.settings import ScanSettings
 from codegenie.advisories.store import AdvisoryStore
 from codegenie.plugins.context import RunContext
 from codegenie.plugins.hooks import Diagnosis, Doctor, EvidenceSource, InventoryReader, Lazy
 from codegenie.plugins.hooks import Planner, ProjectFinder, SettingFlag, Upgrader
-from codegenie.plugins.inventory import Dependency, Exemption, Inventory, Unscanned
+from codegenie.plugins.inventory import Dependency, Exemption, Inventory, Unchecked, Unscanned
 from codegenie.plugins.loading import providers
 from codegenie.plugins.scopes import provider
 from codegenie.plugins.upgrades import Evidence, Move, Obstacle, Plan, Refused, Upgrade, UseSite
 from codegenie.scan.delta import vulnerability_delta
+from codegenie.scan.survey import is_excluded
 
 # For a command of its own.
 from codegenie.cli import options
@@ -32,11 +34,11 @@ from codegenie.exec.allowed import locate
 from codegenie.exec.job import Overlays
 from codegenie.exec.overlays import mount_overlays
 from codegenie.files import MAX_NESTING, ROOT, decode, parse_json_object
-from codegenie.files import read_within, remove, resolve, write_atomically
+from codegenie.files import read_within, refuse_conflict, remove, resolve, write_atomically
 from codegenie.gate.settings import SETTINGS_FILE, JailSettings, load_settings
 from codegenie.gate.state import STATE_FOLDER, state_folder
 from codegenie.git import Repository, changes_between, open_repository
 from codegenie.git.command import Git
 from codegenie.git.snapshot import MAX_FILE_BYTES
 from codegenie.llm.keys import KEY_VARIABLES
-from codegenie.text import Progress, one_line, plural, printable, tail
+from codegenie.text import Progress, first_few, one_line, plural, printable, tail

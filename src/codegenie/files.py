@@ -4,6 +4,7 @@ import codecs
 import errno
 import json
 import os
+import re
 import shutil
 import stat
 import tempfile
@@ -18,6 +19,7 @@ from codegenie.errors import CodegenieError
 
 MAX_NESTING = 200
 ROOT = Path("/")
+_CONFLICT = re.compile(r"\n(?:<{7}|>{7})(?: |\n|$)")
 _MAX_LINKS = 40
 _FEW_FILES = 100
 _DELETERS = 16
@@ -29,6 +31,16 @@ def decode(data: bytes) -> str:
     return data.decode("utf-16" if utf16 else "utf-8-sig", "replace").replace("\r\n", "\n")
 
 
+def refuse_conflict(text: str, name: str) -> None:
+    """Raise if a merge has left its markers in `text`. The error calls the file `name`."""
+    if marker := _CONFLICT.search(f"\n{text}"):
+        line = text.count("\n", 0, marker.start()) + 1
+        raise CodegenieError(
+            f"{name} has the markers of a merge conflict, at line {line}.",
+            "Resolve the conflict. For a lockfile, take one side and run the install again.",
+        )
+
+
 def parse_json_object(text: str, name: str) -> dict[str, Any]:
     """The JSON object in `text`. Errors call the file `name`."""
     too_deep = CodegenieError(f"{name} is nested more than {MAX_NESTING} levels deep.")
@@ -37,6 +49,7 @@ def parse_json_object(text: str, name: str) -> dict[str, Any]:
     except RecursionError:
         raise too_deep from None
     except ValueError as error:
+        refuse_conflict(text, name)
         raise CodegenieError(f"{name} is not valid JSON: {error}.", "Mend the file.") from None
     if not isinstance(value, dict):
         raise CodegenieError(f"{name} does not hold a JSON object.", "Mend the file.")

@@ -1,7 +1,7 @@
 """Text for people: progress, wording helpers, and making untrusted text safe to show."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 _UNPRINTABLE = re.compile(
@@ -31,6 +31,12 @@ def tail(text: str, lines: int = 20) -> str:
 def plural(count: int, noun: str, many: str | None = None) -> str:
     """Such as "1 file" or "2 files"."""
     return f"{count} {noun if count == 1 else many or noun + 's'}"
+
+
+def first_few(names: Sequence[str], most: int = 5) -> str:
+    """Such as "a, b, and 3 more"."""
+    more = f", and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def several(values: Iterable[str]) -> tuple[str, ...]:

@@ -172,7 +172,8 @@ def test_under_actions_stdout_is_the_report_alone(name, monkeypatch, tmp_path, c
 
 def fingerprints(*findings):
     results = verify_sarif(gate("fail", *findings))["runs"][0]["results"]
-    return [result["partialFingerprints"]["primaryLocationLineHash"] for result in results]
+    assert all("primaryLocationLineHash" not in one["partialFingerprints"] for one in results)
+    return [result["partialFingerprints"]["codegenie/v1"] for result in results]
 
 
 def test_fingerprints_survive_moved_lines_and_tell_findings_apart():

@@ -2,14 +2,22 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 
 from codegenie import CodegenieError, Snapshot
-from codegenie.ext import Dependency, Inventory, InventoryReader, Unscanned
-from codegenie_node.managers.protocol import LOCKFILES, manager_of
+from codegenie.ext import Dependency, Inventory, InventoryReader, Unchecked, Unscanned
+from codegenie_node.managers.protocol import (
+    LOCKFILE_NAMES,
+    PackageManager,
+    manager_of,
+    managers_with_lockfile,
+    other_lockfiles,
+)
 from codegenie_node.project.lockfile import Edge, LockedPackage, Lockfile
-from codegenie_node.project.manifest import manifests
-from codegenie_node.project.semver import NPM, is_version
+from codegenie_node.project.manifest import Manifest, manifests
+from codegenie_node.project.semver import NPM, is_version, satisfies
+from codegenie_node.project.spec import parse_spec
 
 _Route = tuple[str, tuple[str, ...]]
 """A workspace's folder, and the packages between it and a dependency."""
@@ -18,34 +26,58 @@ _REASONS = {
     "tarball": "it comes from a tarball",
     "link": "it is a link to a folder",
 }
-_SHOWN = 5
 _MAX_ROUTE = 50
 
 
 class NodeInventory(InventoryReader):
     ecosystem = NPM
     installed_folders = ("node_modules",)
+    lockfile_names = LOCKFILE_NAMES
 
     def read(self, snapshot: Snapshot) -> Inventory:
-        manager = manager_of(snapshot)
-        lockfile = manager.read_lockfile(snapshot)
-        if lockfile is None:
-            if any(manifest.dependencies for manifest in manifests(snapshot)):
-                raise CodegenieError(
-                    "The project has no lockfile, so the versions that it installs are not known.",
-                    f"Run `{manager.name} install`. In a workspace, pass the root's folder.",
-                )
-            return Inventory(notes=tuple(_other_lockfiles(snapshot, None)))
-        notes = list(_other_lockfiles(snapshot, lockfile.path))
-        if mismatch := next(iter(manager.mismatches(snapshot, lockfile)), None):
-            notes.append(f"{lockfile.path} is out of date. {mismatch.path}: {mismatch.message}")
-        unscanned = {
-            Unscanned(package.name, reason)
-            for package in lockfile.packages.values()
-            if (reason := _why_unscanned(package, lockfile))
-        }
-        unscanned.update(_unlocked(snapshot, lockfile))
-        return Inventory(tuple(_dependencies(lockfile)), tuple(sorted(unscanned)), tuple(notes))
+        return _inventory(snapshot, manager_of(snapshot))
+
+    def other_lockfiles(self, snapshot: Snapshot) -> Mapping[str, Callable[[], Inventory]]:
+        others = other_lockfiles(snapshot).items()
+        return {path: partial(_inventory, snapshot, manager, path) for path, manager in others}
+
+
+def _inventory(snapshot: Snapshot, manager: PackageManager, path: str | None = None) -> Inventory:
+    lockfile = manager.read_lockfile(snapshot, path)
+    if lockfile is None:
+        apart = [m for m in manifests(snapshot)[1:] if managers_with_lockfile(snapshot, m.folder)]
+        if any(manifest.dependencies for manifest in manifests(snapshot) if manifest not in apart):
+            raise CodegenieError(
+                "The project has no lockfile, so the versions that it installs are not known.",
+                f"Run `{manager.name} install`. In a workspace, pass the root's folder.",
+            )
+        return Inventory()
+    served = _served(snapshot, manager, lockfile)
+    name = snapshot.repository_path(lockfile.path)
+    mismatch = next(iter(manager.mismatches(snapshot, lockfile)), None)
+    unscanned = {
+        Unscanned(package.name, reason)
+        for package in lockfile.packages.values()
+        if not (package.source == "link" and package.resolved == "")  # the project itself
+        if (reason := _why_unscanned(package, lockfile))
+    }
+    unchecked = []
+    for package, section, problem in _not_as_declared(served, lockfile):
+        if problem is None:
+            unscanned.add(Unscanned(package, "it is not in the lockfile"))
+        # An override can explain it, so the manager must agree that something is amiss.
+        if (mismatch or not problem) and section != "optionalDependencies":
+            said = problem or f"It lacks {package}."
+            remedy = f"Run `{manager.name} install`, and commit the lockfile."
+            unchecked.append(Unchecked(name, said, remedy, package, section == "dependencies"))
+    return Inventory(
+        tuple(_dependencies(lockfile)),
+        tuple(sorted(unscanned)),
+        (f"{name} is out of date. {mismatch.path}: {mismatch.message}",) if mismatch else (),
+        lockfile=lockfile.path,
+        unchecked=tuple(unchecked),
+        exemptions=tuple(manager.audit_exemptions(snapshot)),
+    )
 
 
 def _why_unscanned(package: LockedPackage, lockfile: Lockfile) -> str | None:
@@ -56,19 +88,29 @@ def _why_unscanned(package: LockedPackage, lockfile: Lockfile) -> str | None:
     )
 
 
-def _unlocked(snapshot: Snapshot, lockfile: Lockfile) -> Iterator[Unscanned]:
-    for manifest in manifests(snapshot):
-        locked = {edge.name for edge in lockfile.importers.get(manifest.folder, ()) if edge.target}
+def _served(snapshot: Snapshot, manager: PackageManager, lockfile: Lockfile) -> list[Manifest]:
+    """A workspace with a lockfile of its own has no part in the root's."""
+    homes = {posixpath.dirname(path) for path in manager.lockfile_paths(snapshot)}
+    home = posixpath.dirname(lockfile.path)
+    return [m for m in manifests(snapshot) if (m.folder if m.folder in homes else "") == home]
+
+
+def _not_as_declared(
+    served: Sequence[Manifest], lockfile: Lockfile
+) -> Iterator[tuple[str, str, str | None]]:
+    """Each dependency, its section, and what is wrong with its version; None if it has none."""
+    for manifest in served:
+        edges = lockfile.importers.get(manifest.folder, ())
+        locked = {edge.name: lockfile.packages[edge.target] for edge in edges if edge.target}
         for section in ("dependencies", "optionalDependencies", "devDependencies"):
-            for name in manifest.strings(section).keys() - locked:
-                yield Unscanned(name, "it is not in the lockfile")
-
-
-def _other_lockfiles(snapshot: Snapshot, used: str | None) -> Iterator[str]:
-    names = {name for paths in LOCKFILES.values() for name in paths}
-    if others := [p for p in snapshot.paths if posixpath.basename(p) in names and p != used]:
-        more = f", and {len(others) - _SHOWN} more" if len(others) > _SHOWN else ""
-        yield f"Other lockfiles were not scanned: {', '.join(others[:_SHOWN])}{more}."
+            for name in manifest.strings(section):
+                spec, package = parse_spec(manifest.dependencies[name]), locked.get(name)
+                if package is None and spec.kind not in ("link", "workspace"):
+                    yield name, section, None
+                ranged = package and package.source == "registry" and spec.kind == "range"
+                if package and ranged and not satisfies(package.version, spec.target):
+                    asked = f"{manifest.path} asks for {spec.target}"
+                    yield name, section, f"It has {package}, but {asked}."
 
 
 def _dependencies(lockfile: Lockfile) -> Iterator[Dependency]:

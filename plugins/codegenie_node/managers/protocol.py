@@ -1,17 +1,24 @@
 """The seam between the Node plugin and the plugins for npm, pnpm, Yarn and Bun."""
 
+import posixpath
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from codegenie import CodegenieError, Completed, Finding, Plugin, Snapshot
-from codegenie.ext import Exemption, Lazy, provider
+from codegenie.ext import Exemption, Lazy, provider, providers
 from codegenie_node.managers.download import Download, Downloaded
 from codegenie_node.managers.toolchain import Toolchain, Tools
 from codegenie_node.project import npmrc
+from codegenie_node.project.formats import managers_text
 from codegenie_node.project.lockfile import Lockfile
-from codegenie_node.project.manifest import MANIFEST, enclosing_workspace_root, read_manifest
+from codegenie_node.project.manifest import (
+    MANIFEST,
+    PNPM_WORKSPACE,
+    enclosing_workspace_root,
+    read_manifest,
+)
 
 LOCKFILES = {
     "bun": ("bun.lock", "bun.lockb"),
@@ -20,6 +27,8 @@ LOCKFILES = {
     "npm": ("npm-shrinkwrap.json", "package-lock.json"),
 }
 """Where `packageManager` doesn't decide, the first manager with a lockfile does the install."""
+LOCKFILE_NAMES = frozenset(name for names in LOCKFILES.values() for name in names)
+SETTINGS_FILES = (npmrc.NPMRC, ".yarnrc", ".yarnrc.yml", PNPM_WORKSPACE, "bunfig.toml")
 OUT_OF_SYNC = "lockfile-out-of-sync"
 
 Writes = Iterable[tuple[str, bytes]]
@@ -86,10 +95,13 @@ class PackageManager:
         """The one in the project's own folder."""
         return next((path for path in self.lockfile_paths(snapshot) if "/" not in path), None)
 
-    def read_lockfile(self, snapshot: Snapshot) -> Lockfile | None:
-        """None if there is none. One that can't be read is a CodegenieError."""
-        path = self.lockfile_path(snapshot)
+    def read_lockfile(self, snapshot: Snapshot, path: str | None = None) -> Lockfile | None:
+        """By default the project's own, if it has one. Raises CodegenieError."""
         with snapshot.at_fault():
+            path = path or self.lockfile_path(snapshot)
+            for name in (*SETTINGS_FILES, path):
+                if name and name in snapshot:
+                    managers_text(snapshot, name)
             return self.parse_lockfile(snapshot, path) if path else None
 
 
@@ -106,11 +118,30 @@ def manager_of(snapshot: Snapshot) -> PackageManager:
     return provider(PackageManager, snapshot)
 
 
+def managers_with_lockfile(snapshot: Snapshot, folder: str = "") -> list[str]:
+    """Their names, in the order of LOCKFILES."""
+    return [
+        name
+        for name, files in LOCKFILES.items()
+        if any(posixpath.join(folder, file) in snapshot for file in files)
+    ]
+
+
+def other_lockfiles(snapshot: Snapshot) -> dict[str, PackageManager]:
+    """Those that some manager would read, besides the one that the project installs from."""
+    own = manager_of(snapshot)
+    alone = set(managers_with_lockfile(snapshot)) <= {own.name}  # so the others stay unloaded
+    managers = [own] if alone else providers(PackageManager)
+    found = {path: manager for manager in managers for path in manager.lockfile_paths(snapshot)}
+    found.pop(own.lockfile_path(snapshot) or "", None)
+    return found
+
+
 def _manager_name(snapshot: Snapshot) -> str | None:
     if MANIFEST not in snapshot:
         return None
     declared = str(read_manifest(snapshot).data.get("packageManager")).partition("@")[0]
-    locked = [name for name, paths in LOCKFILES.items() if any(p in snapshot for p in paths)]
+    locked = managers_with_lockfile(snapshot)
     if not locked and (root := enclosing_workspace_root(snapshot)):
         raise CodegenieError(
             f"{snapshot.repository_path('')} is a workspace, and its lockfile is at their root.",

@@ -5,17 +5,11 @@ import re
 from collections.abc import Iterable
 
 from codegenie import Snapshot
-from codegenie.ext import ProjectFinder
 from codegenie_node.project.manifest import MANIFEST, manifests
 from codegenie_node.project.paths import TYPESCRIPT, is_declaration, is_test_path
 
 _NOT_SOURCE = re.compile(r"(^|/)(node_modules|(__)?(fixtures?|testdata)(__)?)/")
 TOOL_SETTINGS = re.compile(r"\.(config|workspace|test-d)\.[cm]?ts$")
-
-
-class NestedProjects(ProjectFinder):
-    def folders(self, snapshot: Snapshot) -> Iterable[str]:
-        return foreign_packages(snapshot)
 
 
 def own_files(snapshot: Snapshot) -> list[str]:

@@ -1,12 +1,15 @@
 """YAML, JSON with comments, and where things stand in them, for a finding to point at."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from codegenie import CodegenieError
-from codegenie.ext import MAX_NESTING, one_line, parse_json_object
+from codegenie import CodegenieError, Snapshot
+from codegenie.ext import MAX_NESTING, one_line, parse_json_object, refuse_conflict
 
+MAX_YAML_SIZE = 16 * 1024 * 1024
+"""Parsing takes about 30 times as much memory."""
 _NESTING = re.compile(rf"(?:[\[{{][^\[\]{{}}]*+){{{MAX_NESTING}}}|(?:[-?] ++){{{MAX_NESTING}}}")
 _STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
 _COMMENT_OR_SPACE = re.compile(rf"{_STRING}|//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)|[^\S\n ]|\ufeff")
@@ -18,10 +21,24 @@ _BRACE = re.compile(
 )
 
 
+def managers_text(snapshot: Snapshot, path: str) -> str:
+    """The text of a file that package managers read, unless it is in a state that none can."""
+    name = snapshot.describe(path)
+    if snapshot.read(path).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise CodegenieError(
+            f"{name} is saved as UTF-16, which package managers can't read.", "Save it as UTF-8."
+        )
+    refuse_conflict(text := snapshot.text(path), name)
+    return text
+
+
 def parse_yaml_mapping(text: str, name: str) -> dict[str, Any]:
     """The last document in `text`. Every scalar stays text, so `1.10` and `no` survive."""
     import yaml
 
+    if len(text) > MAX_YAML_SIZE:
+        raise CodegenieError(f"{name} is larger than the limit of {MAX_YAML_SIZE >> 20} MiB.")
+    refuse_conflict(text, name)
     # The C loader recurses without a check, so deep nesting would end the process.
     if _NESTING.search(text):
         raise CodegenieError(f"{name} is nested more than {MAX_NESTING} levels deep.")

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from codegenie import CodegenieError, Snapshot
 from codegenie.ext import parse_json_object
-from codegenie_node.project.formats import parse_yaml_mapping
+from codegenie_node.project.formats import managers_text, parse_yaml_mapping
 from codegenie_node.project.paths import glob_matches
 
 MANIFEST = "package.json"
@@ -40,6 +40,11 @@ class Manifest:
         """Every section's names and ranges. A later one of SECTIONS wins, as in npm."""
         return {name: spec for key in SECTIONS for name, spec in self.strings(key).items()}
 
+    @property
+    def installs_something(self) -> bool:
+        """Whether it needs more than peers, which its users bring."""
+        return any(self.strings(key) for key in SECTIONS if key != "peerDependencies")
+
     def strings(self, key: str) -> dict[str, str]:
         """The text values of the object under `key`."""
         table = self.data.get(key)
@@ -50,7 +55,7 @@ class Manifest:
 def read_manifest(snapshot: Snapshot, path: str = MANIFEST) -> Manifest:
     name = snapshot.describe(path)
     with snapshot.at_fault():
-        data = parse_json_object(snapshot.text(path), name)
+        data = parse_json_object(managers_text(snapshot, path), name)
         for key in SECTIONS:
             table = data.get(key) or {}
             if not isinstance(table, dict) or not all(isinstance(v, str) for v in table.values()):
@@ -95,7 +100,7 @@ def enclosing_workspace_root(snapshot: Snapshot) -> str | None:
 def workspace_patterns(snapshot: Snapshot, root: Manifest) -> list[str]:
     pnpm_file = posixpath.join(root.folder, PNPM_WORKSPACE)
     if pnpm_file in snapshot:
-        return patterns_in(parse_yaml_mapping(snapshot.text(pnpm_file), pnpm_file))
+        return patterns_in(parse_yaml_mapping(managers_text(snapshot, pnpm_file), pnpm_file))
     return patterns_in(root.data.get("workspaces"))
 
 

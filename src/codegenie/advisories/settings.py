@@ -31,5 +31,7 @@ class ScanSettings:
     """Whether the gate downloads advisories where none are passed to it."""
     refresh_hours: Annotated[float, Meta(ge=0)] = 1
     """How old downloaded advisories may be before they are brought up to date."""
+    exclude: list[Words] = field(default_factory=list)
+    """Folders and lockfiles to leave out, such as fixtures, as patterns of .gitignore."""
     ignore: list[Ignore] = field(default_factory=list)
     """Advisories to leave out, each a `[[scan.ignore]]` table."""

@@ -91,16 +91,19 @@ class _Update:
             changed = _changed(writer, listing)
             if len(changed) > MAX_SINGLE_FETCHES:
                 raise _NeedsAll
-            complete = True
+            # The file of a record that leaves the export may stay, so only the whole can tell.
+            complete = all(changed.values())
+            if not complete and (whole := self.all_records()):
+                return whole
             for record_id, path in zip(changed, self._fetch(changed), strict=True):
                 if path:
                     with path.open("rb") as file:
                         record = parse_record(file.read(MAX_RECORD_BYTES + 1))
                     writer.add(record)
                     complete &= seconds(record.modified) >= changed[record_id]
-                else:  # a withdrawn record may leave the export
+                else:
                     writer.remove(record_id)
-                    complete &= not changed[record_id]
+                    complete = False
             # A list that runs ahead of its files must be read again, even if it stays the same.
             writer.note(list_etag=etag if complete else "")
         return draft

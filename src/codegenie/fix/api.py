@@ -24,8 +24,9 @@ from codegenie.llm.model import Model
 from codegenie.plugins.context import RunContext
 from codegenie.plugins.hooks import Upgrader
 from codegenie.plugins.scopes import needs_jail, projects_at
-from codegenie.scan.findings import ScanFilter, readers_for, scan_snapshot
+from codegenie.scan.findings import ScanFilter, scan_snapshot, scan_survey
 from codegenie.scan.result import ScanResult
+from codegenie.scan.survey import survey_installed
 from codegenie.text import Progress, ignore
 
 DEFAULT_BRANCH = "codegenie/fix"
@@ -122,9 +123,7 @@ def _loop(repository: Repository, context: RunContext, options: FixOptions) -> L
 
     @lru_cache(maxsize=8)
     def scan(snapshot: Snapshot) -> ScanResult:
-        result = scan_snapshot(snapshot, stores, settings)
-        used = [stores[reader.ecosystem] for reader in readers_for(snapshot)]
-        return replace(result, notes=(*result.notes, *options.only.unknown_advisories(used)))
+        return scan_survey(survey_installed(snapshot), stores, settings)
 
     def publish(head: Snapshot) -> Snapshot:
         commit = write_branch(repository, base, head, options.branch)
@@ -142,6 +141,7 @@ def _loop(repository: Repository, context: RunContext, options: FixOptions) -> L
         current=base,
         drafters=drafters,
         scan=scan,
+        scan_tree=lambda snapshot: scan_snapshot(snapshot, stores, settings, options.only),
         run_gate=lambda head: judge(repository, base, head, options.gate),
         publish=publish,
         progress=progress,

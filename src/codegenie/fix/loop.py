@@ -33,6 +33,9 @@ class Loop:
     drafters: Mapping[str, Drafter]
     """By ecosystem. Two projects may have packages of one name, so they share no batch."""
     scan: Callable[[Snapshot], ScanResult]
+    """Of the lockfiles that it upgrades, with no filter."""
+    scan_tree: Callable[[Snapshot], ScanResult]
+    """Of all lockfiles, as `scan` would report it."""
     run_gate: Callable[[Snapshot], VerifyResult]
     publish: Callable[[Snapshot], Snapshot]
     """Points the branch at a snapshot, and returns the one that it then points to."""

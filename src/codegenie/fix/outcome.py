@@ -15,7 +15,7 @@ _GAVE_UP = Obstacle("gate_failed", "The gate rejected every upgrade that was tri
 def outcome(loop: Loop, only: ScanFilter, stopped: Obstacle | None = None) -> FixResult:
     """The result, but for what it says of the branch."""
     before = list(filter(only.keeps, loop.scan(loop.base).findings))
-    after = loop.scan(loop.current)
+    after, whole = loop.scan(loop.current), loop.scan_tree(loop.current)
     obstacles: dict[ScanFinding, Obstacle] = {}
     for drafter in loop.drafters.values():
         obstacles |= drafter.plan(loop.current).obstacles
@@ -30,6 +30,8 @@ def outcome(loop: Loop, only: ScanFilter, stopped: Obstacle | None = None) -> Fi
             message = f"No plugin upgrades {finding.ecosystem} packages. Upgrade it by hand."
             why = Obstacle("no_upgrader", message)
         remaining.append(RemainingFinding(finding, why.reason, why.message))
+    upgraded = set(after.findings)
+    remaining += [_elsewhere(finding) for finding in whole.findings if finding not in upgraded]
     return FixResult(
         base=loop.base.commit,
         branch=None,
@@ -42,11 +44,22 @@ def outcome(loop: Loop, only: ScanFilter, stopped: Obstacle | None = None) -> Fi
         rejected=tuple(rejection for rejections in tried.values() for rejection in rejections),
         gate=loop.gate,
         stopped=stopped,
-        ignored=after.ignored,
-        unscanned=after.unscanned,
-        advisories=after.advisories,
-        notes=after.notes,
+        ignored=whole.ignored,
+        unscanned=whole.unscanned,
+        advisories=whole.advisories,
+        notes=whole.notes,
+        lockfiles=whole.lockfiles,
+        unchecked=whole.unchecked,
     )
+
+
+def _elsewhere(finding: ScanFinding) -> RemainingFinding:
+    message = (
+        f"It is in {finding.path}, which this project doesn't install from. If that is another "
+        "project's, run `fix` in its folder. If it is not in use, delete it or list it in "
+        "scan.exclude."
+    )
+    return RemainingFinding(finding, "other_lockfile", message)
 
 
 def _obstacle(

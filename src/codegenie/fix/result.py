@@ -6,7 +6,7 @@ from codegenie.advisories.advisory import ScanFinding
 from codegenie.advisories.store import AdvisoryData
 from codegenie.fix.repair.result import Repair
 from codegenie.gate.result import VerifyResult
-from codegenie.plugins.inventory import Unscanned
+from codegenie.plugins.inventory import Unchecked, Unscanned
 from codegenie.plugins.upgrades import Obstacle, Upgrade
 from codegenie.scan.result import IgnoredFinding
 
@@ -53,7 +53,9 @@ class FixResult:
     notes: tuple[str, ...]
     repairs: tuple[Repair, ...] = ()
     """Each upgrade that this run took to a model."""
+    lockfiles: tuple[str, ...] = ()
+    unchecked: tuple[Unchecked, ...] = ()
 
     @property
     def exit_code(self) -> int:
-        return 3 if self.stopped else 1 if self.remaining else 0
+        return 3 if self.stopped else 1 if self.remaining else 3 if self.unchecked else 0

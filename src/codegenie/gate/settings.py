@@ -12,6 +12,7 @@ import msgspec
 
 from codegenie.advisories.settings import ScanSettings
 from codegenie.errors import CodegenieError
+from codegenie.files import refuse_conflict
 from codegenie.git import Snapshot
 from codegenie.plugins.context import Settings
 from codegenie.plugins.loading import installed_plugins
@@ -60,6 +61,7 @@ def _read(base: Snapshot) -> dict[str, Any]:
     try:
         raw = tomllib.loads(base.text(SETTINGS_FILE))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
+        refuse_conflict(base.text(SETTINGS_FILE), _origin(base))
         raise CodegenieError(
             f"{_origin(base)} is not valid TOML: {error}.", "Mend it, and commit that."
         ) from None

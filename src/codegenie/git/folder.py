@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 
@@ -53,7 +54,20 @@ class FolderSnapshot(Snapshot):
             raise CodegenieError(f"Can't read {self._folder / path}: {error.strerror}.") from None
 
     def within(self, folder: str) -> "FolderSnapshot":
-        return FolderSnapshot(self._folder / folder, self._skip)
+        inner, start = copy(self), f"{folder.rstrip('/')}/"
+        inner._folder, inner._prefix = self._folder / folder, self._prefix + start
+        inner.paths = tuple(p.removeprefix(start) for p in self.paths if p.startswith(start))
+        vars(inner).pop("ignored_folders", None)
+        return inner
+
+    @cached_property
+    def ignored_folders(self) -> tuple[str, ...]:
+        """Those of which git ignores all, each ending in a slash."""
+        if not os.path.exists(self._root / ".git"):
+            return ()
+        listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        listed = Git(self._folder).line_or_none(*listing) or ""
+        return tuple(path for path in listed.split("\0") if path.endswith("/"))
 
     def preload(self, paths: Iterable[str]) -> None:
         """A disk needs no batching."""

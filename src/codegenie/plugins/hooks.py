@@ -79,7 +79,7 @@ class ProjectFinder(ABC):
 
     @abstractmethod
     def folders(self, snapshot: Snapshot) -> Iterable[str]:
-        """The subfolders that have an install of their own."""
+        """The subfolders that have an install of their own, each ending in a slash."""
 
 
 class InventoryReader(ABC):
@@ -88,10 +88,16 @@ class InventoryReader(ABC):
     ecosystem: Ecosystem
     installed_folders: tuple[str, ...] = ()
     """Names of folders that hold installed code, and nothing of the project's."""
+    lockfile_names: Collection[str] = ()
+    """A scan accounts for every file with one of these names."""
 
     @abstractmethod
     def read(self, snapshot: Snapshot) -> Inventory:
-        """Raises CodegenieError if the project's versions can't be known."""
+        """What the project installs. Raises CodegenieError if the versions can't be known."""
+
+    def other_lockfiles(self, snapshot: Snapshot) -> Mapping[str, Callable[[], Inventory]]:
+        """How to read each further lockfile of the project that some tool would install from."""
+        return {}
 
 
 class Planner(ABC):

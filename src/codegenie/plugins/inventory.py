@@ -30,6 +30,18 @@ class Unscanned:
     reason: str
 
 
+@dataclass(frozen=True)
+class Unchecked:
+    """A lockfile or a project whose versions are not known, so that no scan can call it clean."""
+
+    path: str
+    problem: str
+    remedy: str
+    package: str | None = None
+    """The one dependency that this is about, if it is not about all."""
+    production: bool = True
+
+
 @dataclass(frozen=True, kw_only=True)
 class Exemption:
     """Findings that the project has told its own tools to leave out."""
@@ -47,3 +59,7 @@ class Inventory:
     dependencies: tuple[Dependency, ...] = ()
     unscanned: tuple[Unscanned, ...] = ()
     notes: tuple[str, ...] = ()
+    lockfile: str | None = None
+    """The file that all this was read from, from the project's folder."""
+    unchecked: tuple[Unchecked, ...] = ()
+    exemptions: tuple[Exemption, ...] = ()

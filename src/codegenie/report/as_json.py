@@ -47,6 +47,7 @@ def coverage(result: ScanResult | FixResult) -> dict[str, object]:
             for rule in result.ignored
         ],
         "unscanned": [document_from(scan.UnscannedDocument, gap) for gap in result.unscanned],
+        "unchecked": [document_from(scan.UncheckedDocument, gap) for gap in result.unchecked],
         "advisories": document_from(scan.AdvisoriesDocument, data, newest=newest, checked=checked),
     }
 

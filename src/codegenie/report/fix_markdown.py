@@ -7,7 +7,7 @@ from codegenie.report import markdown as md
 from codegenie.report.fix_wording import failed_gate, fix_headline, held_back
 from codegenie.report.repair import repairs_markdown
 from codegenie.report.verify_markdown import gate_evidence
-from codegenie.report.wording import all_findings, asides, data_age, place
+from codegenie.report.wording import all_findings, asides, data_age, place, unchecked_lines
 
 _SHOWN = 10
 _FIXED = ("Package", "Advisory", "Severity")
@@ -17,9 +17,10 @@ def fix_markdown(result: FixResult) -> str:
     groups = held_back(result)
     failures = dict.fromkeys(_failure(result, group[0]) for group in groups)
     return md.document(
-        f"## {'⚠️' if result.remaining else '✅'} {fix_headline(result)}",
+        f"## {'⚠️' if result.exit_code else '✅'} {fix_headline(result)}",
         _state(result),
         md.prose(result.stopped.message) if result.stopped else "",
+        md.bullets(map(md.prose, unchecked_lines(result.unchecked)), 2000),
         md.table(["Upgrade", "Recipe", "Removes"], map(_upgrade, result.upgrades), 13_000),
         md.folded("The findings that are gone", md.table(_FIXED, map(_fixed, result.fixed), 6000)),
         "### Remaining" if groups else "",

@@ -11,7 +11,7 @@ from codegenie.fix.result import FixResult
 from codegenie.report.fix_wording import carried_along, failed_gate, fix_headline, held_back
 from codegenie.report.repair import repair_lines
 from codegenie.report.verify_text import verify_text
-from codegenie.report.wording import all_findings, asides, data_age, place, short
+from codegenie.report.wording import all_findings, asides, data_age, place, short, unchecked_lines
 from codegenie.text import one_line
 
 _SHOWN = 3
@@ -64,7 +64,8 @@ def _remaining(result: FixResult) -> Iterator[str]:
 def _outcome(result: FixResult) -> Iterator[str]:
     if result.stopped:
         yield style(one_line(result.stopped.message, 1000), fg="yellow")
-    headline = style(fix_headline(result), fg="yellow" if result.remaining else "green", bold=True)
+    yield from (style(line, fg="yellow") for line in unchecked_lines(result.unchecked))
+    headline = style(fix_headline(result), fg="yellow" if result.exit_code else "green", bold=True)
     if result.branch:
         state = "on the branch" if result.changed else "already on the branch"
         yield f"{headline}, {state} {one_line(result.branch)}."

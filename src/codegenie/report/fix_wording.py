@@ -11,7 +11,7 @@ from codegenie.text import plural
 def fix_headline(result: FixResult) -> str:
     total = len(result.fixed) + len(result.remaining)
     if not total:
-        return "Nothing to fix"
+        return "Inconclusive: nothing was found to fix" if result.unchecked else "Nothing to fix"
     if result.dry_run:
         planned = sum(left.reason == "planned" for left in result.remaining)
         return f"The plan would fix {planned} of {plural(total, 'finding')}"

@@ -9,7 +9,7 @@ from codegenie.report.documents import document_from
 from codegenie.report.documents.fix import FixDocument
 from codegenie.report.documents.fleet import BranchPlace, RepositoryDocument, ScanOrFix, Spread
 from codegenie.report.documents.scan import FindingDocument
-from codegenie.report.wording import WORST_FIRST
+from codegenie.report.wording import WORST_FIRST, unchecked_lines
 from codegenie.text import one_line, plural
 
 Reported = RepositoryDocument[ScanOrFix]
@@ -101,6 +101,7 @@ def summarise(action: str, repositories: Iterable[Reported], *, resumed: int = 0
         if result:
             _add_findings(spreads, name, result)
             _add_notes(summary, name, result)
+            summary.problems += [(name, gap) for gap in unchecked_lines(result.unchecked)[:_NAMED]]
         if isinstance(result, FixDocument):
             _add_fix(summary, name, result, reported.branch_at)
     summary.spreads = sorted(spreads.values(), key=_worst_and_widest)

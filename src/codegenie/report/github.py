@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from codegenie.gate.result import VerifyResult
-from codegenie.report.wording import headline
+from codegenie.report.wording import headline, unchecked_lines
 from codegenie.text import printable
 
 if TYPE_CHECKING:
@@ -79,6 +79,8 @@ def verify_annotations(result: VerifyResult) -> Iterator[Annotation]:
 
 
 def scan_annotations(result: "ScanResult") -> Iterator[Annotation]:
+    for line in unchecked_lines(result.unchecked):
+        yield Annotation("error", "codegenie: inconclusive", line)
     for finding in result.findings:
         fix = f"Fixed in {finding.fixed_version}." if finding.fixed_version else ""
         yield Annotation(

@@ -14,7 +14,7 @@ from urllib.parse import quote
 from codegenie.advisories.advisory import ScanFinding
 from codegenie.gate.result import VerifyResult
 from codegenie.report.scan_markdown import advisory_url, worst_first
-from codegenie.report.wording import conditions, headline
+from codegenie.report.wording import conditions, headline, unchecked_lines
 from codegenie.scan.result import ScanResult
 from codegenie.text import one_line, printable
 
@@ -62,7 +62,8 @@ def scan_sarif(result: ScanResult) -> dict[str, Any]:
         *(_vulnerability(ignored.finding, ignored.reason) for ignored in result.ignored),
     ]
     notes = [f"Not scanned: {gap.package}: {gap.reason}" for gap in result.unscanned]
-    return _log(results, [], [*notes, *result.notes], {"scanned": result.scanned})
+    facts = {"scanned": result.scanned, "lockfiles": list(result.lockfiles)}
+    return _log(results, unchecked_lines(result.unchecked), [*notes, *result.notes], facts)
 
 
 def _gate_results(result: VerifyResult) -> Iterator[_Result]:
@@ -162,8 +163,8 @@ def _result(result: _Result, seen: Counter[str]) -> dict[str, Any]:
         "level": result.level,
         "message": _message(result.message),
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
-        # The one name that GitHub reads.
-        "partialFingerprints": {"primaryLocationLineHash": f"{digest}:{seen[digest]}"},
+        # GitHub's upload adds `primaryLocationLineHash`, and warns of one that is not its own.
+        "partialFingerprints": {"codegenie/v1": f"{digest}:{seen[digest]}"},
     }
     if result.suppressed is not None:
         reason = one_line(result.suppressed, 1000)

@@ -5,7 +5,7 @@ from collections import Counter
 
 from codegenie.advisories.advisory import ScanFinding
 from codegenie.report import markdown as md
-from codegenie.report.wording import WORST_FIRST, data_age
+from codegenie.report.wording import WORST_FIRST, data_age, lockfiles_read, unchecked_lines, until
 from codegenie.scan.result import ScanResult
 from codegenie.text import plural
 
@@ -15,23 +15,25 @@ _HEADER = ("Severity", "Package", "Advisory", "Fixed in")
 
 def scan_markdown(result: ScanResult) -> str:
     findings = worst_first(result)
-    rows = [_row(finding) for finding in findings]
+    rows = [_row(finding, len(result.lockfiles) > 1) for finding in findings]
     first, rest = rows[:OPEN_FINDINGS], rows[OPEN_FINDINGS:]
     ignored = (
-        f"{advisory_link(rule.finding.advisory)} in {_release(rule.finding)}, "
-        f"until {rule.expires}: {md.text(rule.reason)}"
+        f"{advisory_link(rule.finding.advisory)} in {_release(rule.finding)}"
+        f"{until(rule) and ',' + until(rule)}: {md.text(rule.reason)}"
         for rule in result.ignored
     )
     unscanned = (f"{md.code(gap.package)}: {md.prose(gap.reason)}" for gap in result.unscanned)
     return md.document(
         _headline(result, findings),
+        md.bullets(map(md.prose, unchecked_lines(result.unchecked)), 4000),
         _what_to_do(findings),
         md.table(_HEADER, first, 15_000),
         md.folded(plural(len(rest), "more finding"), md.table(_HEADER, rest, 30_000)),
         md.folded(f"{len(result.ignored)} ignored", md.bullets(ignored, 4000)),
         md.folded(f"{len(result.unscanned)} not scanned", md.bullets(unscanned, 4000)),
         md.bullets(map(md.prose, result.notes), 4000),
-        f"<sub>codegenie · {md.text(data_age(result.advisories), 500)}</sub>",
+        f"<sub>codegenie · {md.text(lockfiles_read(result), 1000)} · "
+        f"{md.text(data_age(result.advisories), 500)}</sub>",
     )
 
 
@@ -54,6 +56,8 @@ def _headline(result: ScanResult, findings: list[ScanFinding]) -> str:
     packages = plural(result.scanned, "package")
     counts = Counter(finding.severity for finding in findings)
     title = f"## ✅ No findings in {packages}"
+    if result.unchecked:
+        title = f"## ⚠️ Inconclusive: no findings in {packages}"
     if findings:
         severities = ", ".join(f"{count} {name}" for name, count in counts.items())
         title = f"## ❌ {plural(len(findings), 'finding')} in {packages}: {severities}"
@@ -77,11 +81,12 @@ def _release(finding: ScanFinding) -> str:
     return md.code(f"{finding.package}@{finding.version}")
 
 
-def _row(finding: ScanFinding) -> list[str]:
+def _row(finding: ScanFinding, name_the_lockfile: bool) -> list[str]:
     facts = [
         f"via {md.code(finding.via[0])}" if finding.via else "",
         f"in {md.code(finding.workspace)}" if finding.workspace else "",
         "" if finding.production else "development only",
+        md.code(finding.path) if name_the_lockfile else "",
     ]
     about = ", ".join(filter(None, facts))
     return [

@@ -7,7 +7,7 @@ from itertools import groupby
 from click import style
 
 from codegenie.advisories.advisory import ScanFinding
-from codegenie.report.wording import WORST_FIRST, asides, data_age
+from codegenie.report.wording import WORST_FIRST, asides, data_age, lockfiles_read, unchecked_lines
 from codegenie.scan.result import ScanResult
 from codegenie.text import one_line, plural
 
@@ -15,27 +15,29 @@ _COLOURS = {"critical": "magenta", "high": "red", "moderate": "yellow"}
 
 
 def scan_text(result: ScanResult) -> str:
-    by_release = groupby(result.findings, lambda finding: (finding.package, finding.version))
+    by_release = groupby(result.findings, lambda f: (f.path, f.package, f.version))
     groups = [sorted(group, key=_rank) for _, group in by_release]
-    lines = [
-        line for group in sorted(groups, key=lambda g: _rank(g[0])) for line in _release(group)
-    ]
-    if more := asides(result):
-        lines += [*(one_line(aside, 1000) for aside in more), ""]
-    return "\n".join([*lines, _headline(result), style(data_age(result.advisories), dim=True)])
+    groups.sort(key=lambda group: _rank(group[0]))
+    lines = [line for group in groups for line in _release(group, len(result.lockfiles) > 1)]
+    gaps = [style(line, fg="yellow") for line in unchecked_lines(result.unchecked)]
+    if more := [*(one_line(aside, 1000) for aside in asides(result)), *gaps]:
+        lines += [*more, ""]
+    sources = lockfiles_read(result), data_age(result.advisories)
+    return "\n".join([*lines, _headline(result), *(style(line, dim=True) for line in sources)])
 
 
 def _rank(finding: ScanFinding) -> int:
     return WORST_FIRST.index(finding.severity)
 
 
-def _release(findings: list[ScanFinding]) -> Iterator[str]:
+def _release(findings: list[ScanFinding], name_the_lockfile: bool) -> Iterator[str]:
     first = findings[0]
     facts = [
         f"via {' > '.join(first.via)}" if first.via else "",
         f"in {first.workspace}" if first.workspace else "",
         "" if first.production else "development only",
         "bundled" if first.bundled else "",
+        first.path if name_the_lockfile else "",
     ]
     name = style(one_line(f"{first.package}@{first.version}"), bold=True)
     about = one_line(", ".join(filter(None, facts)), 1000)
@@ -54,11 +56,14 @@ def _headline(result: ScanResult) -> str:
     if counts:
         total = style(plural(len(result.findings), "finding"), fg="red", bold=True)
         text = f"{total} in {packages}: {', '.join(f'{n} {name}' for name, n in counts.items())}"
+    elif result.unchecked:
+        text = f"{style('Inconclusive', fg='yellow', bold=True)}: no findings in {packages}"
     else:
         text = f"{style('No findings', fg='green', bold=True)} in {packages}"
     others = (
         (len(result.ignored), "ignored"),
         (result.filtered, "left out by filters"),
         (len(result.unscanned), "not scanned"),
+        (len({gap.path for gap in result.unchecked}), "could not be checked"),
     )
     return text + "".join(f"; {count} {what}" for count, what in others if count)

@@ -2,16 +2,20 @@
 
 import json
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from codegenie.advisories.store import AdvisoryData
 from codegenie.fix.result import FixResult
 from codegenie.gate.result import VerifyResult
-from codegenie.scan.result import ScanResult
-from codegenie.text import one_line, plural
+from codegenie.plugins.inventory import Unchecked
+from codegenie.report.documents.scan import UncheckedDocument
+from codegenie.scan.result import NEVER, IgnoredFinding, ScanResult
+from codegenie.text import first_few, one_line, plural
 from codegenie.trust import Finding
 
 WORST_FIRST = ("critical", "high", "unknown", "moderate", "low")
+_SHOWN = 3
 
 
 def headline(result: VerifyResult) -> str:
@@ -51,15 +55,42 @@ def conditions(result: VerifyResult) -> list[str]:
 
 def asides(result: ScanResult | FixResult) -> list[str]:
     """What was ignored or not scanned, and the notes."""
+    lacking = {gap.package for gap in result.unchecked}
     return [
         *(
-            f"Ignored until {rule.expires}: {rule.finding.advisory} in {rule.finding.package}@"
+            f"Ignored{until(rule)}: {rule.finding.advisory} in {rule.finding.package}@"
             f"{rule.finding.version}: {rule.reason}"
             for rule in result.ignored
         ),
-        *(f"Not scanned: {gap.package}: {gap.reason}" for gap in result.unscanned),
+        *(
+            f"Not scanned: {gap.package}: {gap.reason}"
+            for gap in result.unscanned
+            if gap.package not in lacking
+        ),
         *(f"Note: {note}" for note in result.notes),
     ]
+
+
+def until(rule: IgnoredFinding) -> str:
+    return "" if rule.expires == NEVER else f" until {rule.expires}"
+
+
+def unchecked_lines(gaps: Iterable[Unchecked | UncheckedDocument]) -> list[str]:
+    """One for each file, with its first few problems and the remedy."""
+    by_path: dict[str, list[Unchecked | UncheckedDocument]] = {}
+    for gap in gaps:
+        by_path.setdefault(gap.path, []).append(gap)
+    lines = []
+    for path, own in by_path.items():
+        more = f" There are {len(own) - _SHOWN:,} more like that." if len(own) > _SHOWN else ""
+        problems = " ".join(gap.problem for gap in own[:_SHOWN]) + more
+        place = "the project's folder" if path == "." else path
+        lines.append(one_line(f"Could not check {place}: {problems} {own[0].remedy}", 1000))
+    return lines
+
+
+def lockfiles_read(result: ScanResult | FixResult) -> str:
+    return f"Lockfiles: {one_line(first_few(result.lockfiles, 30), 3000) or 'none'}"
 
 
 def data_age(data: AdvisoryData) -> str:

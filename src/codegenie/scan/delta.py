@@ -1,71 +1,102 @@
 """The known vulnerabilities that a head has and its base has not."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 from codegenie.advisories.advisory import ScanFinding
 from codegenie.advisories.settings import ScanSettings
-from codegenie.advisories.store import open_advisories
+from codegenie.advisories.store import AdvisoryStores
 from codegenie.errors import CodegenieError
 from codegenie.plugins.context import GateContext
 from codegenie.plugins.hooks import InventoryReader
-from codegenie.plugins.inventory import Inventory
-from codegenie.scan.findings import scan_inventories
+from codegenie.plugins.inventory import Inventory, Unchecked
+from codegenie.scan.findings import scan_survey
 from codegenie.scan.result import ScanResult
+from codegenie.scan.survey import Listed, Survey, lockfiles_in, survey_tree
 from codegenie.text import one_line, plural
 from codegenie.trust import Finding, TrustSignal
 
 
 def vulnerability_delta(context: GateContext, reader: InventoryReader, rule: str) -> TrustSignal:
-    """The signal for the project that `reader` reads. Its findings have the id `rule`."""
+    """The signal for the lockfiles that `reader` reads. Its findings have the id `rule`."""
     settings = context.settings[ScanSettings]
     if context.advisories is None and not settings.cve_delta:
         return TrustSignal.skipped("no advisory data; pass --advisories or set scan.cve_delta")
     try:
-        new = reader.read(context.head)
+        pairs, unknown = _sides(context, reader)
     except CodegenieError as error:
         return TrustSignal.degraded("versions_unknown", one_line(error.problem), error.remedy)
-    try:
-        old = reader.read(context.base)
-    except CodegenieError:
-        old = Inventory()  # nothing shows that the base had any of the head's findings
-    if context.advisories is None and old.dependencies == new.dependencies:
+    unchanged = all(old.inventory.dependencies == new.inventory.dependencies for old, new in pairs)
+    if context.advisories is None and unchanged and not unknown:
         return TrustSignal(True, summary="the dependencies are unchanged")
-    with open_advisories(
-        reader.ecosystem,
-        context.advisories,
-        refresh_hours=settings.refresh_hours,
-        progress=context.progress,
-    ) as store:
-        before = scan_inventories(context.base, {store: old}, settings)
-        after = scan_inventories(context.head, {store: new}, settings)
-    path = new.dependencies[0].path if new.dependencies else None
-    findings = [
-        Finding(rule, one_line(message, 1000), path, finding.line)
-        for finding, message in _added(before, after, old, new)
-    ]
-    newest = store.data.newest and store.data.newest.date().isoformat()
-    details = {
-        "base_findings": len(before.findings),
-        "head_findings": len(after.findings),
-        "ignored": len(after.ignored),
-        "advisories_newest": newest,
-        "notes": list(store.data.notes),
-    }
+    findings: list[Finding] = []
+    counts = dict.fromkeys(("base_findings", "head_findings", "ignored"), 0)
+    with AdvisoryStores(context.advisories, settings.refresh_hours, context.progress) as stores:
+        data = stores[reader.ecosystem].data
+        for old, new in pairs:
+            before, after = (scan_survey(Survey([side]), stores, settings) for side in (old, new))
+            for finding, message in _added(before, after, old.inventory, new.inventory):
+                path = posixpath.relpath(finding.path, context.head.repository_path(""))
+                findings.append(Finding(rule, one_line(message, 1000), path, finding.line))
+            counts["base_findings"] += len(before.findings)
+            counts["head_findings"] += len(after.findings)
+            counts["ignored"] += len(after.ignored)
+    if unknown and not findings:
+        summary = one_line(f"{unknown[0].path}: {unknown[0].problem}")
+        return TrustSignal.degraded("versions_unknown", summary, unknown[0].remedy)
+    newest = data.newest and data.newest.date().isoformat()
     summary = (
         f"{plural(len(findings), 'new vulnerability', 'new vulnerabilities')} "
-        f"({len(before.findings)} at the base, {len(after.findings)} at the head; "
+        f"({counts['base_findings']} at the base, {counts['head_findings']} at the head; "
         f"advisories up to {newest or 'an unknown date'})"
     )
     remedy = "Move to a fixed version, or ignore the advisory under [scan] at the base."
     return TrustSignal(
         not findings,
-        details,
-        "medium" if store.data.notes else "high",
+        {**counts, "advisories_newest": newest, "notes": list(data.notes)},
+        "medium" if data.notes else "high",
         findings=findings,
-        summary=" ".join([summary, *store.data.notes]),
+        summary=" ".join([summary, *data.notes]),
         remedy=remedy if findings else "",
     )
+
+
+def _sides(
+    context: GateContext, reader: InventoryReader
+) -> tuple[list[tuple[Listed, Listed]], list[Unchecked]]:
+    """The project's own lockfile and each that changed, at both sides; and what can't be known."""
+    base, head, exclude = context.base, context.head, context.settings[ScanSettings].exclude
+    own = Listed(head, reader.ecosystem, reader.read(head))
+    changed = [path for path in lockfiles_in(head) if base.blob(path) != head.blob(path)]
+    changed = [path for path in changed if path != own.inventory.lockfile]
+    paths = set(map(head.repository_path, changed))
+    new = survey_tree(head, exclude, changed) if changed else Survey()
+    old = Survey()  # nothing shows that a base that can't be read had any of the head's findings
+    with suppress(CodegenieError):
+        old.listed = [Listed(base, reader.ecosystem, reader.read(base))]
+        old.listed += survey_tree(base, exclude, changed).listed if changed else ()
+    pairs = []
+    for now in (own, *(listed for listed in new.listed if listed.path in paths)):
+        if now.ecosystem == reader.ecosystem:
+            then = _counterpart(now, old) or replace(now, inventory=Inventory())
+            trusted = replace(now.inventory, exemptions=then.inventory.exemptions)
+            pairs.append((then, replace(now, inventory=trusted)))
+    unknown = [gap for gap in new.unchecked if gap.path in paths]
+    for then, now in pairs:
+        unknown += [gap for gap in now.inventory.unchecked if gap not in then.inventory.unchecked]
+    return pairs, unknown
+
+
+def _counterpart(now: Listed, old: Survey) -> Listed | None:
+    """The same lockfile, or else the first of the same project."""
+    folder = now.snapshot.repository_path("")
+    kin = [then for then in old.listed if then.ecosystem == now.ecosystem]
+    same = [then for then in kin if then.path == now.path]
+    same += [then for then in kin if then.snapshot.repository_path("") == folder]
+    return next(iter(same), None)
 
 
 def _added(

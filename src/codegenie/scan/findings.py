@@ -1,18 +1,17 @@
 """Matching a snapshot's dependencies against the advisories."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 
 from codegenie.advisories.advisory import SEVERITIES, ScanFinding
-from codegenie.advisories.settings import Ignore, ScanSettings
+from codegenie.advisories.settings import ScanSettings
 from codegenie.advisories.store import AdvisoryData, AdvisoryStore, AdvisoryStores
 from codegenie.errors import CodegenieError
 from codegenie.git import Snapshot
-from codegenie.plugins.hooks import InventoryReader
-from codegenie.plugins.inventory import Dependency, Inventory
-from codegenie.plugins.scopes import projects_at, provider
-from codegenie.scan.result import IgnoredFinding, ScanResult
+from codegenie.plugins.inventory import Dependency, Inventory, Unchecked
+from codegenie.scan.ignores import Ignores
+from codegenie.scan.result import ScanResult
+from codegenie.scan.survey import Survey, survey_tree
 from codegenie.text import several
 
 # An unknown severity may be the worst, so no filter hides it.
@@ -48,14 +47,13 @@ class ScanFilter:
             and (not self.advisory_ids or any(map(finding.is_named, self.advisory_ids)))
         )
 
+    def minds(self, gap: Unchecked) -> bool:
+        """Whether it could hide a finding that would be kept."""
+        named = not self.packages or gap.package in (None, *self.packages)
+        return named and (gap.production or not self.production)
+
 
 _EVERYTHING = ScanFilter()
-
-
-def readers_for(snapshot: Snapshot) -> list[InventoryReader]:
-    """One for each project at `snapshot` that has any. Raises CodegenieError if none has."""
-    readers = [project.reader for project in projects_at(snapshot) if project.reader]
-    return readers or [provider(InventoryReader, snapshot)]
 
 
 def scan_snapshot(
@@ -64,56 +62,52 @@ def scan_snapshot(
     settings: ScanSettings,
     only: ScanFilter = _EVERYTHING,
 ) -> ScanResult:
-    """The findings of every project at `snapshot`."""
+    """The findings of every lockfile at and below `snapshot`."""
     # The files come first, so that a bad one doesn't wait for a download.
-    inventories = {reader.ecosystem: reader.read(snapshot) for reader in readers_for(snapshot)}
-    matched = {stores[ecosystem]: inventory for ecosystem, inventory in inventories.items()}
-    result = scan_inventories(snapshot, matched, settings, only)
-    unread = [
-        f"The {project.language} project was not scanned: no plugin lists its dependencies."
-        for project in projects_at(snapshot)
-        if not project.reader
-    ]
-    return replace(result, notes=(*result.notes, *unread))
+    return scan_survey(survey_tree(snapshot, settings.exclude), stores, settings, only)
 
 
-def scan_inventories(
-    snapshot: Snapshot,
-    inventories: Mapping[AdvisoryStore, Inventory],
-    settings: ScanSettings,
-    only: ScanFilter = _EVERYTHING,
+def scan_survey(
+    survey: Survey, stores: AdvisoryStores, settings: ScanSettings, only: ScanFilter = _EVERYTHING
 ) -> ScanResult:
-    """The findings of each of the snapshot's inventories, in the store of its ecosystem."""
-    releases = [
-        (release, store) for store, own in inventories.items() for release in _releases(own)
+    """The findings of each lockfile, in the store of its ecosystem."""
+    used = list(dict.fromkeys(stores[listed.ecosystem] for listed in survey.listed))
+    data = AdvisoryData.combined([store.data for store in used])
+    inventories = [listed.inventory for listed in survey.listed]
+    ignores = Ignores(settings.ignore, [rule for own in inventories for rule in own.exemptions])
+    findings, ignored, filtered = [], [], 0
+    releases = set()
+    for listed in survey.listed:
+        for release in _releases(listed.inventory):
+            releases.add((release.package, release.version, listed.ecosystem))
+            for finding in _findings(release, listed.snapshot, stores[listed.ecosystem]):
+                excused = ignores.apply(finding, listed.inventory.exemptions)
+                if not only.keeps(finding):
+                    filtered += 1
+                elif excused:
+                    ignored.append(excused)
+                else:
+                    findings.append(finding)
+    names = {name for name, _, _ in releases}
+    notes = [
+        *data.notes,
+        *survey.notes,
+        *(note for inventory in inventories for note in inventory.notes),
+        *ignores.notes(findings, used),
+        *(f"No scanned package is called {name}." for name in only.packages if name not in names),
+        *only.unknown_advisories(used),
     ]
-    found = [
-        finding for release, store in releases for finding in _findings(release, snapshot, store)
-    ]
-    data = AdvisoryData.combined([store.data for store in inventories])
-    kept = list(filter(only.keeps, found))
-    findings, ignored, notes = [], [], list(data.notes)
-    notes += (note for inventory in inventories.values() for note in inventory.notes)
-    for finding in kept:
-        rule = _ignore_for(finding, settings.ignore)
-        if rule and rule.expires >= date.today():
-            ignored.append(IgnoredFinding(finding, rule.reason, rule.expires))
-            continue
-        findings.append(finding)
-        if rule:
-            notes.append(f"The ignore of {rule.advisory} expired on {rule.expires}.")
-    names = {release.package for release, _ in releases}
-    absent = [name for name in only.packages if name not in names]
-    notes += [f"No scanned package is called {name}." for name in absent]
-    notes += only.unknown_advisories(inventories)
+    gaps = [*(gap for inventory in inventories for gap in inventory.unchecked), *survey.unchecked]
     return ScanResult(
         findings=tuple(findings),
         ignored=tuple(ignored),
-        filtered=len(found) - len(kept),
-        unscanned=tuple(package for own in inventories.values() for package in own.unscanned),
+        filtered=filtered,
+        unscanned=tuple(dict.fromkeys(gap for own in inventories for gap in own.unscanned)),
         scanned=len(releases),
         advisories=data,
         notes=tuple(dict.fromkeys(notes)),
+        lockfiles=tuple(listed.path for listed in survey.listed if listed.path),
+        unchecked=tuple(dict.fromkeys(filter(only.minds, gaps))),
     )
 
 
@@ -152,12 +146,3 @@ def _findings(
             line=release.line,
             ecosystem=store.ecosystem.name,
         )
-
-
-def _ignore_for(finding: ScanFinding, rules: Sequence[Ignore]) -> Ignore | None:
-    fitting = (
-        rule
-        for rule in rules
-        if finding.is_named(rule.advisory) and rule.package in (None, finding.package)
-    )
-    return max(fitting, key=lambda rule: rule.expires, default=None)

@@ -5,7 +5,10 @@ from datetime import date
 
 from codegenie.advisories.advisory import ScanFinding
 from codegenie.advisories.store import AdvisoryData
-from codegenie.plugins.inventory import Unscanned
+from codegenie.plugins.inventory import Unchecked, Unscanned
+
+NEVER = date.max
+"""When an ignore expires that has no last day."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class IgnoredFinding:
 @dataclass(frozen=True, kw_only=True)
 class ScanResult:
     findings: tuple[ScanFinding, ...]
-    """For each project in turn, sorted by package, version and advisory."""
+    """For each lockfile in turn, sorted by package, version and advisory."""
     ignored: tuple[IgnoredFinding, ...]
     filtered: int
     """How many more findings the filters left out."""
@@ -27,7 +30,11 @@ class ScanResult:
     """How many distinct releases were looked up."""
     advisories: AdvisoryData
     notes: tuple[str, ...]
+    lockfiles: tuple[str, ...] = ()
+    """Those that were read, from the repository's root."""
+    unchecked: tuple[Unchecked, ...] = ()
+    """What keeps a scan without findings from being an all-clear."""
 
     @property
     def exit_code(self) -> int:
-        return 1 if self.findings else 0
+        return 1 if self.findings else 3 if self.unchecked else 0

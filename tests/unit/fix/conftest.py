@@ -136,6 +136,7 @@ class World(Planner):
             current=self.base,
             drafters={"toy": self.drafter()},
             scan=self.scan,
+            scan_tree=self.scan,
             run_gate=self.run_gate,
             publish=self.publish,
         )

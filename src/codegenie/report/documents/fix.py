@@ -94,3 +94,5 @@ class FixDocument(Versioned, kw_only=True):
     advisories: scan.AdvisoriesDocument
     notes: Sequence[str]
     pull_request: PullRequest | None
+    lockfiles: Sequence[str] = ()
+    unchecked: Sequence[scan.UncheckedDocument] = ()

@@ -34,6 +34,12 @@ class UnscannedDocument(Struct):
     reason: str
 
 
+class UncheckedDocument(Struct):
+    path: str
+    problem: str
+    remedy: str
+
+
 class AdvisoriesDocument(Struct):
     source: str
     records: int
@@ -49,3 +55,5 @@ class ScanDocument(Versioned, kw_only=True):
     scanned: int
     advisories: AdvisoriesDocument
     notes: Sequence[str]
+    lockfiles: Sequence[str] = ()
+    unchecked: Sequence[UncheckedDocument] = ()

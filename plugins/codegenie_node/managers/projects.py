@@ -1,0 +1,69 @@
+"""The folders below a project that are installed on their own."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from codegenie import CodegenieError, Snapshot
+from codegenie.ext import ProjectFinder
+from codegenie_node.managers.protocol import managers_with_lockfile
+from codegenie_node.project.manifest import (
+    MANIFEST,
+    Manifest,
+    is_workspace,
+    read_manifest,
+    workspace_patterns,
+)
+from codegenie_node.project.paths import join
+from codegenie_node.project.spec import parse_spec
+
+_SAMPLE = re.compile(
+    r"(?:^|/)(?:[^/]*[-_.])?(?:examples?|samples?|demos?|templates?|fixtures?|testdata|tests?"
+    r"|e2e|bench(?:marks?)?|playgrounds?)(?:[-_.][^/]*)?/"
+)
+
+
+class NestedProjects(ProjectFinder):
+    def folders(self, snapshot: Snapshot) -> Iterator[str]:
+        """Those with a lockfile that a manager would read, and those that need one."""
+        paths = [p for p in snapshot.paths if p.endswith(f"/{MANIFEST}") and p in snapshot]
+        paths = [path for path in paths if "node_modules" not in path.split("/")]
+        if not paths:
+            return
+        snapshot.preload(paths)
+        found: dict[str, Manifest] = {}
+        patterns: dict[str, list[str]] = {}
+        for path in [MANIFEST] * (MANIFEST in snapshot) + paths:
+            with suppress(CodegenieError):  # reading the project will tell
+                manifest = read_manifest(snapshot, path)
+                patterns[manifest.folder] = workspace_patterns(snapshot, manifest)
+                found[manifest.folder] = manifest
+        roots = {folder: globs for folder, globs in patterns.items() if globs}
+        linked = {target for manifest in found.values() for target in _linked_folders(manifest)}
+        for folder in map(posixpath.dirname, paths):
+            locked = set(managers_with_lockfile(snapshot, folder))
+            owners = [root for root, globs in roots.items() if _is_member(folder, root, globs)]
+            # In a workspace, a manager goes up to its own lockfile at the root.
+            read_here = locked.difference(*(managers_with_lockfile(snapshot, r) for r in owners))
+            provided_for = locked or owners or folder in linked or is_sample(f"{folder}/")
+            needs_one = folder not in found or found[folder].installs_something
+            if read_here or (needs_one and not provided_for):
+                yield f"{folder}/"
+
+
+def is_sample(path: str) -> bool:
+    """Whether a folder on the way is named like examples, templates or tests."""
+    return _SAMPLE.search(path) is not None
+
+
+def _is_member(folder: str, root: str, patterns: list[str]) -> bool:
+    prefix = f"{root}/" if root else ""
+    return folder.startswith(prefix) and is_workspace(folder.removeprefix(prefix), patterns)
+
+
+def _linked_folders(manifest: Manifest) -> Iterator[str]:
+    """A manager locks what a `file:` folder needs along with the rest."""
+    for spec in map(parse_spec, manifest.dependencies.values()):
+        if spec.kind in ("file", "link"):
+            yield join(manifest.folder, spec.target)
