@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from codegenie import Snapshot
 from codegenie.ext import parse_json_object
 from codegenie_distroless.stages import Dockerfile, resolve
-from codegenie_node.ext import Manifest, parse_yaml_mapping, read_manifest, table
+from codegenie_node.ext import LOCKFILES, Manifest, parse_yaml_mapping, read_manifest, table
 
-_LOCKFILES = ("npm-shrinkwrap.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock")
+# npm's come first, since only they tell where each package lies.
+_LOCKFILES = [name for manager in ("npm", *LOCKFILES) for name in LOCKFILES[manager]]
 _KNOWN_BINS = {"next": "next/dist/bin/next", "tsx": "tsx/dist/cli.mjs"}
 
 

@@ -4,11 +4,10 @@ import posixpath
 
 from codegenie import GateContext, Snapshot, TrustSignal, register_signal_kind
 from codegenie_node.lockfile_rules import RULES
-from codegenie_node.managers.protocol import LOCKFILES
-from codegenie_node.project.manifest import MANIFEST, PNPM_WORKSPACE
+from codegenie_node.managers.protocol import LOCKFILE_NAMES, SETTINGS_FILES
+from codegenie_node.project.manifest import MANIFEST
 
-_LOCKFILES = frozenset(name for names in LOCKFILES.values() for name in names)
-_WATCHED = _LOCKFILES | {MANIFEST, PNPM_WORKSPACE, ".npmrc", ".yarnrc", ".yarnrc.yml"}
+_WATCHED = {*LOCKFILE_NAMES, *SETTINGS_FILES, MANIFEST}
 
 
 @register_signal_kind("lockfile_policy", order=10, waivable=RULES)
@@ -17,7 +16,7 @@ def check(context: GateContext) -> TrustSignal:
         from codegenie_node.lockfile_rules.judge import judge_dependencies
 
         return judge_dependencies(context)
-    if any(name in context.head for name in _LOCKFILES):
+    if any(name in context.head for name in LOCKFILE_NAMES):
         return TrustSignal(True, summary="the manifests and the lockfile are unchanged")
     return TrustSignal.not_applicable("there is no lockfile, and the manifests are unchanged")
 

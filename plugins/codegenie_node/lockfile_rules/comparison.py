@@ -10,12 +10,10 @@ from typing import NamedTuple
 from codegenie import CodegenieError, Job, Snapshot
 from codegenie_node.lockfile_rules import registries
 from codegenie_node.lockfile_rules.hashes import Hashes, parse_hashes
-from codegenie_node.managers.protocol import PackageManager, manager_of
+from codegenie_node.managers.protocol import SETTINGS_FILES, PackageManager, manager_of
 from codegenie_node.managers.toolchain import StepFailed, Tools
 from codegenie_node.project.lockfile import Edge, LockedPackage, Lockfile
 from codegenie_node.project.manifest import MANIFEST, Manifest, manifests
-
-# Yarn 2 and later hash an archive of their own, whose format the prefix names.
 
 
 class Fault(NamedTuple):
@@ -36,23 +34,25 @@ class LockSide:
     manager: PackageManager | None = None
     lockfile: Lockfile | None = None
     error: CodegenieError | None = None
+    lockfile_path: str | None = None
 
     @classmethod
-    def read(cls, snapshot: Snapshot, manager: PackageManager | None = None) -> "LockSide":
-        if MANIFEST not in snapshot:
+    def read(
+        cls, snapshot: Snapshot, manager: PackageManager | None = None, path: str | None = None
+    ) -> "LockSide":
+        """By default with the manager and the lockfile that the project installs with."""
+        if MANIFEST not in snapshot or (path and path not in snapshot):
             return cls(snapshot)
         found = manifests(snapshot)  # a broken manifest is bad input, not a finding
         try:
             manager = manager or manager_of(snapshot)
-            for path in registries.SETTINGS_FILES:
-                registries.configured_registries(snapshot, path)
-            return cls(snapshot, found, manager, manager.read_lockfile(snapshot))
+            path = path or manager.lockfile_path(snapshot)
+            for settings in SETTINGS_FILES:
+                registries.configured_registries(snapshot, settings)
+            lockfile = manager.read_lockfile(snapshot, path)
+            return cls(snapshot, found, manager, lockfile, lockfile_path=path)
         except CodegenieError as error:
-            return cls(snapshot, found, manager, error=error)
-
-    @property
-    def lockfile_path(self) -> str | None:
-        return self.manager.lockfile_path(self.snapshot) if self.manager else None
+            return cls(snapshot, found, manager, error=error, lockfile_path=path)
 
     @property
     def packages(self) -> list[LockedPackage]:

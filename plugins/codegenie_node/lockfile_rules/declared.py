@@ -12,7 +12,8 @@ from codegenie_node.project.manifest import PNPM_WORKSPACE, SECTIONS
 from codegenie_node.project.spec import Spec, parse_spec, split_name
 from codegenie_node.project.walk import leaves
 
-_OF_ROOT = ("overrides", "resolutions", "pnpm.overrides", "pnpm.packageExtensions")
+_CATALOGS = ("catalog", "catalogs", "workspaces.catalog", "workspaces.catalogs")
+_OF_ROOT = ("overrides", "resolutions", "pnpm.overrides", "pnpm.packageExtensions", *_CATALOGS)
 _OF_PNPM = ("overrides", "catalog", "catalogs", "packageExtensions")
 _MAX_YAML_DEPTH = 3
 

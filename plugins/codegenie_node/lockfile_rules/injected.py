@@ -15,9 +15,11 @@ def check(change: Comparison) -> Faults:
     known = {edge.name for package in base.packages for edge in package.dependencies}
     known |= {package.name for package in base.packages}
     known |= {declared.name for declared in declared_specs(head)}
+    # Bun installs a peer that only the lockfile names.
+    harmless = () if head.manager and head.manager.name == "bun" else ("peer",)
     for package in head.packages:
         if package.source == "registry" and (package.name, package.version) in releases:
             for edge in package.dependencies:
-                if edge.target and edge.kind != "peer" and edge.name not in known:
+                if edge.target and edge.kind not in harmless and edge.name not in known:
                     problem = f"now depends on {edge.name}, although it is the same release"
                     yield change.fault(package, problem)

@@ -9,16 +9,17 @@ from urllib.parse import urlsplit
 
 from codegenie import CodegenieError, Snapshot
 from codegenie.ext import run
+from codegenie_node.managers.protocol import SETTINGS_FILES
 from codegenie_node.managers.toolchain import Tools
 from codegenie_node.project import npmrc
-from codegenie_node.project.formats import parse_yaml_mapping
+from codegenie_node.project.formats import managers_text, parse_toml, parse_yaml_mapping
 from codegenie_node.project.lockfile import LockedPackage
-from codegenie_node.project.manifest import PNPM_WORKSPACE
+from codegenie_node.project.manager_settings import table
 from codegenie_node.project.walk import leaves
 
-SETTINGS_FILES = (npmrc.NPMRC, ".yarnrc", ".yarnrc.yml", PNPM_WORKSPACE)
 _YARN_1 = re.compile(r"""(?m)^[ \t]*["']?((?:\S*[:.-])?registry)["']?[ \t:]+["']?([^\s"']+)""")
-_YAML_KEY = re.compile(r"registry|registries\..*|(.*\.)?npmRegistryServer")
+_DEFAULT_KEY = re.compile(r"registry|npmRegistryServer|install\.registry(\.url)?")
+_SCOPE_KEY = re.compile(r"registries\..*|.*\.npmRegistryServer|install\.scopes\.[^.]+(\.url)?")
 
 
 def host_of(url: str) -> str | None:
@@ -35,13 +36,21 @@ def configured_registries(snapshot: Snapshot, path: str) -> dict[str, str]:
     """The registries that one of SETTINGS_FILES sets, by key."""
     if path not in snapshot:
         return {}
-    text = snapshot.text(path)
+    text = managers_text(snapshot, path)
     if path.endswith(npmrc.NPMRC):
         return _in_npmrc(npmrc.parse_npmrc(text))
     if path.endswith(".yarnrc"):
         return dict(_YARN_1.findall(text))
-    found = ((".".join(keys), value) for keys, value in leaves(parse_yaml_mapping(text, path), 3))
-    return {key: url for key, url in found if isinstance(url, str) and _YAML_KEY.fullmatch(key)}
+    settings = (parse_toml if path.endswith(".toml") else parse_yaml_mapping)(text, path)
+    found = {".".join(keys): value for keys, value in leaves(settings, 4)}
+    # pnpm also takes a registry's URL as the key, with the scopes that it serves below.
+    by_url = {f"registries.{url}": url for url in table(settings, "registries") if "://" in url}
+    return by_url | {
+        key: url
+        for key, url in found.items()
+        if isinstance(url, str) and (_DEFAULT_KEY.fullmatch(key) or _SCOPE_KEY.fullmatch(key))
+        if not key.startswith(tuple(by_url))
+    }
 
 
 class TrustedHosts:
@@ -68,13 +77,14 @@ class TrustedHosts:
         host = host_of(url)
         if host is None or host in self._of_base or host in self._of_user:
             return host is not None
-        if any(key in ("registry", "npmRegistryServer") for key, _ in self._configured):
+        if any(_DEFAULT_KEY.fullmatch(key) for key, _ in self._configured):
             return False
         return host == self._default or host == host_of(self._managers_default() or "")
 
     @cached_property
     def _of_user(self) -> set[str | None]:
-        own = npmrc.connection_in(self._tools.own_settings)
+        tools = self._tools
+        own = npmrc.connection_in(tools.own_settings) | tools.manager_connection(tools)
         return set(map(host_of, _in_npmrc(own).values()))
 
     @cached_property

@@ -3,7 +3,8 @@
 import posixpath
 
 from codegenie_node.lockfile_rules.comparison import Comparison, Fault, Faults
-from codegenie_node.lockfile_rules.registries import SETTINGS_FILES, configured_registries
+from codegenie_node.lockfile_rules.registries import configured_registries
+from codegenie_node.managers.protocol import SETTINGS_FILES
 
 
 def check(change: Comparison) -> Faults:

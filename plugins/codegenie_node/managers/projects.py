@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from codegenie import CodegenieError, Snapshot
-from codegenie.ext import ProjectFinder
-from codegenie_node.managers.protocol import managers_with_lockfile
+from codegenie import CodegenieError, GateContext, Snapshot
+from codegenie.ext import ProjectFinder, ScanSettings, is_excluded
+from codegenie_node.managers.protocol import LOCKFILE_NAMES, managers_with_lockfile
 from codegenie_node.project.manifest import (
     MANIFEST,
     Manifest,
@@ -50,6 +50,20 @@ class NestedProjects(ProjectFinder):
             needs_one = folder not in found or found[folder].installs_something
             if read_here or (needs_one and not provided_for):
                 yield f"{folder}/"
+
+
+def changed_projects(context: GateContext) -> list[str]:
+    """The folders of those whose dependencies the patch changes, unless they are excluded."""
+    exclude = context.settings[ScanSettings].exclude
+    changed = {
+        f"{posixpath.dirname(path)}/"
+        for path in (change.path for change in context.changes)
+        if (name := posixpath.basename(path)) in (*LOCKFILE_NAMES, MANIFEST) and name != path
+        if not is_excluded(path, exclude) and not (name == MANIFEST and is_sample(path))
+    }
+    folders = list(NestedProjects().folders(context.head)) if changed else []
+    owners = (max(filter(path.startswith, folders), key=len, default="") for path in changed)
+    return sorted(set(filter(None, owners)))
 
 
 def is_sample(path: str) -> bool:

@@ -73,6 +73,8 @@ class PackageManager:
     """A frozen install into `node_modules`. It has the network, so no project code may run."""
     relocate: Callable[[Downloaded, Path], Writes] = _nothing
     """What makes a copy of the download work in this project folder."""
+    check_committed: Callable[[Downloaded, Snapshot, Callable[[], Downloaded]], object] = _nothing
+    """Given the head, the base and its download: raises StepFailed over committed install files."""
     dependency_scripts: Callable[[Downloaded], Iterable[list[str]]]
     """The commands that run the dependencies' install scripts, if there are any."""
     relink: Callable[[Downloaded, ReadFile, Callable[[str], bool]], Writes] = _nothing

@@ -1,7 +1,8 @@
-"""YAML, JSON with comments, and where things stand in them, for a finding to point at."""
+"""YAML, TOML, JSON with comments, and where things stand in them, for a finding to point at."""
 
 import codecs
 import re
+import tomllib
 from collections.abc import Iterator
 from typing import Any
 
@@ -51,6 +52,14 @@ def parse_yaml_mapping(text: str, name: str) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise CodegenieError(f"{name} does not hold a YAML mapping.", "Mend the file.")
     return document
+
+
+def parse_toml(text: str, name: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        refuse_conflict(text, name)
+        raise CodegenieError(f"{name} is not valid TOML: {error}.", "Mend the file.") from None
 
 
 def parse_jsonc(text: str) -> dict[str, Any] | None:
