@@ -29,5 +29,5 @@ from codegenie_node.project.semver import intersects, is_newer, is_version, sati
 from codegenie_node.project.semver import is_range, lowest_versions
 from codegenie_node.project.spec import git_repository, parse_spec, split_name
 from codegenie_node.project.walk import leaves, reach
-from codegenie_node.runtime.node import Runtime, find_node
+from codegenie_node.runtime.node import Runtime, find_node, users_tools
 from codegenie_node.source import shell

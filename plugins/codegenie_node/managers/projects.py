@@ -57,7 +57,7 @@ def changed_projects(context: GateContext) -> list[str]:
     exclude = context.settings[ScanSettings].exclude
     changed = {
         f"{posixpath.dirname(path)}/"
-        for path in (change.path for change in context.changes)
+        for path in (change.new or change.old or "" for change in context.changes)
         if (name := posixpath.basename(path)) in (*LOCKFILE_NAMES, MANIFEST) and name != path
         if not is_excluded(path, exclude) and not (name == MANIFEST and is_sample(path))
     }
