@@ -12,11 +12,12 @@ from codegenie_node.project.semver import line_of
 
 _MAX_DETOURS = 8
 _ADVICE = {
-    "too_new": "Run again later, or lower fix.min_release_age_days.",
+    "too_new": "Run again later, or lower that setting.",
     "engines": "Move to a newer Node first.",
     "adds_vulnerability": "Wait for a release without either, or ignore this one with a reason.",
     "peers": "Upgrade or replace that package first.",
 }
+_FOR_MALWARE = "It is malware: remove it, and change the secrets of each machine that installed it."
 
 
 class UpgradeCandidates:
@@ -27,6 +28,7 @@ class UpgradeCandidates:
         self._refusal: Obstacle | None = None
         self.graph, self.policy = remedies.graph, remedies.policy
         self.name, self.version = findings[0].package, findings[0].version
+        self.is_malware = self.policy.is_malware(self.name, self.version)
         copies = self.graph.copies[self.name]
         self.keys = [key for key in copies if self.graph.packages[key].version == self.version]
 
@@ -55,17 +57,13 @@ class UpgradeCandidates:
         """Why no upgrade is left for it, once all have been asked for."""
         if fixed_in_place := self._held():
             return fixed_in_place
-        fixes = [
-            release
-            for release in self.policy.newer(self.name, self.version)
-            if finding.advisory not in self.policy.advisories(self.name, release.version)
-        ]
+        newer, earlier = (
+            [r for r in releases(self.name, self.version) if not self._has(r, finding)]
+            for releases in (self.policy.newer, self.policy.earlier)
+        )
+        fixes = newer + earlier if self.is_malware else newer
         if not fixes:
-            what = "No newer release has a fix"
-            if finding.fixed_version:
-                what = f"The registry lacks the fixed version, {finding.fixed_version}"
-            advice = "Replace the package, or ignore the advisory with a reason."
-            return Obstacle("no_fixed_version", f"{what}. {advice}")
+            return Obstacle("no_fixed_version", self._without_a_fix(finding, earlier))
         objections = [self._objection(release) for release in fixes]
         lasting = (o for o in objections if o and o.reason != "adds_vulnerability")
         if all(objections) or self._backport_is_coming({finding.advisory}):
@@ -73,13 +71,28 @@ class UpgradeCandidates:
         else:
             first = self._refusal
         if first:
-            return Obstacle(first.reason, f"{first.message}. {_ADVICE[first.reason]}")
+            advice = _FOR_MALWARE if self.is_malware else _ADVICE[first.reason]
+            return Obstacle(first.reason, f"{first.message}. {advice}")
         fix = fixes[objections.index(None)]
         owners = ", ".join(sorted(self.graph.owners(self.keys))) or "the project"
         if self.graph.uses[self.keys[0]]:
             message = f"No recipe in fix.recipes can give {fix} to {owners}. Upgrade it by hand."
             return Obstacle("out_of_range", message)
         return Obstacle("unused", "Nothing depends on it. Write the lockfile again to drop it.")
+
+    def _has(self, release: Release, finding: ScanFinding) -> bool:
+        return finding.advisory in self.policy.advisories(self.name, release.version)
+
+    def _without_a_fix(self, finding: ScanFinding, earlier: Sequence[Release]) -> str:
+        if self.is_malware:
+            return f"No other release is safe. {_FOR_MALWARE}"
+        what = "No newer release has a fix"
+        if finding.fixed_version:
+            what = f"The registry lacks the fixed version, {finding.fixed_version}"
+        safe = (r for r in earlier if not self.policy.advisories(self.name, r.version))
+        back = next(filter(self._in_line, safe), None)
+        advice = f"Go back to {back}, replace the package" if back else "Replace the package"
+        return f"{what}. {advice}, or ignore the advisory with a reason."
 
     def _helpful(self, good: dict[str, list[Release]], goal: frozenset[str]) -> Iterator[Remedy]:
         """A parent's new release may only reach this or another vulnerability by a new way."""
@@ -124,13 +137,13 @@ class UpgradeCandidates:
         return line_of(release.version) == line_of(self.version)
 
     def _backport_is_coming(self, advisories: frozenset[str] | set[str]) -> bool:
-        """Waiting a few days beats a major upgrade."""
+        """Waiting a few days beats a major upgrade, unless it means keeping malware."""
         reasons = {
             objection.reason if (objection := self._objection(release)) else None
             for release in filter(self._in_line, self.policy.newer(self.name, self.version))
             if not advisories & self.policy.advisories(self.name, release.version)
         }
-        return "too_new" in reasons and None not in reasons
+        return "too_new" in reasons and None not in reasons and not self.is_malware
 
     def _upgrade(self, remedy: Remedy, advisories: frozenset[str]) -> Upgrade:
         packages = self.graph.packages
@@ -147,6 +160,11 @@ class UpgradeCandidates:
         notes |= {f"{pin.release} is deprecated." for pin in remedy.pins if pin.release.deprecated}
         if all(move.package != self.name for move in moves):
             notes.add(f"That replaces {self.name}@{self.version}.")
+        notes |= {
+            f"{pin.release} is a step back, because the later release is malware."
+            for pin in remedy.pins
+            if pin.back
+        }
         if remedy.apart:
             notes.add("It gets its own copies of what it needs, so that others keep theirs.")
         return Upgrade(

@@ -13,7 +13,7 @@ from codegenie_node.planner.lock_format import Forced, LockFormat, Setting
 from codegenie_node.planner.registry import Registry
 from codegenie_node.planner.text_edits import range_of
 from codegenie_node.project.lockfile import Edge, LockedPackage
-from codegenie_node.project.manifest import SECTIONS, manifests
+from codegenie_node.project.manifest import MANIFEST, SECTIONS, Manifest, manifests, read_manifest
 from codegenie_node.project.semver import intersects, lowest_versions, satisfies
 from codegenie_node.project.spec import parse_spec
 from codegenie_node.project.walk import reach
@@ -74,18 +74,39 @@ class Graph:
     def wanted(self, use: Use) -> Wanted:
         """The override that is in effect, or else the dependent's own range."""
         name = use.edge.name
-        own = tuple(self._in_manifest(use.owner, name)) if use.direct else ()
-        spec = own[-1].spec if own else self.declared(use)
         version = self.packages[use.target].version
+        own = tuple(self._in_manifest(self.manifest_of(use), name))
+        # A peer range that is unmet already has no say in where the copy goes.
+        own = tuple(s for s in own if s is own[-1] or not _is_unmet_peer(s, version))
+        spec = own[-1].spec if own else self.declared(use)
         for rule in self.rules(name, spec):
             if rule.setting.spec.startswith("$"):
-                settings = tuple(self._in_manifest("", rule.setting.spec[1:]))
+                settings = tuple(self._in_manifest(self.manifests[""], rule.setting.spec[1:]))
             else:
                 settings = (rule.setting,)
             in_scope = not rule.parent or rule.parent in self._names_above(use)
             if settings and in_scope and satisfies(version, range_of(settings[-1].spec)):
                 return Wanted(settings[-1].spec, (*own, *settings), forced=not own)
-        return Wanted(spec, own)
+        unmet = use.edge.kind == "peer" and not own and not satisfies(version, range_of(spec))
+        return Wanted("*" if unmet else spec, own)
+
+    def manifest_of(self, use: Use) -> Manifest | None:
+        """The project's own file that asks: a workspace's, or that of a folder that it links."""
+        if use.direct:
+            return self.manifests.get(use.owner)
+        # What a folder offers as a peer range is for those who use it to meet.
+        return self.linked.get(use.owner) if use.edge.kind != "peer" else None
+
+    @cached_property
+    def linked(self) -> dict[str, Manifest]:
+        """By key, the manifest of each package that is a folder within the project."""
+        folders = {k: p.resolved for k, p in self.packages.items() if p.source == "link"}
+        paths = {key: f"{folder}/{MANIFEST}" for key, folder in folders.items() if folder}
+        return {
+            key: read_manifest(self.snapshot, path)
+            for key, path in paths.items()
+            if not path.startswith(("../", "/")) and path in self.snapshot
+        }
 
     def declared(self, use: Use) -> str:
         """The dependent's own range, from the registry if the lockfile lacks it."""
@@ -125,6 +146,8 @@ class Graph:
 
     def patch_of(self, package: LockedPackage) -> str | None:
         """The project's own patch for a release, which another version would lose."""
+        if declared := self.format.patch_of(self.snapshot, self.lockfile, package):
+            return declared
         flat = package.name.replace("/", "{0}")
         forms = (("+", "+"), ("__", "@"), ("-", "-npm-"))  # patch-package, pnpm, Yarn
         starts = [flat.format(slash) + joint + package.version for slash, joint in forms]
@@ -163,8 +186,7 @@ class Graph:
         names = {self.packages[upper.owner].name for upper in uses if not upper.direct}
         return {*names, *(manifest.name for manifest in workspaces if manifest)}
 
-    def _in_manifest(self, folder: str, name: str) -> Iterator[Setting]:
-        manifest = self.manifests.get(folder)
+    def _in_manifest(self, manifest: Manifest | None, name: str) -> Iterator[Setting]:
         for section in SECTIONS:
             if manifest and (spec := manifest.strings(section).get(name)) is not None:
                 setting = Setting(manifest.path, (section, name), spec)
@@ -172,3 +194,7 @@ class Graph:
                     listed = self.format.catalog(self.snapshot, name, parsed.target)
                     setting = listed or replace(setting, spec="*")
                 yield setting
+
+
+def _is_unmet_peer(setting: Setting, version: str) -> bool:
+    return setting.keys[0] == "peerDependencies" and not satisfies(version, range_of(setting.spec))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from codegenie import Snapshot
-from codegenie_node.project.lockfile import Lockfile
+from codegenie_node.project.lockfile import LockedPackage, Lockfile
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,12 @@ class LockFormat(ABC):
 
     def catalog(self, snapshot: Snapshot, name: str, catalog: str) -> Setting | None:
         """The range that `catalog:` stands for."""
+        return None
+
+    def patch_of(
+        self, snapshot: Snapshot, lockfile: Lockfile, package: LockedPackage
+    ) -> str | None:
+        """The file with which the manager's settings patch this release, and no later one."""
         return None
 
     def sealed(self, lockfile: Lockfile, key: str) -> bool:

@@ -10,7 +10,7 @@ from pkgutil import resolve_name
 
 from codegenie import CodegenieError, Finding, ScanFinding, Snapshot, ext
 from codegenie_node.managers.download import Download
-from codegenie_node.managers.protocol import manager_of
+from codegenie_node.managers.protocol import ReleaseAge, manager_of
 from codegenie_node.managers.skeleton import skeleton_files, write_skeleton
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.planner.batch import mentions, next_batch
@@ -59,10 +59,14 @@ class NodePlanner(ext.Planner):
 
     @cached_property
     def _policy(self) -> Policy:
+        days = self._settings.min_release_age_days
+        ours = ReleaseAge(seconds=days * _DAY_S, setting="fix.min_release_age_days")
+        theirs = manager_of(self._tools.base).release_age(self._tools)
         return Policy(
             registry=self._registry,
             store=self._store,
-            cutoff=time.time() - self._settings.min_release_age_days * _DAY_S,
+            now=time.time(),
+            ages=[theirs, ours] if theirs else [ours],
             node=self._tools.node.version,
         )
 

@@ -1,22 +1,50 @@
 """Which releases may be chosen."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import islice
 
 from codegenie.ext import AdvisoryStore, Obstacle
+from codegenie_node.managers.protocol import ReleaseAge
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.registry import Registry, Release
-from codegenie_node.project.semver import is_newer, is_range, is_version, satisfies, version_key
+from codegenie_node.project.semver import (
+    is_newer,
+    is_range,
+    is_version,
+    line_of,
+    satisfies,
+    version_key,
+)
+
+# GitHub's own records of malware have ordinary ids. Many other titles speak of malicious input.
+_MALWARE = re.compile(
+    r"\bmalware\b|(^|embedded )malicious (npm )?(package|code|versions?) ?(in\b|of\b|:|$)", re.I
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Policy:
     registry: Registry
     store: AdvisoryStore
-    cutoff: float
-    """Nothing published after this moment is chosen."""
+    now: float
+    ages: Sequence[ReleaseAge]
+    """Ours, and the package manager's. A release must be old enough for each."""
     node: str
+
+    @property
+    def cutoff(self) -> float:
+        """What was published before this moment is old enough for every rule."""
+        return max(0, self.now - max(age.seconds for age in self.ages))
+
+    def is_malware(self, name: str, version: str) -> bool:
+        return any(
+            _MALWARE.search(advisory.summary)
+            or any(known.startswith("MAL-") for known in (advisory.id, *advisory.aliases))
+            for advisory in self.store.affecting(name, version)
+        )
 
     def advisories(self, name: str, version: str) -> set[str]:
         return {advisory.id for advisory in self.store.affecting(name, version)}
@@ -36,14 +64,28 @@ class Policy:
             or version_key(release.version)[:3] == version_key(version)[:3]
         ]
 
+    def earlier(self, name: str, version: str) -> list[Release]:
+        """The nearest first, without prereleases and malware."""
+        return [
+            release
+            for release in reversed(self.registry.releases(name))
+            if is_newer(version, release.version) and not version_key(release.version).is_prerelease
+            if not self.is_malware(name, release.version)
+        ]
+
     def successors(self, graph: Graph, key: str) -> list[Release]:
-        """What may take a copy's place, the oldest first."""
+        """What may take a copy's place, the smallest step first. Only malware allows one back."""
         package = graph.packages[key]
-        if package.source != "registry" or graph.is_sealed(key):
+        name, version = package.name, package.version
+        if package.source != "registry" or graph.is_sealed(key) or graph.patch_of(package):
             return []
-        newer = [] if graph.patch_of(package) else self.newer(package.name, package.version)
-        known, nodes = self.advisories(package.name, package.version), self.nodes(graph, key)
-        return [release for release in newer if not self.objection(release, known, nodes)]
+        known, nodes = self.advisories(name, version), self.nodes(graph, key)
+        newer = [r for r in self.newer(name, version) if not self.objection(r, known, nodes)]
+        if not self.is_malware(name, version):
+            return newer
+        back = (r for r in self.earlier(name, version) if not self.objection(r, known, nodes))
+        steps = [*(r for r in newer if not self.is_malware(name, r.version)), *islice(back, 1)]
+        return sorted(steps, key=lambda release: line_of(release.version) != line_of(version))
 
     def nodes(self, graph: Graph, key: str) -> set[str]:
         """The releases of Node that a copy runs on, among those that matter."""
@@ -61,9 +103,12 @@ class Policy:
             node = min(refused, key=version_key)
             whose = "this machine has" if node == self.node else "the project's `engines` allow"
             return Obstacle("engines", f"{release} needs Node {release.node}, and {whose} {node}")
-        if release.published and release.published > self.cutoff:
-            day = datetime.fromtimestamp(release.published, UTC).date()
-            return Obstacle("too_new", f"{release} was only published on {day}")
+        for age in sorted(self.ages, key=lambda age: -age.seconds):
+            exempt = age.exempts(release.name, release.version)
+            if release.published and release.published > self.now - age.seconds and not exempt:
+                day = datetime.fromtimestamp(release.published, UTC).date()
+                message = f"{release} was only published on {day}, which is too new for"
+                return Obstacle("too_new", f"{message} {age.setting}")
         return None
 
 

@@ -10,7 +10,7 @@ from codegenie_node.planner.graph import Graph, Use
 from codegenie_node.planner.policy import Policy
 from codegenie_node.planner.registry import Release
 from codegenie_node.planner.text_edits import range_of, widen, with_range
-from codegenie_node.project.semver import line_of, satisfies, version_key
+from codegenie_node.project.semver import is_newer, line_of, satisfies, version_key
 from codegenie_node.settings import RECIPES, Recipe
 
 _NEAR, _FAR = 3, 8
@@ -24,11 +24,16 @@ class Pin:
     use: Use
     release: Release
     override: bool = False
+    back: bool = False
+    """It is a step back from malware, which a new range must not admit."""
 
     def spec(self, old: str) -> str:
         """The range that takes the place of `old`."""
         version = self.release.version
-        return with_range(old, f"^{version}") if self.override else widen(old, version)
+        if self.override:
+            return with_range(old, version if self.back else f"^{version}")
+        widened = widen(old, version)
+        return with_range(old, version) if self.back and widened != old else widened
 
 
 @dataclass(frozen=True)
@@ -130,7 +135,8 @@ class Remedies:
         # A parent that calls `require` would break, perhaps where no test looks.
         loadable = [r for r in good if not r.esm_only or (before and before.esm_only)]
         if not own and loadable and use.edge.kind != "peer":
-            yield Remedy("override", (Pin(use, self._first(loadable, old.version), override=True),))
+            pin = self._pin(use, self._first(loadable, old.version))
+            yield Remedy("override", (replace(pin, override=True),))
         if near is None or near.recipe == "major":
             yield from filter(None, ["major" in self.recipes and self._by_parent(use, good, _FAR)])
 
@@ -146,7 +152,7 @@ class Remedies:
         yield from self._variants("override" if wanted.forced else "direct", use, same_line)
         later = [release for release in outside if release not in same_line]
         if later:
-            yield Remedy("major", (Pin(use, self._first(later, old)),))
+            yield Remedy("major", (self._pin(use, self._first(later, old)),))
 
     def _variants(self, recipe: Recipe, use: Use, good: Sequence[Release]) -> Iterator[Remedy]:
         """The smallest step; the same with its own dependencies; the newest of that line."""
@@ -154,18 +160,22 @@ class Remedies:
             return
         old = self.graph.packages[use.target]
         first = self._first(good, old.version)
-        yield Remedy(recipe, (Pin(use, first),))
+        yield Remedy(recipe, (self._pin(use, first),))
         if self.graph.format.shares_copies and any(
             not satisfies(self.graph.packages[edge.target].version, range_of(spec))
             for edge in old.dependencies
             if edge.target and (spec := first.needs.get(edge.name))
             if len(self.graph.uses[edge.target]) > 1
         ):
-            yield Remedy(recipe, (Pin(use, first),), apart=True)
+            yield Remedy(recipe, (self._pin(use, first),), apart=True)
         line = [r for r in good if line_of(r.version) == line_of(first.version)]
         last = [release for release in line if release.deprecated == first.deprecated][-1]
         if last is not first:
-            yield Remedy(recipe, (Pin(use, last),))
+            yield Remedy(recipe, (self._pin(use, last),))
+
+    def _pin(self, use: Use, release: Release) -> Pin:
+        old = self.graph.packages[use.target].version
+        return Pin(use, release, back=is_newer(old, release.version))
 
     def _by_parent(self, use: Use, good: Sequence[Release], depth: int) -> Remedy | None:
         if use.direct or depth == 0 or self.graph.wanted(use).settings:

@@ -7,6 +7,7 @@ from codegenie_node.managers.protocol import manager_of
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.policy import Policy
 from codegenie_node.planner.text_edits import range_of
+from codegenie_node.project.lockfile import LockedPackage
 from codegenie_node.project.semver import is_newer, satisfies, version_key
 
 
@@ -24,18 +25,19 @@ def refuse_side_effects(before: Graph, after: Graph, policy: Policy) -> None:
         known = policy.advisories(package.name, package.version)  # the core judges these
         if release and (objection := policy.objection(release, known, ())):
             raise Refused(objection.reason, objection.message)
-    earlier = dict(sorted(_choices(before), key=lambda item: version_key(item[1]), reverse=True))
-    for (owner, name), version in _choices(after):
-        if is_newer(earlier.get((owner, name), version), version):
-            raise Refused("unresolvable", f"it would downgrade {name} to {version} for {owner}")
+    earlier = dict(sorted(_choices(before), key=lambda c: version_key(c[1].version), reverse=True))
+    for (owner, name), new in _choices(after):
+        old = earlier.get((owner, name), new)
+        if is_newer(old.version, new.version) and not policy.is_malware(old.name, old.version):
+            raise Refused("unresolvable", f"it would downgrade {name} to {new.version} for {owner}")
     manager, graphs = manager_of(after.snapshot), (before, after)
     had, has = ([f.message for f in manager.mismatches(g.snapshot, g.lockfile)] for g in graphs)
     if len(has) > len(had):
-        new = next((message for message in has if message not in had), has[0])
-        raise Refused("unresolvable", f"the lockfile would be out of date: {new}")
-    old = dict(_peer_conflicts(before))
+        first = next((message for message in has if message not in had), has[0])
+        raise Refused("unresolvable", f"the lockfile would be out of date: {first}")
+    unmet = dict(_peer_conflicts(before))
     for pair, message in _peer_conflicts(after):
-        if pair not in old:
+        if pair not in unmet:
             raise Refused("peers", message)
 
 
@@ -48,9 +50,9 @@ def _peer_conflicts(graph: Graph) -> Iterator[tuple[tuple[str, str], str]]:
                 yield (package.name, edge.name), f"{message}, and would get {peer.version}"
 
 
-def _choices(graph: Graph) -> Iterator[tuple[tuple[str, str], str]]:
-    """The version that each dependent gets of each of its dependencies."""
+def _choices(graph: Graph) -> Iterator[tuple[tuple[str, str], LockedPackage]]:
+    """The release that each dependent gets of each of its dependencies."""
     for key, package in graph.packages.items():
         for use in graph.uses[key] if package.source == "registry" else ():
             label = (use.owner or "the project") if use.direct else str(graph.packages[use.owner])
-            yield (label, use.edge.name), package.version
+            yield (label, use.edge.name), package

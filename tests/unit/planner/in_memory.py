@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import msgspec
 
+from codegenie_node.managers.protocol import ReleaseAge
 from codegenie_node.planner.candidates import UpgradeCandidates
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.picker import Picker
@@ -56,7 +57,7 @@ class MemoryAdvisories:
 
     def affecting(self, package, version):
         return [
-            SimpleNamespace(id=advisory)
+            SimpleNamespace(id=advisory, aliases=(), summary=advisory)
             for advisory, (name, range_) in self._affected.items()
             if name == package and satisfies(version, range_)
         ]
@@ -77,12 +78,15 @@ class Project:
                 "peers": entry.get("peerDependencies", {}),
             }
             for key, entry in self.entries.items()
-            if key
+            if "node_modules/" in key and "version" in entry
         }
         self.registry = MemoryRegistry(own | dict(published))
         self.graph = Graph(snapshot_of(files), editor or NpmEditor(), self.registry)
         store = MemoryAdvisories(dict(advisories))
-        self.policy = Policy(registry=self.registry, store=store, cutoff=CUTOFF, node="20.0.0")
+        ages = [ReleaseAge(seconds=3 * DAY, setting="our setting")]
+        self.policy = Policy(
+            registry=self.registry, store=store, now=CUTOFF + 3 * DAY, ages=ages, node="20.0.0"
+        )
         self.recipes = recipes
 
     def release(self, text):

@@ -57,6 +57,18 @@ def test_a_peer_range_that_was_broken_before_holds_nothing_back():
     ]
 
 
+@pytest.mark.parametrize(
+    ("manifest", "locked"),
+    [
+        (BOTH, PLUGIN | {"plugin@1.0.0": {"peerDependencies": {"a": "^2.0.0"}}}),
+        ({"peerDependencies": {"a": "^2.0.0"}, "devDependencies": {"a": "^1.0.0"}}, PLUGIN),
+    ],
+)
+def test_a_peer_range_that_was_unmet_before_does_not_pull_in_a_major(manifest, locked):
+    project = Project(manifest, locked, {"a@1.0.1": {}, "a@2.0.0": {}}, {"BUG": "a@1.0.0"})
+    assert project.offers("a@1.0.0")[0] == "lockfile: a from 1.0.0 to 1.0.1"
+
+
 def test_the_peer_range_that_the_project_offers_is_never_changed():
     manifest = {"peerDependencies": {"a": "^1.0.0"}, "devDependencies": {"a": "^1.0.0"}}
     obstacle = Project(manifest, {"a@1.0.0": {}}, {"a@2.0.0": {}}, BUG).obstacle("a@1.0.0")

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
+from codegenie_node.managers.protocol import ReleaseAge
 from codegenie_node.planner.batch import next_batch
-from unit.planner.in_memory import TOO_NEW, Project, needs
+from unit.planner.in_memory import CUTOFF, DAY, TOO_NEW, Project, needs
 
 BUG = {"BUG": "a@<1.0.1"}
 FIX = {"a@1.0.1": {}}
@@ -108,7 +111,7 @@ def test_a_release_that_would_move_a_shared_dependency_is_also_offered_with_its_
     [
         ({}, "no_fixed_version", "No newer release has a fix."),
         ({"a@1.1.0-beta.1": {}}, "no_fixed_version", "No newer release has a fix."),
-        ({"a@1.0.1": TOO_NEW}, "too_new", "a@1.0.1 was only published on 1970-04-12."),
+        ({"a@1.0.1": TOO_NEW}, "too_new", "a@1.0.1 was only published on 1970-04-12, which is too"),
         ({"a@1.0.1": TOO_NEW, "a@2.0.0": {}}, "too_new", "a@1.0.1 was only published"),
         ({"a@1.0.1": {"node": ">=22"}}, "engines", "needs Node >=22, and this machine has 20.0.0"),
         ({"a@3.0.0": {}}, "adds_vulnerability", "a@3.0.0 has OTHER."),
@@ -119,6 +122,26 @@ def test_a_fix_that_the_policy_forbids_is_explained(published, reason, words):
     obstacle = direct("^1.0.0", published, BUG | {"OTHER": "a@3"}).obstacle("a@1.0.0")
     assert obstacle.reason == reason
     assert words in obstacle.message
+
+
+def with_age(project, days, **rule):
+    theirs = ReleaseAge(seconds=days * DAY, setting="their setting", **rule)
+    project.policy = replace(project.policy, ages=[theirs, *project.policy.ages])
+    return project
+
+
+@pytest.mark.parametrize(("days", "setting"), [(30, "their setting"), (2.5, "our setting")])
+def test_the_stricter_release_age_holds_and_is_named(days, setting):
+    obstacle = with_age(direct("^1.0.0", {"a@1.0.1": TOO_NEW}), days).obstacle("a@1.0.0")
+    assert obstacle.reason == "too_new"
+    assert f"too new for {setting}." in obstacle.message
+
+
+def test_what_the_project_exempts_from_its_release_age_must_still_meet_ours():
+    published = {"a@1.0.1": {"published": CUTOFF - DAY}, "a@1.0.2": TOO_NEW}
+    assert with_age(direct("^1.0.0", published), 30).offers("a@1.0.0") == []
+    project = with_age(direct("^1.0.0", published), 30, exempts=lambda name, version: True)
+    assert project.offers("a@1.0.0") == ["lockfile: a from 1.0.0 to 1.0.1"]
 
 
 def test_a_fix_that_was_never_published_is_named():
