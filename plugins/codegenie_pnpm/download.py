@@ -10,7 +10,8 @@ from codegenie.ext import decode, download_store
 from codegenie_node import ext
 from codegenie_pnpm import settings
 from codegenie_pnpm.document import LOCKFILE
-from codegenie_pnpm.release import as_variables, major
+from codegenie_pnpm.release import as_variables
+from codegenie_pnpm.version import major, wanted_major
 
 _USERS_FOLDERS = ("~/.config", "~/Library/Preferences")
 _ALWAYS = ("--ignore-scripts", "--ignore-pnpmfile", "--reporter=append-only")
@@ -18,7 +19,8 @@ _ALWAYS = ("--ignore-scripts", "--ignore-pnpmfile", "--reporter=append-only")
 
 def inputs(snapshot: Snapshot) -> set[str]:
     """pnpm's settings, and the patches that they name."""
-    patches = ext.table(settings.effective(snapshot), "patchedDependencies").values()
+    chosen = settings.effective(snapshot, wanted_major(snapshot))
+    patches = ext.table(chosen, "patchedDependencies").values()
     return {ext.PNPM_WORKSPACE, *(os.path.normpath(str(path)) for path in patches)}
 
 

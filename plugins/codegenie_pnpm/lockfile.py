@@ -26,9 +26,10 @@ class PnpmLockfile(ext.Lockfile):
 def read_lockfile(snapshot: Snapshot, path: str) -> PnpmLockfile:
     text = snapshot.text(path)
     version, document = raw.read_document(text, snapshot.describe(path))
-    reader = _GraphReader(version, document, {m.folder: m for m in ext.manifests(snapshot)})
+    home = posixpath.dirname(path)
+    reader = _GraphReader(version, document, home, {m.folder: m for m in ext.manifests(snapshot)})
     importers = {
-        ext.normal_folder(folder): tuple(reader.direct(ext.normal_folder(folder), importer))
+        _from_root(home, folder): tuple(reader.direct(folder, importer))
         for folder, importer in (document.importers or {".": document}).items()
     }
     lines = raw.package_lines(text)
@@ -42,6 +43,8 @@ def read_lockfile(snapshot: Snapshot, path: str) -> PnpmLockfile:
 class _GraphReader:
     version: int
     document: raw.PnpmDocument
+    home: str
+    """The lockfile's folder, at which its paths start."""
     manifests: dict[str, ext.Manifest]
     links: dict[str, ext.LockedPackage] = field(default_factory=dict)
 
@@ -69,7 +72,7 @@ class _GraphReader:
         entry = self.document.packages.get(bare, node) if self.version > 6 else node
         name, in_key = self._name_and_version(bare)
         resolution = node.resolution or entry.resolution or raw.Resolution()
-        source, resolved = _source(resolution, released=ext.is_version(in_key))
+        source, resolved = _source(resolution, self.home, released=ext.is_version(in_key))
         return ext.LockedPackage(
             name=node.name or entry.name or name,
             version=node.version or entry.version or (in_key if ext.is_version(in_key) else ""),
@@ -113,7 +116,7 @@ class _GraphReader:
         return next((key for key in (prefix + reference, reference) if key in self.nodes), None)
 
     def _link(self, name: str, path: str) -> str:
-        folder = ext.normal_folder(path)
+        folder = _from_root(self.home, path)
         manifest = self.manifests.get(folder) or ext.Manifest(
             posixpath.join(folder, ext.MANIFEST), {}
         )
@@ -121,14 +124,20 @@ class _GraphReader:
         return f"link:{folder}"
 
 
-def _source(resolution: raw.Resolution, *, released: bool) -> tuple[ext.Source, str | None]:
+def _from_root(home: str, path: str) -> str:
+    return ext.normal_folder(posixpath.join(home, path))
+
+
+def _source(
+    resolution: raw.Resolution, home: str, *, released: bool
+) -> tuple[ext.Source, str | None]:
     if resolution.directory is not None:
-        return "link", ext.normal_folder(resolution.directory)
+        return "link", _from_root(home, resolution.directory)
     if resolution.repo is not None:
         return "git", f"{resolution.repo}#{resolution.commit}"
     url = resolution.tarball
     if url and url.startswith("file:"):
-        return "tarball", ext.parse_spec(url).path
+        return "tarball", _from_root(home, ext.parse_spec(url).target)
     if url and _HOSTED_COMMIT.match(url):
         return "git", url
     return "registry" if released and resolution.type is None else "tarball", url

@@ -3,7 +3,7 @@
 import re
 
 from codegenie_node.ext import PackageManager
-from codegenie_pnpm import download, offline
+from codegenie_pnpm import builds, download, offline, policies, settings
 from codegenie_pnpm.lockfile import read_lockfile
 from codegenie_pnpm.release import toolchain
 from codegenie_pnpm.sync import mismatches
@@ -17,6 +17,7 @@ PNPM = PackageManager(
         r"|UNEXPECTED_PKG_CONTENT_IN_STORE|SPEC_NOT_SUPPORTED\w+)\b"
     ),
     editor="codegenie_pnpm.upgrade:PnpmEditor",
+    lockfiles=settings.lockfiles,
     parse_lockfile=read_lockfile,
     mismatches=mismatches,
     toolchain=toolchain,
@@ -24,6 +25,8 @@ PNPM = PackageManager(
     download=download.install,
     relocate=offline.relocate,
     relink=offline.relink,
-    dependency_scripts=offline.dependency_scripts,
+    dependency_scripts=builds.dependency_scripts,
     trusted_settings=offline.trusted_settings,
+    release_age=policies.release_age,
+    audit_exemptions=policies.audit_exemptions,
 )

@@ -6,12 +6,10 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 from codegenie import Snapshot
 from codegenie_node import ext
 from codegenie_pnpm import settings
-from codegenie_pnpm.release import major
 
 _STARTS_NODE = re.compile(rb'exec (node|"\$basedir/node") +"\$basedir/([^"]+)"')
 _BIN_FOLDERS = (
@@ -51,33 +49,6 @@ def trusted_settings(base: Snapshot, snapshot: Snapshot) -> Iterator[tuple[str, 
             as_it_is = trusted == settings.workspace_file(snapshot, path)
             content = snapshot.read(path) if as_it_is else json.dumps(trusted).encode()
         yield path, content
-
-
-def dependency_scripts(downloaded: ext.Downloaded) -> list[list[str]]:
-    chosen = settings.effective(downloaded.snapshot)
-    by_default = major(downloaded.toolchain.manager_version) < 10
-    return ext.install_commands(
-        downloaded, lambda name, version: may_build(chosen, name, version, by_default)
-    )
-
-
-def may_build(chosen: dict[str, Any], name: str, version: str, by_default: bool) -> bool:
-    def among(selectors: Any) -> bool:
-        pairs = map(ext.split_name, map(str, selectors)) if isinstance(selectors, list) else ()
-        return any(name == other and (not r or ext.satisfies(version, r)) for other, r in pairs)
-
-    builds = ext.table(chosen, "allowBuilds")
-    if chosen.get("dangerouslyAllowAllBuilds") is True:
-        return True
-    if among([key for key in builds if builds[key] is False]):
-        return False
-    if among([key for key in builds if builds[key] is True]):
-        return True
-    if "onlyBuiltDependencies" in chosen:
-        return among(chosen["onlyBuiltDependencies"])
-    if "neverBuiltDependencies" in chosen:
-        return not among(chosen["neverBuiltDependencies"])
-    return by_default
 
 
 def _shims(downloaded: ext.Downloaded) -> Iterator[tuple[str, bytes]]:

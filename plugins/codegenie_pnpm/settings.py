@@ -1,10 +1,12 @@
 """pnpm's settings in pnpm-workspace.yaml and package.json, and which of them a patch may change."""
 
+import posixpath
 import re
 from typing import Any
 
 from codegenie import Snapshot
 from codegenie_node import ext
+from codegenie_pnpm.document import LOCKFILE
 
 _LAYOUT = re.compile(
     r"packages|catalogs?|catalogMode|overrides|packageExtensions|patchedDependencies|nodeLinker"
@@ -41,9 +43,9 @@ def in_manifest(snapshot: Snapshot) -> dict[str, Any]:
     return ext.table(ext.read_manifest(snapshot).data, "pnpm")
 
 
-def effective(snapshot: Snapshot) -> dict[str, Any]:
-    """Those of both files. pnpm-workspace.yaml wins."""
-    return in_manifest(snapshot) | workspace_file(snapshot)
+def effective(snapshot: Snapshot, major: int) -> dict[str, Any]:
+    """Those that this version of pnpm reads. pnpm-workspace.yaml wins."""
+    return (in_manifest(snapshot) if major < 11 else {}) | workspace_file(snapshot)
 
 
 def registries(snapshot: Snapshot) -> ext.npmrc.Entries:
@@ -58,6 +60,13 @@ def registries(snapshot: Snapshot) -> ext.npmrc.Entries:
 
 
 def has_several_lockfiles(snapshot: Snapshot) -> bool:
-    in_npmrc = ext.npmrc.committed(snapshot).get("shared-workspace-lockfile") == ["false"]
-    unshared = in_npmrc or workspace_file(snapshot).get("sharedWorkspaceLockfile") is False
-    return unshared and len(ext.manifests(snapshot)) > 1
+    in_npmrc = ext.npmrc.committed(snapshot).get("shared-workspace-lockfile") != ["false"]
+    shared = workspace_file(snapshot).get("sharedWorkspaceLockfile", in_npmrc)
+    return shared is False and len(ext.manifests(snapshot)) > 1
+
+
+def lockfiles(snapshot: Snapshot) -> list[str]:
+    """The root's, then those of the workspaces if each has its own."""
+    members = ext.manifests(snapshot)[1:] if has_several_lockfiles(snapshot) else ()
+    paths = (LOCKFILE, *(posixpath.join(member.folder, LOCKFILE) for member in members))
+    return [path for path in paths if path in snapshot]

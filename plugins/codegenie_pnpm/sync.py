@@ -3,6 +3,7 @@
 That is what a frozen install would refuse, and locked versions that it would take on trust.
 """
 
+import posixpath
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -13,11 +14,13 @@ from codegenie import Finding, Snapshot
 from codegenie_node import ext
 from codegenie_pnpm import settings
 from codegenie_pnpm.lockfile import PnpmLockfile
+from codegenie_pnpm.version import wanted_major
 
 
 def mismatches(snapshot: Snapshot, lockfile: ext.Lockfile) -> Iterable[Finding]:
     assert isinstance(lockfile, PnpmLockfile)
-    check = _PnpmSync(snapshot, lockfile, settings.effective(snapshot))
+    major = wanted_major(snapshot)
+    check = _PnpmSync(snapshot, lockfile, major, settings.effective(snapshot, major))
     unlocked = ext.mismatch.unlocked_dependencies(lockfile, *lockfile.packages.values())
     return [*check.recorded_settings(), *check.importers(), *unlocked]
 
@@ -26,6 +29,7 @@ def mismatches(snapshot: Snapshot, lockfile: ext.Lockfile) -> Iterable[Finding]:
 class _PnpmSync:
     snapshot: Snapshot
     lockfile: PnpmLockfile
+    major: int
     settings: dict[str, Any]
 
     def recorded_settings(self) -> Iterator[Finding]:
@@ -52,12 +56,20 @@ class _PnpmSync:
                     )
 
     def importers(self) -> Iterator[Finding]:
-        for manifest in ext.manifests(self.snapshot):
+        for manifest in self._served():
             locked = {edge.name: edge for edge in self.lockfile.importers.get(manifest.folder, ())}
             declared = _declared(manifest)
             for name in sorted(declared.keys() | locked.keys()):
                 if problem := self._problem(manifest, name, declared.get(name), locked.get(name)):
                     yield ext.mismatch.in_manifest(self.snapshot, manifest, name, problem)
+
+    def _served(self) -> Iterator[ext.Manifest]:
+        """A workspace that lacks a lockfile of its own falls to the first one."""
+        paths = settings.lockfiles(self.snapshot) or [self.lockfile.path]
+        own = {posixpath.dirname(path): path for path in paths}
+        for manifest in ext.manifests(self.snapshot):
+            if own.get(manifest.folder, paths[0]) == self.lockfile.path:
+                yield manifest
 
     def _problem(
         self, manifest: ext.Manifest, name: str, spec: str | None, edge: ext.Edge | None
@@ -113,7 +125,7 @@ class _PnpmSync:
             settings.in_manifest(self.snapshot), "overrides"
         )
         new = ext.table(settings.workspace_file(self.snapshot), "overrides")
-        choices = [old | new, *([new, old] if new and old else [])]
+        choices = [new] if self.major >= 11 else [old | new, *([new, old] if new and old else [])]
         recorded = self.lockfile.document.overrides.keys()
         chosen = next((choice for choice in choices if choice.keys() == recorded), choices[0])
         return {key: value for key, value in chosen.items() if isinstance(value, str)}

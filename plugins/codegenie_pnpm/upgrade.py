@@ -13,8 +13,8 @@ from codegenie_node import ext
 from codegenie_pnpm import settings
 from codegenie_pnpm.document import LOCKFILE
 from codegenie_pnpm.download import run
-from codegenie_pnpm.release import choose_version, major
 from codegenie_pnpm.sync import split_override
+from codegenie_pnpm.version import may_be_11, wanted_major
 
 _BLOCK = re.compile(r"^  \S.*:\n(?:    .*\n)+", re.MULTILINE)
 # What pnpm copies from the registry's metadata, which differs by mirror and by day.
@@ -25,11 +25,12 @@ class PnpmEditor(ext.LockEditor):
     records_ranges = False
 
     def forced(self, snapshot: Snapshot) -> Iterator[ext.Forced]:
-        tables = {
-            (ext.PNPM_WORKSPACE, "overrides"): settings.workspace_file(snapshot),
-            (ext.MANIFEST, "pnpm", "overrides"): settings.in_manifest(snapshot),
-            (ext.MANIFEST, "resolutions"): ext.read_manifest(snapshot).data,
+        tables: dict[tuple[str, ...], object] = {
+            (ext.PNPM_WORKSPACE, "overrides"): settings.workspace_file(snapshot)
         }
+        if wanted_major(snapshot) < 11:
+            tables[ext.MANIFEST, "pnpm", "overrides"] = settings.in_manifest(snapshot)
+            tables[ext.MANIFEST, "resolutions"] = ext.read_manifest(snapshot).data
         for (path, *keys), holder in tables.items():
             for key, spec in ext.table(holder, keys[-1]).items():
                 name, selector, parent = split_override(key)
@@ -43,6 +44,16 @@ class PnpmEditor(ext.LockEditor):
         for keys in (*default, ("catalogs", catalog or "default")):
             if name in (listed := ext.table(settings.workspace_file(snapshot), *keys)):
                 return ext.Setting(ext.PNPM_WORKSPACE, (*keys, name), str(listed[name]))
+        return None
+
+    def patch_of(
+        self, snapshot: Snapshot, lockfile: ext.Lockfile, package: ext.LockedPackage
+    ) -> str | None:
+        chosen = settings.effective(snapshot, wanted_major(snapshot))
+        for key, path in ext.table(chosen, "patchedDependencies").items():
+            name, versions = ext.split_name(key)
+            if name == package.name and (not versions or ext.satisfies(package.version, versions)):
+                return str(path)
         return None
 
     def override(self, graph: ext.Graph, use: ext.Use, spec: str) -> ext.Setting:
@@ -87,8 +98,7 @@ def _exact(job: ext.Relock) -> Iterator[ext.Setting]:
 
 
 def _override(snapshot: Snapshot, key: str, spec: str) -> ext.Setting:
-    """In the place where the project has its overrides, or where its pnpm looks for them."""
-    in_workspace = "overrides" in settings.workspace_file(snapshot)
-    if in_workspace or major(choose_version(snapshot, "0.0.0")) > 10:
+    """Beside the project's other overrides. In doubt, where both pnpm 10 and 11 look for them."""
+    if "overrides" in settings.workspace_file(snapshot) or may_be_11(snapshot):
         return ext.Setting(ext.PNPM_WORKSPACE, ("overrides", key), spec)
     return ext.Setting(ext.MANIFEST, ("pnpm", "overrides", key), spec)

@@ -4,9 +4,10 @@ import pytest
 
 from codegenie.errors import CodegenieError
 from codegenie_pnpm import settings
+from codegenie_pnpm.builds import decision
 from codegenie_pnpm.manager import PNPM
-from codegenie_pnpm.offline import may_build
-from codegenie_pnpm.release import PINNED, choose_version
+from codegenie_pnpm.release import choose_version
+from codegenie_pnpm.version import PINNED
 
 COMMIT = "a" * 40
 MANIFEST = {"dependencies": {"a": "^1.0.0", "old": "npm:@s/b@^2.0.0"}}
@@ -180,16 +181,21 @@ def test_settings_that_aliases_blow_up_are_refused(repo):
 
 
 @pytest.mark.parametrize(
-    ("chosen", "by_default", "allowed"),
+    ("chosen", "major", "allowed"),
     [
-        ({}, True, True),
-        ({}, False, False),
-        ({"onlyBuiltDependencies": ["b"]}, True, False),
-        ({"onlyBuiltDependencies": ["a@1.0.0 || 2.0.0"]}, False, True),
-        ({"neverBuiltDependencies": ["a"]}, True, False),
-        ({"allowBuilds": {"a@2.0.0": True}}, False, False),
-        ({"dangerouslyAllowAllBuilds": True}, False, True),
+        ({}, 9, True),
+        ({}, 10, None),
+        ({"onlyBuiltDependencies": ["b"]}, 9, None),
+        ({"onlyBuiltDependencies": ["a@1.0.0 || 2.0.0"]}, 10, True),
+        ({"onlyBuiltDependencies": ["a"]}, 11, None),
+        ({"neverBuiltDependencies": ["a"]}, 9, False),
+        ({"ignoredBuiltDependencies": ["a"]}, 10, False),
+        ({"allowBuilds": {"a@2.0.0": True}}, 11, None),
+        ({"allowBuilds": {"a": "set this to true or false"}}, 11, None),
+        ({"allowBuilds": {"a": True, "a@1.0.0": False}}, 11, False),
+        ({"allowBuilds": {"a@git+ssh://git.invalid/a.git": True}}, 11, True),
+        ({"dangerouslyAllowAllBuilds": True}, 10, True),
     ],
 )
-def test_allow_lists_choose_the_install_scripts(chosen, by_default, allowed):
-    assert may_build(chosen, "a", "1.0.0", by_default) is allowed
+def test_allow_lists_choose_the_install_scripts(chosen, major, allowed):
+    assert decision(chosen, major, "a", "1.0.0") is allowed
