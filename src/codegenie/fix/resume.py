@@ -15,6 +15,7 @@ from codegenie.git import Repository, Snapshot
 from codegenie.git.branch import first_persons_commit
 from codegenie.plugins.loading import installed_plugins
 from codegenie.plugins.upgrades import Upgrade
+from codegenie.trust import REGISTRY
 
 SCHEMA_VERSION = 1
 _GROUP = "fixes"
@@ -82,7 +83,8 @@ def remember(loop: Loop, conditions: object) -> None:
 def _conditions(loop: Loop, head: Snapshot, given: object) -> str:
     scans = map(loop.scan, (loop.base, head))
     return cache_key(
-        [version("codegenie"), [loaded.module for loaded in installed_plugins()]],
+        [[loaded.module, loaded.version] for loaded in installed_plugins()],
+        [version("codegenie"), sorted(REGISTRY)],
         given,
         [[[f.package, f.version, f.advisory] for f in scan.findings] for scan in scans],
         [drafter.planner.environment for drafter in loop.drafters.values()],

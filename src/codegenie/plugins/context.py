@@ -7,6 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+import msgspec
+
+from codegenie.cache import cache_key
 from codegenie.exec import SubprocessJail
 from codegenie.git import Change, Snapshot, changes_between
 from codegenie.text import Progress, ignore
@@ -18,7 +21,13 @@ T = TypeVar("T")
 class Settings:
     _tables: Mapping[type, Any]
     chosen: Mapping[str, Any]
-    """All that was set, by dotted name, for reports."""
+    """All that was set, by dotted name, for reports. Secrets are masked, so it is no key."""
+
+    @property
+    def key(self) -> str:
+        """A hash that changes with any setting."""
+        tables = list(self._tables.values())
+        return cache_key(msgspec.to_builtins(tables, order="deterministic", enc_hook=repr))
 
     def __getitem__(self, table: type[T]) -> T:
         """A table, by the dataclass that its plugin declared for it."""
