@@ -89,6 +89,7 @@ def judge(
     runner = GateRunner(selected, options.keep_going, options.waive, options.on_event)
     with gate_context(repository, base, head, options) as context:
         outcome, results = runner.run(context)
+    _refuse_latecomers(signals, signals_of(projects))
     return VerifyResult(
         verdict=outcome.verdict,
         base=base.label,
@@ -112,6 +113,15 @@ def _select(signals: list[Registration], only: Sequence[str]) -> list[Registrati
         if signal.kind in wanted:
             wanted.update(signal.needs)
     return [signal for signal in signals if signal.kind in wanted]
+
+
+def _refuse_latecomers(before: list[Registration], now: list[Registration]) -> None:
+    for signal in now:
+        if signal not in before:
+            raise CodegenieError(
+                f"The signal {signal.kind} did not run: it was registered after the gate began.",
+                f"Import {signal.module} at the top of its plugin's module.",
+            )
 
 
 def _refuse_unknown_rules(rules: Sequence[str], signals: list[Registration]) -> None:

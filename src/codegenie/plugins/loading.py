@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from typing import NamedTuple, TypeVar, cast
 
 from codegenie.errors import CodegenieError
@@ -17,10 +17,15 @@ class LoadedPlugin(NamedTuple):
     name: str
     module: str
     plugin: Plugin
+    point: EntryPoint
+
+    @property
+    def version(self) -> str:
+        return self.point.dist.version if self.point.dist else ""
 
     @property
     def signals(self) -> list[Registration]:
-        own = [r for r in REGISTRY.values() if _owner(r.module) is self]
+        own = [r for r in REGISTRY.values() if self in _owners(r.module)]
         return sorted(own, key=lambda registration: registration.order)
 
 
@@ -35,12 +40,12 @@ def installed_plugins() -> tuple[LoadedPlugin, ...]:
                 raise TypeError("it is not a codegenie.Plugin")
         except CodegenieError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise CodegenieError(
                 f"The plugin {point.name} ({point.value}) can't be loaded: {error}",
                 "Mend it or uninstall it.",
             ) from error
-        loaded.append(LoadedPlugin(point.name, point.module, plugin))
+        loaded.append(LoadedPlugin(point.name, point.module, plugin, point))
     return tuple(loaded)
 
 
@@ -56,13 +61,20 @@ def providers(seam: Callable[..., T], among: Sequence[LoadedPlugin] | None = Non
     return [cast(T, instance) for instance in provided if isinstance(instance, seam)]
 
 
-def _owner(module: str) -> LoadedPlugin | None:
-    """The plugin whose entry point lies nearest to `module`, within one top-level package."""
+def unowned_signals() -> list[Registration]:
+    """Those that are defined outside every plugin's package."""
+    installed_plugins()  # loading them registers signals
+    return [signal for signal in REGISTRY.values() if not _owners(signal.module)]
 
-    def shared_parts(loaded: LoadedPlugin) -> tuple[int, int]:
+
+def _owners(module: str) -> list[LoadedPlugin]:
+    """The plugins whose entry points lie nearest to `module`, within one top-level package."""
+
+    def nearness(loaded: LoadedPlugin) -> tuple[int, bool]:
         parts = loaded.module.split(".")
         same = [part == other for part, other in zip(parts, module.split("."), strict=False)]
-        return [*same, False].index(False), -len(parts)
+        shared = [*same, False].index(False)
+        return shared, shared == len(parts)
 
-    nearest = max(installed_plugins(), key=shared_parts, default=None)
-    return nearest if nearest and shared_parts(nearest)[0] else None
+    nearest = max(map(nearness, installed_plugins()), default=(0, False))
+    return [loaded for loaded in installed_plugins() if nearest[0] and nearness(loaded) == nearest]

@@ -8,7 +8,7 @@ from typing import TypeVar
 from codegenie.errors import CodegenieError
 from codegenie.git import Snapshot
 from codegenie.plugins.hooks import InventoryReader, ProjectFinder
-from codegenie.plugins.loading import LoadedPlugin, installed_plugins, providers
+from codegenie.plugins.loading import LoadedPlugin, installed_plugins, providers, unowned_signals
 from codegenie.text import one_line
 from codegenie.trust import REGISTRY, Registration
 
@@ -102,13 +102,14 @@ def plugins_for(*scopes: str) -> list[LoadedPlugin]:
 
 def needs_jail(projects: Sequence[Project]) -> bool:
     plugins = plugins_for(*(project.scope for project in projects))
-    return any(loaded.plugin.needs_jail for loaded in plugins)
+    return any(loaded.plugin.needs_jail for loaded in plugins) or bool(unowned_signals())
 
 
 def signals_of(projects: Sequence[Project]) -> list[Registration]:
-    """Those of their plugins, in the order in which they run."""
+    """Those of their plugins and those of no plugin, in the order in which they run."""
     plugins = plugins_for(*(project.scope for project in projects))
-    signals = [signal for loaded in plugins for signal in loaded.signals]
+    owned = {signal.kind: signal for loaded in plugins for signal in loaded.signals}
+    signals = [*owned.values(), *unowned_signals()]
     for signal in signals:
         if unknown := sorted(set(signal.needs) - REGISTRY.keys()):
             raise CodegenieError(f"{signal.kind} needs {unknown[0]!r}, which no plugin registers.")

@@ -22,7 +22,7 @@ class Registration:
 
     @property
     def module(self) -> str:
-        return self.check.__module__
+        return self.check.__module__ or ""
 
 
 REGISTRY: dict[SignalKind, Registration] = {}
@@ -38,10 +38,14 @@ def register_signal_kind(
 ) -> Callable[[Check], Check]:
     """Register a check. It belongs to the plugin in whose package it is defined.
 
+    One that is defined in no plugin's package runs in every gate.
+
     Signals run by rising `order`. One is skipped if a kind that it `needs` has failed. A verdict
     of `pass` takes at least one passed signal that is `proof` of working code. `waivable` lists
     the rules of its findings that a person may overrule.
     """
+    if callable(kind):  # the check would never be registered
+        raise TypeError('register_signal_kind needs a name: write @register_signal_kind("name")')
 
     def register(check: Check) -> Check:
         name = SignalKind(kind)
