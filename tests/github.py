@@ -20,6 +20,8 @@ class GitHub(ThreadingHTTPServer):
         self.calls = []
         self.forced = None
         """A status, a document and headers, to answer everything under /repos with."""
+        self.refusals = {"GET": [], "POST": [], "PATCH": []}
+        """Answers of the same form, each of which is given once."""
         self.env = {"GITHUB_API_URL": f"http://127.0.0.1:{self.server_port}", "GITHUB_TOKEN": TOKEN}
 
     def git(self, *args):
@@ -59,6 +61,8 @@ class _Handler(BaseHTTPRequestHandler):
             return 404, {"message": "Not Found"}
         if server.forced:
             return server.forced
+        if server.refusals[self.command]:
+            return server.refusals[self.command].pop(0)
         if self.headers["Authorization"] != f"Bearer {TOKEN}":
             return 401, {"message": "Bad credentials"}
         if self.command == "GET":
@@ -71,7 +75,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         status, document, *headers = self._answer()
-        self.send_response(status)
+        self.send_response_only(status)
         for header in headers:
             self.send_header(*header)
         self.end_headers()

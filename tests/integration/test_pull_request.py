@@ -145,6 +145,59 @@ def test_a_bad_answer_is_explained_without_the_token(repo, github, answer, expec
     assert all(token is None for _, path, token in github.calls if path == "/moved")
 
 
+PRIMARY = {"message": "API rate limit exceeded for installation ID 1."}
+SECONDARY = {"message": "You have exceeded a secondary rate limit."}
+
+
+def quota(remaining, reset_in_s):
+    """GitHub's clock is far from this machine's."""
+    return (
+        ("Date", "Sun, 09 Sep 2001 01:46:40 GMT"),
+        ("x-ratelimit-remaining", str(remaining)),
+        ("x-ratelimit-reset", str(1_000_000_000 + reset_in_s)),
+    )
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    waits = []
+    monkeypatch.setattr("codegenie.forge.github.sleep", waits.append)
+    return waits
+
+
+@pytest.mark.parametrize(
+    ("answer", "seconds"),
+    [
+        ((403, PRIMARY, *quota(0, 20)), 21),
+        ((429, PRIMARY, *quota(0, -5)), 1),
+        ((403, SECONDARY, ("retry-after", "7"), *quota(900, 3000)), 7),
+        ((403, SECONDARY, *quota(900, 3000)), 60),
+        ((429, "a proxy's page", ("retry-after", "soon")), 60),
+    ],
+)
+def test_a_rate_limit_is_waited_out_aloud(repo, github, waits, answer, seconds):
+    github.refusals["POST"].append(answer)
+    said = []
+    assert propose(repo, destination=Destination.of(repo.path, BRANCH, said.append)).number == 1
+    assert (waits, said) == ([seconds], [f"Waiting {seconds} s for GitHub's rate limit"])
+
+
+@pytest.mark.parametrize(
+    ("answer", "waited", "remedy"),
+    [
+        ((403, PRIMARY, *quota(0, 1790)), [], "rate limit. Run this again in 30 minutes"),
+        ((403, SECONDARY), [60], "rate limit. Run this again in 2 minutes"),
+        ((429, SECONDARY, ("retry-after", "2")), [2, 2, 2], "rate limit"),
+        ((403, {"message": "Not accessible"}, *quota(900, 20)), [], "needs write access"),
+    ],
+)
+def test_a_lasting_refusal_names_its_real_cause(repo, github, waits, answer, waited, remedy):
+    github.forced = answer
+    with pytest.raises(CodegenieError) as caught:
+        Destination.of(repo.path, BRANCH)
+    assert (waits, remedy in caught.value.remedy) == (waited, True)
+
+
 @pytest.mark.parametrize(
     "url",
     [

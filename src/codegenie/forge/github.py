@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass, field
 from http.client import HTTPException
+from time import sleep
 from typing import Any, TypeVar
 from urllib.error import HTTPError, URLError
 from urllib.parse import urlencode, urlsplit
@@ -12,11 +13,14 @@ from urllib.request import Request, urlopen
 import msgspec
 
 from codegenie.errors import CodegenieError
-from codegenie.text import one_line
+from codegenie.forge.rate_limit import seconds_to_wait
+from codegenie.text import Progress, ignore, one_line, plural
 
 PUBLIC_API = "https://api.github.com"
 MAX_ANSWER_BYTES = 16 * 1024 * 1024
 _TIMEOUT_S = 30
+_MAX_RETRIES = 3
+_MAX_WAIT_S = 120
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 # https://host/owner/name.git, ssh://git@host:22/owner/name or git@host:owner/name.git
 _REMOTE = re.compile(
@@ -46,12 +50,20 @@ class Pull(msgspec.Struct, frozen=True):
     base: PullEnd
 
 
+class _RateLimited(CodegenieError):
+    def __init__(self, problem: str, wait_s: int) -> None:
+        minutes = plural(-(-wait_s // 60), "minute")
+        super().__init__(problem, f"That is GitHub's rate limit. Run this again in {minutes}.")
+        self.wait_s = wait_s
+
+
 @dataclass(frozen=True)
 class GitHub:
     api: str
     slug: str
     """`owner/name`."""
     token: str = field(repr=False)
+    progress: Progress = ignore
 
     def open_pulls(self, branch: str) -> list[Pull]:
         query = urlencode({"state": "open", "head": f"{self.slug.partition('/')[0]}:{branch}"})
@@ -64,6 +76,21 @@ class GitHub:
         return self._call("PATCH", f"/{pull.number}", Pull, title=title, body=body)
 
     def _call(self, method: str, path: str, answer: type[T], **fields: str) -> T:
+        """A request that met a rate limit was not carried out, so even a POST can be repeated."""
+        retries = waited_s = 0
+        while True:
+            try:
+                return self._send(method, path, answer, fields, retries)
+            except _RateLimited as limit:
+                retries, waited_s = retries + 1, waited_s + limit.wait_s
+                if retries > _MAX_RETRIES or waited_s > _MAX_WAIT_S:
+                    raise CodegenieError(limit.problem, limit.remedy) from None
+                self.progress(f"Waiting {limit.wait_s} s for GitHub's rate limit")
+                sleep(limit.wait_s)
+
+    def _send(
+        self, method: str, path: str, answer: type[T], fields: dict[str, str], retries: int
+    ) -> T:
         url = f"{self.api}/repos/{self.slug}/pulls{path}"
         headers = {
             "Accept": "application/vnd.github+json",
@@ -75,6 +102,7 @@ class GitHub:
         request = Request(url, data, headers, method=method)
         request.add_unredirected_header("Authorization", f"Bearer {self.token}")
         remedy = "Check the network and GITHUB_API_URL, and run this again."
+        wait_s = None
         try:
             with urlopen(request, timeout=_TIMEOUT_S) as response:
                 if response.url == url:
@@ -84,13 +112,15 @@ class GitHub:
             with error:
                 problem = f"HTTP {error.code} {_complaint(error.read(65_536))}"
             remedy = _REMEDIES.get(error.code, "The branch is kept, so run this again later.")
+            wait_s = seconds_to_wait(error.code, error.headers, problem, retries)
         except (OSError, HTTPException, ValueError, msgspec.MsgspecError) as error:
             problem = str(error.reason if isinstance(error, URLError) else error)
         problem = one_line(problem.replace(self.token, "***")).removesuffix(".")
-        raise CodegenieError(f"{method} {url.partition('?')[0]} failed: {problem}.", remedy)
+        problem = f"{method} {url.partition('?')[0]} failed: {problem}."
+        raise CodegenieError(problem, remedy) if wait_s is None else _RateLimited(problem, wait_s)
 
 
-def github_for(remote_url: str) -> GitHub:
+def github_for(remote_url: str, progress: Progress = ignore) -> GitHub:
     """Errors never quote `remote_url`, which may hold a password."""
     token = (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or "").strip()
     if not re.fullmatch(r"[!-~]+", token):
@@ -113,7 +143,7 @@ def github_for(remote_url: str) -> GitHub:
             "GITHUB_API_URL is not a plain https address, so the token was not sent.",
             f"Set it to one such as {PUBLIC_API}.",
         )
-    return GitHub(api or PUBLIC_API, slug, token)
+    return GitHub(api or PUBLIC_API, slug, token, progress)
 
 
 def _is_private(api: str) -> bool:

@@ -14,7 +14,7 @@ from codegenie.git.branch import first_persons_commit
 from codegenie.git.command import Git
 from codegenie.report.documents.fix import PullRequest
 from codegenie.report.fix_markdown import fix_markdown
-from codegenie.text import plural, tail
+from codegenie.text import Progress, ignore, plural, tail
 
 MARKER = "<!-- Written by codegenie, which rewrites this description at each update. -->"
 _ANOTHER_NAME = "Once that work is merged or dropped, delete its branch. Or pass another --branch."
@@ -30,10 +30,10 @@ class Destination:
     branch: str
 
     @classmethod
-    def of(cls, project: Path, branch: str) -> "Destination":
+    def of(cls, project: Path, branch: str, progress: Progress = ignore) -> "Destination":
         with open_repository(project) as repository:
             git, head = repository.git, repository.snapshot("HEAD").commit
-        github = github_for(origin_url(git, "--pr"))
+        github = github_for(origin_url(git, "--pr"), progress)
         current = git.line_or_none("symbolic-ref", "--quiet", "HEAD")
         if current is None or current == f"refs/heads/{branch}":
             raise CodegenieError(
