@@ -42,7 +42,7 @@ runs:
       uses: actions/setup-python@v6
       with:
         python-version: "3.13"
-        update-environment: false
+        update-environment: false # the job's later steps keep their own Python
 
     - id: install
       name: Install codegenie
@@ -66,7 +66,7 @@ runs:
           ${{ runner.temp }}/codegenie-cache/advisories
           ${{ runner.temp }}/codegenie-cache/downloads
           ${{ runner.temp }}/codegenie-cache/entries
-        key: codegenie-${{ runner.os }}-${{ runner.arch }}-${{ inputs.command }}-${{ inputs.path }}-${{ steps.install.outputs.week }}-${{ hashFiles(format('{0}/*lock*', inputs.path)) }}
+        key: codegenie-${{ runner.os }}-${{ runner.arch }}-${{ inputs.command }}-${{ inputs.path }}-${{ steps.install.outputs.week }}-${{ hashFiles(format('{0}/*lock*', inputs.path), format('{0}/npm-shrinkwrap.json', inputs.path)) }}
         restore-keys: codegenie-${{ runner.os }}-${{ runner.arch }}-${{ inputs.command }}-${{ inputs.path }}-
 
     - id: base
@@ -88,6 +88,7 @@ runs:
       shell: bash
       run: '"$GITHUB_ACTION_PATH/scripts/action/run"'
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         COMMAND: ${{ inputs.command }}
         PROJECT: ${{ inputs.path }}
         BASE: ${{ steps.base.outputs.base }}

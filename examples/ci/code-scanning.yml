@@ -7,6 +7,7 @@ on:
   workflow_dispatch:
 
 permissions:
+  actions: read # the upload needs it in a private repository
   contents: read
   security-events: write
 

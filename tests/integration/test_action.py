@@ -29,6 +29,7 @@ class Runner:
         self.env = {"GITHUB_REF": "refs/heads/work", "RUNNER_TEMP": str(self.temp)}
         self.context = {f"inputs.{name}": i["default"] for name, i in ACTION["inputs"].items()} | {
             "inputs.token": "a-token",
+            "steps.python.outputs.python-path": sys.executable,
             "runner.temp": str(self.temp),
             "github.event.repository.default_branch": "main",
         }
@@ -171,6 +172,38 @@ def test_namespaces_are_allowed_only_on_a_throw_away_runner(runner, kind, restri
         (runner.temp / name).chmod(0o755)
     runner.env |= {"RUNNER_ENVIRONMENT": kind, "PATH": f"{runner.temp}:{os.environ['PATH']}"}
     assert ("apparmor_restrict_unprivileged_userns=0" in runner.run("jail").stdout) is changed
+
+
+@pytest.mark.parametrize("before", ["", "/opt/other"])
+def test_python_finds_its_library_in_any_tool_cache(runner, before):
+    python = runner.temp / "tools/x64/bin/python"
+    python.parent.mkdir(parents=True)
+    python.write_text('#!/bin/sh\necho "$LD_LIBRARY_PATH"\n')
+    python.chmod(0o755)
+    venv = runner.temp / "codegenie"
+    venv.unlink()
+    (venv / "bin").mkdir(parents=True)
+    (venv / "bin/python").symlink_to(python)
+    runner.context["steps.python.outputs.python-path"] = str(python)
+    runner.env["LD_LIBRARY_PATH"] = before
+    expected = ":".join(filter(None, [f"{runner.temp}/tools/x64/lib", before]))
+    assert runner.run("install").stdout.splitlines() == [expected, expected]
+    (venv / "bin/codegenie").symlink_to(python)
+    assert runner.run("run").stdout.splitlines() == [expected]
+
+
+def test_the_examples_give_other_actions_what_they_need():
+    seen = set()
+    for name in ("gate", "fix", "code-scanning"):
+        workflow = yaml.safe_load((ROOT / f"examples/ci/{name}.yml").read_text())
+        for step in (step for job in workflow["jobs"].values() for step in job["steps"]):
+            seen.add(action := step.get("uses", "").partition("@")[0])
+            if action == "actions/setup-node":  # or it looks for a pnpm that is not installed
+                assert step["with"]["package-manager-cache"] is False
+            if action == "github/codeql-action/upload-sarif":
+                needed = {"actions": "read", "contents": "read", "security-events": "write"}
+                assert workflow["permissions"] == needed
+    assert seen >= {"actions/setup-node", "github/codeql-action/upload-sarif"}
 
 
 def test_no_expression_is_pasted_into_a_script():
