@@ -25,6 +25,7 @@ FILES = {
     "tsconfig.json": {"compilerOptions": {"outDir": "out"}, "include": ["src"]},
     ".gitignore": "*.local.ts\n",
     ".env": "MAIL_PASS=tulip-7-river\n",
+    "bunfig.toml": '[install.scopes]\nown = { token = "cedar-2-brook" }\n',
     "src/index.ts": "const apiKey = 'maple-3-stone';\nold();\n",
     "src/server.js": "old();\n",
     "src/verify.js": "require('node:test');\n",
@@ -66,6 +67,7 @@ REFUSED = {
     "a test": ["test/a.js", "Tests/a.js", "src/a.spec.ts", "checks/one.js", "src/verify.js"],
     "is a test": ["src/setupTests.ts", "src/setup-jest.ts", "cypress/support/a.js", "src/a.cy.ts"],
     "not source": ["package.json", "package-lock.json", "tsconfig.json", "codegenie.toml"],
+    "not source code": ["bun.lock", "bun.lockb"],
     "declarations": ["src/shim.d.ts"],
     "settings": ["jest.config.js", "src/vitest.config.ts", ".mocharc.cjs", ".github/a.js"],
     "a tool's": ["jest.setup.js", "vitest.shared.ts"],
@@ -73,7 +75,7 @@ REFUSED = {
     "dependency": ["node_modules/a/index.js", "src/node_modules/a.ts"],
     "output": ["out/index.js", "dist/index.js"],
     "run by": ["tools/bundle.js", "tools/stamp.js", "support/boot.js"],
-    "secrets": [".env", ".npmrc"],
+    "secrets": [".env", ".npmrc", "bunfig.toml"],
     "ignored": ["src/mine.local.ts", "src/new.local.ts"],
     "over 1 MiB": ["src/huge.js"],
     "only in case": ["src/Index.ts", "SRC/new.ts"],
@@ -137,14 +139,14 @@ def test_secrets_ignored_files_and_links_are_never_sent(workspace):
         Finding("TS1", "in another project", "other/a.ts", 1, source="NEXT DOOR"),
         Finding("test-failed", "a generated test failed", "app/made.local.ts", 1),
         Finding("test-failed", "tulip-7-river maple-3-stone birch-9-cloud at /a/src/link.ts:1"),
-        Finding("test-failed", "expected aspen-5-field"),
+        Finding("test-failed", "expected aspen-5-field, got cedar-2-brook"),
     ]
     sent = prompt(
         workspace, findings, uses=[UseSite(p, 1, "f") for p in [*private, "src/index.ts"]]
     )
     assert "const apiKey = '[redacted]';\nold();" in sent
     assert "a generated test failed" in sent
-    assert re.findall("PRIVATE|NEXT DOOR|tulip|maple|birch|aspen", sent) == []
+    assert re.findall("PRIVATE|NEXT DOOR|tulip|maple|birch|aspen|cedar", sent) == []
 
 
 def test_a_file_that_only_a_stack_trace_names_is_shown(workspace):

@@ -8,7 +8,7 @@ _SHORTEST_LEARNED = 8
 
 _SECRET_FILE = re.compile(
     r"(^|/)(\.env([.-][^/]*|rc)?|[^/]*\.env|\.(npmrc|yarnrc|netrc|pypirc|pgpass|htpasswd)[^/]*"
-    r"|\.git-credentials|\.dev\.vars|id_(rsa|dsa|ecdsa|ed25519)[^/]*"
+    r"|\.git-credentials|\.dev\.vars|\.?bunfig\.toml|id_(rsa|dsa|ecdsa|ed25519)[^/]*"
     r"|\.?(secrets?|credentials?)(\.[^/]*)?|service[-_]?account[^/]*\.json"
     r"|[^/]*\.(pem|key|p8|p12|pfx|jks|keystore|ppk|gpg|asc|tfvars|tfstate))$"
     r"|(^|/)\.(ssh|aws|gnupg|kube|docker|secrets)/",
