@@ -41,6 +41,41 @@ def openai_completion(text, stop="stop", refusal=None):
     }
 
 
+def openai_response(text, incomplete=None, refusal=None):
+    """An answer of the Responses API. With no `text`, the model only thought."""
+
+    def message(phase, part):
+        head = {"id": f"msg_{phase}", "type": "message", "role": "assistant", "phase": phase}
+        return head | {"status": "completed", "content": [part]}
+
+    def said(words):
+        return {"type": "output_text", "text": words, "annotations": []}
+
+    output = [{"id": "rs_1", "type": "reasoning", "summary": []}]
+    if text or refusal:
+        answer = {"type": "refusal", "refusal": refusal} if refusal else said(text)
+        output += [message("commentary", said("Let me see.")), message("final_answer", answer)]
+    return {
+        "id": "resp_1",
+        "object": "response",
+        "created_at": 1,
+        "model": "test",
+        "status": "incomplete" if incomplete else "completed",
+        "incomplete_details": incomplete and {"reason": incomplete},
+        "output": output,
+        "parallel_tool_calls": False,
+        "tool_choice": "auto",
+        "tools": [],
+        "usage": {
+            "input_tokens": 11,
+            "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+            "output_tokens": 5,
+            "output_tokens_details": {"reasoning_tokens": 2},
+            "total_tokens": 16,
+        },
+    }
+
+
 def openai_error(message, kind="invalid_request_error"):
     return {"error": {"message": message, "type": kind, "param": None, "code": None}}
 

@@ -21,12 +21,18 @@ from model_servers import (
     model_server,
     openai_completion,
     openai_error,
+    openai_response,
 )
 
 KEY = "made-up-key-0123456789"
 GOOD = '{"edits": [{"path": "a.ts"}]}'
 ANSWER = {"anthropic": anthropic_message, "openai": openai_completion}
 ERROR = {"anthropic": anthropic_error, "openai": openai_error}
+ONLY_RESPONSES = (404, openai_error("This model is only supported in v1/responses."))
+FAILED = openai_response(None) | {
+    "status": "failed",
+    "error": {"code": "server_error", "message": "It broke."},
+}
 
 
 class Edit(msgspec.Struct, omit_defaults=True):
@@ -83,6 +89,9 @@ def test_the_stand_ins_send_what_the_sdks_declare():
     assert not anthropic.types.ErrorResponse.model_validate(anthropic_error("x")).model_extra
     assert not openai.types.chat.ChatCompletion.model_validate(openai_completion("x")).model_extra
     assert not openai.types.ErrorObject.model_validate(openai_error("x")["error"]).model_extra
+    cut_off, refused = openai_response(None, "max_output_tokens"), openai_response("", refusal="x")
+    for response in (openai_response("x"), cut_off, refused, FAILED):
+        openai.types.responses.Response.model_validate(response, extra="forbid")
 
 
 def test_a_reply_is_parsed_and_counted(provider):
@@ -130,6 +139,104 @@ def test_openai_is_asked_for_a_strict_schema(monkeypatch):
 def test_a_reply_without_a_value_says_why_and_is_still_counted(name, answer, failure):
     reply, _ = ask(name, answer)
     assert (reply.value, reply.failure, reply.output_tokens) == (None, failure, 5)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        ONLY_RESPONSES,
+        (404, openai_error("This is not a chat model. Did you mean to use v1/completions?")),
+        (400, openai_error("model m is not accessible via the /chat/completions endpoint")),
+    ],
+)
+def test_a_model_that_has_only_the_responses_api_is_asked_there_from_then_on(refusal):
+    from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
+
+    with model_server(refusal, openai_response(GOOD)) as server:
+        model = open_model("openai:m", server.url)
+        reply = model.ask(request(f"A test printed {KEY}."))
+        assert model.ask(request()) == reply
+    assert (reply.value, reply.input_tokens, reply.output_tokens) == (Edits([Edit("a.ts")]), 11, 5)
+    paths = [sent["path"] for sent in server.requests]
+    assert paths == ["/chat/completions", "/responses", "/responses"]
+    body = server.requests[1]["body"]
+    assert body.keys() <= ResponseCreateParamsNonStreaming.__annotations__.keys()
+    assert (body["store"], body["max_output_tokens"]) == (False, 64_000)
+    assert body["input"] == [{"role": "user", "content": "A test printed [redacted]."}]
+    assert body["text"]["format"]["schema"] == request().schema
+
+
+@pytest.mark.parametrize(
+    ("answer", "failure"),
+    [
+        (openai_response(GOOD, "max_output_tokens"), "cut_off"),
+        (openai_response(GOOD, "content_filter"), "refused"),
+        (openai_response(None, refusal="No."), "refused"),
+        (openai_response("Sorry."), "malformed"),
+    ],
+)
+def test_a_response_without_a_value_says_why(answer, failure):
+    reply, _ = ask("openai", ONLY_RESPONSES, answer)
+    assert (reply.value, reply.failure, reply.output_tokens) == (None, failure, 5)
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [
+        (FAILED, "failed: It broke"),
+        ({}, "not in this provider's format"),
+        (b"<html>", "not in this provider's format"),
+        ((404, b"<html>"), "only supported in v1/responses"),
+    ],
+)
+def test_a_response_that_never_comes_is_an_error_with_the_telling_words(answer, said):
+    assert said in failure_of("openai", ONLY_RESPONSES, answer).problem
+
+
+def test_a_responses_model_without_structured_output_is_told_the_schema():
+    rejection = (400, openai_error("'text.format' of type 'json_schema' is not supported"))
+    reply, sent = ask("openai", ONLY_RESPONSES, rejection, openai_response(GOOD))
+    assert (reply.failure, "text" in sent[-1]["body"]) == (None, False)
+    assert json.dumps(request().schema) in sent[-1]["body"]["instructions"]
+
+
+@pytest.mark.parametrize(
+    ("name", "answers"),
+    [
+        ("anthropic", [anthropic_message("", "max_tokens")]),
+        ("openai", [openai_completion(None, "length")]),
+        ("openai", [openai_completion("<think>First I", "length")]),
+        ("openai", [ONLY_RESPONSES, openai_response(None, "max_output_tokens")]),
+    ],
+)
+def test_a_reply_that_thinking_used_up_says_so(name, answers):
+    assert "spent all 5 on thinking" in ask(name, *answers)[0].problem
+
+
+def test_thinking_that_a_server_does_not_count_still_uses_up_the_budget():
+    reply, _ = ask("openai", openai_completion(None, "length") | {"usage": None})
+    assert reply.output_tokens == 64_000
+
+
+@pytest.mark.parametrize(
+    ("name", "said", "cap"),
+    [
+        ("anthropic", "max_tokens: 64000 > 8192, which is the maximum allowed", 8192),
+        ("openai", "max_tokens is too large: 64000. This model supports at most 16384", 16_384),
+        ("openai", "'max_completion_tokens' is too large. The context length is 40960", 32_000),
+    ],
+)
+def test_a_cap_that_is_too_large_for_the_model_is_lowered_for_good(name, said, cap):
+    with model_server((400, ERROR[name](said)), ANSWER[name](GOOD)) as server:
+        model = open_model(f"{name}:m", server.url)
+        assert model.ask(request()).failure is model.ask(request()).failure is None
+    field = "max_tokens" if name == "anthropic" else "max_completion_tokens"
+    assert [sent["body"][field] for sent in server.requests] == [64_000, cap, cap]
+
+
+def test_a_longer_reply_is_given_more_time(provider):
+    _, (sent,) = ask(provider, ANSWER[provider](GOOD))
+    assert float(sent["headers"]["x-stainless-read-timeout"]) == 600 * 64_000 / 20_000
 
 
 def test_tokens_that_a_server_does_not_count_are_estimated(provider):

@@ -100,6 +100,19 @@ def test_the_cap_on_tokens_bounds_each_request_and_ends_the_attempts(world):
     assert request["body"]["max_completion_tokens"] == 750
 
 
+def test_a_model_that_thinks_at_length_gets_more_room_and_then_advice(world):
+    thought = openai_completion(None, "length")
+    thought["usage"] |= {"prompt_tokens": 1000, "completion_tokens": 20_000}
+    with model_server(thought) as server:
+        result = world.fix(
+            model="openai:test", base_url=server.url, max_tokens=100_000, **ONLY_GREETER
+        )
+    first, second, third = (sent["body"]["max_completion_tokens"] for sent in server.requests)
+    assert (first, 75_000 < second < 79_000, 54_000 < third < 58_000) == (20_000, True, True)
+    assert "spent all 20,000 on thinking" in fix_text(result)
+    assert "at 20,000 tokens, the limit of the model or its server" in fix_text(result)
+
+
 def test_an_outage_keeps_what_the_recipes_achieved_and_a_later_run_goes_on(world):
     result, _ = ask(world, (503, openai_error("overloaded")))
     assert (result.repairs[0].stopped.reason, result.exit_code) == ("provider_error", 1)

@@ -24,6 +24,6 @@ live_options = together(
         default=CONTEXT_TOKENS,
         show_default=True,
         metavar="N",
-        help="Fit each prompt and its reply into this many tokens.",
+        help="Fit each prompt and its reply, thinking included, into this many tokens.",
     ),
 )

@@ -50,6 +50,7 @@ class Request(Generic[T]):
     reply_type: type[T]
     """A msgspec Struct or a dataclass. It gives the schema, and checks the reply."""
     max_output_tokens: int
+    """The model's thinking counts too."""
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -90,6 +91,8 @@ def make_reply(
 ) -> Reply[T]:
     """`failure` is what the provider reported. It stands even if the text would parse."""
     value, problem = None, _EXPLANATIONS[failure] if failure else ""
+    if failure == "cut_off" and output_tokens and not json_part(text):
+        problem += f" The model spent all {output_tokens:,} on thinking."
     if failure in (None, "malformed"):
         try:
             parsed = msgspec.json.decode(json_part(text), type=request.reply_type)

@@ -1,72 +1,32 @@
-"""OpenAI's Chat Completions API, which many other servers speak too."""
-
-from typing import Any
+"""A model at OpenAI or a compatible server, through whichever of the two APIs serves it."""
 
 import openai
-from openai.types.chat import ChatCompletion
 
-from codegenie.llm.endpoint import Endpoint, complains_of, counted_reply, system_with_schema
-from codegenie.llm.keys import sendable
-from codegenie.llm.model import Failure, Reply, Request, T
-
-_FAILURES: dict[str, Failure] = {"length": "cut_off", "content_filter": "refused"}
-_ABOUT_FORMAT = r"response.format|json.(schema|object|mode)|structured output|grammar"
+from codegenie.llm.endpoint import Endpoint, NotServed
+from codegenie.llm.model import Reply, Request, T
+from codegenie.llm.openai_chat import ChatApi
+from codegenie.llm.openai_responses import ResponsesApi
 
 
 class OpenAIModel:
-    """It gives up each parameter that the server rejects, and remembers that."""
+    """Chat Completions comes first, since every compatible server has it."""
 
     def __init__(self, endpoint: Endpoint, key: str) -> None:
         self.name = endpoint.name
-        self._endpoint = endpoint
-        self._formats = ["json_schema", "json_object"]
-        self._limit = "max_completion_tokens"
-        self._client = openai.OpenAI(api_key=key, **endpoint.client_options(openai))
+        client = openai.OpenAI(api_key=key, **endpoint.client_options(openai))
+        self._chat = ChatApi(endpoint, client)
+        self._responses = ResponsesApi(endpoint, client)
+        self._needs_responses = False
 
     def ask(self, request: Request[T]) -> Reply[T]:
+        if self._needs_responses:
+            return self._responses.ask(request)
         try:
-            completion = self._endpoint.send(openai, lambda: self._create(request), self._step_down)
-            choice = completion.choices[0]
-            refusal = choice.message.refusal
-            text = _text(refusal or choice.message.content or "")
-            failure = "refused" if refusal else _FAILURES.get(choice.finish_reason)
-        except (AttributeError, LookupError, TypeError, ValueError):
-            raise self._endpoint.not_a_reply() from None  # the SDK does not check what it is sent
-        read = getattr(completion.usage, "prompt_tokens", None)
-        written = getattr(completion.usage, "completion_tokens", None)
-        if isinstance(written, int) and written > request.max_output_tokens:
-            self._limit = "max_tokens"  # the server ignores the newer name without a word
-        return counted_reply(request, text, failure, read, written)
-
-    def _step_down(self, status: int, body: object) -> bool:
-        if self._limit != "max_tokens" and complains_of(status, body, self._limit):
-            self._limit = "max_tokens"
-        elif self._formats and complains_of(status, body, _ABOUT_FORMAT):
-            del self._formats[0]
-        else:
-            return False
-        return True
-
-    def _create(self, request: Request[Any]) -> ChatCompletion:
-        # Local servers enforce a schema, if at all, without showing it to the model.
-        messages = [{"role": "system", "content": system_with_schema(request)}]
-        messages += [{"role": m.role, "content": sendable(m.text)} for m in request.messages]
-        parameters: dict[str, Any] = {
-            "model": self._endpoint.model,
-            "messages": messages,
-            self._limit: request.max_output_tokens,
-        }
-        if self._formats:
-            wanted: dict[str, Any] = {"type": self._formats[0]}
-            if wanted["type"] == "json_schema":
-                wanted["json_schema"] = {"name": "reply", "strict": True, "schema": request.schema}
-            parameters["response_format"] = wanted
-        completion: ChatCompletion = self._client.chat.completions.create(**parameters)
-        return completion
-
-
-def _text(content: str | list[dict[str, str]]) -> str:
-    """Some servers send a list of parts, with the model's reasoning among them."""
-    if isinstance(content, str):
-        return content
-    return "".join(part["text"] for part in content if part["type"] == "text")
+            return self._chat.ask(request)
+        except NotServed as first:
+            try:
+                reply = self._responses.ask(request)
+            except NotServed:
+                raise first from None  # the second may say only that there is no such API
+        self._needs_responses = True
+        return reply

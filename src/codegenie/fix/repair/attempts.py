@@ -8,24 +8,22 @@ from codegenie.advisories.advisory import ScanFinding
 from codegenie.errors import CodegenieError
 from codegenie.files import write_atomically
 from codegenie.fix.broken import Broken, why_not_passed
-from codegenie.fix.repair.budget import size
 from codegenie.fix.repair.edits import BadEdit, Proposal, apply_edits
 from codegenie.fix.repair.options import MIN_TOKENS, Limits
 from codegenie.fix.repair.prompt import Briefing
+from codegenie.fix.repair.request import advice_after_cut_off, next_request
 from codegenie.fix.repair.result import Attempt, HandOver, Repair, faults
 from codegenie.fix.repair.workspace import Workspace
 from codegenie.gate.judge import GateOptions, run_context
 from codegenie.gate.state import state_folder
 from codegenie.git import Repository, Snapshot
-from codegenie.llm.model import BYTES_PER_TOKEN, Message, Model, ModelError, Reply, Request
+from codegenie.llm.model import Model, ModelError, Reply
 from codegenie.plugins.hooks import EvidenceSource
 from codegenie.plugins.scopes import provider
 from codegenie.plugins.upgrades import Evidence, Obstacle
 from codegenie.text import one_line
 
 MAX_ATTEMPTS = 3
-_MAX_OUTPUT_TOKENS = 16_000
-_SCHEMA_TOKENS = 300
 _SMALLER_PROMPT = "Pass a smaller --context-tokens."
 _GAVE_UP = Obstacle("gave_up", "The model found no edit to make.")
 _USED_UP = Obstacle("attempts_used", f"None of {MAX_ATTEMPTS} attempts passed the gate.")
@@ -44,6 +42,7 @@ class ModelRepairer:
     more_evidence: Sequence[Evidence] = ()
     repairs: list[Repair] = field(default_factory=list, init=False)
     _spent: int = field(default=0, init=False)
+    _was_cut_off: bool = field(default=False, init=False)
     _outage: Obstacle | None = field(default=None, init=False)
 
     def __call__(self, broken: Broken) -> Snapshot | None:
@@ -70,18 +69,28 @@ class ModelRepairer:
             if over := self._over_cap():
                 return over
             self.gate.progress(f"Asking {self.model.name} about {broken.upgrade} (try {number})")
+            room = min(self.limits.context_tokens, self.limits.max_tokens - self._spent)
+            earlier = [attempt for attempt, _ in tried]
+            request = next_request(
+                briefing, earlier, last_reply, room, long_reply=self._was_cut_off
+            )
             try:
-                reply = self._ask(briefing, [attempt for attempt, _ in tried], last_reply)
+                reply = self.model.ask(request)
             except ModelError as error:
                 failure = Obstacle("provider_error", one_line(str(error), 1000))
                 if error.reason == "context_length":
                     return replace(failure, message=f"{failure.message} {_SMALLER_PROMPT}")
                 self._outage = failure
                 return failure
+            self._spent += reply.input_tokens + reply.output_tokens
+            self._was_cut_off |= reply.failure == "cut_off"
             last_reply = reply.text
             tried.append(self._attempt(broken, briefing.workspace, number, reply))
             if (outcome := tried[-1][0].outcome) in ("passed", "gave_up"):
                 return None if outcome == "passed" else _GAVE_UP
+        if reply.failure == "cut_off":
+            advice = advice_after_cut_off(reply.output_tokens, request.max_output_tokens)
+            return replace(_USED_UP, message=f"{_USED_UP.message} {advice}")
         return _USED_UP
 
     def _briefing(self, broken: Broken) -> Briefing:
@@ -107,24 +116,6 @@ class ModelRepairer:
             return None
         message = f"{self._spent:,} of {self.limits.max_tokens:,} tokens are used."
         return Obstacle("token_cap", f"{message} Allow more with --max-tokens.")
-
-    def _ask(self, briefing: Briefing, attempts: list[Attempt], last: str) -> Reply[Proposal]:
-        room = min(self.limits.context_tokens, self.limits.max_tokens - self._spent)
-        output = min(room // 4, _MAX_OUTPUT_TOKENS)
-        limit = (room - output - _SCHEMA_TOKENS) * BYTES_PER_TOKEN - size(briefing.system)
-        move = briefing.upgrade.moves[0]
-        about = {"package": move.package, "from": move.old, "to": move.new}
-        reply = self.model.ask(
-            Request(
-                key={**about, "attempt": len(attempts) + 1},
-                system=briefing.system,
-                messages=[Message("user", briefing.prompt(attempts, last, limit))],
-                reply_type=Proposal,
-                max_output_tokens=output,
-            )
-        )
-        self._spent += reply.input_tokens + reply.output_tokens
-        return reply
 
     def _attempt(
         self, broken: Broken, workspace: Workspace, number: int, reply: Reply[Proposal]
