@@ -3,8 +3,10 @@
 import codecs
 import os
 import re
+from itertools import product
 
 from codegenie.errors import CodegenieError
+from codegenie.git.patch_text import folders_to_strip
 from codegenie.git.store import Store
 from codegenie.text import tail
 
@@ -29,10 +31,10 @@ def apply_patch(store: Store, commit: str, patch: bytes, folder: str) -> str:
         places.reverse()
     complaints = []
     for reading in _readings(patch):
-        for place in places:
+        for strip, place in product(folders_to_strip(reading), places):
             with store.index(commit) as git:
                 done = git.attempt(
-                    "apply", "--cached", "--whitespace=nowarn", *place, stdin=reading
+                    "apply", "--cached", "--whitespace=nowarn", f"-p{strip}", *place, stdin=reading
                 )
                 if done.ok:
                     return git.line("write-tree")
