@@ -9,6 +9,7 @@ import click
 from codegenie.cli import options
 from codegenie.cli.options import F
 from codegenie.cli.output import live_progress, publish
+from codegenie.errors import CodegenieError
 from codegenie.gate.judge import GateOptions
 from codegenie.gate.result import Event
 from codegenie.gate.verify import verify_with
@@ -75,7 +76,13 @@ def run_gate(
 
     def on_event(event: Event) -> None:
         if events is not None:
-            print(to_json(document_from(EventDocument, event)), file=events, flush=True)
+            try:
+                print(to_json(document_from(EventDocument, event)), file=events, flush=True)
+            except OSError as error:
+                raise CodegenieError(
+                    f"Can't write the events to {events.name}: {error.strerror}.",
+                    "Pass --events a file on a disk with room, or a pipe that is read to its end.",
+                ) from None
 
     known = _plugin_flags()
     shorthands = [(known[name].setting, flags.pop(name)) for name in list(flags) if name in known]

@@ -7,11 +7,13 @@ import signal
 import sys
 import traceback
 from types import FrameType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
 from codegenie.cli import commands
+from codegenie.cli.failures import explain
+from codegenie.cli.streams import guard_streams
 from codegenie.errors import CodegenieError
 from codegenie.exec import stop_all
 from codegenie.plugins.loading import installed_plugins
@@ -44,6 +46,15 @@ class _Commands(click.Group):
         command: click.Command = getattr(importlib.import_module(module), attribute)
         return command
 
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # click would exit with 1, which means "fail"
+            raise CodegenieError(
+                "A pipe that codegenie writes to was closed by its reader.",
+                "Write to a file, or have the reader take all of it.",
+            ) from None
+
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="codegenie")
@@ -64,19 +75,20 @@ class _Terminated(BaseException):
     pass
 
 
-def _give_up(message: str) -> NoReturn:
-    click.echo(log_safe(f"error: {printable(message)}"), err=True)
-    sys.exit(COULD_NOT_RUN)
+def _run() -> Any:
+    try:
+        return cli.main(prog_name="codegenie", standalone_mode=False)
+    finally:
+        sys.stdout.flush()  # at Python's exit, a failure would be too late to report
 
 
 def main() -> NoReturn:
+    guard_streams()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _terminate)
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        sys.exit(cli.main(prog_name="codegenie", standalone_mode=False))
+        sys.exit(_run())
     except click.ClickException as error:
         error.show()
         sys.exit(COULD_NOT_RUN)
@@ -84,12 +96,9 @@ def main() -> NoReturn:
         sys.exit(128 + signal.SIGINT)
     except _Terminated as error:
         sys.exit(128 + error.args[0])
-    except (CodegenieError, OSError) as error:
-        _give_up(str(error))
     except Exception as error:
-        if os.environ.get("CODEGENIE_DEBUG"):
+        if os.environ.get("CODEGENIE_DEBUG") and not isinstance(error, CodegenieError):
             traceback.print_exc()
-        _give_up(
-            f"codegenie has a bug: {type(error).__name__}: {error}\n"
-            "Please report it, with the output of a run with CODEGENIE_DEBUG=1."
-        )
+        traceback.clear_frames(error.__traceback__)  # they may hold all the memory there is
+        click.echo(log_safe(f"error: {printable(explain(error))}"), err=True)
+        sys.exit(COULD_NOT_RUN)

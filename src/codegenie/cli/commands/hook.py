@@ -8,6 +8,7 @@ import click
 import msgspec
 
 from codegenie.cli import options
+from codegenie.cli.failures import explain
 from codegenie.cli.stop_hook import Answer, HookEvent, follow_worktree, on_start, on_stop
 from codegenie.errors import CodegenieError
 from codegenie.files import decode
@@ -51,14 +52,16 @@ def command(repo: Path, base: str | None, output_format: str, **flags: Any) -> N
     try:
         answer = _answer(_read_event(), repo, base, GateOptions(**flags))
     except Exception as error:  # the usual handler would exit with 2
-        known = isinstance(error, CodegenieError | OSError)
-        cause = str(error) if known else f"codegenie has a bug: {type(error).__name__}: {error}"
-        answer = Answer(f"NOT CHECKED: {printable(cause)[:4000]}")
+        answer = Answer(f"NOT CHECKED: {printable(explain(error))[:4000]}")
     reply = {"decision": "block", "reason": answer.to_agent} if answer.to_agent else {}
     reply |= {"systemMessage": f"codegenie: {answer.to_user}"} if answer.to_user else {}
     if reply:
         text = f"{answer.to_agent}\n{answer.to_user}".strip()
-        click.echo(json.dumps(reply) if output_format == "json" else text)
+        try:
+            click.echo(json.dumps(reply) if output_format == "json" else text)
+        except CodegenieError as error:
+            click.echo(f"error: {error}", err=True)
+            raise SystemExit(1) from None
 
 
 def _read_event() -> HookEvent:
