@@ -42,20 +42,6 @@ def test_no_filter_hook_or_monitor_of_the_repository_runs(repo, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_the_base_is_head_with_changes_and_else_the_merge_base(repo):
-    fork = repo.commit({"a.txt": "1"})
-    repo.commit({"main.txt": "1"})
-    repo.git("switch", "--create", "feature", fork)
-    tip = repo.commit({"a.txt": "2"})
-    with open_repository(repo.path) as repository:
-        assert [side.label for side in choose_sides(repository, None, None)] == [fork, tip]
-        repo.write({"a.txt": "3"})
-        assert [side.label for side in choose_sides(repository, None, None)] == [
-            tip,
-            "working tree",
-        ]
-
-
 def test_a_project_in_a_subfolder_sees_paths_from_there(repo):
     base = repo.commit({"web/a.txt": "one\ntwo\n", "shared.json": "{}"})
     with open_repository(repo.path / "web") as repository:

@@ -147,22 +147,37 @@ def test_a_node_behind_a_version_managers_shim_in_the_home_folder_works(repo, tm
     (shims / "node").chmod(0o755)
     repo.commit(javascript_project(build=f"node -p process.execPath | grep {prefix}"))
     env = {"PATH": f"{shims}:{os.environ['PATH']}", "HOME": str(tmp_path / "home")}
-    assert codegenie("verify", repo.path, env=env).returncode == 0
+    assert codegenie("verify", repo.path, "--base=HEAD", env=env).returncode == 0
 
 
 def test_a_link_at_the_state_folder_is_not_written_through(repo):
     (repo.path / ".codegenie").symlink_to("test")
     repo.commit(javascript_project())
-    assert codegenie("verify", repo.path).returncode == 0
+    assert codegenie("verify", repo.path, "--base=HEAD").returncode == 0
     assert os.listdir(repo.path / "test") == ["index.test.js"]
 
 
-def test_our_own_output_files_do_not_hide_a_branchs_commits(repo):
+def test_stray_files_do_not_hide_a_branchs_commits(repo):
     repo.commit(javascript_project())
     repo.git("switch", "--create", "feature")
     repo.commit({"index.js": "exports.double = (n) => n * 3;\n"})
+    repo.write({"notes.txt": "Mine."})
     assert codegenie("verify", "--events", "events.jsonl", cwd=repo.path).returncode == 1
-    assert "not this branch's 1 commit" in codegenie("typecheck", cwd=repo.path).stdout
+
+
+def test_with_no_patch_a_failing_test_is_not_excused_as_old(repo, tmp_path):
+    repo.commit(javascript_project())
+    repo.commit({"test/more.test.js": "require('node:test')('bad', () => { throw Error() });\n"})
+    done = codegenie("verify", repo.path, "--format=json", "--events", tmp_path / "events")
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["passed"], report["verdict"]) == (3, False, "inconclusive")
+    assert report["signals"][-1]["details"] == {"degraded_reason": "no_patch"}
+    assert "--base HEAD~1" in report["signals"][-1]["remedy"]
+    assert (
+        json.loads((tmp_path / "events").read_text().splitlines()[-1])["status"] == "inconclusive"
+    )
+    named = verify(repo.path, base="HEAD")
+    assert (named.verdict, "every failure counts as old" in named.notes[-1]) == ("pass", True)
 
 
 def test_a_workspace_is_sent_to_its_root(repo):

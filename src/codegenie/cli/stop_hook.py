@@ -11,6 +11,7 @@ from codegenie.gate import session as sessions
 from codegenie.gate.judge import GateOptions, judge
 from codegenie.git import Repository, Snapshot
 from codegenie.git.command import Git
+from codegenie.git.conflicts import conflicted_paths, refuse_conflicts
 from codegenie.report.agent_text import agent_instructions, user_summary
 from codegenie.text import one_line
 from codegenie.trust import Verdict
@@ -86,7 +87,7 @@ def _answer(
     if tree in (session.start_tree, base.tree_id):
         return Answer()
     flags = options.waive, options.settings, options.jail, str(options.advisories)
-    subject = cache_key(tree, base.commit, flags)
+    subject = cache_key(tree, base.commit, flags, *conflicted_paths(repository.git))
     if (last := session.last) and last.subject == subject:
         return Answer("" if last.verdict == "pass" else f"As at the last check, {last.summary}")
     verdict, summary, instructions = _judge(repository, base, head, options)
@@ -104,6 +105,8 @@ def _judge(
 ) -> tuple[Verdict, str, str]:
     """The verdict, and what to say to the user and to the agent."""
     try:
+        with head.at_fault():
+            refuse_conflicts(repository.git)
         result = judge(repository, base, head, options)
     except CodegenieError as error:
         if error.side != head.label:  # most errors are not the patch's doing

@@ -2,18 +2,24 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from codegenie.errors import CodegenieError
 from codegenie.gate.judge import GateOptions, judge
-from codegenie.gate.result import Listener, VerifyResult
+from codegenie.gate.result import Event, Listener, SignalResult, VerifyResult
+from codegenie.gate.sides import choose_sides as choose_sides
+from codegenie.gate.sides import find_sides
 from codegenie.git import Repository, Snapshot, changes_between, open_repository
+from codegenie.git.conflicts import unfinished_operation
 from codegenie.git.patch import MAX_PATCH_BYTES
 from codegenie.git.repository import WORKING_TREE
-from codegenie.text import ignore, one_line, plural
+from codegenie.git.wording import some_of
+from codegenie.git.worktree import hidden_paths
+from codegenie.text import ignore, one_line
+from codegenie.trust import SignalKind, TrustSignal
 
+_PATCH = SignalKind("patch")
 StrPath = str | os.PathLike[str]
 
 
@@ -60,36 +66,43 @@ def verify_with(
 ) -> VerifyResult:
     """`verify`, with its options as a value."""
     with open_repository(repo) as repository:
-        before, after = choose_sides(repository, base, head, patch, staged=staged)
-        result = judge(repository, before, after, options)
-        notes = [*result.notes, *_notes(repository, before, after)]
-        if base is None and after.label == WORKING_TREE:
-            notes += _unjudged_commits(repository, before)
+        before, after, doubt = find_sides(repository, base, head, patch, staged=staged)
+        if doubt:
+            result = _judge_in_doubt(repository, before, after, options, doubt)
+        else:
+            result = judge(repository, before, after, options)
+        notes = [*result.notes]
+        if not doubt:
+            notes += _about_the_patch(repository, before, after, base_is_named=base is not None)
+        if head is None and patch is None and not staged:
+            notes += _about_the_checkout(repository, after)
+        if absent := after.absent_submodules:
+            notes.append(
+                f"These submodules are not checked out, so all ran without them: {some_of(absent)}."
+                " Run `git submodule update --init --recursive`."
+            )
         return replace(result, notes=tuple(notes))
 
 
-def choose_sides(
-    repository: Repository,
-    base: str | None,
-    head: str | None,
-    patch: bytes | None = None,
-    *,
-    staged: bool = False,
-) -> tuple[Snapshot, Snapshot]:
-    """The base and the head that the flags name, or that stand in where they name none."""
-    if (head is not None) + (patch is not None) + staged > 1:
-        raise CodegenieError(
-            "--head, --patch and --staged each name the patch.", "Pass one of them."
-        )
-    if patch is not None or staged:
-        start = repository.snapshot(base or "HEAD")
-        return start, repository.staged() if patch is None else repository.apply(start, patch)
-    before = None if base is None else repository.snapshot(base)
-    after = repository.working_tree() if head is None else repository.snapshot(head)
-    if before is None:
-        uncommitted = after.label == WORKING_TREE
-        before = repository.snapshot("HEAD") if uncommitted else repository.fork_point(after)
-    return before, after
+def _judge_in_doubt(
+    repository: Repository, base: Snapshot, head: Snapshot, options: GateOptions, doubt: TrustSignal
+) -> VerifyResult:
+    """The signals still run, and a failure stands. `doubt` joins them, so nothing passes."""
+
+    def on_event(event: Event) -> None:
+        if event.event == "gate_finished":
+            options.on_event(Event("signal_started", _PATCH))
+            options.on_event(Event("signal_finished", _PATCH, doubt.status, 0.0))
+            event = replace(event, status="fail" if event.status == "fail" else "inconclusive")
+        options.on_event(event)
+
+    options.progress(f"This run can't pass, as {doubt.summary}")
+    result = judge(repository, base, head, replace(options, on_event=on_event))
+    return replace(
+        result,
+        verdict="fail" if result.verdict == "fail" else "inconclusive",
+        signals=(*result.signals, SignalResult(_PATCH, doubt, 0.0)),
+    )
 
 
 def _read_patch(path: StrPath) -> bytes:
@@ -103,10 +116,16 @@ def _read_patch(path: StrPath) -> bytes:
         ) from None
 
 
-def _notes(repository: Repository, base: Snapshot, head: Snapshot) -> Iterator[str]:
-    if base.commit == head.commit:
-        yield "There is no patch: the base is the head. To judge a commit, pass --base HEAD~1."
-    elif repository.has_diverged(base, head):
+def _about_the_patch(
+    repository: Repository, base: Snapshot, head: Snapshot, *, base_is_named: bool
+) -> Iterator[str]:
+    if base.tree_id == head.tree_id:
+        yield (
+            "There is no patch: the head has the same files as the base. So every failure counts "
+            "as old, and a pass does not show that the project works. To judge a commit, pass "
+            "--base HEAD~1."
+        )
+    elif base_is_named and repository.has_diverged(base, head):
         yield (
             "The base has commits that the head lacks, so the patch seems to undo them. "
             "To judge a branch's own changes, pass its merge base as --base."
@@ -117,11 +136,11 @@ def _notes(repository: Repository, base: Snapshot, head: Snapshot) -> Iterator[s
             yield f"The patch changes nothing in {repository.prefix}, which is all that was judged."
 
 
-def _unjudged_commits(repository: Repository, base: Snapshot) -> Iterator[str]:
-    with suppress(CodegenieError):
-        fork = repository.fork_point(base).commit
-        if count := int(repository.git.line("rev-list", "--count", f"{fork}..{base.commit}")):
-            yield (
-                f"Only the uncommitted changes were judged, not this branch's "
-                f"{plural(count, 'commit')}. To judge it all, pass --base {fork[:10]}."
-            )
+def _about_the_checkout(repository: Repository, head: Snapshot) -> Iterator[str]:
+    if (operation := unfinished_operation(repository.git)) in ("rebase", "am"):
+        yield f"`git {operation}` is under way. The commits still to come were not judged."
+    if head.label == WORKING_TREE and (hidden := hidden_paths(repository.git)):
+        changes = changes_between(repository.snapshot("HEAD"), head)
+        changed = {head.repository_path(change.old or "") for change in changes}
+        if edited := sorted(changed.intersection(hidden)):
+            yield f"The patch includes edits that `git status` was told to hide: {some_of(edited)}."

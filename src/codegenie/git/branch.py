@@ -1,5 +1,7 @@
 """Turning commits made in the store into a branch of the user's repository."""
 
+import re
+
 from codegenie.errors import CodegenieError
 from codegenie.git.command import Git
 from codegenie.git.repository import TRAILER, Repository
@@ -33,8 +35,11 @@ def write_branch(repository: Repository, base: Snapshot, head: Snapshot, name: s
 def check_branch(repository: Repository, base: Snapshot, name: str) -> None:
     """Raise if `name` is no branch name, or if moving that branch would lose a person's commit."""
     git, ref = repository.git, f"refs/heads/{name}"
-    if name.startswith("-") or not git.attempt("check-ref-format", ref).ok:
-        raise CodegenieError(f"{name!r} is not a valid branch name.")
+    if fault := _fault_of_name(git, name):
+        raise CodegenieError(
+            f"{name!r} is not a valid branch name: {fault}.",
+            "Pass the plain name of a new branch with --branch, such as codegenie/upgrades.",
+        )
     if git.attempt("show-ref", "--verify", "--quiet", ref).ok:
         elsewhere = (base.commit, f"--exclude={name}", "--branches", "--tags")
         if commit := first_persons_commit(git, ref, "--not", *elsewhere):
@@ -42,6 +47,30 @@ def check_branch(repository: Repository, base: Snapshot, name: str) -> None:
                 f"The branch {name} holds a commit that codegenie did not make ({commit[:10]}).",
                 "Merge or delete that branch, or pass another name with --branch.",
             )
+
+
+def _fault_of_name(git: Git, name: str) -> str | None:
+    """git would write most of these, and then take the name for something else, or not be sure."""
+    if name.startswith("-"):
+        return "it would be read as a flag"
+    if not git.attempt("check-ref-format", f"refs/heads/{name}").ok:
+        return "git does not allow it (see `git help check-ref-format`)"
+    if re.fullmatch(r"@|(?i:head)|([A-Z_]+_)?HEAD|AUTO_MERGE|[0-9a-f]{40}|[0-9a-f]{64}", name):
+        return "git uses it for a commit"
+    first, slash, _ = name.partition("/")
+    if slash and first in ("refs", "heads", "tags", "remotes"):
+        return f"git reads {first}/ as a part of a full name"
+    if first in git.line("remote").split("\n"):
+        return f"{first} is a remote"
+    for ref in git.line(
+        "for-each-ref", "--format=%(refname)", "refs/heads", "refs/tags"
+    ).splitlines():
+        _, kind, other = ref.split("/", 2)
+        if kind == "tags" and other == name:
+            return "a tag has that name"
+        if kind == "heads" and (other.startswith(f"{name}/") or name.startswith(f"{other}/")):
+            return f"git can't keep it beside the branch {other}"
+    return None
 
 
 def holds_same_work(git: Git, commit: str, tree: str, base: str) -> bool:

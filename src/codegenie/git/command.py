@@ -1,7 +1,7 @@
 """Running git so that nothing in a repository gets to run code."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -65,6 +65,7 @@ class Git:
     def is_ancestor(self, commit: str, of: str) -> bool:
         return self.attempt("merge-base", "--is-ancestor", commit, of).ok
 
-    def fields(self, *args: str) -> list[str]:
-        """The output of a command that was given `-z`."""
-        return os.fsdecode(self.output(*args)).split("\0")[:-1]
+    def fields(self, *args: str, paths: Iterable[str] = ()) -> list[str]:
+        """The output of a command that was given `-z`. It gets `paths` on stdin."""
+        stdin = os.fsencode("".join(f"{path}\0" for path in paths))
+        return os.fsdecode(self.output(*args, stdin=stdin)).split("\0")[:-1]

@@ -40,6 +40,13 @@ def refuse_unsafe_changes(base: Snapshot, head: Snapshot) -> None:
                 f"{link} -> {head.links[link]}",
                 "Remove the link, or point it at a file in the repository.",
             )
+    for path in base.absent_submodules:
+        if path in head._own_entries and path not in head._entries:
+            raise CodegenieError(
+                f"The base has the submodule {path} at {base._entries[path].blob[:12]}, which is "
+                "not here, so the base can't be compared with the head.",
+                f"Run `git fetch` in {path}, with --unshallow if it is shallow.",
+            )
     for path, entry in head._entries.items():
         if base._entries.get(path) == entry:
             continue

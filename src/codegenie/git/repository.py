@@ -10,6 +10,7 @@ from codegenie.cache import work_folder
 from codegenie.errors import CodegenieError
 from codegenie.git.command import Git
 from codegenie.git.patch import apply_patch
+from codegenie.git.refs import default_branches, refuse_ambiguous
 from codegenie.git.snapshot import Snapshot
 from codegenie.git.store import Store
 from codegenie.git.worktree import write_staged_tree, write_working_tree
@@ -18,7 +19,6 @@ from codegenie.text import tail
 WORKING_TREE = "working tree"
 TRAILER = "Codegenie-Tree"
 """Names the tree that a commit was made with, which shows whether a person has amended it."""
-_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk")
 _DEEPEN = "This clone is shallow. Run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
 
 
@@ -58,6 +58,7 @@ class Repository:
             (self.store.folder / "shallow").write_bytes(shallow.read_bytes())
 
     def snapshot(self, revision: str) -> Snapshot:
+        refuse_ambiguous(self.git, revision)
         commit = self._commit(revision)
         if commit is not None:
             return Snapshot(self.store, commit, self.prefix, commit)
@@ -66,7 +67,7 @@ class Repository:
         remedy = "Check its spelling, or fetch it with `git fetch`."
         raise CodegenieError(
             f"The revision {revision!r} is not in this repository.",
-            _DEEPEN if self._is_shallow() else remedy,
+            _DEEPEN if self.is_shallow() else remedy,
         )
 
     def working_tree(self) -> Snapshot:
@@ -110,15 +111,20 @@ class Repository:
         commit = self.store.commit(tree, base.commit, message, **self._author)
         return Snapshot(self.store, commit, self.prefix, commit)
 
-    def fork_point(self, head: Snapshot) -> Snapshot:
-        """Where `head` left the default branch."""
-        branch = next((name for name in _DEFAULT_BRANCHES if self._commit(name)), None)
-        commit = branch and self.git.line_or_none("merge-base", branch, head.commit)
-        if commit:
+    def fork_point(self, head: Snapshot, *, merging: bool = False) -> Snapshot:
+        """Where `head` left the default branch. With `merging`, an open merge counts as made."""
+        branch = next(iter(default_branches(self.git)), None)
+        tips = [head.commit]
+        if merging and self.git.path_of("MERGE_HEAD").exists():
+            tips.append("MERGE_HEAD")
+        if branch and (commit := self.git.line_or_none("merge-base", branch.ref, *tips)):
             return self.snapshot(commit)
         cause = f"it shares no commit with {branch}" if branch else "there is no default branch"
-        deepen = f" {_DEEPEN}" if self._is_shallow() else ""
-        raise CodegenieError(f"Can't tell what the base is: {cause}.", f"Pass --base REV.{deepen}")
+        deepen = f" {_DEEPEN}" if self.is_shallow() else ""
+        raise CodegenieError(
+            f"Can't tell what the base is: {cause}.",
+            f"Pass --base REV, or --base HEAD for the uncommitted changes alone.{deepen}",
+        )
 
     def has_diverged(self, base: Snapshot, head: Snapshot) -> bool:
         """Whether the base has commits that the head lacks."""
@@ -126,7 +132,10 @@ class Repository:
         if head.label != head.commit:  # made here, so the user's git knows only its parent
             parent = self.store.git.line("cat-file", "commit", head.commit).split()[3]
         done = self.git.attempt("merge-base", "--is-ancestor", base.commit, parent)
-        return done.exit_code == 1 and not self._is_shallow()
+        return done.exit_code == 1 and not self.is_shallow()
+
+    def is_shallow(self) -> bool:
+        return self.git.line("rev-parse", "--is-shallow-repository") == "true"
 
     @cached_property
     def _author(self) -> dict[str, str]:
@@ -140,17 +149,16 @@ class Repository:
 
     def _commit(self, revision: str) -> str | None:
         flags = ("--verify", "--quiet", "--end-of-options")
-        return self.git.line_or_none("rev-parse", *flags, f"{revision}^{{commit}}")
-
-    def _is_shallow(self) -> bool:
-        return self.git.line("rev-parse", "--is-shallow-repository") == "true"
+        commit = self.git.line_or_none("rev-parse", *flags, f"{revision}^{{commit}}")
+        return None if commit is None or commit.startswith("^") else commit
 
 
 def _object_folders(objects: Path) -> list[Path]:
     """The repository's objects, and those of its submodules."""
     found = [objects]
-    for folder, names, files in os.walk(objects.parent / "modules"):
-        if "objects" in names and "HEAD" in files:
-            found.append(Path(folder, "objects"))
-            names[:] = [name for name in names if name == "modules"]
+    for modules in (objects.parent / "modules", *objects.parent.glob("worktrees/*/modules")):
+        for folder, names, files in os.walk(modules):
+            if "objects" in names and "HEAD" in files:
+                found.append(Path(folder, "objects"))
+                names[:] = [name for name in names if name == "modules"]
     return found

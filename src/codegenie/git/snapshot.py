@@ -154,6 +154,11 @@ class Snapshot:
                 del entries[path]
         return entries
 
+    @property
+    def absent_submodules(self) -> list[str]:
+        """Those whose files are not on this machine, from the repository's root."""
+        return [path for path, entry in self._entries.items() if entry.mode == SUBMODULE]
+
     @cached_property
     def links(self) -> dict[str, str]:
         """The target of each symbolic link, by its path from the repository's root."""
