@@ -19,6 +19,11 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - if: hashFiles('**/bun.lockb') != '' # only Bun reads it, and npm downloads Bun
+        uses: actions/setup-node@v5
+        with:
+          node-version: 22
+          package-manager-cache: false
       - id: scan
         uses: OWNER/codegenie@REF
         with:

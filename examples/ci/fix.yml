@@ -19,7 +19,7 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5 # leaves git the credentials for the push
-      - uses: actions/setup-node@v5
+      - uses: actions/setup-node@v5 # for pnpm, Yarn and Bun too, which codegenie downloads
         with:
           node-version: 22
           package-manager-cache: false

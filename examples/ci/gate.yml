@@ -23,7 +23,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v5
+      - uses: actions/setup-node@v5 # for pnpm, Yarn and Bun too, which codegenie downloads
         with:
           node-version: 22
           package-manager-cache: false
