@@ -8,6 +8,9 @@ from hypothesis import HealthCheck, settings
 from codegenie.exec import probe_jails
 from support import ROOT, Repo
 
+NEW_NODE = ROOT / ".tools/node24/bin"
+"""For the package managers that need it. `scripts/setup test` installs it."""
+
 pytest.register_assert_rewrite("managed")
 settings.register_profile(
     "seeded",
@@ -47,6 +50,8 @@ def _own_environment(tmp_path_factory):
         patch.setenv("XDG_STATE_HOME", str(common / "state"))
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("CODEGENIE_JAIL", _jail().name if not _jail().full else "")
+        if (NEW_NODE / "node").exists():
+            patch.setenv("CODEGENIE_TEST_NODE", str(NEW_NODE))
         for name in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "NO_COLOR"):
             patch.delenv(name, raising=False)
         yield

@@ -56,6 +56,12 @@ def test_a_withdrawn_record_stops_counting(export, left):
     assert look_up() == (["A"], ())
 
 
+def test_a_record_that_leaves_the_export_stops_counting_though_its_file_stays(export):
+    look_up()
+    export.faults["B.json"] = [json.dumps(export.records.pop()).encode()]
+    assert look_up() == (["A"], ())
+
+
 def test_a_list_that_lacks_a_record_does_not_remove_it(export):
     look_up()
     export.faults["modified_id.csv"] = [b""]
@@ -103,7 +109,7 @@ def test_no_data_is_an_error(export, faults):
 )
 def test_a_failed_update_leaves_the_old_index_whole_and_says_so(export, faults):
     look_up()
-    export.records[1:] = [record("C", "a")]
+    export.records.append(record("C", "a"))
     export.faults = faults
     found, notes = look_up()
     assert found == ["A", "B"]

@@ -127,9 +127,9 @@ def test_fix_keeps_what_passes_the_plugins_proof(world):
 
 
 def test_a_root_without_a_project_names_those_below(world):
-    world.repo.commit({"api/requirements.txt": "", "jobs/mail/requirements.txt": ""})
-    for command in ("scan", "fix"):
-        assert "There are projects in: api, jobs/mail." in run(world, command, 2)
+    world.repo.commit({"api/requirements.txt": "", "jobs/mail/requirements.txt": "post==1.0\n"})
+    assert "There are projects in: api, jobs/mail." in run(world, "fix", 2)
+    assert places(run(world, "scan", 1)["findings"]) == [("jobs/mail/requirements.txt", "post")]
 
 
 def test_a_project_below_has_paths_from_its_own_folder(repo):

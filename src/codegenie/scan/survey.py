@@ -1,10 +1,11 @@
 """Accounting for every lockfile of a tree: it is read, excluded, unused, or named as unchecked."""
 
 import posixpath
-from collections.abc import Callable, Collection, Iterable, Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
-from functools import partial
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from codegenie.advisories.ranges import Ecosystem
 from codegenie.errors import CodegenieError
@@ -15,6 +16,9 @@ from codegenie.plugins.inventory import Inventory, Unchecked
 from codegenie.plugins.loading import providers
 from codegenie.plugins.scopes import Project, projects_at, provider
 from codegenie.text import first_few
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 _OR_EXCLUDE = "If it is only a fixture or an example, list it in scan.exclude."
 
@@ -78,18 +82,19 @@ def survey_tree(
     return walk.survey
 
 
-def is_excluded(path: str, patterns: Iterable[str]) -> bool:
-    """As in .gitignore: a pattern covers all below it, and one with no slash fits at any depth."""
-    parts = path.rstrip("/").split("/")
-    leading = ["/".join(parts[: count + 1]) for count in range(len(parts))]
-    for pattern in patterns:
-        glob = pattern.removesuffix("/**").rstrip("/")
-        anywhere = "/" not in pattern.rstrip("/")
-        glob = glob.removeprefix("./").lstrip("/")
-        globs = {glob, glob.replace("**/", "")}
-        if any(fnmatchcase(n, g) for n in (parts if anywhere else leading) for g in globs):
-            return True
-    return False
+def is_excluded(path: str, patterns: Sequence[str]) -> bool:
+    """The patterns are those of .gitignore. The path of a folder ends in a slash."""
+    return bool(patterns) and _spec(tuple(patterns)).match_file(path)
+
+
+@cache
+def _spec(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return GitIgnoreSpec.from_lines(re.sub(r"^\./", "/", pattern) for pattern in patterns)
+    except ValueError as error:
+        raise CodegenieError(f"Bad pattern in scan.exclude: {error}.") from None
 
 
 def lockfiles_in(snapshot: Snapshot) -> list[str]:
@@ -164,7 +169,7 @@ class _Walk:
         if unused:
             notes.append(f"No package manager would read {first_few(unused)}.")
         for pattern in self._exclude:
-            if not any(is_excluded(path, [pattern]) for path in excluded):
+            if pattern[0] != "!" and not any(is_excluded(path, [pattern]) for path in excluded):
                 notes.append(f"{pattern!r} in scan.exclude leaves out nothing. Mend or remove it.")
 
     def _lockfiles_of(self, folder: str) -> list[str]:
