@@ -4,7 +4,7 @@ import click
 
 from codegenie.cli import options
 from codegenie.cli.model_options import live_options
-from codegenie.cli.output import live_progress, publish
+from codegenie.cli.output import live_progress, publish, say
 from codegenie.errors import CodegenieError
 from codegenie.fix.api import DEFAULT_BRANCH, fix
 from codegenie.forge.pull_request import Destination
@@ -47,7 +47,7 @@ def command(output_format: str, pr: bool, **flags: Any) -> None:
     """
     if pr and flags["dry_run"]:
         raise CodegenieError("--dry-run writes no branch for --pr to push.", "Pass one of them.")
-    destination = Destination.of(flags["repo"], flags["branch"]) if pr else None
+    destination = Destination.of(flags["repo"], flags["branch"], say) if pr else None
     with live_progress() as progress:
         result = fix(**flags, progress=progress)
     pull = None
