@@ -101,6 +101,16 @@ def test_it_follows_the_agent_into_a_worktree_but_not_into_a_folder(project, tmp
     assert send(project, cwd=str(tmp_path / "tree/test"), env=env)["decision"] == "block"
 
 
+def test_a_conflict_holds_the_agent_back(project):
+    send(project, "SessionStart")
+    first = project.commit({"README.md": "one"})
+    project.commit({"README.md": "two"})
+    with pytest.raises(AssertionError):
+        project.git("revert", first)
+    project.write({"README.md": "three"})
+    assert "conflicts in README.md" in send(project)["reason"]
+
+
 def test_a_patch_that_the_gate_refuses_is_the_agents_to_mend(project, tmp_path):
     os.symlink(tmp_path, project.path / "outside")
     assert "symbolic link" in send(project)["reason"]

@@ -33,7 +33,7 @@ def clone(repo, *flags):
 @pytest.fixture
 def feature(repo):
     """On a branch with one commit, which main has moved on from."""
-    fork = repo.commit({"a": "0", "lib/b": "0"})
+    fork = repo.commit({"a": "0", "lib/b": "b"})
     repo.commit({"later": "0"})
     repo.git("switch", "--create", "feature", fork)
     repo.commit({"a": "1"})
@@ -198,3 +198,20 @@ def test_a_name_that_git_would_misread_is_no_branch_to_write(feature):
                 check_branch(repository, base, name)
         for name in ("codegenie/fix", "SEC-12", "ahead"):
             check_branch(repository, base, name)
+
+
+@pytest.mark.parametrize("spec", ["blob:none", "tree:0"])
+def test_a_partial_clone_that_lacks_the_base_says_how_to_get_it(feature, spec):
+    feature.git("config", "uploadpack.allowFilter", "true")
+    feature.git("switch", "main")
+    copy = clone(feature, f"--filter={spec}", "--branch=feature")
+
+    def check_out_the_base():
+        with open_repository(copy.path) as repository:
+            base = repository.fork_point(repository.snapshot("HEAD"))
+            return (base.checkout(repository.scratch / "tree") / "a").read_text()
+
+    with pytest.raises(CodegenieError, match="git fetch --refetch --no-filter"):
+        check_out_the_base()
+    copy.git("fetch", "--refetch", "--no-filter")
+    assert check_out_the_base() == "0"

@@ -25,6 +25,8 @@ class Git:
 
     folder: Path
     env: Mapping[str, str] = field(default_factory=dict)
+    remedy: str = ""
+    """What is likely to help if a command fails."""
 
     def with_env(self, **variables: str) -> "Git":
         return replace(self, env={**self.env, **variables})
@@ -45,7 +47,7 @@ class Git:
         done = self.attempt(*args, stdin=stdin)
         if not done.ok:
             said = tail(done.stderr.decode(errors="replace"), 5)
-            raise CodegenieError(f"git failed in {self.folder}:\n{said}")
+            raise CodegenieError(f"git failed in {self.folder}:\n{said}", self.remedy)
         return done.stdout
 
     def line(self, *args: str, stdin: bytes | None = None) -> str:

@@ -43,6 +43,8 @@ def apply_patch(store: Store, commit: str, patch: bytes, folder: str) -> str:
         raise CodegenieError(
             f"The patch names a path outside the repository's files:\n{tail(complaints[0], 3)}"
         )
+    if "failed to read" in complaints[0]:
+        raise CodegenieError(f"git lacks a file:\n{tail(complaints[0], 3)}", store.git.remedy)
     raise CodegenieError(
         f"The patch does not apply to {commit[:12]}:\n{tail(complaints[0], 5)}",
         "Pass the revision that it was made from as --base. If an editor has changed its white "

@@ -63,7 +63,9 @@ class Repository:
         if commit is not None:
             return Snapshot(self.store, commit, self.prefix, commit)
         if self._commit("HEAD") is None:
-            raise CodegenieError(f"{self.root} has no commits yet.", "Commit the base first.")
+            raise CodegenieError(
+                f"The current branch of {self.root} has no commits yet.", "Commit the base first."
+            )
         remedy = "Check its spelling, or fetch it with `git fetch`."
         raise CodegenieError(
             f"The revision {revision!r} is not in this repository.",

@@ -1,7 +1,7 @@
 """A scratch git repository that reads the user's objects and keeps new ones to itself."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +14,10 @@ SYMLINK = "120000"
 SUBMODULE = "160000"
 # What the checks read must be what lands on disk, so only line endings may be converted.
 _NO_CONVERSIONS = "* -filter -ident -working-tree-encoding\n"
+_PARTIAL = (
+    "This is a partial clone, and codegenie fetches nothing. To complete it, run "
+    "`git fetch --refetch --no-filter`, or clone it without --filter."
+)
 _IDENTITY = {
     f"GIT_{role}_{name}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -40,12 +44,14 @@ def create_git_dir(folder: Path, object_format: str) -> None:
 
 
 class Store:
-    def __init__(self, folder: Path, borrowed: Iterable[Path], object_format: str) -> None:
+    def __init__(self, folder: Path, borrowed: Sequence[Path], object_format: str) -> None:
         self.folder = folder
         self.objects = folder / "objects"
         self.object_format = object_format
         create_git_dir(folder, object_format)
-        self.git = Git(folder, {**NO_USER_CONFIG, "GIT_DIR": str(folder)})
+        partial = any(any(objects.glob("pack/*.promisor")) for objects in borrowed)
+        variables = {**NO_USER_CONFIG, "GIT_DIR": str(folder)}
+        self.git = Git(folder, variables, _PARTIAL if partial else "")
         self.borrow(borrowed)
 
     def borrow(self, object_folders: Iterable[Path]) -> None:
@@ -73,7 +79,7 @@ class Store:
             if not size.isdigit():
                 raise CodegenieError(
                     f"This clone lacks some of the files' contents (object {blob[:12]}).",
-                    "Clone it without --filter, or run `git fetch --refetch --no-filter`.",
+                    self.git.remedy or "Run `git fsck` to find the damage, or clone it again.",
                 )
             contents.append(answer[body : body + int(size)])
             start = body + int(size) + 1
