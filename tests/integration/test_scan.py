@@ -124,7 +124,7 @@ def test_what_was_not_checked_is_never_clean(repo, advisories):
     result = scan(repo.path, advisories=advisories)
     assert {one.package for one in result.unscanned} == {"web", "nick", "fork", "tool"}
     assert "sub/yarn.lock" in result.notes[0]
-    assert "out of date" in result.notes[1]
+    assert result.exit_code == 3
     with serving() as empty:
         done = codegenie("scan", repo.path, env={"CODEGENIE_OSV_URL": empty.url})
     assert (done.returncode, done.stdout) == (2, "")

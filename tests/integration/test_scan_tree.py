@@ -149,6 +149,12 @@ def test_versions_that_are_not_known_make_a_scan_inconclusive(scanned, files, pa
     assert scan_sarif(result)["runs"][0]["invocations"][0]["executionSuccessful"] is False
 
 
+def test_a_lockfile_that_is_broken_does_not_hide_the_one_beside_it(scanned):
+    result = scanned(CLEAN | within("web", VULNERABLE | {"yarn.lock": "{{"}))
+    assert [finding.path for finding in result.findings] == ["web/package-lock.json"]
+    assert [gap.path for gap in result.unchecked] == ["web/yarn.lock"]
+
+
 def test_a_gap_that_the_filters_would_hide_anyway_does_not_count(scanned):
     manifest = CLEAN["package.json"] | {"devDependencies": {"new": "1"}}
     files = CLEAN | {"package.json": manifest}

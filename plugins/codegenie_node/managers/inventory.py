@@ -70,10 +70,13 @@ def _inventory(snapshot: Snapshot, manager: PackageManager, path: str | None = N
             said = problem or f"It lacks {package}."
             remedy = f"Run `{manager.name} install`, and commit the lockfile."
             unchecked.append(Unchecked(name, said, remedy, package, section == "dependencies"))
+    notes = []
+    if mismatch and not unchecked:
+        notes.append(f"{name} is out of date. {mismatch.path}: {mismatch.message}")
     return Inventory(
         tuple(_dependencies(lockfile)),
         tuple(sorted(unscanned)),
-        (f"{name} is out of date. {mismatch.path}: {mismatch.message}",) if mismatch else (),
+        tuple(notes),
         lockfile=lockfile.path,
         unchecked=tuple(unchecked),
         exemptions=tuple(manager.audit_exemptions(snapshot)),

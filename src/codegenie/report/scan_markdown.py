@@ -5,7 +5,7 @@ from collections import Counter
 
 from codegenie.advisories.advisory import ScanFinding
 from codegenie.report import markdown as md
-from codegenie.report.wording import WORST_FIRST, data_age, lockfiles_read, unchecked_lines, until
+from codegenie.report.wording import WORST_FIRST, sources_of, unchecked_lines, until
 from codegenie.scan.result import ScanResult
 from codegenie.text import plural
 
@@ -32,8 +32,7 @@ def scan_markdown(result: ScanResult) -> str:
         md.folded(f"{len(result.ignored)} ignored", md.bullets(ignored, 4000)),
         md.folded(f"{len(result.unscanned)} not scanned", md.bullets(unscanned, 4000)),
         md.bullets(map(md.prose, result.notes), 4000),
-        f"<sub>codegenie · {md.text(lockfiles_read(result), 1000)} · "
-        f"{md.text(data_age(result.advisories), 500)}</sub>",
+        f"<sub>codegenie · {' · '.join(md.text(line, 1000) for line in sources_of(result))}</sub>",
     )
 
 

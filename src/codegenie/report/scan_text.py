@@ -7,9 +7,9 @@ from itertools import groupby
 from click import style
 
 from codegenie.advisories.advisory import ScanFinding
-from codegenie.report.wording import WORST_FIRST, asides, data_age, lockfiles_read, unchecked_lines
+from codegenie.report.wording import WORST_FIRST, asides, sources_of, unchecked_lines
 from codegenie.scan.result import ScanResult
-from codegenie.text import one_line, plural
+from codegenie.text import first_few, one_line, plural
 
 _COLOURS = {"critical": "magenta", "high": "red", "moderate": "yellow"}
 
@@ -22,7 +22,7 @@ def scan_text(result: ScanResult) -> str:
     gaps = [style(line, fg="yellow") for line in unchecked_lines(result.unchecked)]
     if more := [*(one_line(aside, 1000) for aside in asides(result)), *gaps]:
         lines += [*more, ""]
-    sources = lockfiles_read(result), data_age(result.advisories)
+    sources = sources_of(result)
     return "\n".join([*lines, _headline(result), *(style(line, dim=True) for line in sources)])
 
 
@@ -60,10 +60,11 @@ def _headline(result: ScanResult) -> str:
         text = f"{style('Inconclusive', fg='yellow', bold=True)}: no findings in {packages}"
     else:
         text = f"{style('No findings', fg='green', bold=True)} in {packages}"
+    unchecked = list(dict.fromkeys(gap.path for gap in result.unchecked))
     others = (
         (len(result.ignored), "ignored"),
         (result.filtered, "left out by filters"),
         (len(result.unscanned), "not scanned"),
-        (len({gap.path for gap in result.unchecked}), "could not be checked"),
+        (one_line(first_few(unchecked, 3)), "could not be checked"),
     )
     return text + "".join(f"; {count} {what}" for count, what in others if count)

@@ -89,8 +89,10 @@ def unchecked_lines(gaps: Iterable[Unchecked | UncheckedDocument]) -> list[str]:
     return lines
 
 
-def lockfiles_read(result: ScanResult | FixResult) -> str:
-    return f"Lockfiles: {one_line(first_few(result.lockfiles, 30), 3000) or 'none'}"
+def sources_of(result: ScanResult) -> list[str]:
+    """What was read, and what it was checked against."""
+    read = [f"Lockfiles: {one_line(first_few(result.lockfiles, 30), 3000)}"]
+    return [*(read if result.lockfiles else []), data_age(result.advisories)]
 
 
 def data_age(data: AdvisoryData) -> str:

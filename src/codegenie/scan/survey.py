@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import TYPE_CHECKING
@@ -141,14 +141,15 @@ class _Walk:
             if posixpath.basename(path) in reader.lockfile_names
         ]
         keep = partial(self._keep, snapshot, reader, folder)
+        others: Mapping[str, Callable[[], Inventory]] = {}
         try:
-            keep(partial(reader.read, snapshot))
             others = reader.other_lockfiles(snapshot)
+            keep(partial(reader.read, snapshot))
         except CodegenieError as error:
             if own and not folder:
                 raise
-            self._give_up(own or [folder], error)
-            return
+            unread = [path for path in own if path.removeprefix(folder) not in others]
+            self._give_up(unread or [folder], error)
         for name, read in others.items():
             if is_excluded(path := folder + name, self._exclude):
                 self._excluded.append(path)
