@@ -29,8 +29,8 @@ side_options = together(
     click.option(
         "--base",
         metavar="REV",
-        help="The trusted revision. By default HEAD if the working tree has changes, "
-        "else the merge base with the default branch.",
+        help="The trusted revision. By default the merge base with the default branch, "
+        "or HEAD with --patch and --staged.",
     ),
     click.option(
         "--head", metavar="REV", help="The revision to judge. By default the working tree."
