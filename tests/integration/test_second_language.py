@@ -95,7 +95,7 @@ def test_scan_orders_versions_as_the_plugin_does(world):
 
 
 def test_verify_runs_the_plugins_signals_where_no_jail_can_be_selected(world):
-    world.repo.commit({"requirements.txt": "post==1.0\n"})
+    world.repo.commit({"requirements.txt": "post==1.0.post1\n"})
     world.repo.write({"requirements.txt": "post==1.1\n"})
     gate = run(world, "verify", 0, env=NO_JAIL)
     assert statuses(gate) == {"pypi_delta": "passed", "toy_uses": "passed"}

@@ -26,7 +26,7 @@ from codegenie.plugins.hooks import Upgrader
 from codegenie.plugins.scopes import needs_jail, projects_at
 from codegenie.scan.findings import ScanFilter, scan_snapshot, scan_survey
 from codegenie.scan.result import ScanResult
-from codegenie.scan.survey import survey_installed
+from codegenie.scan.survey import readers_for, survey_installed
 from codegenie.text import Progress, ignore
 
 DEFAULT_BRANCH = "codegenie/fix"
@@ -125,6 +125,11 @@ def _loop(repository: Repository, context: RunContext, options: FixOptions) -> L
     def scan(snapshot: Snapshot) -> ScanResult:
         return scan_survey(survey_installed(snapshot), stores, settings)
 
+    def scan_tree(snapshot: Snapshot) -> ScanResult:
+        result = scan_snapshot(snapshot, stores, settings)
+        used = [stores[reader.ecosystem] for reader in readers_for(snapshot)]
+        return replace(result, notes=(*result.notes, *options.only.unknown_advisories(used)))
+
     def publish(head: Snapshot) -> Snapshot:
         commit = write_branch(repository, base, head, options.branch)
         return head if commit == head.commit else repository.snapshot(commit)
@@ -141,7 +146,7 @@ def _loop(repository: Repository, context: RunContext, options: FixOptions) -> L
         current=base,
         drafters=drafters,
         scan=scan,
-        scan_tree=lambda snapshot: scan_snapshot(snapshot, stores, settings, options.only),
+        scan_tree=scan_tree,
         run_gate=lambda head: judge(repository, base, head, options.gate),
         publish=publish,
         progress=progress,

@@ -35,7 +35,7 @@ class Loop:
     scan: Callable[[Snapshot], ScanResult]
     """Of the lockfiles that it upgrades, with no filter."""
     scan_tree: Callable[[Snapshot], ScanResult]
-    """Of all lockfiles, as `scan` would report it."""
+    """Of all lockfiles, likewise."""
     run_gate: Callable[[Snapshot], VerifyResult]
     publish: Callable[[Snapshot], Snapshot]
     """Points the branch at a snapshot, and returns the one that it then points to."""

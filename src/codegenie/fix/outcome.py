@@ -30,8 +30,9 @@ def outcome(loop: Loop, only: ScanFilter, stopped: Obstacle | None = None) -> Fi
             message = f"No plugin upgrades {finding.ecosystem} packages. Upgrade it by hand."
             why = Obstacle("no_upgrader", message)
         remaining.append(RemainingFinding(finding, why.reason, why.message))
-    upgraded = set(after.findings)
-    remaining += [_elsewhere(finding) for finding in whole.findings if finding not in upgraded]
+    own_findings = set(after.findings)
+    others = (finding for finding in whole.findings if finding not in own_findings)
+    remaining += map(_elsewhere, filter(only.keeps, others))
     return FixResult(
         base=loop.base.commit,
         branch=None,
@@ -49,7 +50,7 @@ def outcome(loop: Loop, only: ScanFilter, stopped: Obstacle | None = None) -> Fi
         advisories=whole.advisories,
         notes=whole.notes,
         lockfiles=whole.lockfiles,
-        unchecked=whole.unchecked,
+        unchecked=tuple(filter(only.minds, whole.unchecked)),
     )
 
 
