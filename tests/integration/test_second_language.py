@@ -95,7 +95,7 @@ def test_scan_orders_versions_as_the_plugin_does(world):
 
 
 def test_verify_runs_the_plugins_signals_where_no_jail_can_be_selected(world):
-    world.repo.commit({"requirements.txt": "post==1.0.post1\n"})
+    world.repo.commit({"requirements.txt": "post==1.0\n"})
     world.repo.write({"requirements.txt": "post==1.1\n"})
     gate = run(world, "verify", 0, env=NO_JAIL)
     assert statuses(gate) == {"pypi_delta": "passed", "toy_uses": "passed"}
@@ -127,7 +127,9 @@ def test_fix_keeps_what_passes_the_plugins_proof(world):
 
 
 def test_a_root_without_a_project_names_those_below(world):
-    world.repo.commit({"api/requirements.txt": "", "jobs/mail/requirements.txt": "post==1.0\n"})
+    world.repo.commit(
+        {"api/requirements.txt": "", "jobs/mail/requirements.txt": "post==1.0.post1\n"}
+    )
     assert "There are projects in: api, jobs/mail." in run(world, "fix", 2)
     assert places(run(world, "scan", 1)["findings"]) == [("jobs/mail/requirements.txt", "post")]
 
