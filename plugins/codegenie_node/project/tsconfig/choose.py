@@ -41,7 +41,7 @@ def choose_projects(
 
     if chosen is not None:
         for path in chosen:
-            add(load(path if path.endswith(".json") else f"{path}/tsconfig.json"))
+            add(load(config_path(path)))
     else:
         found = [load(p) for p in paths if _CONFIG.search(p) and not _NOT_FOR_TSC.search(p)]
         extended = {path for config in found for path in config.chain[1:]}
@@ -51,6 +51,11 @@ def choose_projects(
     checked = [config for config in ordered.values() if not _only_refers(config)]
     needed = {reference for config in checked for reference in config.references}
     return [TsProject(c, c.path in needed and c.options.get("noEmit") is not True) for c in checked]
+
+
+def config_path(named: str) -> str:
+    """The file that a setting means, which may name its folder."""
+    return posixpath.normpath(named if named.endswith(".json") else f"{named or '.'}/tsconfig.json")
 
 
 def _adds_something(
