@@ -63,6 +63,13 @@ def test_a_failing_batch_is_split_and_a_second_run_changes_nothing(world, tmp_pa
     assert cold.gate.head == result.commit
 
 
+def test_a_verdict_is_not_reused_once_a_masked_setting_has_changed(world):
+    vulnerable(world, good=None)
+    command = 'tests.command=test "$API_TOKEN" = right'
+    assert world.fix(settings=[command, "tests.env.API_TOKEN=right"]).gate.passed
+    assert not world.fix(settings=[command, "tests.env.API_TOKEN=wrong"]).gate.passed
+
+
 def test_the_base_is_checked_before_a_split_and_a_named_culprit_is_set_aside(world):
     vulnerable(world, a=BROKEN, b=None, c=None, d=None)
     assert reasons(world.fix()) == {"a": "gate_failed"}

@@ -168,7 +168,7 @@ def _run(
             repository=repository, gate=options.gate, model=options.model, limits=options.limits
         )
         repairs = repairer.repairs
-    conditions = [context.settings.chosen, sorted(options.gate.waive), context.jail.name]
+    conditions = [context.settings.key, sorted(options.gate.waive), context.jail.name]
     if earlier := earlier_work(repository, loop.base, options.branch):
         resume(loop, earlier, conditions)
     obstacle, last_gate = None, None
