@@ -17,8 +17,8 @@ def usage() -> dict[str, int]:
     """Bytes held, by group."""
     root = cache_dir()
     groups = [*root.glob(f"{ENTRIES}/*"), *(p for p in root.glob("*") if p.name != ENTRIES)]
-    sizes = {group.name: _measure(group) for group in sorted(groups) if group.is_dir()}
-    if (work := folders.work_parent()) != root / SCRATCH and (trees := _measure(work)):
+    sizes = {group.name: measure(group) for group in sorted(groups) if group.is_dir()}
+    if (work := folders.work_parent()) != root / SCRATCH and (trees := measure(work)):
         sizes[SCRATCH] = sizes.get(SCRATCH, 0) + trees
     return sizes
 
@@ -53,10 +53,10 @@ def _size(entry: Path) -> int:
     try:
         return int((entry / SIZE).read_text())
     except (OSError, ValueError):
-        return _measure(entry)
+        return measure(entry)
 
 
-def _measure(folder: Path) -> int:
+def measure(folder: Path) -> int:
     total = 0
     for parent, _, names in os.walk(folder):
         for name in names:

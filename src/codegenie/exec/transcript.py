@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from codegenie.errors import CodegenieError
+from codegenie.exec.logs import MAX_LOG_BYTES, append_to_log
 from codegenie.text import printable
 
 BLANK = b"[redacted]"
@@ -35,6 +36,7 @@ class Transcript:
         for index, stream in enumerate(self._streams):
             if rest := stream[self._logged[index] :]:
                 self._write(bytes(rest) + b"\n")
+        self._write(b"", slack=0)
 
     def add(self, index: int, chunk: bytes) -> None:
         kept = chunk[: self._room]
@@ -61,15 +63,13 @@ class Transcript:
             data = data.replace(secret, BLANK)
         return data
 
-    def _write(self, data: bytes) -> None:
+    def _write(self, data: bytes, slack: int = MAX_LOG_BYTES) -> None:
         if self._path is None:
             return
         # Twice, because taking out a colour code can join the halves of a secret.
         text = printable(self._redact(data).decode(errors="replace"))
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with self._path.open("ab") as log:
-                log.write(self._redact(text.encode()))
+            append_to_log(self._path, self._redact(text.encode()), slack=slack)
         except OSError as error:
             raise CodegenieError(
                 f"The log {self._path} cannot be written: {error.strerror}.",

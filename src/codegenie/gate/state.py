@@ -7,10 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from codegenie.cache import cache_dir, cache_key
+from codegenie.cache.eviction import measure
+from codegenie.cache.folders import make
 from codegenie.files import remove, write_atomically
 
 STATE_FOLDER = ".codegenie"
 KEPT_LOGS = 50
+KEPT_LOG_BYTES = 20 * 1024 * 1024
 
 
 def state_folder(project: Path, name: str) -> Path:
@@ -24,14 +27,15 @@ def state_folder(project: Path, name: str) -> Path:
                 write_atomically(state / ".gitignore", b"*\n")
             if os.access(state / name, os.W_OK):
                 return state / name
-    elsewhere = cache_dir() / "projects" / cache_key(str(project)) / name
-    elsewhere.mkdir(parents=True, exist_ok=True)
-    return elsewhere
+    return make(cache_dir() / "projects" / cache_key(str(project)) / name)
 
 
 def new_log_folder(project: Path) -> Path:
     """The oldest make way for it."""
     logs = state_folder(project, "logs")
-    for old in sorted(logs.glob("????????-??????-*"))[: 1 - KEPT_LOGS]:
-        remove(old)
+    size = 0
+    for count, old in enumerate(sorted(logs.glob("????????-??????-*"), reverse=True), 1):
+        size += measure(old)
+        if count >= KEPT_LOGS or size > KEPT_LOG_BYTES:
+            remove(old)
     return Path(tempfile.mkdtemp(dir=logs, prefix=time.strftime("%Y%m%d-%H%M%S-")))
