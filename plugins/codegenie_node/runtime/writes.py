@@ -20,7 +20,7 @@ from codegenie_node.project.manifest import manifests
 from codegenie_node.project.paths import TYPESCRIPT, is_declaration, is_test_path
 from codegenie_node.runtime.checkout import Checkout
 
-_OUTPUT_FOLDER = re.compile(r"(^|/)(dist|build|out|lib)/")
+OUTPUT_FOLDER = re.compile(r"(^|/)(dist|build|out|lib)/")
 _SETTINGS_FILE = re.compile(
     r"(^|/)(package\.json|[jt]sconfig[^/]*|\.[^/]*rc[^/]*|[^/]*\.config\.\w+)$"
 )
@@ -45,7 +45,14 @@ def is_judged(path: str) -> bool:
     if path.endswith(TYPESCRIPT) and not is_declaration(path):
         return True
     judges = is_test_path(path) or is_declaration(path) or _SETTINGS_FILE.search(path)
-    return bool(judges) and not _OUTPUT_FOLDER.search(path)
+    return bool(judges) and not OUTPUT_FOLDER.search(path)
+
+
+def may_be_output(path: str) -> bool:
+    """A test or a setting that `is_judged` leaves out only for the name of its folder."""
+    if not OUTPUT_FOLDER.search(path) or path.endswith(TYPESCRIPT) or "node_modules/" in path:
+        return False
+    return is_test_path(path) or bool(_SETTINGS_FILE.search(path))
 
 
 class ScriptWrites:
@@ -69,6 +76,15 @@ class ScriptWrites:
             for path in written_since(self._checkout, self._started, dependencies=True)
             if path not in self._checkout.snapshot and not self._is_as_downloaded(path)
         }
+
+    def touched(self, path: str) -> bool:
+        """Whether a script has written or deleted a committed file, whatever that now holds."""
+        if self._started is None:
+            return False
+        try:
+            return os.lstat(self._checkout.project / path).st_ctime_ns >= self._started
+        except OSError:
+            return True
 
     def binaries(self) -> Callable[[str], bool]:
         """A test of whether a path leads to a native program that a script has written."""
