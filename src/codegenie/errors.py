@@ -1,4 +1,4 @@
-"""The one exception that users see."""
+"""The exceptions that users see."""
 
 
 class CodegenieError(Exception):
@@ -17,3 +17,7 @@ class CodegenieError(Exception):
 
     def __str__(self) -> str:
         return f"{self.problem}\n{self.remedy}" if self.remedy else self.problem
+
+
+class OutOfMemory(CodegenieError):
+    """A program could not finish for lack of memory, so its failure says nothing of the patch."""

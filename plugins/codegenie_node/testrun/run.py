@@ -15,6 +15,7 @@ from codegenie_node.runtime.side import Side
 from codegenie_node.settings import TestsSettings
 from codegenie_node.testrun.commands import is_lone_runner, runs_nothing
 from codegenie_node.testrun.instrument import place_probe
+from codegenie_node.testrun.restore import restore_tests
 from codegenie_node.testrun.results import Case, Results, read_results
 
 # Reasons for a runner's exit code that no result shows, and that a failed test would hide.
@@ -118,6 +119,7 @@ def run_suite(side: Side, *, keep_going: bool = False) -> SuiteRun:
     scripts = scripts_for(side.snapshot, "test", side.context.settings[TestsSettings].command)
 
     def run_all(side: Side) -> tuple[ScriptRun, ...]:
+        restore_tests(side)
         return tuple(_run(side.built.sandbox, script, keep_going) for script in scripts)
 
     return SuiteRun(side.attempt(run_all))
@@ -140,7 +142,11 @@ def _run(sandbox: Sandbox, script: Script, keep_going: bool) -> ScriptRun:
     done = sandbox.run_script(script, "tests", settings, access)
     found = read_results(results, sandbox.checkout.project.resolve())
     found = replace(found, cases=tuple(_unless_hollow(case, sandbox) for case in found.cases))
-    return ScriptRun(script, done, found, runs_nothing(sandbox.snapshot, script), keep_going)
+    run = ScriptRun(script, done, found, runs_nothing(sandbox.snapshot, script), keep_going)
+    # A runner may have exited with 0 in spite of them, so the jail has let it pass.
+    if (run.has_failures or not found.complete) and done.shortage:
+        raise done.shortage
+    return run
 
 
 def _unless_hollow(case: Case, sandbox: Sandbox) -> Case:

@@ -73,7 +73,12 @@ def _temporary(parent: Path) -> Iterator[Path]:
 
 
 def make(folder: Path) -> Path:
-    return private_folder(folder, "CODEGENIE_CACHE_DIR")
+    try:
+        return private_folder(folder, "CODEGENIE_CACHE_DIR")
+    except CodegenieError:
+        if is_full(next(filter(os.path.exists, folder.parents))):
+            raise DiskFull(cache_dir()) from None
+        raise
 
 
 @contextmanager

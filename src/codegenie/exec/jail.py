@@ -7,13 +7,13 @@ from abc import ABC, abstractmethod
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar
 
 from codegenie.errors import CodegenieError
 from codegenie.exec.allowed import locate
 from codegenie.exec.job import Completed, Job
 from codegenie.exec.launcher.plan import STARTED, LaunchPlan
 from codegenie.exec.process import execute_launcher
+from codegenie.exec.shortage import kernel_kills, shortage
 from codegenie.exec.transcript import Transcript
 from codegenie.files import remove
 from codegenie.text import one_line, tail
@@ -35,10 +35,10 @@ class JailFailed(CodegenieError):
 class SubprocessJail(ABC):
     """Runs code that is not trusted."""
 
-    name: ClassVar[str]
-    weakness: ClassVar[str | None] = None
+    name: str
+    weakness: str | None = None
     """What it does not protect against, in one sentence for reports."""
-    has_overlays: ClassVar[bool] = False
+    has_overlays: bool = False
 
     @abstractmethod
     def run(self, job: Job) -> Completed:
@@ -52,6 +52,22 @@ class UnusedJail(SubprocessJail):
 
     def run(self, job: Job) -> Completed:
         raise CodegenieError(f"`{job.argv[0]}` can't run: its plugin says that it needs no jail.")
+
+
+class WatchedJail(SubprocessJail):
+    """Raises if a job fails for lack of memory or disk, so that nothing takes that for a result."""
+
+    def __init__(self, jail: SubprocessJail) -> None:
+        self._jail = jail
+        self.name, self.weakness, self.has_overlays = jail.name, jail.weakness, jail.has_overlays
+
+    def run(self, job: Job) -> Completed:
+        kills = kernel_kills()
+        done = self._jail.run(job)
+        lacked = shortage(job, done, kernel_killed=kernel_kills() != kills)
+        if lacked and not done.ok:
+            raise lacked
+        return replace(done, shortage=lacked)
 
 
 class SupervisedJail(SubprocessJail):

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from codegenie.errors import CodegenieError
+
 MAX_OUTPUT_BYTES = 32 * 1024 * 1024
 
 
@@ -55,6 +57,8 @@ class Completed:
     duration_s: float
     timed_out: bool = False
     output_exceeded: bool = False
+    shortage: CodegenieError | None = field(default=None, compare=False)
+    """In a gate, the sign of a full disk or of too little memory that a job outlived."""
 
     @property
     def ok(self) -> bool:

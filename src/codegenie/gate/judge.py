@@ -10,7 +10,7 @@ from pathlib import Path
 
 from codegenie.errors import CodegenieError
 from codegenie.exec import select_jail
-from codegenie.exec.jail import UnusedJail
+from codegenie.exec.jail import UnusedJail, WatchedJail
 from codegenie.files import remove
 from codegenie.gate.result import Listener, VerifyResult
 from codegenie.gate.runner import GateRunner
@@ -52,7 +52,7 @@ def run_context(
     context = RunContext(
         base=base,
         settings=load_settings(base, options.settings),
-        jail=select_jail(options.jail) if options.needs_jail else UnusedJail(),
+        jail=WatchedJail(select_jail(options.jail)) if options.needs_jail else UnusedJail(),
         project=repository.project,
         scratch=Path(tempfile.mkdtemp(dir=repository.scratch, prefix="")),
         logs=new_log_folder(repository.project),

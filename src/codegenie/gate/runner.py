@@ -1,11 +1,15 @@
 """Runs signals in order. It names none of them."""
 
+import os
 import time
 import traceback
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from codegenie.errors import CodegenieError
+from codegenie.cache.disk import NO_ROOM, DiskFull
+from codegenie.errors import CodegenieError, OutOfMemory
+from codegenie.exec.logs import append_to_log
 from codegenie.gate.result import Event, Listener, SignalResult
 from codegenie.git import Snapshot
 from codegenie.plugins.context import GateContext
@@ -14,6 +18,7 @@ from codegenie.trust import Finding, Registration, TrustOutcome, TrustScorer, Tr
 
 _MAX_QUOTED_FILE = 2 * 1024 * 1024
 _MAX_QUOTED_LINE = 300
+_OUT_OF_MEMORY = "out_of_memory"
 
 
 @dataclass(frozen=True)
@@ -25,14 +30,15 @@ class GateRunner:
 
     def run(self, context: GateContext) -> tuple[TrustOutcome, tuple[SignalResult, ...]]:
         results: list[SignalResult] = []
-        # Each kind that failed, or was skipped for a failure, and the kind that is to blame.
+        # Each kind that others can't rest on, and why.
         blame: dict[str, str] = {}
+        failed: list[str] = []
         for registration in self.signals:
             kind = registration.kind
-            causes = registration.needs if self.keep_going else blame
+            causes = registration.needs if self.keep_going else (*failed, *registration.needs)
             if cause := next((blame[name] for name in causes if name in blame), None):
                 blame[kind] = cause
-                results.append(SignalResult(kind, TrustSignal.skipped(f"{cause} failed"), 0.0))
+                results.append(SignalResult(kind, TrustSignal.skipped(cause), 0.0))
                 self.on_event(Event("signal_skipped", kind, "skipped"))
                 continue
             self.on_event(Event("signal_started", kind))
@@ -42,7 +48,10 @@ class GateRunner:
             duration = round(time.monotonic() - started, 3)
             results.append(SignalResult(kind, signal, duration))
             if signal.status == "failed":
-                blame[kind] = kind
+                blame[kind] = f"{kind} failed"
+                failed.append(kind)
+            elif signal.details.get("degraded_reason") == _OUT_OF_MEMORY:
+                blame[kind] = f"{kind} ran out of memory"
             self.on_event(Event("signal_finished", kind, signal.status, duration))
         scorer = TrustScorer([signal.kind for signal in self.signals if signal.proof])
         outcome = scorer.score({result.kind: result.signal for result in results})
@@ -63,12 +72,15 @@ def _check(registration: Registration, context: GateContext) -> TrustSignal:
         signal = registration.check(context)
         if not isinstance(signal, TrustSignal):
             raise TypeError(f"it returned {type(signal).__name__}, not a TrustSignal")
-    except CodegenieError:
+    except OutOfMemory as error:
+        return TrustSignal.degraded(_OUT_OF_MEMORY, error.problem.rstrip("."), error.remedy)
+    except (CodegenieError, MemoryError):
         raise
     except (Exception, SystemExit) as error:
-        log = context.logs / "crashes.log"
-        with log.open("a", errors="replace") as file:
-            file.write(f"{registration.kind}\n{traceback.format_exc()}\n")
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            raise DiskFull(Path(os.fsdecode(error.filename or context.scratch))) from error
+        log, trace = context.logs / "crashes.log", traceback.format_exc()
+        append_to_log(log, f"{registration.kind}\n{trace}\n".encode(errors="replace"))
         return TrustSignal.degraded(
             "crashed",
             one_line(f"the check crashed: {type(error).__name__}: {error}"),
