@@ -4,13 +4,12 @@ import base64
 import json
 import os
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from codegenie import CodegenieError, Snapshot
-from codegenie.ext import decode, one_line
+from codegenie.ext import decode
 from codegenie_node import ext
 
 BUNFIG = "bunfig.toml"
@@ -22,17 +21,9 @@ _LAYOUT = re.compile(
 _NOT_FOR_SCRIPTS = re.compile(r"registry|scopes|ca|cafile|security")
 
 
-def _parse(text: str, name: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        problem = f"{name} is not valid TOML: {one_line(str(error))}."
-        raise CodegenieError(problem, "Mend the file.") from None
-
-
 def committed(snapshot: Snapshot, path: str = BUNFIG) -> dict[str, Any]:
     with snapshot.at_fault():
-        return _parse(snapshot.text_or_none(path) or "", snapshot.describe(path))
+        return ext.parse_toml(snapshot.text_or_none(path) or "", snapshot.describe(path))
 
 
 def _install_table(snapshot: Snapshot, path: str = BUNFIG) -> dict[str, Any]:
@@ -66,7 +57,7 @@ def _trusted(tools: ext.Tools) -> Iterator[tuple[str, dict[str, Any]]]:
     """The `[install]` tables that count, each with its file. The later one wins."""
     folder = os.environ.get("XDG_CONFIG_HOME") or "~"
     if (path := Path(folder, f".{BUNFIG}").expanduser()).is_file():
-        yield str(path), ext.table(_parse(decode(path.read_bytes()), str(path)), "install")
+        yield str(path), ext.table(ext.parse_toml(decode(path.read_bytes()), str(path)), "install")
     yield BUNFIG, _install_table(tools.base)
 
 

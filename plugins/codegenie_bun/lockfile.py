@@ -10,6 +10,12 @@ from codegenie.ext import one_line
 from codegenie_bun import document as raw
 from codegenie_node import ext
 
+KINDS: dict[str, ext.EdgeKind] = {
+    "dependencies": "prod",
+    "optionalDependencies": "optional",
+    "devDependencies": "dev",
+    "peerDependencies": "peer",
+}
 _LAST_NAME = re.compile(r"(?:^|/)(?:@[^/]+/)?[^/]*$")
 _FOLDERS = ("workspace:", "file:", "link:", "root:")
 
@@ -78,14 +84,14 @@ def look_up(name: str, place: str, keys: Container[str]) -> str | None:
 
 
 def _edges(details: raw.Details, place: str, keys: Container[str]) -> Iterator[ext.Edge]:
-    sections: tuple[tuple[ext.EdgeKind, dict[str, str]], ...] = (
-        ("prod", details.dependencies),
-        ("optional", details.optional_dependencies),
-        ("dev", details.dev_dependencies),
-        ("peer", details.peer_dependencies),
+    sections = (
+        details.dependencies,
+        details.optional_dependencies,
+        details.dev_dependencies,
+        details.peer_dependencies,
     )
     seen = set()
-    for kind, section in sections:
+    for kind, section in zip(KINDS.values(), sections, strict=True):
         for name, spec in section.items():
             if name not in seen:
                 seen.add(name)

@@ -3,10 +3,14 @@
 import re
 
 from codegenie_bun import bunfig, download, offline
+from codegenie_bun.binary import read_binary
+from codegenie_bun.document import BINARY, TEXT
 from codegenie_bun.lockfile import read_text
 from codegenie_bun.release import toolchain
 from codegenie_bun.sync import mismatches
 from codegenie_node.ext import PackageManager
+
+_READERS = {TEXT: read_text, BINARY: read_binary}
 
 BUN = PackageManager(
     name="bun",
@@ -17,7 +21,7 @@ BUN = PackageManager(
         re.MULTILINE,
     ),
     editor="codegenie_bun.upgrade:BunEditor",
-    parse_lockfile=read_text,
+    parse_lockfile=lambda snapshot, path: _READERS[path](snapshot, path),
     mismatches=mismatches,
     toolchain=toolchain,
     download_inputs=download.inputs,

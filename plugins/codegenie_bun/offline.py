@@ -5,9 +5,7 @@ from collections.abc import Iterator
 
 from codegenie import Snapshot
 from codegenie_bun import bunfig
-from codegenie_bun.document import TEXT
 from codegenie_bun.download import DEFAULT_TRUSTED
-from codegenie_bun.lockfile import read_text
 from codegenie_node import ext
 
 
@@ -42,6 +40,6 @@ def _trusted_names(downloaded: ext.Downloaded) -> set[str]:
         return {str(name) for names in lists for name in names}
     record = downloaded.project / DEFAULT_TRUSTED
     names = set(re.findall(r"(?m)^ - (\S+)$", record.read_text() if record.is_file() else ""))
-    lockfile = read_text(snapshot, TEXT) if TEXT in snapshot else None
+    lockfile = ext.manager_of(snapshot).read_lockfile(snapshot)
     packages = lockfile.packages.values() if lockfile else ()
     return names - {package.name for package in packages if package.source != "registry"}

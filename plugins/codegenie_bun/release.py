@@ -3,6 +3,7 @@
 import json
 import platform
 import re
+import shlex
 import tempfile
 from pathlib import Path
 
@@ -14,6 +15,17 @@ from codegenie_node import ext
 PINNED = ("1.1.45", "1.2.23", "1.3.14", "1.5.0")
 BINARY_HEADER = b"#!/usr/bin/env bun\nbun-lockfile-format-v0\n"
 _VERSION_FILE = ".bun-version"
+# While the tests run, their probe has `watch-bun-test` on PATH.
+_SHIM = """#!/bin/sh
+for word; do
+  case $word in
+  --bun | -b | --smol | --env-file=* | --config=*) continue ;;
+  test) command -v watch-bun-test >/dev/null && exec watch-bun-test {bun} "$@" ;;
+  esac
+  break
+done
+exec {bun} "$@"
+"""
 _ENV = {
     "DO_NOT_TRACK": "1",
     "BUN_RUNTIME_TRANSPILER_CACHE_PATH": "0",
@@ -31,8 +43,9 @@ def toolchain_of(wanted: str, tools: ext.Tools) -> ext.Toolchain:
     installed = tools.package(f"{package}@{wanted}")
     folder = installed / "node_modules" / package
     bins = Path(tempfile.mkdtemp(dir=tools.scratch, prefix="bin-"))
-    for name in ("bun", "bunx"):
-        (bins / name).symlink_to(folder / "bin/bun")
+    (bins / "bunx").symlink_to(program := folder / "bin/bun")
+    (bins / "bun").write_text(_SHIM.format(bun=shlex.quote(str(program))))
+    (bins / "bun").chmod(0o755)
     return ext.Toolchain(
         manager=("bun",),
         manager_version=json.loads((folder / ext.MANIFEST).read_bytes())["version"],

@@ -1,4 +1,4 @@
-"""How node:test, Jest, Vitest, Mocha and their like declare tests and switch them off."""
+"""How node:test, Jest, Vitest, Mocha, Bun and their like declare tests and switch them off."""
 
 import re
 
@@ -10,8 +10,10 @@ from codegenie_node.source import syntax
 TEST = re.compile(r"[xf]?(it|test|specify)")
 SUITE = re.compile(r"[xf]?(describe|suite|context)")
 OFF = ("skip", "todo", "failing", "fails", "fixme", "expectFailure")
-_ORDER = ("concurrent", "serial", "sequential")
-MODIFIERS = {*OFF, *_ORDER, "only", "skipIf", "runIf", "each", "for", "describe", "test", "it"}
+_ORDER = ("concurrent", "serial", "sequential", "concurrentIf", "serialIf")
+_ON_IF = ("runIf", "if")
+_OFF_IF = ("skipIf", "todoIf", "failingIf")
+MODIFIERS = {*OFF, *_ORDER, *_ON_IF, *_OFF_IF, "only", "each", "for", "describe", "test", "it"}
 _ON_WINDOWS = re.compile(r'[\w.]*platform===?"win32"|(is|IS_)?(Windows|WINDOWS|Win)')
 
 
@@ -19,9 +21,10 @@ def why_off(function: str, options: dict[str, Node | None]) -> str | None:
     """`options` are a test's modifiers and settings, each with its condition if it has one."""
     if function.startswith("x"):
         return f"is declared with `{function}`"
-    if "runIf" in options and not truth(options["runIf"]):
-        return "is marked `runIf`"
-    for name in (*OFF, "skipIf"):
+    for name in _ON_IF:
+        if name in options and not truth(options[name]):
+            return f"is marked `{name}`"
+    for name in (*OFF, *_OFF_IF):
         if name in options and truth(options[name]) is not False and not is_windows(options[name]):
             return f"is marked `{name}`"
     return None

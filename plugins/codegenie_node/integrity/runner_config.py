@@ -8,7 +8,8 @@ from tree_sitter import Node
 
 from codegenie_node.integrity.side import SourceSide
 from codegenie_node.integrity.steps import Invocation
-from codegenie_node.project.formats import parse_yaml_mapping
+from codegenie_node.project.formats import parse_toml, parse_yaml_mapping
+from codegenie_node.project.manager_settings import table
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.project.paths import join
 from codegenie_node.project.tsconfig.load import leaves
@@ -23,6 +24,7 @@ _FILES = {
     "jest": [f"jest.config{extension}" for extension in (*_SCRIPTS, ".json")],
     "vitest": [f"{name}.config{e}" for name in ("vitest", "vite") for e in _SCRIPTS],
     "mocha": [f".mocharc{e}" for e in (*_SCRIPTS, ".yaml", ".yml", ".jsonc", ".json")],
+    "bun:test": ["bunfig.toml"],
     "ava": [f"ava.config{extension}" for extension in _SCRIPTS],
 }
 _TAKES_VALUE = re.compile(
@@ -30,6 +32,7 @@ _TAKES_VALUE = re.compile(
     r"|.*timeout|slow|f?grep|ignore|exclude|extension|spec|.*patterns?|shard|testshard|dir|root.*"
     r"|projects?|selectprojects|maxworkers|.*concurrency|env(ironment|file)?|testregex|testmatch"
     r"|jobs|retries|mode|pool|match|conditions|coverage(directory|provider)|outputfile"
+    r"|preload|reruneach|seed|retry|coveragedir|reporteroutfile"
 )
 _NESTED_ELSEWHERE = ("coverage", "typecheck", "benchmark", "deps", "server", "globals", "transform")
 
@@ -49,8 +52,8 @@ def settings(side: SourceSide, manifest: Manifest, step: Invocation) -> list[Run
     paths = (join(manifest.folder, name) for name in named or _FILES.get(step.program, []))
     if path := next((path for path in paths if path in side), None):
         found += [_setting(key, value, path) for key, value in _in_file(side, path, step.program)]
-    if isinstance(table := manifest.data.get(step.program), dict):
-        found += [_setting(key, value, manifest.path) for key, value in _in_table(table)]
+    if isinstance(own := manifest.data.get(step.program), dict):
+        found += [_setting(key, value, manifest.path) for key, value in _in_table(own)]
     return found
 
 
@@ -77,6 +80,8 @@ def _flags(step: Invocation, path: str) -> Iterator[RunnerSetting]:
 def _in_file(side: SourceSide, path: str, runner: str) -> Iterator[tuple[str, str]]:
     if path.endswith((".yaml", ".yml")):
         yield from _in_table(parse_yaml_mapping(side.text(path), path))
+    elif path.endswith(".toml"):
+        yield from _in_table(table(parse_toml(side.text(path), path), "test"))
     elif not path.endswith(syntax.SOURCE):
         yield from _in_table(side.json(path))
     else:
@@ -88,8 +93,8 @@ def _in_file(side: SourceSide, path: str, runner: str) -> Iterator[tuple[str, st
                 yield from ((syntax.name_of(pair), item) for item in _values(value))
 
 
-def _in_table(table: dict[str, object]) -> Iterator[tuple[str, str]]:
-    for key, value in table.items():
+def _in_table(entries: dict[str, object]) -> Iterator[tuple[str, str]]:
+    for key, value in entries.items():
         values = [str(value).lower()] if isinstance(value, bool) else list(leaves(value))
         yield from ((key, item) for item in values or [""])
 

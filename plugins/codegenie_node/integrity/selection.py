@@ -10,12 +10,14 @@ from codegenie_node.integrity.side import SourceSide
 from codegenie_node.integrity.steps import WORKSPACES, Invocation, steps
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.project.paths import glob_matches, is_within, join
+from codegenie_node.project.scripts import runs_bun_test_unasked
 from codegenie_node.source import syntax
 
 _DEFAULTS = {
     "node:test": r"(^|/)test/|(^|/)test(-[^/]*)?\.\w+$|[._-]test\.\w+$",
     "jest": r"(^|/)__tests__/|(^|[/.])(test|spec)\.\w+$",
     "vitest": r"\.(test|spec)\.\w+$",
+    "bun:test": r"[._](test|spec)\.\w+$",
     "mocha": r"^test/[^/]*$",
 }
 _CHOICE = re.compile(r"([?+@*])\(([^()]*)\)")
@@ -43,9 +45,13 @@ class RunnerCall(NamedTuple):
         operands = self.values(POSITIONAL)
         if runner in ("node", "tsx", "ts-node") and operands and _is_test_name(operands[-1]):
             return _in_globs(path, operands)
-        if runner not in _DEFAULTS or self.values("projects", "workspace", "root"):
+        if runner not in _DEFAULTS or self.values("projects", "workspace"):
             return None
         if any("$" in operand[:-1] or "`" in operand for operand in operands):
+            return None
+        if runner == "bun:test":
+            return self._bun(path, operands)
+        if self.values("root"):
             return None
         if runner == "jest":
             return self._jest(path, operands)
@@ -62,6 +68,19 @@ class RunnerCall(NamedTuple):
         if runner == "mocha" and self.values("recursive"):
             globs = globs or ["test"]
         return _in_globs(path, globs) if globs else usual
+
+    def _bun(self, path: str, operands: list[str]) -> bool | None:
+        """An operand is a path if it starts like one, and else a part of the files' names."""
+        if path in (posixpath.normpath(o) for o in operands if o.startswith("./")):
+            return True
+        if _in_globs(path, self.values("pathignorepatterns")) or not _usual("bun:test", path):
+            return False
+        named = any(o.removeprefix("./") in path or _in_globs(path, [o]) for o in operands)
+        if operands and not named:
+            return False
+        roots = [posixpath.normpath(root) for root in self.values("root")]
+        outside = any(root != "." and not is_within(path, root) for root in roots)
+        return (None if operands else False) if outside else True
 
     def _jest(self, path: str, operands: list[str]) -> bool | None:
         root = posixpath.normpath(next(iter(self.values("rootdir")), "."))
@@ -94,6 +113,8 @@ def runs(side: SourceSide, script: str) -> list[RunnerCall]:
     manifests = list(side.manifests.values())
     for manifest in manifests:
         own = steps(side, manifest, script)
+        if script == "test" and not manifest.folder and runs_bun_test_unasked(side.snapshot):
+            own = [Invocation("bun:test", ())]
         found += [
             RunnerCall(manifest, step, tuple(settings(side, manifest, step)))
             for step in own

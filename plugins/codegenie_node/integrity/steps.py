@@ -21,6 +21,7 @@ MAX_DEPTH = 30
 
 RUNNERS = frozenset(
     {"ava", "jasmine", "jest", "karma", "mocha", "node:test", "tap", "tape", "uvu", "vitest"}
+    | {"bun:test"}
 )
 _CHECKERS = frozenset({"tsc", "tsgo", "vue-tsc", "svelte-check"})
 _IDLE = re.compile(
@@ -29,7 +30,7 @@ _IDLE = re.compile(
 )
 _LINTERS = frozenset({"biome", "eslint", "oxlint", "prettier", "standard", "tslint", "xo"})
 _WRAPPER = re.compile(
-    r"!|c8|command|corepack|cross-env(-shell)?|(dot)?env|exec|p?npx|nyc|time(out)?"
+    r"!|c8|command|corepack|cross-env(-shell)?|(dot)?env|exec|p?npx|bunx|nyc|time(out)?"
 )
 _WRAPPER_VALUES = ("-r", "--reporter", "--require", "-e", "-p", "--package", "-x", "--exclude")
 _MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
@@ -37,6 +38,7 @@ _BATCHES = frozenset({"concurrently", "npm-run-all", "npm-run-all2", "run-p", "r
 _FANS_OUT = re.compile(
     r"(-r|-w|-ws|-F|-C|--recursive|--workspaces?|--filter|--prefix|--dir|--cwd|workspaces?)(=|$)"
 )
+_TYPED = {"bun:build": "bun build", "node:test": "node", "bun:test": "bun test"}
 _INFORMS = frozenset({"--version", "--help", "-h", "--listTests", "--showConfig", "--init"})
 
 
@@ -67,7 +69,7 @@ class Invocation:
         return not self.is_idle and self.program not in _LINTERS | _CHECKERS | {"cp", "mv", "git"}
 
     def __str__(self) -> str:
-        return " ".join((self.program.replace("node:test", "node"), *self.args))
+        return " ".join((_TYPED.get(self.program, self.program), *self.args))
 
 
 def steps(side: SourceSide, manifest: Manifest, script: str) -> list[Invocation]:
@@ -130,6 +132,13 @@ class _Expansion:
         ahead = own if name == "npm" or not script else own[: own.index(script) + 1]
         if any(map(_FANS_OUT.match, ahead)):
             yield Invocation(WORKSPACES, (name, *args))
+        elif name == "bun" and not explicit and script in ("test", "build"):  # not the scripts
+            before = args[: args.index(script)]
+            yield Invocation(f"bun:{script}", (*before, *rest))
+        elif name == "bun" and script.endswith(syntax.SOURCE):
+            yield from self.node("node", (script, *rest), calling)
+        elif name == "bun" and {"-e", "--eval", "-p", "--print"} & set(ahead):
+            yield from self.node("node", args, calling)
         elif script in ("exec", "dlx", "x"):
             yield from self.command(_unwrapped(("exec", *rest)), calling)
         elif script.startswith("/") and script.endswith("/"):
@@ -142,7 +151,7 @@ class _Expansion:
 
     def batch(self, program: str, patterns: list[str], calling: Words) -> Iterator[Invocation]:
         for pattern in patterns:
-            wanted = re.sub(r"^(npm|pnpm|yarn):| .*", "", pattern)
+            wanted = re.sub(r"^(npm|pnpm|yarn|bun):| .*", "", pattern)
             names = fnmatch.filter(self.manifest.scripts, wanted)
             for name in names:
                 yield from self.script(name, (), calling)

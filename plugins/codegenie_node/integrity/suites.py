@@ -14,6 +14,7 @@ from codegenie_node.integrity.side import SourceSide
 from codegenie_node.source import syntax
 from codegenie_node.source.syntax import field, parts, text_of
 
+_NAMESPACES = ("vitest", "bun:test")
 _LOOPS = ("for_statement", "for_in_statement", "while_statement")
 
 
@@ -72,9 +73,9 @@ class _Reader:
         for found in side.imports(path):
             if re.fullmatch(r"(node:|uvu/)?assert(/strict)?", found.specifier):
                 self.known.update(found.bindings)
-            elif found.specifier in ("node:test", "vitest", "@jest/globals", "ava"):
+            elif found.specifier in ("node:test", "bun:test", "vitest", "@jest/globals", "ava"):
                 for local, name in found.bindings.items():
-                    whole = name in ("*", "default") and found.specifier != "vitest"
+                    whole = name in ("*", "default") and found.specifier not in _NAMESPACES
                     self.aliases[local] = (
                         ["test", name] if name in dialects.OFF else ["test" if whole else name]
                     )

@@ -9,7 +9,8 @@ from codegenie_node.project.walk import dependencies_first
 
 _INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepublish", "prepare")
 # It only refuses other package managers, and needs the network to do so.
-_ONLY_ALLOW = re.compile(r"(npx|pnpm dlx)( -y| --yes)? only-allow(@\S+)? \w+")
+_ONLY_ALLOW = re.compile(r"(npx|bunx|pnpm dlx)( -y| --yes)? only-allow(@\S+)? \w+")
+_BUN_TEST_FILE = re.compile(r"[._](test|spec)\.[cm]?[jt]sx?$")
 _NPM_PLACEHOLDER = 'echo "Error: no test specified" && exit 1'
 
 
@@ -31,9 +32,31 @@ def scripts_for(snapshot: Snapshot, name: str, command: str | None = None) -> li
     found = [
         Script(manifest.folder, name, manifest.scripts[name])
         for manifest in _in_build_order(snapshot)
-        if manifest.scripts.get(name, "").strip() not in ("", _NPM_PLACEHOLDER)
+        if _has_script(manifest, name)
     ]
+    if name == "test" and runs_bun_test_unasked(snapshot):
+        return [Script("", None, "bun test")]
     return [script for script in found if not script.folder] or found
+
+
+def _has_script(manifest: Manifest, name: str) -> bool:
+    return manifest.scripts.get(name, "").strip() not in ("", _NPM_PLACEHOLDER)
+
+
+def runs_bun_test_unasked(snapshot: Snapshot) -> bool:
+    """`bun test` needs no script, so many who use it have none."""
+    if not _uses_bun(snapshot) or any(_has_script(m, "test") for m in manifests(snapshot)):
+        return False
+    paths = [path for path in snapshot.paths if _BUN_TEST_FILE.search(path)]
+    paths = [path for path in paths if path in snapshot and "node_modules/" not in path]
+    snapshot.preload(paths)
+    return any(b"bun:test" in snapshot.read(path) for path in paths)
+
+
+def _uses_bun(snapshot: Snapshot) -> bool:
+    declared = [str(root.data.get("packageManager")) for root in manifests(snapshot)[:1]]
+    locked = "bun.lock" in snapshot or "bun.lockb" in snapshot
+    return any(field.startswith("bun@") or (locked and "@" not in field) for field in declared)
 
 
 def install_scripts(snapshot: Snapshot) -> list[Script]:
@@ -44,6 +67,7 @@ def install_scripts(snapshot: Snapshot) -> list[Script]:
         for name in _INSTALL_SCRIPTS
         # Running `install` runs its pre and post scripts too.
         if name in manifest.scripts
+        and not (name == "prepublish" and _uses_bun(snapshot))
         and not _ONLY_ALLOW.fullmatch(manifest.scripts[name])
         and not (name in ("preinstall", "postinstall") and "install" in manifest.scripts)
     ]

@@ -9,8 +9,8 @@ from codegenie_node.project.manifest import manifests
 from codegenie_node.project.scripts import Script
 from codegenie_node.source import shell
 
-_WRAPPERS = frozenset({"cross-env", "env", "npx", "exec"})
-_MANAGERS = frozenset({"npm", "pnpm", "yarn"})
+_WRAPPERS = frozenset({"cross-env", "env", "npx", "bunx", "exec"})
+_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
 _IDLE = frozenset({"echo", "printf", "true", ":", "exit", "cd", "sleep", "pwd", "ls", "cat"})
 _IDLE_NODE = re.compile(
     r"-v|--version|(-[ep]|--eval|--print) (\d*|process\.exit\(0?\)|console\.log\([^()]*\));?"
@@ -25,7 +25,7 @@ def runs_nothing(snapshot: Snapshot, script: Script) -> bool:
 def is_lone_runner(snapshot: Snapshot, script: Script) -> bool:
     """Whether it is one call of a runner, so that no other step depends on its exit code."""
     match _commands(snapshot, script):
-        case [["jest" | "vitest" | "mocha" | "ts-mocha", *_]]:
+        case [["jest" | "vitest" | "mocha" | "ts-mocha", *_]] | [["bun", "test", *_]]:
             return True
         case [["node" | "tsx", *arguments]]:
             return "--test" in arguments
@@ -33,8 +33,10 @@ def is_lone_runner(snapshot: Snapshot, script: Script) -> bool:
 
 
 def named_files(snapshot: Snapshot, script: Script) -> set[str]:
-    """The committed files that its command lines name."""
-    words = (word.rpartition("=")[2] for words in _commands(snapshot, script) for word in words)
+    """The committed files that its command lines name, or that Bun reads by itself."""
+    commands = _commands(snapshot, script)
+    words = [word.rpartition("=")[2] for words in commands for word in words]
+    words += ["bunfig.toml"] if any(words[0] == "bun" for words in commands) else []
     paths = (posixpath.normpath(posixpath.join(script.folder, word)) for word in words)
     return {path + end for path in paths for end in ("", ".js") if path + end in snapshot}
 
@@ -64,6 +66,8 @@ def _expand(text: str, scripts: dict[str, str]) -> Iterator[list[str]]:
 
 
 def _called_script(words: list[str], scripts: Mapping[str, str]) -> str | None:
+    if words[:2] in (["bun", "test"], ["bun", "build"]):  # Bun's own commands come first
+        return None
     rest = [word for word in words[1:] if word not in ("run", "run-script", "-s", "--silent")]
     return rest[0] if len(rest) == 1 and words[0] in _MANAGERS and rest[0] in scripts else None
 

@@ -32,4 +32,8 @@ def place_probe(probe: Path, node: Path, keep_going: bool) -> str:
     parts = {"option": option, "folder": shim.parent, "node": node}
     shim.write_text(_NODE_SHIM.format_map({k: shlex.quote(str(v)) for k, v in parts.items()}))
     shim.chmod(0o755)
+    watcher = shim.with_name("watch-bun-test")
+    start = shlex.join([str(node), str(probe / "bun-test.cjs")])
+    watcher.write_text(f'#!/bin/sh\nexec {start} "$@"\n')
+    watcher.chmod(0o755)
     return option

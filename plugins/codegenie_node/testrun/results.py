@@ -58,7 +58,7 @@ class _Record(Case):
     """A line that the probe wrote. Only a `test` event fills in the case."""
 
     event: Literal["begin", "test", "end"]
-    runner: Literal["node:test", "jest", "vitest", "mocha"] | None = None
+    runner: Literal["node:test", "jest", "vitest", "mocha", "bun:test"] | None = None
 
 
 def read_results(folder: Path, project: Path) -> Results:

@@ -5,7 +5,7 @@ import re
 
 from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code
 from codegenie_node.integrity.side import SourceSide
-from codegenie_node.project.formats import parse_yaml_mapping
+from codegenie_node.project.formats import parse_toml, parse_yaml_mapping
 from codegenie_node.project.npmrc import parse_npmrc
 from codegenie_node.project.tsconfig.load import leaves
 
@@ -22,7 +22,7 @@ _RISKY = {
     "binlinks|bail": "false",
     "yarnpath": r"(?!(\./)?\.yarn/releases/yarn-[\w.-]+\.c?js$).*",
     "plugins": r"(?!.*@yarnpkg/plugin-).*\.c?js",
-    "injectenvironmentfiles": r".*",
+    "injectenvironmentfiles|preload": r".*",
 }
 _SKIPS_HOOKS = {("ignorescripts", "true"), ("enableprepostscripts", "false")}
 _YARN_1 = re.compile(r"""^\s*"?([^\s"#]+)"?\s+"?(.*?)"?\s*$""", re.MULTILINE)
@@ -56,6 +56,9 @@ def _entries(side: SourceSide, path: str | None) -> set[tuple[str, str]]:
     if name == ".npmrc":
         entries = parse_npmrc(side.text(path)).items()
         return {(key.removesuffix("[]"), value) for key, values in entries for value in values}
+    if name == "bunfig.toml":  # a preload under [test] is judged as test code
+        preload = parse_toml(side.text(path), name).get("preload", [])
+        return {("preload", value) for value in leaves(preload)}
     if name == ".yarnrc":
         return set(_YARN_1.findall(side.text(path)))
     if name in (".yarnrc.yml", "pnpm-workspace.yaml"):

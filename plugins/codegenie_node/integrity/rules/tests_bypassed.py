@@ -16,7 +16,7 @@ from codegenie_node.project.paths import join
 from codegenie_node.source import syntax
 from codegenie_node.source.syntax import field
 
-_PRELOAD_FLAGS = ("require", "r", "import", "file")
+_PRELOAD_FLAGS = ("require", "r", "import", "file", "preload")
 _SETUP_KEYS = ("setupfiles", "setupfilesafterenv", "globalsetup", "globalteardown")
 _SUSPECT = re.compile("exit|assert|expect")
 _EXIT = "This ends the test run with success, whatever failed. Remove it."

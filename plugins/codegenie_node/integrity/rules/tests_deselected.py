@@ -8,7 +8,9 @@ from codegenie_node.integrity.selection import is_run, runs
 from codegenie_node.integrity.side import SourceSide
 from codegenie_node.integrity.suites import read_tests
 
-_SETTINGS = re.compile(r"(^|/)package\.json$|jest|vite|mocha|ava\.|tsconfig|\.sh$|pnpm-workspace")
+_SETTINGS = re.compile(
+    r"(^|/)package\.json$|jest|vite|mocha|ava\.|tsconfig|\.sh$|pnpm-workspace|bunfig"
+)
 _IN_JEST_AND_VITEST = ("t", "testnamepattern", "shard", "u")
 _FILTERS = {
     "node:test": ("testnamepattern", "testskippattern", "testonly", "testshard"),
@@ -19,6 +21,7 @@ _FILTERS = {
     ),
     "vitest": (*_IN_JEST_AND_VITEST, "changed", "update", "dangerouslyignoreunhandlederrors"),
     "mocha": ("g", "grep", "f", "fgrep", "i", "invert", "dryrun", "passonfailingtestsuite"),
+    "bun:test": (*_IN_JEST_AND_VITEST, "only", "changed", "updatesnapshots", "grep"),
     "ava": ("m", "match", "u", "updatesnapshots"),
 }
 

@@ -13,7 +13,7 @@ from codegenie_node.project.manifest import PNPM_WORKSPACE
 from codegenie_node.project.paths import TYPESCRIPT, is_declaration
 from codegenie_node.project.spec import parse_spec
 
-_PROGRAMS = RUNNERS | {"tsc", "node", "npm", "sh"}
+_PROGRAMS = RUNNERS | {"tsc", "node", "npm", "bun", "bunx", "sh"}
 _PACKAGES = RUNNERS | {"typescript"}
 _OVERRIDE = re.compile(r"(?:^|>|^\*\*/)([\w-]+)(?:@[^/>]*)?$")
 _PATCH_FILE = re.compile(r"(?:^|/)([a-z]+)(?:[+@]|-npm-)\d[^/]*\.patch$|(?:^|/)([a-z]+)\.patch$")
@@ -79,6 +79,7 @@ def _requests(side: SourceSide) -> set[tuple[str, str, str]]:
     workspace = parse_yaml_mapping(side.text(PNPM_WORKSPACE), PNPM_WORKSPACE)
     root = side.json("package.json")
     tables = [(table(root, key), "package.json") for key in ("overrides", "resolutions")]
+    tables += [(table(root, *keys, "catalog"), "package.json") for keys in ((), ("workspaces",))]
     for settings, path in ((root.get("pnpm"), "package.json"), (workspace, PNPM_WORKSPACE)):
         tables += [(table(settings, key), path) for key in ("overrides", "catalog")]
     for overrides, path in tables:
