@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -45,3 +46,24 @@ def test_a_models_key_is_never_filled_in(repo, monkeypatch):
     asking = {".npmrc": "//a.example.invalid/:_authToken=${OPENAI_API_KEY}\n"}
     with repo.snapshots(asking, {}) as (base, _):
         assert npmrc.connection({}, base, repo.path) == {}
+
+
+@pytest.mark.parametrize("key", ["registry", "@a:registry"])
+@pytest.mark.parametrize("url", ["${UNSET}", "https://${UNSET}/npm/", "a.example.invalid"])
+def test_a_registry_that_is_no_url_is_not_left_to_the_default(repo, key, url):
+    own = {"registry": ["https://public.example.invalid/"]}
+    with repo.snapshots({".npmrc": f"{key}={url}\n"}, {}) as (base, _):
+        assert npmrc.connection(own, base, repo.path)[key] == npmrc.UNUSABLE
+    assert npmrc.connection_in({key: [url]}) == {key: npmrc.UNUSABLE}
+
+
+def test_a_scope_that_only_an_uncommitted_line_names_goes_nowhere(repo):
+    with repo.snapshots({"a": ""}, {}) as (base, _):
+        repo.write({".npmrc": "@a:registry=https://a.example.invalid/\n"})
+        assert npmrc.connection({}, base, repo.path) == {"@a:registry": npmrc.UNUSABLE}
+
+
+def test_a_credential_without_a_host_is_for_the_default_registry():
+    registry = {"registry": ["https://a.example.invalid/npm"]}
+    placed = npmrc.with_hosts(registry | {"_authToken": ["t"]})
+    assert placed == registry | {"//a.example.invalid/npm/:_authToken": ["t"]}

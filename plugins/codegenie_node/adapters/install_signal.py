@@ -35,9 +35,10 @@ def install(context: GateContext) -> TrustSignal:
     manager, downloaded = manager_of(context.head), sides.head.downloaded
     tool = f"{manager.name} {downloaded.toolchain.manager_version}"
     frozen = manager.lockfile_path(context.head) is not None
+    summary = f"{'frozen install' if frozen else 'installed without a lockfile,'} with {tool}"
     return TrustSignal(
         True,
         {"manager": tool, "node": downloaded.node.version, "frozen": frozen},
         "high" if frozen else "medium",
-        summary=f"{'frozen install' if frozen else 'installed without a lockfile,'} with {tool}",
+        summary=", ".join(filter(None, (summary, downloaded.toolchain.remark))),
     )

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from codegenie import Completed, Job, Snapshot
 from codegenie.ext import Progress, SubprocessJail, cache_key, cached_folder, remove, tail
+from codegenie_node.managers import watchdog
 from codegenie_node.project import npmrc
 
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
@@ -74,6 +75,8 @@ class Toolchain:
     """Folders for the front of PATH."""
     readable: tuple[Path, ...]
     env: Mapping[str, str]
+    remark: str = ""
+    """For the report, where this is not quite what the project asks for."""
 
     @property
     def environment(self) -> dict[str, str]:
@@ -103,28 +106,35 @@ class Tools:
 
     @cached_property
     def npm(self) -> Toolchain:
+        """The user's own."""
+        return self.npm_from(self.node.npm_folder, self.node.npm_version)
+
+    def npm_from(self, folder: Path, version: str, settings: str = "") -> Toolchain:
+        """The npm in `folder`. `settings` is the text of its global file."""
         node = self.node
         shims = Path(tempfile.mkdtemp(dir=self.scratch, prefix="bin-"))
         (shims / "node").symlink_to(node.executable)
         for name in ("npm", "npx"):
-            (shims / name).symlink_to(node.npm_folder / f"bin/{name}-cli.js")
+            (shims / name).symlink_to(folder / f"bin/{name}-cli.js")
+        (shims / "npmrc").write_text(settings)
         # Never the whole prefix: its etc/npmrc may hold a token.
         parts = [node.prefix / part for part in ("bin", "lib", "include")]
         env = {
             "CI": "true",
             "NO_COLOR": "1",
-            "npm_config_globalconfig": str(shims / "no-npmrc"),
+            "npm_config_globalconfig": str(shims / "npmrc"),
             "npm_config_update_notifier": "false",
             "npm_config_audit": "false",
             "npm_config_fund": "false",
         }
         if (node.prefix / "include/node/node.h").exists():
             env["npm_config_nodedir"] = str(node.prefix)  # node-gyp would download the headers
+        programs = dict.fromkeys((node.executable, node.npm_folder, folder))
         return Toolchain(
             manager=("npm",),
-            manager_version=node.npm_version,
+            manager_version=version,
             bins=(shims,),
-            readable=(shims, node.executable, node.npm_folder, *filter(Path.is_dir, parts)),
+            readable=(shims, *programs, *filter(Path.is_dir, parts)),
             env=env,
         )
 
@@ -138,7 +148,7 @@ class Tools:
 
     @cached_property
     def connection(self) -> npmrc.Entries:
-        return self.npm_connection | self.manager_connection(self)
+        return self.npm_connection | npmrc.checked(self.manager_connection(self))
 
     def online(
         self,
@@ -156,7 +166,8 @@ class Tools:
         """Run a package manager with the network and the user's credentials, in `~/.npmrc`.
 
         `root` must hold no code that the command would run. `home_files` take the place of that
-        `.npmrc`, in a home folder that is gone afterwards.
+        `.npmrc`, in a home folder that is gone afterwards. Raises StepFailed if it had to give up
+        on a registry.
         """
         toolchain = toolchain or self.npm
         home = Path(tempfile.mkdtemp(dir=self.scratch, prefix="home-"))
@@ -170,25 +181,31 @@ class Tools:
             "npm_config_cache": str(downloads),
             "npm_config_logs_max": "0",
             "npm_config_ignore_scripts": "true",
+            **watchdog.environment(self.connection),
         }
+        files = [watchdog.SCRIPT, *(Path(path) for path in certificates if os.path.exists(path))]
         job = Job(
             argv=argv,
             root=root,
             cwd=cwd,
             env={**toolchain.environment, **inherited, **own, **(env or {})},
-            readable=[*toolchain.readable, *(Path(p) for p in certificates if os.path.exists(p))],
+            readable=[*toolchain.readable, *files],
             writable=[home, downloads, *writable],
             network=True,
             timeout_s=timeout_s,
             log=self.log,
             secrets=[*npmrc.secrets(self.connection), *secrets],
         )
+        home_files = home_files or npmrc.as_file(npmrc.with_hosts(self.connection))
         try:
-            for name, content in (home_files or npmrc.as_file(self.connection)).items():
+            for name, content in home_files.items():
                 (home / name).write_bytes(content)
-            return self.jail.run(job)
+            done = self.jail.run(job)
         finally:
             remove(home)
+        if complaint := watchdog.complaint(done, self.connection):
+            raise StepFailed("registry_unreachable", *complaint, patch_may_be_at_fault=False)
+        return done
 
     def package(self, *specs: str) -> Path:
         """A read-only folder whose `node_modules` holds each `name@version`, scripts not run."""
@@ -208,7 +225,9 @@ class Tools:
 
     @property
     def registries(self) -> npmrc.Entries:
-        return {key: urls for key, urls in self.connection.items() if key.endswith("registry")}
+        """The settings that say where packages may come from."""
+        entries = self.connection.items()
+        return {k: v for k, v in entries if k.endswith("registry") or k.startswith("allow-")}
 
     def _npm_cache(self, fallback: Path) -> Path:
         """The user's own. npm checks what it takes from there against the lockfile's hashes."""

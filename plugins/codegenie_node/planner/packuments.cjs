@@ -42,6 +42,13 @@ function release(name, version, manifest, published) {
   };
 }
 
+// pnpm can keep a credential for one scope of a registry, as `//host/:@scope:_authToken`.
+function forScope(options, name) {
+  const mark = `:${name.split("/")[0]}:`;
+  const own = Object.entries(options).filter(([key]) => key.startsWith("//") && key.includes(mark));
+  return { ...options, ...Object.fromEntries(own.map(([key, value]) => [key.replace(mark, ":"), value])) };
+}
+
 async function main() {
   const Npm = require(path.join(folder, "lib/npm.js"));
   const pacote = require(require.resolve("pacote", { paths: [folder] }));
@@ -52,7 +59,7 @@ async function main() {
   const work = async () => {
     for (let next; (next = queue.pop()); ) {
       const [number, name] = next;
-      const packument = await pacote.packument(`${name}@*`, options).catch((error) => {
+      const packument = await pacote.packument(`${name}@*`, forScope(options, name)).catch((error) => {
         if (error.code === "E404" || error.code === "EINVALIDPACKAGENAME") return {};
         throw new Error(`${name}: ${error.message}`);
       });

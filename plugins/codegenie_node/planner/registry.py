@@ -11,7 +11,7 @@ import msgspec
 
 from codegenie import CodegenieError
 from codegenie.ext import plural, remove, tail
-from codegenie_node.managers.toolchain import Tools
+from codegenie_node.managers.toolchain import StepFailed, Tools
 from codegenie_node.project.semver import is_version, version_key
 
 _SCRIPT = Path(__file__).with_name("packuments.cjs")
@@ -83,14 +83,17 @@ class Registry:
         if not wanted:
             return
         tools = self._tools
-        tools.progress(
-            f"Looking up {wanted[0] if len(wanted) == 1 else plural(len(wanted), 'package')}"
-        )
+        what = wanted[0] if len(wanted) == 1 else plural(len(wanted), "package")
+        tools.progress(f"Looking up {what}")
         folder = Path(tempfile.mkdtemp(dir=tools.scratch, prefix="packuments-"))
         (folder / "package.json").write_text("{}")  # or npm would look for a project above it
         (folder / "names.json").write_text(json.dumps(wanted))
         shutil.copy(_SCRIPT, folder)
-        done = tools.online(["node", _SCRIPT.name, str(tools.node.npm_folder)], folder)
+        try:
+            done = tools.online(["node", _SCRIPT.name, str(tools.node.npm_folder)], folder)
+        except StepFailed as failure:
+            message = f"Can't look up {what}: {failure.summary}."
+            raise CodegenieError(message, failure.output) from None
         if not done.ok:
             raise CodegenieError(
                 f"The registry did not say which versions exist.\n{tail(done.output, 3)}",

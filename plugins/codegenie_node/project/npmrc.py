@@ -12,13 +12,20 @@ NPMRC = ".npmrc"
 Entries = dict[str, list[str]]
 """Values by key. Only a key that ends in `[]` has more than one."""
 
+UNUSABLE_HOST = "unusable-registry.invalid"
+UNUSABLE = [f"https://{UNUSABLE_HOST}/"]
+"""Stands for a registry that can't be understood. Left out, it would mean the public one."""
+
+_REGISTRY = re.compile(r"(@.+:)?registry")
+_URL = re.compile(r"(?i)https?://[^\s/?#:][^\s{}]*")
 URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 _CREDENTIAL = re.compile(r"(^|:)(_auth|_authToken|_password|key)$")
 _CONNECTION = re.compile(
     r"//.*|(@.+:)?registry|(https?-)?proxy|no-?proxy|ca(\[\]|file)?|cert|key|strict-ssl|_auth.*"
     r"|_password|username|always-auth|fetch-.*|maxsockets|local-address|replace-registry-host"
-    r"|omit-lockfile-registry-resolved"
+    r"|omit-lockfile-registry-resolved|allow-(git|remote|file|directory)"
 )
+_WITHOUT_HOST = re.compile(r"_auth|_authToken|_password|username")
 # These shape the dependency tree and can run nothing, so a patch may change them.
 _LAYOUT = re.compile(
     r"legacy-peer-deps|strict-peer-dep(s|endencies)|install-(links|strategy)|engine-strict|force"
@@ -26,6 +33,7 @@ _LAYOUT = re.compile(
     r"|(public-)?hoist-pattern(\[\])?|hoist-workspace-packages|auto-install-peers|resolution-mode"
     r"|(link|prefer|inject)-workspace-packages|dedupe-.*|resolve-peers-from-workspace-root"
     r"|exclude-links-from-lockfile|peers-suffix-max-length|ignore-workspace-root-check"
+    r"|extension-file"
 )
 _VARIABLE = re.compile(r"\$\{([^${}?]+)\??\}")
 
@@ -73,13 +81,18 @@ def for_scripts(base: Snapshot, snapshot: Snapshot, path: str) -> Entries:
     return kept | layout(snapshot, path)
 
 
-def users_own(node_prefix: Path) -> Entries:
-    """The global file, then the user's, then `npm_config_*` variables."""
-    variables = {
+def from_variables() -> Entries:
+    """The `npm_config_*` variables, which win over every file."""
+    return {
         re.sub(r"(?<!^)_", "-", name[11:]).lower() if "//" not in name else name[11:]: [value]
         for name, value in os.environ.items()
         if name.lower().startswith("npm_config_") and value
     }
+
+
+def users_own(node_prefix: Path) -> Entries:
+    """The global file, then the user's, then `npm_config_*` variables."""
+    variables = from_variables()
     user = _read(Path(variables.get("userconfig", ["~/.npmrc"])[0]).expanduser())
     prefix = Path(_expand((user | variables).get("prefix", [str(node_prefix)])[0])).expanduser()
     default = str(prefix / "etc/npmrc")
@@ -88,19 +101,49 @@ def users_own(node_prefix: Path) -> Entries:
 
 def connection(own: Entries, base: Snapshot, checkout: Path) -> Entries:
     """How to reach registries, with variables filled in. The patch has no say in it."""
-    entries = dict(own)
-    variables = {name.lower() for name in os.environ}
-    from_variables = {k: v for k, v in own.items() if f"npm_config_{k}" in variables}
-    for source in (committed(base), _uncommitted(base, checkout), from_variables):
-        # An entry whose variable is unset must not hide the user's own credential.
-        entries |= {k: v for k, v in source.items() if all(map(_expand, v))}
-    return connection_in(entries)
+    local = _read(checkout / NPMRC)
+    # A scope that only an untrusted line names is private all the same.
+    entries = {k: UNUSABLE for k in local if _REGISTRY.fullmatch(k) and k[0] == "@"}
+    entries |= connection_in(own)
+    variables = {key: own[key] for key in from_variables() if key in own}
+    for source in (committed(base), _uncommitted(local, base, checkout), variables):
+        for key, values in connection_in(source).items():
+            # An unset variable must not hide the user's own credential, or registry for a scope.
+            if all(values) and not (values == UNUSABLE and key[0] == "@" and key in entries):
+                entries[key] = values
+    return entries
 
 
 def connection_in(entries: Entries) -> Entries:
     """Those of these trusted entries that say how to reach registries, with variables filled in."""
-    entries = _matching(entries, _CONNECTION)
-    return {_expand(key): [_expand(value) for value in entries[key]] for key in entries}
+    entries = _matching({_expand(key): values for key, values in entries.items()}, _CONNECTION)
+    # `${NAME?}` says that the usual registry will do.
+    if "registry" in entries and not _expand(entries["registry"][0], keep_unset=True):
+        del entries["registry"]
+    return checked(
+        {
+            key: [_expand(v, keep_unset=key.endswith("registry")) for v in values]
+            for key, values in entries.items()
+        }
+    )
+
+
+def checked(entries: Entries) -> Entries:
+    """With UNUSABLE for each registry that is no URL."""
+    registries = _matching(entries, _REGISTRY)
+    return entries | {k: UNUSABLE for k, v in registries.items() if not _URL.fullmatch("".join(v))}
+
+
+def with_hosts(entries: Entries) -> Entries:
+    """npm refuses a credential that names no host. Other managers send it to `registry`."""
+    loose = _matching(entries, _WITHOUT_HOST)
+    place = entries.get("registry", [""])[0].partition("//")[2].rstrip("/")
+    placed = {f"//{place}/:{key}": values for key, values in loose.items() if place}
+    return placed | {key: values for key, values in entries.items() if key not in loose}
+
+
+def filled_in(entries: Entries) -> Entries:
+    return {key: list(map(_expand, values)) for key, values in entries.items()}
 
 
 def secrets(entries: Entries) -> list[str]:
@@ -109,9 +152,8 @@ def secrets(entries: Entries) -> list[str]:
     return [secret for secret in found if secret]
 
 
-def _uncommitted(base: Snapshot, checkout: Path) -> Entries:
+def _uncommitted(local: Entries, base: Snapshot, checkout: Path) -> Entries:
     """What the user or their CI added to the checkout's file. The rest may be the patch's."""
-    local = _read(checkout / NPMRC)
     if not local:
         return {}
     at_head = Git(checkout).attempt("cat-file", "blob", f"HEAD:./{NPMRC}")
@@ -135,8 +177,13 @@ def _matching(entries: Mapping[str, list[str]], keys: re.Pattern[str]) -> Entrie
     return {key: values for key, values in entries.items() if keys.fullmatch(key)}
 
 
-def _expand(text: str) -> str:
-    return _VARIABLE.sub(lambda match: variable(match[1]) or "", text)
+def _expand(text: str, *, keep_unset: bool = False) -> str:
+    """With `keep_unset`, a variable that has no value and no `?` stays as it is written."""
+
+    def value(match: re.Match[str]) -> str:
+        return variable(match[1]) or (match[0] if keep_unset and "?" not in match[0] else "")
+
+    return _VARIABLE.sub(value, text)
 
 
 def _unquote(text: str) -> str:
