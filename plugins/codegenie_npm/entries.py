@@ -8,12 +8,16 @@ import msgspec
 
 from codegenie import CodegenieError
 from codegenie.ext import one_line, parse_json_object
-from codegenie_node.ext import Manifest, is_version, object_lines, parse_spec
+from codegenie_node.ext import Manifest, is_version, normal_folder, object_lines, parse_spec
 
 REMEDY = "Restore it from git, or run `npm install` to write it again."
-_NEWEST_VERSION = 3
+_NEWEST_VERSION = 4
 # Old packages publish `[]` or null where they have no dependencies.
 Ranges = dict[str, str] | list[Any] | None
+
+
+class _Patch(msgspec.Struct):
+    path: str
 
 
 class NpmEntry(msgspec.Struct, rename="camel"):
@@ -27,6 +31,7 @@ class NpmEntry(msgspec.Struct, rename="camel"):
     in_bundle: bool = False
     has_shrinkwrap: bool = False
     extraneous: bool = False
+    patched: _Patch | None = None
     dependencies: Ranges = None
     dev_dependencies: Ranges = None
     optional_dependencies: Ranges = None
@@ -57,7 +62,7 @@ def read_entries(
     version = data.get("lockfileVersion", 1)
     if not isinstance(version, int) or version > _NEWEST_VERSION:
         raise CodegenieError(
-            f"{name} has lockfileVersion {one_line(str(version), 20)}; codegenie reads 1 to 3.",
+            f"{name} has lockfileVersion {one_line(str(version), 20)}; codegenie reads 1 to 4.",
             "Upgrade codegenie.",
         )
     if not data.keys() & {"lockfileVersion", "packages", "dependencies"}:
@@ -74,7 +79,11 @@ def read_entries(
         for keys, line in object_lines(text)
         if len(keys) % 2 == 0 and set(keys[::2]) == {"dependencies"}
     }
-    return {"": entry_of(root), **dict(_flatten(old, ""))}, lines
+    entries = {"": entry_of(root), **dict(_flatten(old, ""))}
+    for link, folder in ((key, entry.resolved) for key, entry in entries.items() if entry.link):
+        inside = (key for key in lines if key.startswith(f"{link}/"))
+        lines |= {f"{folder}{key.removeprefix(link)}": lines[key] for key in inside}
+    return entries, lines
 
 
 def entry_of(manifest: Manifest) -> NpmEntry:
@@ -115,5 +124,9 @@ def _flatten(tree: dict[str, _OldEntry], parent: str) -> Iterator[tuple[str, Npm
             # npm 5 wrote the version that it had chosen at the time, not the range.
             accept_dependencies={n: "*" for n, wanted in requires.items() if is_version(wanted)},
         )
+        if entry.link and (folder := normal_folder(spec.path or "")):
+            # Later versions keep what a linked folder needs under the folder's own path.
+            yield key, NpmEntry(resolved=folder, link=True, extraneous=entry.extraneous)
+            key, entry = folder, msgspec.structs.replace(entry, resolved=None, link=False)
         yield key, entry
         yield from _flatten(old.dependencies or {}, f"{key}/")

@@ -21,6 +21,12 @@ def wants(entry: Mapping[str, Any]) -> dict[str, tuple[str, str]]:
     return {n: (s, spec) for s in ext.SECTIONS for n, spec in ext.table(entry, s).items()}
 
 
+def real_key(entries: Entries, key: str) -> str:
+    """That of the folder to which a link leads, whose dependencies are looked for from there."""
+    entry = entries.get(key, {})
+    return entry["resolved"] if entry.get("link") and entry.get("resolved") in entries else key
+
+
 def resolve(entries: Entries, owner: str, name: str) -> str | None:
     """The entry that Node would load."""
     while (key := _slot(owner, name)) not in entries:
@@ -77,15 +83,16 @@ class Layout:
 
     def apply(self, pins: Mapping[ext.Pin, ext.Picker], settled: Iterable[str]) -> None:
         """Entries at the `settled` keys stay there, even where they could move up."""
-        self._pinned = {(pin.use.owner, pin.use.edge.name): pin.release for pin in pins}
+        owners = {pin: real_key(self.entries, pin.use.owner) for pin in pins}
+        self._pinned = {(owners[pin], pin.use.edge.name): pin.release for pin in pins}
         level = []
-        for pin in sorted(pins, key=lambda pin: pin.use.owner.count("node_modules/")):
+        for pin in sorted(pins, key=lambda pin: owners[pin].count("node_modules/")):
             follows = pin.use.edge.kind == "peer" and any(
                 other.use.target == pin.use.target and other.use.edge.kind != "peer"
                 for other in pins
             )
-            if not follows and pin.use.owner in self.entries:
-                key = self._place(pin.use.owner, pin.use.edge.name, pin.release, share=True)
+            if not follows and owners[pin] in self.entries:
+                key = self._place(owners[pin], pin.use.edge.name, pin.release, share=True)
                 level += [(key, pins[pin])] if key else []
         self._pinned = {}
         while level:

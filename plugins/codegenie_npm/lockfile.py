@@ -1,13 +1,14 @@
-"""package-lock.json and npm-shrinkwrap.json, versions 1 to 3. Keys are install paths."""
+"""package-lock.json and npm-shrinkwrap.json, versions 1 to 4. Keys are install paths."""
 
 import posixpath
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from codegenie import Snapshot
+from codegenie import CodegenieError, Snapshot
 from codegenie_node import ext
 from codegenie_npm.entries import NpmEntry, Ranges, read_entries
 from codegenie_npm.overrides import read_overrides
+from codegenie_npm.versions import LOCKFILE, SHRINKWRAP, ignores_shrinkwraps
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +22,11 @@ class NpmLockfile(ext.Lockfile):
 
 
 def read_lockfile(snapshot: Snapshot, path: str) -> NpmLockfile:
+    if path == SHRINKWRAP and LOCKFILE not in snapshot and ignores_shrinkwraps(snapshot):
+        raise CodegenieError(
+            f"npm 12 and later ignore {snapshot.describe(path)}, so nothing is locked.",
+            f"Rename it to {LOCKFILE}, or name an older npm in `packageManager`.",
+        )
     root = ext.read_manifest(snapshot)
     entries, lines = read_entries(snapshot.text(path), snapshot.describe(path), root)
     workspaces = _workspaces(snapshot, entries)

@@ -15,11 +15,12 @@ import msgspec
 from codegenie import Snapshot
 from codegenie.ext import Refused
 from codegenie_node import ext
-from codegenie_npm.layout import Entries, Layout, resolve, wants
+from codegenie_npm.download import run
+from codegenie_npm.layout import Entries, Layout, real_key, resolve, wants
 from codegenie_npm.lockfile import NpmLockfile
 from codegenie_npm.rewrite import flags, legacy_entry, rewritten, with_flags
 
-_RESOLVE = ("install", "--package-lock-only", "--ignore-scripts", "--lockfile-version=3")
+_RESOLVE = ("install", "--package-lock-only", "--lockfile-version=3")
 
 
 class NpmEditor(ext.LockEditor):
@@ -35,6 +36,13 @@ class NpmEditor(ext.LockEditor):
     def sealed(self, lockfile: ext.Lockfile, key: str) -> bool:
         assert isinstance(lockfile, NpmLockfile)
         return lockfile.is_shrinkwrapped(key) or super().sealed(lockfile, key)
+
+    def patch_of(
+        self, snapshot: Snapshot, lockfile: ext.Lockfile, package: ext.LockedPackage
+    ) -> str | None:
+        assert isinstance(lockfile, NpmLockfile)
+        entries = (lockfile.entries[k] for k, p in lockfile.packages.items() if p == package)
+        return next((entry.patched.path for entry in entries if entry.patched), None)
 
     def override(self, graph: ext.Graph, use: ext.Use, spec: str) -> ext.Setting:
         parent = graph.packages[use.owner]
@@ -59,8 +67,9 @@ class NpmEditor(ext.LockEditor):
         placed = {key: release for key in layout.entries if (release := layout.release_at(key))}
         theirs = self._resolve(job, layout.entries)
         for pin in job.pins:
-            key = resolve(theirs, pin.use.owner, pin.use.edge.name)
-            ours = resolve(layout.entries, pin.use.owner, pin.use.edge.name)
+            owner = real_key(old, pin.use.owner)
+            key = resolve(theirs, owner, pin.use.edge.name)
+            ours = resolve(layout.entries, owner, pin.use.edge.name)
             if key and ours and theirs[key].get("version") != layout.entries[ours].get("version"):
                 raise Refused("unresolvable", f"npm's next install would undo {pin.release}")
         layout.entries |= _completed(layout.entries, theirs, list(placed))
@@ -89,11 +98,12 @@ class NpmEditor(ext.LockEditor):
         download = job.skeleton({path: draft.encode()})
         cutoff = datetime.fromtimestamp(next(iter(job.pins.values())).policy.cutoff, UTC)
         argv = [*_RESOLVE, f"--before={cutoff.isoformat()}"]
-        done = download.run(*argv, *(["--force"] if self._base_has_conflict else []))
+        done = run(download, *argv, *(["--force"] if self._base_has_conflict else []))
         if "code ERESOLVE" in done.output and self._base_has_conflict is None:
-            untouched = {m.path: job.graph.snapshot.read(m.path) for m in ext.manifests(job.edited)}
-            self._base_has_conflict = "code ERESOLVE" in job.skeleton(untouched).run(*argv).output
-            done = download.run(*argv, "--force") if self._base_has_conflict else done
+            own = (*job.graph.manifests.values(), *job.graph.linked.values())
+            untouched = {m.path: job.graph.snapshot.read(m.path) for m in own}
+            self._base_has_conflict = "code ERESOLVE" in run(job.skeleton(untouched), *argv).output
+            done = run(download, *argv, "--force") if self._base_has_conflict else done
         job.check(done)
         found: Entries = json.loads((download.project / path).read_bytes())["packages"]
         return found
@@ -127,11 +137,12 @@ def _from_version_1(lockfile: ext.Lockfile, data: dict[str, Any]) -> Entries:
 def _importer_entries(job: ext.Relock, old: Entries) -> Entries:
     """With the ranges that the plan changed, and no other difference from the manifests."""
     found: Entries = {}
-    for manifest in ext.manifests(job.edited):
-        before = job.graph.manifests[manifest.folder]
-        for section in ext.SECTIONS if manifest.folder in old else ():
+    linked = {real_key(old, key): manifest for key, manifest in job.graph.linked.items()}
+    for key, before in (linked | job.graph.manifests).items():
+        manifest = ext.read_manifest(job.edited, before.path)
+        for section in ext.SECTIONS if key in old else ():
             for name, spec in manifest.strings(section).items() - before.strings(section).items():
-                entry = found.setdefault(manifest.folder, dict(old[manifest.folder]))
+                entry = found.setdefault(key, dict(old[key]))
                 if name in entry.get(section, ()):
                     entry[section] = entry[section] | {name: spec}
     return found

@@ -150,7 +150,7 @@ def test_what_npm_accepts_is_in_sync(repo, files):
 
 @pytest.mark.parametrize(
     "content",
-    ["", "[]", "{}", {"lockfileVersion": 4}, {"packages": []}, {"dependencies": {"a": 1}}],
+    ["", "[]", "{}", {"lockfileVersion": 5}, {"packages": []}, {"dependencies": {"a": 1}}],
 )
 def test_what_is_no_lockfile_is_refused(repo, content):
     with pytest.raises(CodegenieError, match=r"package-lock\.json"):

@@ -1,0 +1,40 @@
+"""Running npm online, where nothing of the project's or of a dependency's can run."""
+
+import posixpath
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from codegenie import Completed, Snapshot
+from codegenie_node import ext
+from codegenie_npm.versions import lockfiles
+
+_ONLY_GIT = Path(__file__).resolve().with_name("only_git.cjs")
+_EXTENSIONS = (".npm-extension.mjs", ".npm-extension.cjs")
+
+
+def inputs(snapshot: Snapshot) -> list[str]:
+    """Patches, and the extension file, which npm hashes but does not load with scripts off."""
+    patches = ext.read_manifest(snapshot).strings("patchedDependencies").values()
+    extensions = ext.npmrc.layout(snapshot).get("extension-file", _EXTENSIONS)
+    paths = map(posixpath.normpath, (*patches, *extensions))
+    return [path for path in paths if not path.startswith(("../", "/"))]
+
+
+def install(download: ext.Download) -> Completed:
+    if not lockfiles(download.snapshot):
+        return run(download, "install", "--no-package-lock")
+    done = run(download, "ci", "--prefer-offline")
+    # A cached list of versions may be older than the version that is locked.
+    stale = not done.ok and re.search("code (ETARGET|EUSAGE)", done.output)
+    return run(download, "ci", "--prefer-online") if stale else done
+
+
+def run(download: ext.Download, *args: str) -> Completed:
+    npm = download.toolchain
+    guarded = replace(
+        npm,
+        manager=("node", "--require", str(_ONLY_GIT), str(npm.bins[0] / "npm")),
+        readable=(*npm.readable, _ONLY_GIT),
+    )
+    return replace(download, toolchain=guarded).run(*args, "--ignore-scripts")
