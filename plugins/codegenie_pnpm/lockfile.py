@@ -22,6 +22,11 @@ class PnpmLockfile(ext.Lockfile):
     document: raw.PnpmDocument
     """What the file says, for the facts that only pnpm has."""
 
+    @property
+    def from_named_registries(self) -> list[str]:
+        """The keys of packages that are asked for as `prefix:name`."""
+        return [k for k in self.document.packages if _NAMED_REGISTRY.match(ext.split_name(k)[1])]
+
 
 def read_lockfile(snapshot: Snapshot, path: str) -> PnpmLockfile:
     text = snapshot.text(path)

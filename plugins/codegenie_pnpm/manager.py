@@ -3,7 +3,7 @@
 import re
 
 from codegenie_node.ext import PackageManager
-from codegenie_pnpm import builds, download, offline, policies, settings
+from codegenie_pnpm import builds, connection, download, offline, policies, settings
 from codegenie_pnpm.lockfile import read_lockfile
 from codegenie_pnpm.release import toolchain
 from codegenie_pnpm.sync import mismatches
@@ -27,6 +27,7 @@ PNPM = PackageManager(
     relink=offline.relink,
     dependency_scripts=builds.dependency_scripts,
     trusted_settings=offline.trusted_settings,
+    connection=connection.connection,
     release_age=policies.release_age,
     audit_exemptions=policies.audit_exemptions,
 )

@@ -1,5 +1,7 @@
 """Which release of pnpm installs a project."""
 
+from dataclasses import replace
+
 from codegenie import Snapshot
 from codegenie_node import ext
 from codegenie_pnpm.version import PINNED, major, wanted_version
@@ -21,7 +23,15 @@ def toolchain(snapshot: Snapshot, tools: ext.Tools) -> ext.Toolchain:
         # In version 12, the script starts a native program from a package beside it.
         suffix, options = "mjs", options | {"pm_on_fail": "ignore"}
     scripts = {name: f"bin/{name}.{suffix}" for name in ("pnpm", "pnpx")}
-    return ext.release_toolchain(tools, "pnpm", version, scripts, as_variables(options, version))
+    release = ("pnpm", version, scripts, as_variables(options, version))
+    try:
+        return ext.release_toolchain(tools, *release)
+    except ext.StepFailed as failure:
+        is_npms = tools.connection.get("registry") == tools.npm_connection.get("registry")
+        if is_npms or failure.reason != "no_tool":
+            raise
+    # A registry that only pnpm's settings name need not have pnpm itself.
+    return ext.release_toolchain(replace(tools, manager_connection=lambda _: {}), *release)
 
 
 def as_variables(options: dict[str, str], version: str) -> dict[str, str]:

@@ -15,6 +15,7 @@ _LAYOUT = re.compile(
     r"|(publicHoist|hoist)Pattern|(hoist|link|prefer|inject)WorkspacePackages|autoInstallPeers"
     r"|strictPeerDependencies|resolvePeersFromWorkspaceRoot|excludeLinksFromLockfile|save\w+"
     r"|peersSuffixMaxLength|resolutionMode|engineStrict|ignoreWorkspaceRootCheck"
+    r"|sharedWorkspaceLockfile"
     # These choose among install scripts, which run offline in any case.
     r"|(only|never|ignored)BuiltDependencies|allowBuilds|dangerouslyAllowAllBuilds"
 )
@@ -46,17 +47,6 @@ def in_manifest(snapshot: Snapshot) -> dict[str, Any]:
 def effective(snapshot: Snapshot, major: int) -> dict[str, Any]:
     """Those that this version of pnpm reads. pnpm-workspace.yaml wins."""
     return (in_manifest(snapshot) if major < 11 else {}) | workspace_file(snapshot)
-
-
-def registries(snapshot: Snapshot) -> ext.npmrc.Entries:
-    """The registries that pnpm-workspace.yaml names, as `.npmrc` would."""
-    settings = workspace_file(snapshot)
-    named = {"default": settings.get("registry")} | ext.table(settings, "registries")
-    return {
-        "registry" if scope == "default" else f"{scope}:registry": [url]
-        for scope, url in named.items()
-        if isinstance(url, str) and (scope == "default" or scope.startswith("@"))
-    }
 
 
 def has_several_lockfiles(snapshot: Snapshot) -> bool:

@@ -7,12 +7,13 @@ it keeps what is locked.
 import re
 from collections.abc import Iterator
 
-from codegenie import Snapshot
-from codegenie.ext import Refused
+from codegenie import CodegenieError, Snapshot
+from codegenie.ext import Refused, one_line
 from codegenie_node import ext
 from codegenie_pnpm import settings
 from codegenie_pnpm.document import LOCKFILE
 from codegenie_pnpm.download import run
+from codegenie_pnpm.lockfile import PnpmLockfile
 from codegenie_pnpm.sync import split_override
 from codegenie_pnpm.version import may_be_11, wanted_major
 
@@ -23,6 +24,15 @@ _METADATA = re.compile(r"^    (resolution|deprecated|libc|engines):.*\n(      .*
 
 class PnpmEditor(ext.LockEditor):
     records_ranges = False
+
+    def require_support(self, lockfile: ext.Lockfile) -> None:
+        assert isinstance(lockfile, PnpmLockfile)
+        if keys := lockfile.from_named_registries:
+            raise CodegenieError(
+                f"{one_line(keys[0])} comes from a named registry, and a lookup of its versions "
+                "would give its name to another one.",
+                "Give its scope that registry in place of the prefix, or upgrade by hand.",
+            )
 
     def forced(self, snapshot: Snapshot) -> Iterator[ext.Forced]:
         tables: dict[tuple[str, ...], object] = {
@@ -91,10 +101,20 @@ def _exact(job: ext.Relock) -> Iterator[ext.Setting]:
         elif use.edge.kind != "peer" or all(u.edge.kind == "peer" for u in graph.uses[use.target]):
             key = f"{graph.packages[use.owner]}>{use.edge.name}"
             yield _override(job.edited, key, ext.with_range(use.edge.spec, version))
+            if use.edge.kind == "peer":
+                yield from _asked_for_directly(graph, use, version)
     for need, version, _ in job.needs():
         yield _override(
             job.edited, f"{need.parent}>{need.name}", ext.with_range(need.spec, version)
         )
+
+
+def _asked_for_directly(graph: ext.Graph, use: ext.Use, version: str) -> Iterator[ext.Setting]:
+    """Most versions keep a peer that they installed by themselves, whatever an override says."""
+    for folder in sorted({upper.owner for upper in graph.above(use) if upper.direct}):
+        manifest = graph.manifests.get(folder)
+        if manifest and use.edge.name not in manifest.dependencies:
+            yield ext.Setting(manifest.path, ("dependencies", use.edge.name), version)
 
 
 def _override(snapshot: Snapshot, key: str, spec: str) -> ext.Setting:

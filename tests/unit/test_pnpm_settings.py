@@ -180,3 +180,61 @@ def test_only_the_ignores_that_pnpm_audit_obeys_are_exempt(manifest, settings, i
     found = list(PNPM.audit_exemptions(project(manifest, {WORKSPACE: settings})))
     assert [exemption.advisory for exemption in found] == ids
     assert next((exemption.setting for exemption in found), None) == setting
+
+
+ONE, TWO = "https://one.invalid/", "https://two.invalid/"
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"registry": ONE, "registries": {"@s": TWO}},
+        {"registries": {"default": ONE, "@s": "${UNSET_HERE:-https://two.invalid/}"}},
+        {"registries": {ONE: {"scopes": ["@"]}, TWO: {"scopes": ["@s"], "serverType": "npm"}}},
+    ],
+)
+def test_registries_in_yaml_become_npm_settings_that_beat_npm_s_own(config, settings):
+    npm, expected = {"@s:registry": [ONE]}, {"registry": [ONE], "@s:registry": [TWO]}
+    assert PNPM.connection(tools(files={WORKSPACE: settings}, npm=npm)) == expected
+    (config / "config.yaml").write_text(json.dumps(settings))
+    assert PNPM.connection(tools(npm=npm)) == expected
+
+
+def test_a_login_routes_a_scope_that_nothing_declares_and_a_variable_any(config, monkeypatch):
+    auth = {TWO: {"@s": {"authToken": "secret"}}}
+    (config / "config.yaml").write_text(json.dumps({"_auth": auth}))
+    found = PNPM.connection(tools())
+    assert (found["@s:registry"], found["//two.invalid/:_authToken"]) == ([TWO], ["secret"])
+    declared = tools(npm={"@s:registry": [ONE]})
+    assert PNPM.connection(declared)["@s:registry"] == [ONE]
+    monkeypatch.setenv("pnpm_config__auth", json.dumps(auth))
+    assert PNPM.connection(declared)["@s:registry"] == [TWO]
+
+
+def test_rc_gives_way_to_npm_s_settings_and_auth_ini_does_not(config):
+    (config / "rc").write_text(f"registry={ONE}\n@s:registry={TWO}\n")
+    (config / "auth.ini").write_text("//two.invalid/:_authToken=new\n")
+    npm = {"registry": [TWO], "//two.invalid/:_authToken": ["old"]}
+    expected = {"registry": [TWO], "@s:registry": [TWO], "//two.invalid/:_authToken": ["new"]}
+    assert PNPM.connection(tools(npm=npm)) == expected
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"registry": "${UNSET_HERE}"},
+        {"registries": ["@s"]},
+        {"registries": {"s": ONE}},
+        {"registries": {"@s": "one.invalid"}},
+        {"registries": {ONE: {"scopes": "@s"}}},
+    ],
+)
+def test_a_registry_that_cannot_be_understood_is_refused(settings):
+    with pytest.raises(CodegenieError, match=f"in {WORKSPACE}"):
+        PNPM.connection(tools(files={WORKSPACE: settings}))
+
+
+def test_nothing_is_looked_up_for_a_project_that_uses_a_named_registry():
+    snapshot = project(files={LOCK: EMPTY + "packages:\n  'a@work:1.0.0': {}\n"})
+    with pytest.raises(CodegenieError, match="named registry"):
+        PnpmEditor().require_support(PNPM.read_lockfile(snapshot))

@@ -50,6 +50,7 @@ class Graph:
     def __init__(self, snapshot: Snapshot, lock_format: LockFormat, registry: Registry) -> None:
         lockfile = manager_of(snapshot).read_lockfile(snapshot)
         assert lockfile is not None, "a project without a lockfile has no findings"
+        lock_format.require_support(lockfile)
         self.snapshot, self.format, self.registry = snapshot, lock_format, registry
         self.lockfile = lockfile
         self.packages = lockfile.packages

@@ -39,6 +39,9 @@ class LockFormat(ABC):
     def forced(self, snapshot: Snapshot) -> Iterable[Forced]:
         """The overrides that the project has."""
 
+    def require_support(self, lockfile: Lockfile) -> None:  # noqa: B027
+        """Raise CodegenieError if no upgrade may be planned. It comes before any lookup."""
+
     def catalog(self, snapshot: Snapshot, name: str, catalog: str) -> Setting | None:
         """The range that `catalog:` stands for."""
         return None
