@@ -9,8 +9,8 @@ from contextlib import contextmanager
 import pytest
 
 import upgrades
-from codegenie import verify
 from codegenie_pnpm.version import PINNED
+from support import codegenie
 from upgrades import World, new_world, reasons, recipes
 
 WORKSPACE, LOCK = "pnpm-workspace.yaml", "pnpm-lock.yaml"
@@ -104,7 +104,6 @@ def test_an_override_goes_where_pnpm_11_reads_it_though_nothing_names_a_version(
 @under(10, 12)
 def test_a_patch_that_brings_a_build_script_fails_until_someone_decides_on_it(world, pnpm):
     world.publish("@acme/native@1.0.0")
-    world.advise("unrelated")
     strict = {"strictDepBuilds": True} if pnpm.release == f"pnpm@{PINNED[10]}" else {}
     world.write({"@acme/native": "1.0.0"}, {WORKSPACE: strict}, packageManager=pnpm.release)
     pnpm()
@@ -112,16 +111,16 @@ def test_a_patch_that_brings_a_build_script_fails_until_someone_decides_on_it(wo
     world.publish("@acme/native@1.0.1", **BUILDS)
     world.write({"@acme/native": "1.0.1"}, packageManager=pnpm.release)
     pnpm()
-    install = signal(world, "install")
-    assert install.status == "failed"
-    assert "@acme/native@1.0.1" in json.dumps(install.to_dict())
+    install = install_signal(world)
+    assert install["status"] == "failed"
+    assert "@acme/native@1.0.1" in json.dumps(install)
     world.repo.write({WORKSPACE: strict | {"allowBuilds": {"@acme/native": False}}})
-    assert signal(world, "install").status == "passed"
+    assert install_signal(world)["status"] == "passed"
 
 
-def signal(world, kind):
-    result = verify(world.repo.path, base="HEAD", advisories=world.advisories)
-    return next(signal for signal in result.signals if signal.kind == kind)
+def install_signal(world):
+    done = codegenie("verify", world.repo.path, "--base=HEAD", "--format=json")
+    return next(s for s in json.loads(done.stdout)["signals"] if s["kind"] == "install")
 
 
 @under(12)
