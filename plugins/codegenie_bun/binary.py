@@ -4,7 +4,8 @@ To have Bun convert it to bun.lock would resolve some ranges anew, and so hide w
 """
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,20 +29,15 @@ def read_binary(snapshot: Snapshot, path: str) -> ext.Lockfile:
         ([quoted or bare for quoted, bare in _DESCRIPTOR.findall(head)], body)
         for head, body in _BLOCK.findall(_printed(snapshot, path))
     ]
-    keys = {descriptor: descriptors[0] for descriptors, _ in blocks for descriptor in descriptors}
     packages = {descriptors[0]: _package(descriptors[0], body) for descriptors, body in blocks}
-    workspaces = {p.name: key for key, p in packages.items() if p.source == "link"}
+    asked: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for descriptors, _ in blocks:
+        for name, spec in map(ext.split_name, descriptors):
+            asked[name][spec] = descriptors[0]
 
     def edge(name: str, spec: str, kind: ext.EdgeKind) -> ext.Edge:
-        return ext.Edge(name, spec, kind, keys.get(f"{name}@{spec}") or workspaces.get(name))
-
-    def direct(name: str, spec: str, kind: ext.EdgeKind) -> ext.Edge:
-        """A package that is not from a registry is printed under its own name."""
-        others = (key for descriptor, key in keys.items() if ext.split_name(descriptor)[1] == spec)
-        found = edge(name, spec, kind)
-        if found.target or ext.parse_spec(spec).from_registry:
-            return found
-        return replace(found, target=next(others, None))
+        links = (key for key in asked[name].values() if packages[key].source == "link")
+        return ext.Edge(name, spec, kind, _target(name, spec, asked) or next(links, None))
 
     for (key, *_), body in blocks:
         if 'version "workspace:' not in body:
@@ -49,13 +45,28 @@ def read_binary(snapshot: Snapshot, path: str) -> ext.Lockfile:
             packages[key] = replace(packages[key], dependencies=edges)
     importers = {
         manifest.folder: tuple(
-            direct(name, spec, kind)
+            edge(name, spec, kind)
             for section, kind in KINDS.items()
             for name, spec in manifest.strings(section).items()
         )
         for manifest in ext.manifests(snapshot)
     }
     return ext.Lockfile(path=path, packages=packages, importers=importers)
+
+
+def _target(name: str, spec: str, asked: Mapping[str, dict[str, str]]) -> str | None:
+    """`asked` has the key that each printed name and spec leads to."""
+    own, parsed = asked[name], ext.parse_spec(spec)
+    if spec in own:
+        return own[spec]
+    if parsed.kind != "range":  # a package from elsewhere is printed under its own name
+        others = (specs[spec] for specs in asked.values() if spec in specs)
+        return None if parsed.from_registry else next(others, None)
+    # Of two ranges that mean the same, such as ^0.4.0 and ~0.4.0, only one is printed.
+    floor = ext.lowest_versions(parsed.target)
+    alike = [other for other in own if ext.intersects(ext.range_of(other), parsed.target)]
+    alike.sort(key=lambda other: ext.lowest_versions(ext.range_of(other)) != floor)
+    return own[alike[0]] if alike else None
 
 
 def _package(descriptor: str, body: str) -> ext.LockedPackage:

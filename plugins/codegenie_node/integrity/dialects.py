@@ -13,7 +13,8 @@ OFF = ("skip", "todo", "failing", "fails", "fixme", "expectFailure")
 _ORDER = ("concurrent", "serial", "sequential", "concurrentIf", "serialIf")
 _ON_IF = ("runIf", "if")
 _OFF_IF = ("skipIf", "todoIf", "failingIf")
-MODIFIERS = {*OFF, *_ORDER, *_ON_IF, *_OFF_IF, "only", "each", "for", "describe", "test", "it"}
+CONDITIONAL = (*_ON_IF, *_OFF_IF)
+MODIFIERS = {*OFF, *_ORDER, *CONDITIONAL, "only", "each", "for", "describe", "test", "it"}
 _ON_WINDOWS = re.compile(r'[\w.]*platform===?"win32"|(is|IS_)?(Windows|WINDOWS|Win)')
 
 

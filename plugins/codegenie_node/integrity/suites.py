@@ -201,7 +201,7 @@ class _Reader:
             for pair in parts(node)
         }
         options |= dict.fromkeys(names[1:])
-        if len(made := assertions.calls(call)) > 1 and names[-1] in ("skipIf", "runIf"):
+        if len(made := assertions.calls(call)) > 1 and names[-1] in dialects.CONDITIONAL:
             options[names[-1]] = syntax.first_argument(made[-2])
         is_suite = any(map(dialects.SUITE.fullmatch, names))
         off = place.off or dialects.why_off(names[0], options) or place.dead
