@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from projects import gate, javascript_project, signal
+from projects import gate, javascript_project, locked, signal
 
 GROW = "const all = []; for (;;) all.push({});"
 SMALL_HEAP = "env.NODE_OPTIONS=--max-old-space-size=48"
@@ -36,6 +36,16 @@ def test_a_test_that_runs_out_of_memory_is_no_old_failure(repo, code, setting, r
     tests = signal(result, "tests")
     assert (result.verdict, tests.details["degraded_reason"]) == ("inconclusive", "out_of_memory")
     assert remedy in tests.remedy
+
+
+def test_nor_is_one_in_a_worker_that_jest_ends_early(repo):
+    jest = {"name": "app", "scripts": {"test": "jest -w2"}, "devDependencies": {"jest": "29.7.0"}}
+    grow = GROW.format("Array(1e5).fill(1)")
+    tests = {"a.test.js": 'test("a", () => {})', "b.test.js": f'test("b", () => {{ {grow} }})'}
+    repo.commit(locked({"package.json": jest}) | tests)
+    heap = "tests.env.NODE_OPTIONS=--max-old-space-size=100"
+    result = gate(repo.write({"README.md": "Words.\n"}), heap, only=["tests"])
+    assert "out of memory (see head-tests.log)" in signal(result, "tests").summary
 
 
 def test_nothing_rests_on_a_build_that_ran_out_of_memory(repo):

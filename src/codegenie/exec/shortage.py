@@ -12,7 +12,8 @@ from codegenie.text import printable
 
 _HEAP = re.compile(
     r"FATAL ERROR: .{0,200}heap out of memory|Fatal JavaScript out of memory"
-    r"|Worker terminated due to reaching memory limit"
+    r"|Worker terminated due to reaching memory limit|Jest worker ran out of memory"
+    r"|<--- Last few GCs --->"  # Jest ends a worker at this line, before it can say more
 )
 _REFUSED = re.compile(
     r"FATAL ERROR: .{0,200}process out of memory|Fatal process (OOM|out of memory)"
@@ -28,7 +29,7 @@ _KILLED = re.compile(
 _NO_SPACE = re.compile(r"(?i)no space left on device")
 _QUOTA = re.compile(r"Disk quota exceeded|Unknown system error -122\b")
 _TEST_TITLE = re.compile(r"\s*([✔✓√✖✕×●▶]|(not )?ok \d|# Subtest:|\((pass|fail)\))")  # noqa: RUF001
-_HINTS = ("emory", "alloc", "OOM", "Killed", "SIGKILL", "space left", "quota", "-122")
+_HINTS = ("emory", "alloc", "OOM", "GCs", "Killed", "SIGKILL", "space left", "quota", "-122")
 _LITTLE_ROOM = 1 << 30
 _LEAK = "If only the patch needs that much, look for an endless loop or a leak."
 
@@ -49,7 +50,8 @@ def shortage(job: Job, done: Completed, *, kernel_killed: bool) -> CodegenieErro
         return OutOfMemory(
             f"Node's heap ran out of memory ({where}).",
             "Raise its limit in the `env` of that step, as with "
-            f"--set tests.env.NODE_OPTIONS=--max-old-space-size=6144. {_LEAK}",
+            f"--set tests.env.NODE_OPTIONS=--max-old-space-size=6144. "
+            f"It must also fit within jail.memory_mb, which is {job.memory_mb}. {_LEAK}",
         )
     if _REFUSED.search(output):
         return OutOfMemory(
