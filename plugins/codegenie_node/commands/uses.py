@@ -8,7 +8,7 @@ import click
 
 from codegenie import CodegenieError, ext
 from codegenie_node.impact.uses.find import find_uses, uses_from_imports
-from codegenie_node.runtime.side import Sides
+from codegenie_node.runtime.side import plain_sides
 from codegenie_node.source.uses import Method, PackageUse, Uses
 
 
@@ -48,7 +48,7 @@ def _find(repository: ext.Repository, package: str, chosen: ext.GateOptions) -> 
     except CodegenieError as error:
         return uses_from_imports(head, package, error.problem)
     with ext.gate_context(repository, repository.snapshot("HEAD"), head, chosen) as context:
-        return find_uses(context.shared(Sides).head, package)
+        return find_uses(context.shared(plain_sides).head, package)
 
 
 def _lines(found: Uses) -> Iterator[str]:

@@ -1,24 +1,29 @@
 """A download of dependencies: the job that a manager is given, and its result."""
 
+import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 from codegenie import Completed, Snapshot
 from codegenie_node.managers.toolchain import Node, Toolchain, Tools
 
 
+def records_of(skeleton: Path) -> Path:
+    return skeleton.with_name(f"{skeleton.name}.records")
+
+
 @dataclass(frozen=True, kw_only=True)
 class MappedToolchain(Toolchain):
-    """One that finds packages by a map, and not in `node_modules`: Yarn's Plug'n'Play.
+    """One that finds packages by a map, and not in `node_modules`: Yarn's Plug'n'Play."""
 
-    Its download leaves that map among its records, in the form that `package_map` reads.
-    """
-
+    MAP: ClassVar[str] = "map.json"
+    """The record that its download leaves, in the form that `package_map` gives."""
     folders: tuple[str, ...]
     """Where the packages are, from the project's folder."""
     loaders: tuple[str, ...]
-    """The files that a download may leave to teach Node the map. The first is the one to load."""
+    """The files that a download may leave to teach Node the map. Node loads the first of them."""
     shell: tuple[str, ...]
     """The start of a command line that runs a shell command with the map."""
     plain: Toolchain
@@ -38,6 +43,13 @@ class Download:
     @property
     def project(self) -> Path:
         return self.root / self.snapshot.repository_path("")
+
+    @property
+    def records(self) -> Path:
+        """A folder for the manager's notes on this download, which are cached with it."""
+        folder = records_of(self.root)
+        folder.mkdir(exist_ok=True)
+        return folder
 
     def run(
         self,
@@ -71,8 +83,23 @@ class Downloaded:
     key: str
     """The same for the same download."""
     project: Path
-    """Stands for the project's folder; it and its workspaces hold only `node_modules`."""
+    """Stands for the project's folder; it holds only what the manager has installed."""
     folders: tuple[str, ...]
     """Those that have a `node_modules`, from `project`."""
     origin: Path
     """Where the project's folder was during the download."""
+    records: Path = Path()
+    """What the manager left in `Download.records`."""
+
+    @property
+    def trees(self) -> list[str]:
+        """Each folder that holds packages, from `project`."""
+        mapped = self.toolchain.folders if isinstance(self.toolchain, MappedToolchain) else ()
+        modules = [posixpath.join(folder, "node_modules") for folder in self.folders]
+        return modules + [folder for folder in mapped if (self.project / folder).is_dir()]
+
+    @property
+    def loaders(self) -> list[str]:
+        """Those of `MappedToolchain.loaders` that the download has left."""
+        names = self.toolchain.loaders if isinstance(self.toolchain, MappedToolchain) else ()
+        return [name for name in names if (self.project / name).is_file()]

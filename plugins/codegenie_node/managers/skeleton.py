@@ -13,7 +13,7 @@ from pathlib import Path
 
 from codegenie import Completed, Snapshot
 from codegenie.ext import cache_key, cached_folder, remove
-from codegenie_node.managers.download import Download, Downloaded
+from codegenie_node.managers.download import Download, Downloaded, MappedToolchain, records_of
 from codegenie_node.managers.protocol import PackageManager, manager_of
 from codegenie_node.managers.toolchain import StepFailed, Toolchain, Tools
 from codegenie_node.project import npmrc
@@ -22,7 +22,7 @@ from codegenie_node.settings import InstallSettings
 
 _LOCAL_SPEC = re.compile(r"(?:file|link|portal):(.*)|(\.\.?/.*)")
 _SCOPED_404 = re.compile(r"(?im)^(?=.*(?:404|not found)).*/@[\w.-]+(?:/|%2f)")
-_FORMAT = 1
+_FORMAT = 2
 
 
 def skeleton_files(snapshot: Snapshot, manager: PackageManager) -> dict[str, bytes]:
@@ -58,21 +58,29 @@ def write_skeleton(
     return Download(snapshot=snapshot, root=root, toolchain=toolchain, tools=tools)
 
 
-def download(snapshot: Snapshot, tools: Tools, settings: InstallSettings) -> Downloaded:
-    """From the cache, if it is there. Raises StepFailed."""
+def download(
+    snapshot: Snapshot, tools: Tools, settings: InstallSettings, *, plain: bool = False
+) -> Downloaded:
+    """From the cache, if it is there. `plain` insists on `node_modules`. Raises StepFailed."""
     manager = manager_of(snapshot)
     toolchain = manager.toolchain(snapshot, tools)
+    if isinstance(toolchain, MappedToolchain) and (plain or not settings.enabled):
+        toolchain = toolchain.plain
     downloaded = partial(Downloaded, snapshot=snapshot, node=tools.node, toolchain=toolchain)
     if not settings.enabled:
         nothing = Path(tempfile.mkdtemp(dir=tools.scratch))
         return downloaded(key="", project=nothing, folders=(), origin=nothing)
     files = skeleton_files(snapshot, manager)
     folders = sorted({posixpath.dirname(p) for p in files if posixpath.basename(p) == MANIFEST})
+    kept = [posixpath.join(folder, "node_modules") for folder in folders]
+    if isinstance(toolchain, MappedToolchain):
+        kept = [*toolchain.folders, *toolchain.loaders]
     key = cache_key(
         _FORMAT,
         {snapshot.repository_path(p): hashlib.sha256(c).hexdigest() for p, c in files.items()},
         [manager.name, toolchain.manager_version, tools.node.version, tools.node.platform],
         tools.registries,
+        kept,
         # Without a lockfile, the result depends on what has been published by now.
         manager.lockfile_path(snapshot) or str(tools.scratch) + time.strftime("%F"),
     )
@@ -84,11 +92,10 @@ def download(snapshot: Snapshot, tools: Tools, settings: InstallSettings) -> Dow
         done = manager.download(replace(skeleton, timeout_s=settings.timeout_s))
         if not done.ok:
             raise _failure(done, manager)
-        for folder in folders:
-            kept = entry / "tree" / snapshot.repository_path(folder)
-            if (project / folder / "node_modules").is_dir():
-                kept.mkdir(parents=True, exist_ok=True)
-                (project / folder / "node_modules").rename(kept / "node_modules")
+        for path in (path for path in kept if (project / path).exists()):
+            target = entry / "tree" / snapshot.repository_path(path)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            (project / path).rename(target)
         (entry / "tree" / snapshot.repository_path("")).mkdir(parents=True, exist_ok=True)
         (entry / "origin").write_bytes(bytes(project))
         remove(skeleton.root)
@@ -96,8 +103,8 @@ def download(snapshot: Snapshot, tools: Tools, settings: InstallSettings) -> Dow
     entry = tools.cleanup.enter_context(cached_folder("installs", key, fill))
     project = entry / "tree" / snapshot.repository_path("")
     installed = tuple(folder for folder in folders if (project / folder / "node_modules").is_dir())
-    origin = Path((entry / "origin").read_text())
-    return downloaded(key=key, project=project, folders=installed, origin=origin)
+    origin, records = Path((entry / "origin").read_text()), records_of(entry / "skeleton")
+    return downloaded(key=key, project=project, folders=installed, origin=origin, records=records)
 
 
 def _failure(done: Completed, manager: PackageManager) -> StepFailed:

@@ -1,14 +1,13 @@
 """A throw-away copy of a snapshot and its dependencies. No write to it reaches the cache."""
 
 import os
-import posixpath
 import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
 from codegenie import CodegenieError, Completed, Snapshot, ext
-from codegenie_node.managers.download import Downloaded
+from codegenie_node.managers.download import Downloaded, MappedToolchain
 
 _SETTINGS_FILES = (".npmrc", ".yarnrc", ".yarnrc.yml")
 _CREDENTIAL_LINE = re.compile(r"(?m)^.*(?:_auth|_password|npmAuth(?:Token|Ident)).*\n?")
@@ -23,6 +22,7 @@ class Checkout:
         self.snapshot = snapshot
         self.root = root
         self.overlays: ext.Overlays | None = None
+        self._installed: tuple[str, ...] = ()
         self._scrubbed = _without_credentials(snapshot)
         self.project = snapshot.checkout(root, withheld=self._scrubbed)
         self._stamps = {path: self._stamp(path) for path in snapshot.paths}
@@ -55,6 +55,11 @@ class Checkout:
         ext.remove(target)
         return self.root / inside
 
+    def give_to_install(self, path: str) -> None:
+        """Remove what is committed at `path` for good: the download's files take its place."""
+        self.clear(path)
+        self._installed += (f"{path}/",)
+
     def read(self, path: str) -> bytes | None:
         root, file = self.seen(self.root), self.seen(self.project / path)
         return ext.read_within(root, file, ext.MAX_FILE_BYTES, self.view)
@@ -71,6 +76,7 @@ class Checkout:
             if self._stamp(path) != self._stamps[path] and wanted(path) and path in self.snapshot
         ]
         changed = [path for path in changed if "node_modules" not in path.split("/")]
+        changed = [path for path in changed if not f"{path}/".startswith(self._installed)]
         self.snapshot.preload(changed)
         for path in changed:
             content = self._scrubbed.get(path, self.snapshot.read(path))
@@ -97,7 +103,12 @@ def _without_credentials(snapshot: Snapshot) -> dict[str, bytes]:
 
 def add_dependencies(downloaded: Downloaded, checkout: Checkout, mounts: ExitStack | None) -> None:
     """As overlays, given `mounts` on a machine that has them, or else as copies."""
-    paths = [posixpath.join(folder, "node_modules") for folder in downloaded.folders]
+    if isinstance(toolchain := downloaded.toolchain, MappedToolchain):
+        for path in (*toolchain.folders, *toolchain.loaders):
+            checkout.give_to_install(path)
+    for path in downloaded.loaders:
+        checkout.write(path, (downloaded.project / path).read_bytes())
+    paths = downloaded.trees
     if mounts is not None and paths:
         originals = {checkout.clear(path): downloaded.project / path for path in paths}
         for target in originals:

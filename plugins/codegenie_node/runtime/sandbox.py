@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from codegenie import Completed, Job, Snapshot
-from codegenie.ext import JailSettings, RunContext
-from codegenie_node.managers.download import Downloaded
+from codegenie.ext import JailSettings, RunContext, decode
+from codegenie_node.managers.download import Downloaded, MappedToolchain
+from codegenie_node.managers.package_map import is_downloaded, locate, read_downloaded
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.project.manifest import manifests
 from codegenie_node.project.scripts import Script
 from codegenie_node.runtime.checkout import Checkout, add_dependencies, met_an_overlays_limits
+from codegenie_node.runtime.sealed import SealedFiles
 from codegenie_node.runtime.writes import ScriptWrites, trust_settings
 from codegenie_node.settings import InstallSettings, StepSettings
 
@@ -41,10 +43,19 @@ class Sandbox:
     downloaded: Downloaded
     checkout: Checkout
     writes: ScriptWrites
+    sealed: SealedFiles
 
     @property
     def snapshot(self) -> Snapshot:
         return self.checkout.snapshot
+
+    def text_or_none(self, path: str) -> str | None:
+        """As the checkout's, but a path through `node_modules` also works where there is none."""
+        path = locate(self.downloaded, path)
+        if ".zip/" not in path or not is_downloaded(self.downloaded, path):
+            return self.checkout.text_or_none(path)
+        content = read_downloaded(self.downloaded, path)
+        return None if content is None else decode(content)
 
     def run(
         self,
@@ -78,26 +89,33 @@ class Sandbox:
         access: Access = _NOTHING_MORE,
     ) -> Completed:
         """Run the project's code, or a dependency's, and watch what it writes. Raises NeedsCopy."""
+        toolchain = self.downloaded.toolchain
         if isinstance(script, list):
             argv, folder = script, ""
+        elif script.name is None and isinstance(toolchain, MappedToolchain):
+            argv, folder = [*toolchain.shell, script.command], script.folder
         elif script.name is None:
             argv, folder = ["npm", "exec", "--call", script.command], script.folder
         else:
-            argv, folder = [*self.downloaded.toolchain.manager, "run", script.name], script.folder
+            argv, folder = [*toolchain.manager, "run", script.name], script.folder
         self.writes.start()
         access = replace(access, env={**settings.env, **(access.env or {})})
         done = self.run(argv, step, settings.timeout_s, access, folder)
         if self.checkout.overlays and met_an_overlays_limits(done):
             raise NeedsCopy
+        if altered := self.sealed.altered():
+            # Whatever it reports may come from a runner of its own making.
+            said = f"\nA script has changed {altered[0]}, which only the install may write.\n"
+            return replace(done, exit_code=done.exit_code or 1, stderr=done.stderr + said.encode())
         return done
 
 
 def open_sandbox(
-    context: RunContext, side: str, downloaded: Downloaded, mounts: ExitStack | None
+    context: RunContext, side: str, downloaded: Downloaded, root: Path, mounts: ExitStack | None
 ) -> Sandbox:
     """Runs nothing. With `mounts`, the dependencies are an overlay where this machine has them."""
     snapshot = downloaded.snapshot
-    checkout = Checkout(snapshot, context.scratch / side)
+    checkout = Checkout(snapshot, root)
     trust_settings(context.base, checkout)
     if context.settings[InstallSettings].enabled:
         context.progress(f"Installing the {side}'s dependencies")
@@ -106,4 +124,5 @@ def open_sandbox(
         add_dependencies(downloaded, checkout, mounts)
         for path, content in manager_of(snapshot).relocate(downloaded, checkout.project):
             checkout.write(path, content)
-    return Sandbox(context, side, downloaded, checkout, ScriptWrites(checkout, downloaded))
+    writes, sealed = ScriptWrites(checkout, downloaded), SealedFiles(checkout, downloaded)
+    return Sandbox(context, side, downloaded, checkout, writes, sealed)

@@ -12,6 +12,7 @@ from typing import TypeVar, cast
 from codegenie import GateContext, Snapshot
 from codegenie.ext import RunContext, remove
 from codegenie_node.managers.download import Downloaded
+from codegenie_node.managers.protocol import manager_of
 from codegenie_node.managers.skeleton import download
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.manifest import MANIFEST
@@ -27,10 +28,14 @@ Stage = Callable[["Side"], T]
 class Side:
     """Asking for a stage raises StepFailed if one before it has failed."""
 
-    def __init__(self, context: RunContext, snapshot: Snapshot, name: str) -> None:
+    def __init__(
+        self, context: RunContext, snapshot: Snapshot, name: str, *, plain: bool = False
+    ) -> None:
+        """`plain` gives it `node_modules` even under Plug'n'Play, for tools that need them."""
         self.context = context
         self.snapshot = snapshot
         self.name = name
+        self._plain = plain
         self._stages: dict[Stage[object], object] = {}
         self._may_overlay = context.jail.has_overlays and context.settings[InstallSettings].overlay
         self._mounts = context.cleanup.enter_context(ExitStack())
@@ -85,14 +90,22 @@ class Side:
     def _download(self) -> Downloaded:
         if MANIFEST not in self.snapshot:
             raise StepFailed("no_manifest", f"there is no {MANIFEST} at the {self.name}")
+        return self._download_of(self.snapshot)
+
+    def _download_of(self, snapshot: Snapshot) -> Downloaded:
         settings = self.context.settings[InstallSettings]
-        return download(self.snapshot, self.context.shared(tools_of), settings)
+        return download(snapshot, self.context.shared(tools_of), settings, plain=self._plain)
 
     def _open(self) -> Sandbox:
         mounts = self._mounts if self._may_overlay else None
-        return open_sandbox(self.context, self.name, self.downloaded, mounts)
+        root = self.context.scratch / (f"{self.name}-plain" if self._plain else self.name)
+        return open_sandbox(self.context, self.name, self.downloaded, root, mounts)
 
     def _install(self) -> Installed:
+        downloaded, base = self.downloaded, self.context.base
+        if downloaded.key and self.snapshot is not base and not self._plain:
+            manager = manager_of(self.snapshot)
+            manager.check_committed(downloaded, base, lambda: self._download_of(base))
         return install(self.once(Side._open))
 
     def _build(self) -> Built:
@@ -102,6 +115,11 @@ class Side:
 class Sides:
     """Ask for it as `context.shared(Sides)`, so that all signals work on the same two."""
 
-    def __init__(self, context: GateContext) -> None:
-        self.base = Side(context, context.base, "base")
-        self.head = Side(context, context.head, "head")
+    def __init__(self, context: GateContext, *, plain: bool = False) -> None:
+        self.base = Side(context, context.base, "base", plain=plain)
+        self.head = Side(context, context.head, "head", plain=plain)
+
+
+def plain_sides(context: GateContext) -> Sides:
+    """Ask for it as `context.shared(plain_sides)`. These two always have `node_modules`."""
+    return Sides(context, plain=True)

@@ -10,12 +10,13 @@ from codegenie.ext import cache_key
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.manifest import MANIFEST
 from codegenie_node.project.scripts import Script
-from codegenie_node.runtime.side import Side, Sides
+from codegenie_node.runtime.side import Side, Sides, plain_sides
 from codegenie_node.runtime.steps import build_scripts, run_scripts
 from codegenie_node.settings import BuildSettings, InstallSettings, StepSettings, TypecheckSettings
 from codegenie_node.typecheck import seed as seeds
 from codegenie_node.typecheck.baseline import Baseline, baseline_path, load_baseline, save_baseline
 from codegenie_node.typecheck.checker import Checked, Checker, Diagnostic, Substituted
+from codegenie_node.typecheck.compiler import reads_the_map
 from codegenie_node.typecheck.identity import new_errors
 
 
@@ -25,10 +26,22 @@ class TypeComparison:
     def __init__(self, context: GateContext, checker: Checker) -> None:
         self.context = context
         self.checker = checker
-        self.sides = context.shared(Sides)
         self.origin = "not_needed"
         """Where the baseline came from: `cached`, `computed`, or `not_needed`."""
         self._base_failure: Exception | None = None
+
+    @cached_property
+    def sides(self) -> Sides:
+        return self.context.shared(plain_sides if self.needs_node_modules else Sides)
+
+    @cached_property
+    def needs_node_modules(self) -> bool:
+        """Whether the project uses Plug'n'Play, with a compiler that finds no package there."""
+        sides = self.context.shared(Sides)
+        with suppress(StepFailed):  # whoever asks for that side next reports it
+            if sides.head.downloaded.loaders:
+                return not reads_the_map(sides.head.downloaded)
+        return False
 
     @cached_property
     def head(self) -> Checked:

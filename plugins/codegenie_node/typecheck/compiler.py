@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from codegenie.ext import ROOT, resolve
 from codegenie_node.managers.download import Downloaded
+from codegenie_node.managers.package_map import is_downloaded, package_map, read_downloaded
+from codegenie_node.project.manifest import manifests
 from codegenie_node.runtime.sandbox import Sandbox
 from codegenie_node.typecheck.checker import Substituted
 
@@ -27,6 +29,8 @@ class Compiler(NamedTuple):
     digest: str
     """Of the major Node version, the `typescript` package and its native binary."""
     launcher: str
+    mapped: str | None = None
+    """Under Plug'n'Play, the `typescript` package's folder, from the project's."""
 
     @property
     def release(self) -> tuple[int, ...]:
@@ -39,7 +43,55 @@ class Compiler(NamedTuple):
 
 def compilers_of(downloaded: Downloaded) -> dict[str, Compiler]:
     """Each package's compiler, hashed where no project code has been. Raises Substituted."""
+    if downloaded.loaders:
+        places = _mapped_places(downloaded)
+        found = {place: _identify_mapped(downloaded, place) for place in set(places.values())}
+        return {folder: found[place]._replace(folder=folder) for folder, place in places.items()}
     return _pin(downloaded.project, downloaded.folders, downloaded.node.major)
+
+
+def reads_the_map(downloaded: Downloaded) -> bool:
+    """Yarn teaches the compiler Plug'n'Play by a patch, which it lacks for some releases."""
+    scripts = ("lib/_tsc.js", "lib/tsc.js")
+    return all(
+        any(b"pnpapi" in (read_downloaded(downloaded, f"{place}/{s}") or b"") for s in scripts)
+        for place in set(_mapped_places(downloaded).values())
+    )
+
+
+def command(compiler: Compiler, sandbox: Sandbox) -> list[str]:
+    """The start of its command line, in its own folder."""
+    if compiler.mapped is None:
+        return [TSC]
+    project = sandbox.checkout.project
+    loader = project / sandbox.downloaded.loaders[0]
+    return ["node", "--require", str(loader), str(project / compiler.mapped / "bin/tsc")]
+
+
+def _mapped_places(downloaded: Downloaded) -> dict[str, str]:
+    packages = package_map(downloaded)
+    folders = (manifest.folder for manifest in manifests(downloaded.snapshot))
+    return {f: place for f in folders if (place := packages.get(f, {}).get("typescript"))}
+
+
+def _identify_mapped(downloaded: Downloaded, place: str) -> Compiler:
+    try:
+        manifest = json.loads(read_downloaded(downloaded, f"{place}/package.json") or b"")
+        if not is_downloaded(downloaded, place) or manifest["name"] != "typescript":
+            raise ValueError
+        digest = _mapped_digest(downloaded.project, place, downloaded.node.major)
+        return Compiler("", str(manifest["version"]), digest, "", place)
+    except (OSError, ValueError, KeyError, TypeError):
+        raise Substituted("the dependency `typescript` is not the typescript package") from None
+
+
+@lru_cache(maxsize=8)
+def _mapped_digest(project: Path, place: str, node_major: int) -> str:
+    archive, zipped, _ = place.partition(".zip/")
+    if not zipped:
+        return _digest([project / place], node_major)
+    content = (project / f"{archive}.zip").read_bytes()
+    return hashlib.sha256(f"node {node_major}".encode() + content).hexdigest()
 
 
 @lru_cache(maxsize=8)
@@ -56,8 +108,21 @@ def check_pin(compiler: Compiler, sandbox: Sandbox) -> None:
     """Raises Substituted unless the sandbox holds the compiler as it was downloaded."""
     checkout, node_major = sandbox.checkout, sandbox.downloaded.node.major
     project = checkout.seen(checkout.project)
-    if _identify(project, checkout.view, compiler.folder, node_major, {}) != compiler:
+    if compiler.mapped is None:
+        intact = _identify(project, checkout.view, compiler.folder, node_major, {}) == compiler
+    else:
+        intact = not sandbox.sealed.altered() and _is_unpacked_intact(compiler, project, node_major)
+    if not intact:
         raise Substituted("the compiler's files were changed after they were downloaded")
+
+
+def _is_unpacked_intact(compiler: Compiler, project: Path, node_major: int) -> bool:
+    """An archive is among the sealed files, but a project may have Yarn unpack its compiler."""
+    place = compiler.mapped or ""
+    try:
+        return ".zip/" in place or _digest([project / place], node_major) == compiler.digest
+    except (OSError, ValueError):
+        return False
 
 
 def _identify(

@@ -19,8 +19,10 @@ _SUGGESTION = re.compile(r" Did you mean .*")
 _QUOTED_TYPE = re.compile(r"""(?<!\w)'((?:"(?:[^"\\]|\\.)*+"|[^'"])*+)'""")
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*+"|=>|[\w$.]+|\S""")
 _PATH = re.compile(
-    r"""(?<=import\(")[^"]+|(?<=['"])(?:\.\.?|node_modules)/[^'"]+|(?<='")[^"]*/[^"]+"""
+    r"""(?<=import\(")[^"]+|(?<=['"])(?:\.\.?|\.yarn|node_modules)/[^'"]+|(?<='")[^"]*/[^"]+"""
 )
+# Under Plug'n'Play, the way to a package's files has its version in it.
+_ARCHIVE = re.compile(r"^(.*\.zip|\.yarn/unplugged/[^/]+)/(?=node_modules/)")
 _TRUNCATED = re.compile(r"\.\.\. \d+ more \.\.\.|\.\.\.'")
 _OBJECT_TYPE = re.compile(r"\{[^{}]*\}")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
@@ -48,7 +50,8 @@ def new_errors(
     old_paths = {id(error): moves.get(error.path or "", error.path) for error in before}
 
     def path(error: Diagnostic) -> str | None:
-        return old_paths.get(id(error), error.path)
+        found = old_paths.get(id(error), error.path)
+        return found and _ARCHIVE.sub("", found)
 
     def same_spot(error: Diagnostic) -> Hashable | None:
         if not error.source or not (reworded or _TRUNCATED.search(error.message)):

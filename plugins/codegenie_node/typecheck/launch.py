@@ -6,12 +6,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from codegenie.ext import cache_key, decode, one_line
+from codegenie_node.managers.package_map import without_virtual
 from codegenie_node.managers.toolchain import StepFailed, how_it_ended
 from codegenie_node.project.tsconfig.choose import TsProject
 from codegenie_node.runtime.sandbox import Access, Sandbox
 from codegenie_node.settings import TypecheckSettings
 from codegenie_node.typecheck.checker import Diagnostic
-from codegenie_node.typecheck.compiler import TSC, Compiler, check_pin
+from codegenie_node.typecheck.compiler import Compiler, check_pin, command
 
 STATE_FOLDER = ".codegenie-tsc"
 # A tsconfig may turn these on. They skip checks, or print what is not an error.
@@ -106,7 +107,7 @@ def _run(
 ) -> tuple[list[Diagnostic], frozenset[str]]:
     check_pin(compiler, sandbox)
     settings = sandbox.context.settings[TypecheckSettings]
-    argv = [TSC, *flags, "--pretty", "false"]
+    argv = [*command(compiler, sandbox), *flags, "--pretty", "false"]
     access = Access(env=settings.env)
     done = sandbox.run(argv, "typecheck", settings.timeout_s, access, compiler.folder)
     what = f"tsc {how_it_ended(done)} at the {sandbox.side}"
@@ -164,12 +165,14 @@ def parse_output(
             path, row, column, code, message = match.groups()
             error = Diagnostic(code, message.replace(f"{project}/", ""))
             if path:
-                path = posixpath.relpath(posixpath.join(project, folder, path), project)
+                path = without_virtual(posixpath.join(project, folder, path))
+                path = posixpath.relpath(path, project)
                 error = replace(error, path=path, line=int(row), column=int(column))
             errors.append(error)
         elif line.startswith("/"):
-            inside = line.startswith(f"{project}/")
-            files.add(line[len(project) + 1 :] if inside else posixpath.relpath(line, project))
+            file = without_virtual(line)
+            inside = file.startswith(f"{project}/")
+            files.add(file[len(project) + 1 :] if inside else posixpath.relpath(file, project))
         elif not line.startswith("bundled:///"):
             raise Unreadable(line)
     return errors, frozenset(files)

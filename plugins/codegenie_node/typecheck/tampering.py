@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from codegenie import Finding
-from codegenie.ext import MAX_FILE_BYTES, decode, read_within
+from codegenie.ext import decode
+from codegenie_node.managers.package_map import locate, read_downloaded
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.paths import is_declaration
 from codegenie_node.project.tsconfig import TsConfig, load_tsconfig, loosenings
@@ -62,8 +63,8 @@ def _as_downloaded(side: Side, path: str) -> TsConfig:
     def read(name: str) -> str | None:
         if "node_modules/" not in name:
             return side.snapshot.text_or_none(name)
-        project = side.downloaded.project
-        content = read_within(project, project / name, MAX_FILE_BYTES)
+        project, name = side.downloaded.project, locate(side.downloaded, name)
+        content = read_downloaded(side.downloaded, name)
         if content is None:  # a workspace, which the download only links to
             real = (project / name).resolve()
             own = str(real.relative_to(project)) if real.is_relative_to(project) else ""

@@ -77,6 +77,8 @@ def _judge(types: TypeComparison) -> TrustSignal:
         return TrustSignal(False, details, findings=findings, summary=summary, remedy=remedy)
     versions = ", ".join(sorted(set(compilers.values())))
     summary = f"{_passing(len(head.errors), accepted, compare)} with TypeScript {versions}"
+    if types.needs_node_modules:
+        summary += "; checked in node_modules, since it can't read Plug'n'Play"
     if head.misconfigured:
         summary += f"; worked around old errors in {', '.join(head.misconfigured)}"
     if unchecked:

@@ -35,7 +35,8 @@ class NodeEvidence(ext.EvidenceSource):
     def gather(
         self, context: ext.RunContext, upgraded: Snapshot, moves: Sequence[ext.Move]
     ) -> list[ext.Evidence]:
-        base, head = Side(context, context.base, "base"), Side(context, upgraded, "head")
+        base = Side(context, context.base, "base", plain=True)
+        head = Side(context, upgraded, "head", plain=True)
         try:
             new, old = head.downloaded, base.downloaded
         except StepFailed as failure:

@@ -78,7 +78,7 @@ def _work_around(
             del launches[path]
             replaced[path] = done.errors
         elif all(error.code in OUTPUT_ERRORS for error in done.errors):
-            project = TsProject(load_tsconfig(path, sandbox.checkout.text_or_none), emits=False)
+            project = TsProject(load_tsconfig(path, sandbox.text_or_none), emits=False)
             launches |= _launch_all(sandbox, [project], {}, lenient=True)
             replaced[path] = done.errors
     return replaced
@@ -86,7 +86,7 @@ def _work_around(
 
 def _projects(sandbox: Sandbox, unusable: Collection[str] = ()) -> list[TsProject]:
     chosen = sandbox.context.settings[TypecheckSettings].projects
-    read = sandbox.checkout.text_or_none
+    read = sandbox.text_or_none
     return choose_projects(own_files(sandbox.snapshot), read, chosen, unusable)
 
 
