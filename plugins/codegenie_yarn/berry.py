@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs, unquote
@@ -60,6 +61,27 @@ def read_graph(snapshot: Snapshot, path: str, entries: list[YarnEntry]) -> YarnL
 def bare(spec: str) -> str:
     """Yarn 4 writes `npm:` before a plain range, and earlier versions do so only in keys."""
     return spec.removeprefix("npm:") or "*"
+
+
+def patch_files(spec: str, folder: str) -> Iterator[str]:
+    """The project's files that a `patch:` spec of the manifest in `folder` applies."""
+    while spec.startswith("patch:"):
+        source, _, listed = spec.removeprefix("patch:").partition("::")[0].partition("#")
+        for patch in filter(None, unquote(listed).split("&")):
+            patch = patch.rpartition("!")[2]
+            if "builtin<" not in patch:
+                path = patch[2:] if patch[:2] == "~/" else posixpath.join(folder, patch)
+                yield posixpath.normpath(path)
+        spec = ext.split_name(unquote(source))[1]
+
+
+def patch_of(lockfile: YarnLockfile, package: ext.LockedPackage) -> str | None:
+    for entry, locked in lockfile.entries:
+        if (locked.name, locked.version) == (package.name, package.version):
+            folder = _workspace(_parameter(entry.resolution, "locator") or "") or ""
+            if found := next(patch_files(ext.split_name(entry.resolution)[1], folder), None):
+                return found
+    return None
 
 
 class _Rule(NamedTuple):

@@ -1,46 +1,52 @@
-"""How Yarn reaches registries: from npm's settings, the user's own file, and the base's."""
+"""How Yarn reaches registries: from npm's settings, the user's own files, and the base's."""
 
 import base64
 import os
-import re
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
-from codegenie.ext import decode
-from codegenie_node.ext import Tools, leaves, npmrc
-from codegenie_yarn import settings
+from codegenie_node.ext import Tools, leaves, npmrc, table
+from codegenie_yarn import settings, trusted
 from codegenie_yarn.settings import Settings
+from codegenie_yarn.version import uses_berry
 
-_VARIABLE = re.compile(r"\$\{(\w+)(?:(:?)-([^}]*))?\}")
-_FROM_VARIABLES = {
-    "YARN_NPM_REGISTRY_SERVER": "npmRegistryServer",
-    "YARN_NPM_AUTH_TOKEN": "npmAuthToken",
-    "YARN_NPM_AUTH_IDENT": "npmAuthIdent",
-    "YARN_NPM_ALWAYS_AUTH": "npmAlwaysAuth",
+_NPM_KEYS = {
+    "npmRegistryServer": "registry",
+    "httpProxy": "proxy",
+    "httpsProxy": "https-proxy",
+    "enableStrictSsl": "strict-ssl",
+    "caFilePath": "cafile",
+    "httpsCaFilePath": "cafile",
 }
+
+
+def as_npm(tools: Tools) -> npmrc.Entries:
+    """What Yarn's own settings add to npm's."""
+    if uses_berry(tools.base):
+        values = _to_npm(trusted.berry(tools), tools.npm_connection)
+    else:
+        values = trusted.classic(tools)
+    return {k: [str(v).lower() if isinstance(v, bool) else str(v)] for k, v in values.items()}
 
 
 def classic(tools: Tools) -> npmrc.Entries:
     """Yarn 1 reads `.npmrc`, where its own file's connection keys mean the same."""
-    own = _trusted(tools, settings.CLASSIC)
-    entries = tools.connection | {key: [str(value)] for key, value in own.items()}
+    entries = tools.connection
     # Unlike npm, it would leave a registry's credential out of requests for unscoped packages.
     hosts = {key.rpartition(":")[0] for key in entries if key.startswith("//") and ":_" in key}
     return {f"{host}:always-auth": ["true"] for host in hosts} | entries
 
 
 def berry(tools: Tools) -> Settings:
-    """npm's settings in Berry's words, then Berry's own files, then its variables."""
-    variables = {
-        key: os.environ[name] for name, key in _FROM_VARIABLES.items() if name in os.environ
-    }
-    merged = _merge(_from_npm(tools.connection), _trusted(tools, settings.BERRY)) | variables
+    """npm's settings in Berry's words, then Berry's own."""
+    merged = settings.merge([_from_npm(tools.npm_connection), trusted.berry(tools)])
+    # To Yarn, a scope that names no registry means the public one, whatever the default is.
+    for scope in table(merged, "npmScopes").values() if "npmRegistryServer" in merged else ():
+        scope.setdefault("npmRegistryServer", merged["npmRegistryServer"])
     # Whoever named a plain-HTTP registry has agreed to it.
     plain = [urlsplit(v).hostname for v in _values(merged, "npmRegistryServer") if v[:5] == "http:"]
-    listed = merged.get("unsafeHttpWhitelist", [])
-    return merged | {"unsafeHttpWhitelist": [*plain, *(listed if isinstance(listed, list) else [])]}
+    listed = settings.strings(merged.get("unsafeHttpWhitelist"))
+    return merged | {"unsafeHttpWhitelist": [*plain, *listed]}
 
 
 def secrets(connection: Settings) -> list[str]:
@@ -48,12 +54,35 @@ def secrets(connection: Settings) -> list[str]:
     return [*found, *npmrc.URL_PASSWORD.findall(str(connection))]
 
 
-def _trusted(tools: Tools, name: str) -> Settings:
-    own: Settings = {}
-    with suppress(OSError):
-        own = settings.parse(decode((Path.home() / name).read_bytes()), f"~/{name}")
-    at_base = settings.committed(tools.base, name)
-    return _merge(_expand(settings.connection(own)), _expand(settings.connection(at_base)))
+def _to_npm(own: Settings, npm: npmrc.Entries) -> Settings:
+    """Berry takes a credential from the scope, or else the registry's entry, or else the top."""
+    result = {name: own[key] for key, name in _NPM_KEYS.items() if key in own}
+    default = own.get("npmRegistryServer") or npm.get("registry", [""])[0]
+    listed = {_host(url): entry for url, entry in table(own, "npmRegistries").items()}
+    holders = {_host(default): own} if default else {}
+    scoped: Settings = {}
+    for name, scope in table(own, "npmScopes").items():
+        key = f"@{name}:registry"
+        if url := scope.get("npmRegistryServer"):
+            result[key] = url
+        if url := url or npm.get(key, [default])[0]:
+            holders[_host(url)] = own
+            scoped |= {_host(url): scope} if _npm_credential(scope) else {}
+    for host, holder in (holders | listed | scoped).items():
+        result |= {f"{host}:{key}": value for key, value in _npm_credential(holder).items()}
+    return result
+
+
+def _host(url: str) -> str:
+    return f"//{url.partition('//')[2].rstrip('/')}/"
+
+
+def _npm_credential(holder: Settings) -> Settings:
+    if token := holder.get("npmAuthToken"):
+        return {"_authToken": token}
+    if ident := str(holder.get("npmAuthIdent", "")):
+        return {"_auth": base64.b64encode(ident.encode()).decode() if ":" in ident else ident}
+    return {}
 
 
 def _from_npm(entries: npmrc.Entries) -> Settings:
@@ -94,24 +123,6 @@ def _credential(values: dict[str, str], host: str) -> Settings:
         pair = values[f"{host}:username"].encode() + b":" + password
         return {"npmAuthIdent": base64.b64encode(pair).decode()}
     return {}
-
-
-def _expand(value: Any) -> Any:
-    """An entry whose variable is unset is dropped, so that it can't hide the user's own."""
-    if isinstance(value, dict):
-        expanded = {key: _expand(item) for key, item in value.items()}
-        return {key: item for key, item in expanded.items() if item != ""}
-    return _VARIABLE.sub(_variable, value) if isinstance(value, str) else value
-
-
-def _variable(match: re.Match[str]) -> str:
-    value = npmrc.variable(match[1])
-    return (match[3] or "") if value is None or (match[2] and not value) else value
-
-
-def _merge(first: Settings, second: Settings) -> Settings:
-    both = (k for k in first if isinstance(first[k], dict) and isinstance(second.get(k), dict))
-    return first | second | {key: _merge(first[key], second[key]) for key in both}
 
 
 def _values(connection: Settings, key: str) -> list[str]:

@@ -92,9 +92,8 @@ def _classic(text: str, name: str) -> list[dict[str, Any]]:
             else:
                 raise ValueError
         except ValueError:
-            conflict = content.startswith(("<<<<<<<", "=======", ">>>>>>>"))
-            fault = "has a merge conflict" if conflict else "is not a Yarn lockfile"
-            raise CodegenieError(f"{name} {fault}: see line {number}.", REMEDY) from None
+            problem = f"{name} is not a Yarn lockfile: see line {number}."
+            raise CodegenieError(problem, REMEDY) from None
     return [record.pop("fields") | record for record in records]
 
 

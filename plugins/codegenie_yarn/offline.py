@@ -2,11 +2,14 @@
 
 import posixpath
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
 from codegenie import Snapshot
 from codegenie_node import ext
 from codegenie_yarn import settings
-from codegenie_yarn.release import is_classic
+from codegenie_yarn.layout import LOADERS, builds_by_default, is_pnp
+from codegenie_yarn.version import is_classic
 
 
 def trusted_settings(base: Snapshot, snapshot: Snapshot) -> Iterator[tuple[str, bytes | None]]:
@@ -19,7 +22,8 @@ def trusted_settings(base: Snapshot, snapshot: Snapshot) -> Iterator[tuple[str, 
                 file = posixpath.normpath(posixpath.join(posixpath.dirname(path), named))
                 if not snapshot.repository_path(file).startswith(("../", "/")) and file[0] != "/":
                     yield file, base.read(file) if file in base else None
-    for name in (".pnp.cjs", ".pnp.js", ".pnp.loader.mjs"):  # Berry would load them into scripts
+    yield ".yarn/install-state.gz", None  # it says which file each command starts
+    for name in () if is_pnp(snapshot) else LOADERS:  # Berry would load them into scripts
         yield name, None
 
 
@@ -29,16 +33,26 @@ def dependency_scripts(downloaded: ext.Downloaded) -> list[list[str]]:
         own = settings.committed(downloaded.snapshot, settings.CLASSIC)
         off = any(key.endswith("ignore-scripts") and own[key] == "true" for key in own)
         return [] if off else ext.install_commands(downloaded, lambda *_: True)
-    by_default = settings.committed(downloaded.snapshot).get(
-        "enableScripts", ext.satisfies(version, "<4.14")
-    )
+    by_default = builds_by_default(downloaded.snapshot, version)
     meta = ext.table(ext.read_manifest(downloaded.snapshot).data, "dependenciesMeta")
 
     def allowed(name: str, version: str) -> bool:
         chosen = ext.table(meta, name) | ext.table(meta, f"{name}@{version}")
         return chosen.get("built", by_default) is True
 
-    return ext.install_commands(downloaded, allowed)
+    if not isinstance(toolchain := downloaded.toolchain, ext.MappedToolchain):
+        return ext.install_commands(downloaded, allowed)
+    # Each package with such scripts is unpacked, into a `node_modules` of its own.
+    unplugged = toolchain.folders[-1]
+    slots = sorted(
+        f"{unplugged}/{slot.name}" for slot in (downloaded.project / unplugged).glob("*")
+    )
+    wrapper = Path(__file__).with_name("pnp_script.cjs").read_text(encoding="utf-8")
+    start = ["node", "--eval", wrapper, downloaded.loaders[0]]
+    return [
+        [*start, next(word for word in argv if word.startswith(f"{unplugged}/")), *argv]
+        for argv in ext.install_commands(replace(downloaded, folders=tuple(slots)), allowed)
+    ]
 
 
 def _content(

@@ -1,49 +1,47 @@
-"""Which release of Yarn installs a project."""
+"""The release of Yarn that installs a project."""
 
-import re
+from dataclasses import replace
 
 from codegenie import Snapshot
 from codegenie_node import ext
-from codegenie_yarn import settings
-from codegenie_yarn.lockfile import LOCKFILE, berry_version
+from codegenie_yarn.layout import LOADERS, layout_of
+from codegenie_yarn.version import CLASSIC, NEWEST, choose_version, is_classic
 
-CLASSIC = "1.22.22"
-NEWEST = "4.18.1"
-_BY_LOCKFILE = {4: "2.4.2", 5: "3.1.1", 6: "3.8.7", 8: "4.12.0"}
+__all__ = ["CLASSIC", "NEWEST", "release", "toolchain"]
+
 _SCRIPTS = {"yarn": "bin/yarn.js", "yarnpkg": "bin/yarn.js"}
+_ONLY_AS_YARN = "2.4.3"
+"""The one release of Berry that was published under the name of Yarn 1."""
 
 
 def toolchain(snapshot: Snapshot, tools: ext.Tools) -> ext.Toolchain:
     version = choose_version(snapshot)
+    plain = release(tools, version)
+    if is_classic(version) or not (layout := layout_of(snapshot, version)).pnp:
+        return plain
+    env = {**plain.env, "YARN_NODE_LINKER": "pnp", "YARN_ENABLE_GLOBAL_CACHE": "false"}
+    return ext.MappedToolchain(
+        **vars(replace(plain, env=env)),
+        folders=(layout.cache, layout.unplugged),
+        loaders=LOADERS,
+        shell=(*plain.manager, "exec", "sh", "-c"),
+        plain=plain,
+    )
+
+
+def release(tools: ext.Tools, version: str) -> ext.Toolchain:
+    """Set to install into `node_modules`."""
     env = {"YARN_IGNORE_PATH": "1"}
     if is_classic(version):
         env["YARN_DISABLE_SELF_UPDATE_CHECK"] = "true"
         if (tools.node.prefix / "etc/npmrc").exists():
             env["PREFIX"] = "/nonexistent"  # Yarn stops at a file that it sees and may not read
-        return ext.release_toolchain(tools, "yarn", version, _SCRIPTS, env)
-    env |= {
-        "YARN_NODE_LINKER": "node-modules",
-        "YARN_ENABLE_NETWORK": "false",
-        "YARN_ENABLE_TELEMETRY": "false",
-        "YARN_ENABLE_COLORS": "false",
-    }
-    return ext.release_toolchain(tools, "@yarnpkg/cli-dist", version, _SCRIPTS, env)
-
-
-def choose_version(snapshot: Snapshot) -> str:
-    """A committed release is never run, but its file's name tells the version."""
-    text = snapshot.text(LOCKFILE) if LOCKFILE in snapshot else ""
-    written_by = berry_version(text)
-    committed = str(settings.committed(snapshot).get("yarnPath", ""))
-    named = re.search(rf"yarn-({ext.EXACT_VERSION})\.c?js$", committed)
-    version = ext.declared_version(snapshot, "yarn") or (named[1] if named else None)
-    if version is None:
-        return _BY_LOCKFILE.get(written_by, NEWEST) if written_by else CLASSIC
-    if text.strip() and is_classic(version) == bool(written_by):
-        raise ext.StepFailed("no_tool", f"{LOCKFILE} is not in the format of Yarn {version}")
-    # Releases before 1.22 lack switches and checks that the download rests on.
-    return CLASSIC if is_classic(version) and not version.startswith("1.22.") else version
-
-
-def is_classic(version: str) -> bool:
-    return version.startswith(("0.", "1."))
+    else:
+        env |= {
+            "YARN_NODE_LINKER": "node-modules",
+            "YARN_ENABLE_NETWORK": "false",
+            "YARN_ENABLE_TELEMETRY": "false",
+            "YARN_ENABLE_COLORS": "false",
+        }
+    package = "yarn" if is_classic(version) or version == _ONLY_AS_YARN else "@yarnpkg/cli-dist"
+    return ext.release_toolchain(tools, package, version, _SCRIPTS, env)

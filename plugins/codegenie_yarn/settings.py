@@ -1,11 +1,16 @@
 """Yarn's settings files, and which of their entries can be trusted for what."""
 
 import json
+import os
 import re
+from collections.abc import Callable, Iterable
+from functools import reduce
+from pathlib import Path
 from typing import Any
 
 from codegenie import Snapshot
-from codegenie_node.ext import SettingsFilter, parse_settings
+from codegenie.ext import decode
+from codegenie_node.ext import SettingsFilter, npmrc, parse_settings
 
 CLASSIC = ".yarnrc"
 BERRY = ".yarnrc.yml"
@@ -15,7 +20,8 @@ _LAYOUT = re.compile(
     r"packageExtensions|catalogs?|supportedArchitectures|nmHoistingLimits|nmSelfReferences"
     r"|compressionLevel|enableTransparentWorkspaces|defaultSemverRangePrefix"
     r"|(--(install\.)?)?ignore-(engines|optional|platform)|workspaces-(nohoist-)?experimental"
-    r"|save-(exact|prefix)"
+    r"|save-(exact|prefix)|cacheMigrationMode"
+    r"|pnp(Mode|FallbackMode|IgnorePatterns|EnableEsmLoader|EnableInlining|ZipBackend)"
 )
 _CONNECTION = re.compile(
     r"npm(RegistryServer|Registries|Scopes|AuthToken|AuthIdent|AlwaysAuth)|networkSettings"
@@ -27,7 +33,9 @@ _CONNECTION = re.compile(
 # Berry takes YARN_IGNORE_PATH out of a script's variables, so a nested call would obey a path.
 _NOT_FOR_SCRIPTS = re.compile(f"{_CONNECTION.pattern}|yarnPath|yarn-path")
 _WORD = r""""(?:[^"\\]|\\["\\])*+"|[^\s"#]++"""
-_CLASSIC_LINE = re.compile(rf"^({_WORD}) ++({_WORD})", re.MULTILINE)
+_CLASSIC_LINE = re.compile(rf"^({_WORD}):?[ \t]++({_WORD})", re.MULTILINE)
+_VARIABLE = re.compile(r"\$\{(\w+)(?:(:?)-([^${}]*))?\}")
+variable = npmrc.variable
 
 
 def parse(text: str, path: str) -> Settings:
@@ -51,6 +59,69 @@ def committed(snapshot: Snapshot, path: str = BERRY) -> Settings:
     return parse(snapshot.text(path), path) if path in snapshot else {}
 
 
+def places(snapshot: Snapshot, name: str) -> list[str]:
+    """The files of the repository that bear on the project, the nearest last."""
+    depth = len(Path(snapshot.repository_path("")).parts)
+    return ["../" * level + name for level in range(depth, -1, -1)]
+
+
+def inherited(snapshot: Snapshot, name: str = BERRY) -> Settings:
+    """The project's own file, over those in the folders above it."""
+    return merge(committed(snapshot, path) for path in places(snapshot, name))
+
+
+def on_disk(path: Path) -> Settings:
+    """One of the user's own files for Berry."""
+    return parse_settings(decode(path.read_bytes()), str(path)) if path.is_file() else {}
+
+
+def from_variables(separator: str | None = None) -> Settings:
+    """`YARN_*`, with keys in camel case, or else with `separator` between their words."""
+    found = {}
+    for name, value in os.environ.items():
+        prefix, *words = name.lower().split("_")
+        if prefix == "yarn" and words and value:
+            camel = words[0] + "".join(map(str.capitalize, words[1:]))
+            found[separator.join(words) if separator else camel] = value
+    return found
+
+
+def effective(snapshot: Snapshot) -> Settings:
+    """What Berry would go by on this machine."""
+    return merge([on_disk(Path.home() / BERRY), inherited(snapshot), from_variables()])
+
+
+def merge(sources: Iterable[Settings]) -> Settings:
+    """A later one wins, key by key at every depth."""
+
+    def both(first: Settings, second: Settings) -> Settings:
+        tables = (
+            k for k in first if isinstance(first[k], dict) and isinstance(second.get(k), dict)
+        )
+        return first | second | {key: both(first[key], second[key]) for key in tables}
+
+    return reduce(both, sources, {})
+
+
+def expanded(text: str, lookup: Callable[[str], str | None]) -> str | None:
+    """None if it names a variable that is not set, and has no default for it."""
+
+    def value(match: re.Match[str]) -> str:
+        found = lookup(match[1])
+        unset = found is None or (match[2] and not found)
+        return (match[0] if match[3] is None else match[3]) if unset else str(found)
+
+    for _ in range(text.count("${")):  # a default may name a variable in turn
+        text = _VARIABLE.sub(value, text)
+    return None if "${" in text else text
+
+
+def strings(value: object) -> list[str]:
+    """A list setting. Yarn also takes one text, with commas."""
+    items = value.split(",") if isinstance(value, str) else value
+    return [item for item in items if isinstance(item, str)] if isinstance(items, list) else []
+
+
 _FILTER = SettingsFilter(read=committed, layout_keys=_LAYOUT, withheld_keys=_NOT_FOR_SCRIPTS)
 layout, for_scripts = _FILTER.layout, _FILTER.for_scripts
 
@@ -66,4 +137,4 @@ def catalog_keys(catalog: str) -> tuple[str, ...]:
 
 
 def _unquote(word: str) -> str:
-    return re.sub(r"\\(.)", r"\1", word[1:-1]) if word.startswith('"') else word
+    return re.sub(r"\\(.)", r"\1", word[1:-1]) if word.startswith('"') else word.strip("'")

@@ -1,12 +1,12 @@
 """Writing a plan into yarn.lock, which maps each `name@range` to a release."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from codegenie import Snapshot
 from codegenie_node import ext
-from codegenie_yarn import berry_relock, classic_relock, settings
-from codegenie_yarn.berry import bare
+from codegenie_yarn import berry_relock, classic_relock, committed, settings
+from codegenie_yarn.berry import bare, patch_of
 from codegenie_yarn.lockfile import LOCKFILE, YarnLockfile
 
 _SEGMENT = re.compile(r"(?:@[^/]+/)?[^/]+")
@@ -29,6 +29,12 @@ class YarnEditor(ext.LockEditor):
         spec = ext.table(settings.committed(snapshot), *keys).get(name)
         return ext.Setting(settings.BERRY, (*keys, name), str(spec)) if spec else None
 
+    def patch_of(
+        self, snapshot: Snapshot, lockfile: ext.Lockfile, package: ext.LockedPackage
+    ) -> str | None:
+        assert isinstance(lockfile, YarnLockfile)
+        return patch_of(lockfile, package)
+
     def override(self, graph: ext.Graph, use: ext.Use, spec: str) -> ext.Setting:
         assert isinstance(graph.lockfile, YarnLockfile)
         parent = graph.packages[use.owner]
@@ -43,6 +49,9 @@ class YarnEditor(ext.LockEditor):
         writer = berry_relock if lockfile.berry else classic_relock
         text = writer.relock(job, lockfile, _assignments(job, lockfile))
         return ext.as_original(job.edited.read(LOCKFILE), text)
+
+    def derived_files(self, job: ext.Relock, lockfile: bytes) -> Mapping[str, bytes | None]:
+        return committed.updates(job, lockfile)
 
 
 def _assignments(job: ext.Relock, lockfile: YarnLockfile) -> dict[str, ext.Release]:

@@ -32,7 +32,7 @@ def project(request, registry, tmp_path_factory):
         files[".yarnrc"] = 'yarn-path "./own-yarn.js"\n'
         package, args = f"yarn@{version}", ["install", "--ignore-scripts"]
     else:
-        test = "test -f node_modules/@acme/tool/extra.js && yarn run check"
+        test = "node -r @acme/tool/extra.js -e 0 && yarn run check"
         files = workspace(f"yarn@{version}", "workspace:*", test)
         root = files["package.json"]
         root["dependenciesMeta"] = {
@@ -42,6 +42,8 @@ def project(request, registry, tmp_path_factory):
         root["resolutions"] = {"@acme/tool": "patch:@acme/tool@npm%3A1.0.0#./tool.patch"}
         files |= {"tool.patch": PATCH, "plugin.js": canary(registry) + PLUGIN}
         files[".yarnrc.yml"] = "yarnPath: own-yarn.js\nplugins: [plugin.js]\n"
+        if request.param == 3:  # the other one runs as Plug'n'Play
+            files[".yarnrc.yml"] += "nodeLinker: node-modules\n"
         scope = {"npmRegistryServer": registry.url, "npmAuthToken": TOKEN}
         own = {"npmScopes": {"acme": scope}, "unsafeHttpWhitelist": ["127.0.0.1"]}
         (registry.home / ".yarnrc.yml").write_text(json.dumps(own))

@@ -6,10 +6,9 @@ from hypothesis import strategies as st
 
 from codegenie.errors import CodegenieError
 from codegenie_node.managers.toolchain import StepFailed
-from codegenie_yarn.download import refuse_new_code
 from codegenie_yarn.lockfile import read_entries
 from codegenie_yarn.manager import YARN
-from codegenie_yarn.release import CLASSIC, choose_version
+from codegenie_yarn.version import CLASSIC, choose_version
 
 MANIFEST = {"name": "root", "dependencies": {"a": "^1.0.0", "old": "npm:@s/b@^2.0.0"}}
 ONE = """\
@@ -126,7 +125,7 @@ def test_berry_s_other_sources(read, reference, source):
 
 
 def test_a_merge_conflict_is_named_with_its_line(read):
-    with pytest.raises(CodegenieError, match="merge conflict: see line 12"):
+    with pytest.raises(CodegenieError, match="merge conflict, at line 12"):
         read(f"{ONE}<<<<<<< HEAD\n")
 
 
@@ -159,18 +158,14 @@ def test_only_an_exact_release_of_the_lockfile_s_kind_is_taken(repo, declared):
         choose_version(head)
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"yarn.lock": ONE.replace("https://example.invalid/a.tgz", "git+ssh://example.invalid/a")},
-        {"package.json": MANIFEST | {"resolutions": {"a": "someone/a"}}},
-    ],
-)
-def test_a_git_dependency_is_fetched_only_if_the_base_has_it(repo, change):
-    with repo.snapshots({"package.json": MANIFEST, "yarn.lock": ONE}, change) as (base, head):
-        refuse_new_code(head, head)
-        with pytest.raises(StepFailed, match="with the network"):
-            refuse_new_code(base, head)
+@pytest.mark.parametrize("text", ["", "\n", "# yarn lockfile v1\n", "__metadata:\n  version: 8\n"])
+@pytest.mark.parametrize("manager", ["yarn@1.22.22", "yarn@4.9.2"])
+def test_an_emptied_lockfile_is_out_of_sync(repo, text, manager):
+    files = {"yarn.lock": text, "package.json": MANIFEST | {"packageManager": manager}}
+    with repo.snapshots({}, files) as (_, head):
+        lockfile = YARN.read_lockfile(head)
+        assert not lockfile.packages
+        assert any("not locked" in found.message for found in YARN.mismatches(head, lockfile))
 
 
 def test_a_warning_about_yarn_s_own_patch_does_not_blame_the_project():
