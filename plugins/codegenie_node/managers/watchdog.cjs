@@ -8,7 +8,8 @@ let silent = 0;
 
 function giveUp(request) {
   fs.writeSync(2, `\nGave up on ${request.protocol}//${request.getHeader("host") ?? request.host}\n`);
-  process.kill(process.pid, "SIGKILL");
+  process.removeAllListeners("exit"); // npm would report a bug of its own
+  process.exit(1);
 }
 
 for (const client of [require("node:http"), require("node:https")]) {
