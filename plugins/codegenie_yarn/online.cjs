@@ -33,7 +33,7 @@ function packWithoutScripts(program, args, options) {
   const env = {
     ...options.env,
     HOME: home,
-    YARN_RC_FILENAME: path.basename(home),
+    YARN_RC_FILENAME: `${path.basename(home)}.yml`,
     YARN_IGNORE_PATH: "1",
     YARN_ENABLE_NETWORK: "false",
     npm_config_offline: "true",
