@@ -68,6 +68,8 @@ def _to_npm(own: Settings, npm: npmrc.Entries) -> Settings:
         if url := url or npm.get(key, [default])[0]:
             holders[_host(url)] = own
             scoped |= {_host(url): scope} if _npm_credential(scope) else {}
+    known = {key.rpartition(":")[0] for key in npm if key.startswith("//")}
+    holders = {host: holder for host, holder in holders.items() if host not in known}
     for host, holder in (holders | listed | scoped).items():
         result |= {f"{host}:{key}": value for key, value in _npm_credential(holder).items()}
     return result

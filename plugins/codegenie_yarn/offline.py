@@ -9,7 +9,7 @@ from codegenie import Snapshot
 from codegenie_node import ext
 from codegenie_yarn import settings
 from codegenie_yarn.layout import LOADERS, builds_by_default, is_pnp
-from codegenie_yarn.version import is_classic
+from codegenie_yarn.version import is_classic, uses_berry
 
 
 def trusted_settings(base: Snapshot, snapshot: Snapshot) -> Iterator[tuple[str, bytes | None]]:
@@ -23,8 +23,8 @@ def trusted_settings(base: Snapshot, snapshot: Snapshot) -> Iterator[tuple[str, 
                 if not snapshot.repository_path(file).startswith(("../", "/")) and file[0] != "/":
                     yield file, base.read(file) if file in base else None
     yield ".yarn/install-state.gz", None  # it says which file each command starts
-    for name in () if is_pnp(snapshot) else LOADERS:  # Berry would load them into scripts
-        yield name, None
+    if not (uses_berry(snapshot) and is_pnp(snapshot)):  # or else the download's own are there
+        yield from ((name, None) for name in LOADERS)  # Yarn would load them into scripts
 
 
 def dependency_scripts(downloaded: ext.Downloaded) -> list[list[str]]:

@@ -33,7 +33,7 @@ def release(tools: ext.Tools, version: str) -> ext.Toolchain:
     """Set to install into `node_modules`."""
     env = {"YARN_IGNORE_PATH": "1"}
     if is_classic(version):
-        env["YARN_DISABLE_SELF_UPDATE_CHECK"] = "true"
+        env |= {"YARN_DISABLE_SELF_UPDATE_CHECK": "true", "YARN_PLUGNPLAY_OVERRIDE": "0"}
         if (tools.node.prefix / "etc/npmrc").exists():
             env["PREFIX"] = "/nonexistent"  # Yarn stops at a file that it sees and may not read
     else:
@@ -44,4 +44,11 @@ def release(tools: ext.Tools, version: str) -> ext.Toolchain:
             "YARN_ENABLE_COLORS": "false",
         }
     package = "yarn" if is_classic(version) or version == _ONLY_AS_YARN else "@yarnpkg/cli-dist"
-    return ext.release_toolchain(tools, package, version, _SCRIPTS, env)
+    try:
+        return ext.release_toolchain(tools, package, version, _SCRIPTS, env)
+    except ext.StepFailed:
+        if tools.connection.get("registry") == tools.npm_connection.get("registry"):
+            raise
+    # A registry that only Yarn's settings name need not have Yarn, whose name is no secret.
+    as_npm = replace(tools, manager_connection=lambda _: {})
+    return ext.release_toolchain(as_npm, package, version, _SCRIPTS, env)

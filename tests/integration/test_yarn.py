@@ -73,6 +73,8 @@ def test_a_patch_s_shell_plugin_or_variables_do_not_pass_the_tests(project, regi
         "packages/lib/index.js": "module.exports = 0;\n",
         ".yarnrc": 'script-shell "/bin/true"\n',
         "plugin.js": "process.exit(0);\n",
+        ".pnp.js": "process.exit(0);\n",
+        ".pnp.cjs": "process.exit(0);\n",
         ".env.yarn": "NODE_OPTIONS=--require=./plugin.js\n",
     }
     signals = verify(project, registry, changes, "--keep-going")

@@ -179,6 +179,19 @@ def test_a_scope_that_only_yarn_s_settings_name_is_looked_up_there_alone(world, 
     assert {token for _, token in private.heard} == {"Bearer key" if version == BERRY else None}
 
 
+def test_fix_uses_the_project_s_own_registry_and_obeys_its_release_age(world):
+    world.publish_all("young@1.0.0", "approved@1.0.0")
+    settings = {"npmRegistryServer": world.url, "npmMinimalAgeGate": "30d"}
+    settings["npmPreapprovedPackages"] = ["appr*"]
+    world.commit(BERRY, {"young": "^1.0.0", "approved": "^1.0.0"}, None, settings)
+    for name in ("young", "approved"):
+        world.publish(f"{name}@1.1.0", age_days=20)
+        world.advise(name, "1.1.0")
+    result = world.fix()
+    assert recipes(result) == {"approved": "lockfile"}
+    assert list(reasons(result)) == ["young"]
+
+
 class _Files(SimpleHTTPRequestHandler):
     def log_message(self, *_):
         self.server.heard.append(self.path)

@@ -88,6 +88,8 @@ class Downloaded:
     """Those that have a `node_modules`, from `project`."""
     origin: Path
     """Where the project's folder was during the download."""
+    unwanted: tuple[str, ...] = ()
+    """Committed files that must go: the loaders, where `node_modules` stands in for their map."""
     records: Path = Path()
     """What the manager left in `Download.records`."""
 

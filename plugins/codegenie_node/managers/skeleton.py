@@ -64,9 +64,10 @@ def download(
     """From the cache, if it is there. `plain` insists on `node_modules`. Raises StepFailed."""
     manager = manager_of(snapshot)
     toolchain = manager.toolchain(snapshot, tools)
-    if isinstance(toolchain, MappedToolchain) and (plain or not settings.enabled):
-        toolchain = toolchain.plain
     downloaded = partial(Downloaded, snapshot=snapshot, node=tools.node, toolchain=toolchain)
+    if isinstance(toolchain, MappedToolchain) and (plain or not settings.enabled):
+        downloaded = partial(downloaded, toolchain=toolchain.plain, unwanted=toolchain.loaders)
+        toolchain = toolchain.plain
     if not settings.enabled:
         nothing = Path(tempfile.mkdtemp(dir=tools.scratch))
         return downloaded(key="", project=nothing, folders=(), origin=nothing)

@@ -117,6 +117,8 @@ def open_sandbox(
     snapshot = downloaded.snapshot
     checkout = Checkout(snapshot, root)
     trust_settings(context.base, checkout)
+    for path in downloaded.unwanted:
+        checkout.give_to_install(path)
     if context.settings[InstallSettings].enabled:
         context.progress(f"Installing the {side}'s dependencies")
         for manifest in manifests(snapshot):
