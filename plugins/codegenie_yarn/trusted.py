@@ -1,16 +1,18 @@
 """The registries and credentials in Yarn's own settings: the user's and the base's.
 
 One that can't be understood is an error. Leaving it out would send its names to another registry.
+For that reason a scope that only the checkout's file has, which may be the patch's, is blocked.
 """
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
 from codegenie import CodegenieError
-from codegenie.ext import one_line
-from codegenie_node.ext import Tools, npmrc, parse_settings
+from codegenie.ext import decode, one_line
+from codegenie_node.ext import Tools, npmrc, parse_settings, table
 from codegenie_yarn import settings
 from codegenie_yarn.settings import Settings
 
@@ -29,18 +31,31 @@ def berry(tools: Tools) -> Settings:
             where = tools.base.describe(path)
             sources.append((where, parse_settings(tools.base.text(path), where)))
     sources.append(("the YARN_* variables", variables))
-    return settings.merge(_understood(settings.connection(s), w, lookup) for w, s in sources)
+    own = settings.merge(_understood(settings.connection(s), w, lookup) for w, s in sources)
+    local = {}
+    with suppress(CodegenieError):  # a patch that breaks the file is judged for that
+        local = table(settings.on_disk(tools.project / name), "npmScopes")
+    blocked = {
+        scope: {"npmRegistryServer": npmrc.UNUSABLE[0]}
+        for scope in local
+        if "npmRegistryServer" in table(local, scope)
+        and f"@{scope}:registry" not in tools.npm_connection
+    }
+    return settings.merge([{"npmScopes": blocked} if blocked else {}, own])
 
 
 def classic(tools: Tools) -> Settings:
     """Yarn 1 prefers `.npmrc`. Here the project's file still beats the user's general choice."""
     base, name = tools.base, settings.CLASSIC
     files = (file for file in _own(tools, name) if file.is_file())
-    own = settings.merge(_classic(file.read_text("utf-8-sig"), str(file)) for file in files)
+    own = settings.merge(_classic(decode(file.read_bytes()), str(file)) for file in files)
     paths = (path for path in settings.places(base, name) if path in base)
     project = settings.merge(_classic(base.text(path), base.describe(path)) for path in paths)
     in_npmrc = npmrc.committed(base).keys() & tools.npm_connection.keys()
     variables = settings.connection(settings.from_variables("-"))
+    local = tools.project / name
+    named = _NAMES_A_REGISTRY.findall(decode(local.read_bytes())) if local.is_file() else []
+    own = {key: npmrc.UNUSABLE[0] for key in named if key.startswith("@")} | own
     return (
         {key: value for key, value in own.items() if key not in tools.npm_connection}
         | {key: value for key, value in project.items() if key not in in_npmrc}
