@@ -260,3 +260,18 @@ def test_bundled_and_tarball_dependencies_are_never_claimed(world):
     assert [one.package for one in result.unscanned] == ["packed"]
     assert world.locked()["grows/safe"] == "1.0.0"
     world.assert_npm_agrees()
+
+
+def test_a_linked_folder_s_pin_is_raised_and_shared_malware_is_stepped_back_from(world):
+    world.publish_all("pinned@1.0.0", "bad@1.0.0", "bad@1.0.1")
+    world.publish("user@1.0.0", carets("bad"))
+    local = {"name": "local", "version": "1.0.0", "dependencies": {"pinned": "1.0.0"}}
+    files = {"local/package.json": local, "local/index.js": WORKS}
+    world.project({"local": "file:local", **carets("user", "bad")}, files)
+    world.publish("pinned@1.0.1")
+    world.advise("pinned", "1.0.1")
+    world.advise("bad", introduced="1.0.1", aliases=["MAL-1"])
+    assert recipes(world.fix()) == {"pinned": "direct", "bad": "lockfile"}
+    assert world.json("local/package.json")["dependencies"] == {"pinned": "1.0.1"}
+    assert world.locked() == {"pinned": "1.0.1", "bad": "1.0.0", "user": "1.0.0"}
+    world.assert_npm_agrees()

@@ -134,6 +134,7 @@ class NodePlanner(ext.Planner):
         wanted = graph.wanted(pin.use)
         if pin.override:
             yield self._editor.override(graph, pin.use, pin.spec(wanted.spec))
+            return
         for setting in wanted.settings:
             if (spec := pin.spec(setting.spec)) != setting.spec:
                 yield Setting(setting.path, setting.keys, spec)

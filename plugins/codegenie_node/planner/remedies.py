@@ -125,7 +125,8 @@ class Remedies:
         own = list(self._by_range(use, good))
         yield from own
         wanted = self.graph.wanted(use)
-        if use.direct or wanted.settings:
+        # Some managers can't record a linked folder's new range, so an override may follow.
+        if use.direct or any(s.path != self._linked_path(use) for s in wanted.settings):
             return
         near = self._by_parent(use, good, _NEAR)
         if near and near.recipe != "major":
@@ -134,11 +135,16 @@ class Remedies:
         before = self.policy.registry.release(old.name, old.version)
         # A parent that calls `require` would break, perhaps where no test looks.
         loadable = [r for r in good if not r.esm_only or (before and before.esm_only)]
-        if not own and loadable and use.edge.kind != "peer":
+        in_range = any(remedy.recipe == "lockfile" for remedy in own)
+        if not in_range and loadable and use.edge.kind != "peer":
             pin = self._pin(use, self._first(loadable, old.version))
             yield Remedy("override", (replace(pin, override=True),))
         if near is None or near.recipe == "major":
             yield from filter(None, ["major" in self.recipes and self._by_parent(use, good, _FAR)])
+
+    def _linked_path(self, use: Use) -> str | None:
+        manifest = self.graph.manifest_of(use)
+        return manifest.path if manifest else None
 
     def _by_range(self, use: Use, good: Sequence[Release]) -> Iterator[Remedy]:
         """Within the range that there is, then by widening it if it is the project's."""

@@ -33,6 +33,19 @@ def test_a_pinned_direct_dependency_has_its_range_changed():
     assert direct("1.0.0", FIX).offers("a@1.0.0") == ["direct: a from 1.0.0 to 1.0.1"]
 
 
+def test_a_pin_in_a_linked_folder_is_raised_there_before_an_override_is_tried():
+    local = {"name": "local", "version": "1.0.0", **needs(a="1.0.0")}
+    root = needs(local="file:local")
+    entries = {"": root, "local": local, "node_modules/a": {"version": "1.0.0"}}
+    entries["node_modules/local"] = {"link": True, "resolved": "local"}
+    lockfile = {"lockfileVersion": 3, "packages": entries}
+    files = {"local/package.json": local, "package-lock.json": lockfile}
+    project = Project(root, {"a@1.0.0": {}}, FIX, BUG, files=files)
+    assert [upgrade.recipe for upgrade in project.candidates("a@1.0.0")] == ["direct", "override"]
+    settings = project.graph.wanted(project.use("a", "node_modules/local")).settings
+    assert [setting.path for setting in settings] == ["local/package.json"]
+
+
 def test_a_newer_parent_comes_before_an_override():
     project = below_parent(FIX | {"p@1.0.1": needs(a="1.0.0"), "p@1.1.0": needs(a="^1.0.1")})
     assert project.offers("a@1.0.0") == [
