@@ -62,5 +62,6 @@ def _refusal(packages: list[tuple[str, str]], major: int) -> str:
     lists = "allowBuilds" if major >= 11 else "onlyBuiltDependencies or ignoredBuiltDependencies"
     return (
         f"Under strictDepBuilds, pnpm {major} refuses build scripts that nobody has approved or "
-        f"denied: {names}. List each in {lists}, or run `pnpm approve-builds`."
+        f"denied: {names}. List each in {lists}, or run `pnpm approve-builds`. "
+        "If the project uses another pnpm, name that in packageManager."
     )

@@ -11,8 +11,8 @@ from codegenie_pnpm import connection, settings
 from codegenie_pnpm.release import as_variables
 from codegenie_pnpm.version import major, wanted_major
 
-# pnpm 12 is no Node program, so nothing watches it. Three such tries stay under two minutes.
-_FETCH_TIMEOUT_MS = "30000"
+# The watchdog can't see into pnpm 12, which is native. Its nine tries must end in two minutes.
+_FETCH_TIMEOUT_MS = "11000"
 _ALWAYS = ("--ignore-scripts", "--ignore-pnpmfile", "--reporter=append-only")
 
 
@@ -52,6 +52,7 @@ def run(download: ext.Download, *args: str) -> Completed:
     if major(version) >= 11:
         options |= {
             "trust_lockfile": "true",
+            "minimum_release_age": "0",  # the planner applies it, with the project's exemptions
             "prefer_symlinked_executables": "true",  # a link shows what a bin leads to
             "enable_global_virtual_store": "false",
         }

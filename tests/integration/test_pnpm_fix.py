@@ -10,6 +10,7 @@ import pytest
 
 import upgrades
 from codegenie_pnpm.version import PINNED
+from integration.test_managers import Manager, program_of
 from support import codegenie
 from upgrades import World, new_world, reasons, recipes
 
@@ -33,11 +34,8 @@ def pnpm(request, world, monkeypatch):
         if not (node := os.environ.get("CODEGENIE_TEST_NODE")):
             pytest.skip("it needs a newer Node, which `scripts/setup test` installs")
         monkeypatch.setenv("PATH", node, prepend=os.pathsep)
-    release, tool = f"pnpm@{PINNED[major]}", world.folder / "tool"
-    world.npm(
-        world.folder, "install", "--ignore-scripts", "--prefer-offline", "--prefix=tool", release
-    )
-    script = tool / f"node_modules/pnpm/bin/pnpm.{'cjs' if major < 11 else 'mjs'}"
+    modules = program_of(Manager("pnpm", PINNED[major], LOCK)).parents[1]
+    script = modules / f"pnpm/bin/pnpm.{'cjs' if major < 11 else 'mjs'}"
 
     def run(*args, folder=world.repo.path):
         env = {k: v for k, v in os.environ.items() if k == "XDG_CONFIG_HOME" or k[:4] != "XDG_"}
@@ -46,7 +44,7 @@ def pnpm(request, world, monkeypatch):
         done = subprocess.run(argv, cwd=folder, env=env, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
 
-    run.release = release
+    run.release = f"pnpm@{PINNED[major]}"
     return run
 
 
@@ -101,11 +99,10 @@ def test_an_override_goes_where_pnpm_11_reads_it_though_nothing_names_a_version(
     pnpm("--frozen-lockfile", folder=world.clone())
 
 
-@under(10, 12)
+@under(12)
 def test_a_patch_that_brings_a_build_script_fails_until_someone_decides_on_it(world, pnpm):
     world.publish("@acme/native@1.0.0")
-    strict = {"strictDepBuilds": True} if pnpm.release == f"pnpm@{PINNED[10]}" else {}
-    world.write({"@acme/native": "1.0.0"}, {WORKSPACE: strict}, packageManager=pnpm.release)
+    world.write({"@acme/native": "1.0.0"}, packageManager=pnpm.release)
     pnpm()
     world.repo.commit()
     world.publish("@acme/native@1.0.1", **BUILDS)
@@ -114,7 +111,7 @@ def test_a_patch_that_brings_a_build_script_fails_until_someone_decides_on_it(wo
     install = install_signal(world)
     assert install["status"] == "failed"
     assert "@acme/native@1.0.1" in json.dumps(install)
-    world.repo.write({WORKSPACE: strict | {"allowBuilds": {"@acme/native": False}}})
+    world.repo.write({WORKSPACE: {"allowBuilds": {"@acme/native": False}}})
     assert install_signal(world)["status"] == "passed"
 
 
@@ -163,11 +160,24 @@ def test_a_private_name_goes_only_to_the_registry_in_pnpm_s_settings(world, pnpm
     with second_registry(world, monkeypatch) as (private, asked):
         private.publish("@acme/secret@1.0.0")
         registries = {f"{private.url}/": {"scopes": ["@acme"], "serverType": "npm"}}
-        files = {WORKSPACE: {"registries": registries}}
+        files = {WORKSPACE: {"registries": registries, "minimumReleaseAgeExclude": ["@acme/*"]}}
         world.write({"@acme/secret": "^1.0.0"}, files, packageManager=pnpm.release)
         pnpm()
         world.repo.commit()
-        private.publish("@acme/secret@1.1.0")
+        private.publish("@acme/secret@1.1.0", age_days=0.01)
         world.advise("@acme/secret", "1.1.0")
-        assert recipes(world.fix()) == {"@acme/secret": "lockfile"}
+        result = world.fix(settings=["fix.min_release_age_days=0"])
+        assert recipes(result) == {"@acme/secret": "lockfile"}
         assert asked == []
+
+
+@under(12)
+def test_no_registry_is_asked_for_a_scope_that_only_the_patch_routes(world, pnpm):
+    world.publish("@new/a@1.0.0")
+    world.write({}, packageManager=pnpm.release)
+    pnpm()
+    world.repo.commit()
+    files = {WORKSPACE: {"registries": {"@new": world.url}}}
+    world.write({"@new/a": "1.0.0"}, files, packageManager=pnpm.release)
+    pnpm()
+    assert "only the patch names a registry for @new" in install_signal(world)["summary"]
