@@ -59,9 +59,10 @@ def _target(name: str, spec: str, asked: Mapping[str, dict[str, str]]) -> str | 
     own, parsed = asked[name], ext.parse_spec(spec)
     if spec in own:
         return own[spec]
-    if parsed.kind != "range":  # a package from elsewhere is printed under its own name
-        others = (specs[spec] for specs in asked.values() if spec in specs)
-        return None if parsed.from_registry else next(others, None)
+    if parsed.alias or not parsed.from_registry:  # it may be printed under its own name
+        return next((specs[spec] for specs in asked.values() if spec in specs), None)
+    if parsed.kind != "range":
+        return None
     # Of two ranges that mean the same, such as ^0.4.0 and ~0.4.0, only one is printed.
     floor = ext.lowest_versions(parsed.target)
     alike = [other for other in own if ext.intersects(ext.range_of(other), parsed.target)]

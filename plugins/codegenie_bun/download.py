@@ -1,20 +1,18 @@
 """Running Bun online, where no code or setting of the patch can act."""
 
-import math
 import os
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from codegenie import Completed, Snapshot
-from codegenie_bun import bunfig
+from codegenie.ext import tail
+from codegenie_bun import bunfig, registries
 from codegenie_bun.document import BINARY, TEXT
 from codegenie_node import ext
 
 DEFAULT_TRUSTED = "node_modules/.default-trusted"
 """Bun's list of the packages whose scripts it runs unasked, which only Bun can print."""
 _PATIENT = Path(__file__).resolve().with_name("patient.cjs")
-_PATIENCE_S = 60
 _GAVE_UP = 124
 
 
@@ -25,7 +23,12 @@ def inputs(snapshot: Snapshot) -> set[str]:
 
 
 def install(download: ext.Download) -> Completed:
-    locked = any(path in download.snapshot for path in (TEXT, BINARY))
+    snapshot = download.snapshot
+    registries.refuse_strange_hosts(download)
+    if TEXT in snapshot:
+        text = registries.with_addresses(snapshot.text(TEXT), download.tools.connection)
+        (download.project / TEXT).write_text(text, encoding="utf-8")
+    locked = TEXT in snapshot or BINARY in snapshot
     done = run(download, "--backend=copyfile", *(["--frozen-lockfile"] if locked else []))
     record = download.project / DEFAULT_TRUSTED
     if done.ok and record.parent.is_dir():
@@ -53,21 +56,20 @@ def run(download: ext.Download, *flags: str) -> Completed:
 def _patiently(download: ext.Download, *args: str) -> Completed:
     """Raises StepFailed if Bun hears nothing for as long as npm's `fetch-timeout` allows."""
     tools, toolchain = download.tools, download.toolchain
-    given = tools.connection.get("fetch-timeout", [""])[-1]
-    seconds = math.ceil(int(given) / 1000) if given.isdecimal() else _PATIENCE_S
     watched = replace(
         toolchain,
-        manager=("node", str(_PATIENT), str(seconds)),
+        manager=("node", str(_PATIENT)),
         readable=(_PATIENT, *toolchain.readable),
     )
-    done = replace(download, toolchain=watched).run(*args)
+    connection = registries.with_exact_credentials(ext.npmrc.with_hosts(tools.connection))
+    done = replace(download, toolchain=watched).run(*args, home_files=ext.npmrc.as_file(connection))
     if done.exit_code == _GAVE_UP:
-        urls = [urls[0] for key, urls in tools.connection.items() if key.endswith("registry")]
-        hosts = sorted({urlsplit(url).netloc.rpartition("@")[2] for url in urls})
-        hosts += [] if "registry" in tools.connection else ["the public registry"]
+        named = registries.registries(tools.connection)
+        hosts = sorted(set(map(registries.host_of, named.values())))
+        hosts += [] if "" in named else ["the public registry"]
         raise ext.StepFailed(
             "registry_unreachable",
-            f"Bun waited {seconds} s for an answer from {' or '.join(hosts)}",
+            f"{tail(done.output, 1).strip()} for an answer from {' or '.join(hosts)}",
             "If it is only slow, set npm's fetch-timeout to more milliseconds.",
             patch_may_be_at_fault=False,
         )

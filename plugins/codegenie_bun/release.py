@@ -80,7 +80,9 @@ def default_version(snapshot: Snapshot) -> str:
     """One that writes the lockfile as it is, so that the project's own Bun still reads it."""
     if TEXT in snapshot:
         text = snapshot.text(TEXT)
-        if re.search(r'"lockfileVersion"\s*:\s*[01]\b', text):
+        if re.search(r'"lockfileVersion"\s*:\s*0\b', text):
+            return PINNED[0]
+        if re.search(r'"lockfileVersion"\s*:\s*1\b', text):
             return PINNED[2] if '"configVersion"' in text else PINNED[1]
     elif BINARY in snapshot:
         return binary_version(snapshot.read(BINARY))

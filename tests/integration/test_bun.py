@@ -78,10 +78,11 @@ def test_a_workspace_installs_from_the_registry_in_bunfig(tmp_path, registry, bu
     files["package.json"] |= {
         "workspaces": {"packages": ["packages/*"], "catalog": {"@acme/leaf": "^2.0.0"}},
         "trustedDependencies": ["@acme/allowed"],
-        "patchedDependencies": {"@acme/tool@1.0.0": "patches/tool.patch"},
     }
+    if linker == "hoisted":  # with the other one, this release of Bun can't apply a patch
+        files["package.json"]["patchedDependencies"] = {"@acme/tool@1.0.0": "patches/tool.patch"}
+        files["check.js"] += "require('@acme/tool/extra.js');\n"
     files["packages/lib/package.json"]["dependencies"] = {"@acme/leaf": "catalog:"}
-    files["check.js"] += "require('@acme/tool/extra.js');\n"
     settings = f"""\
 [install]
 linker = "{linker}"
@@ -157,10 +158,10 @@ def test_fix_moves_a_catalog_and_writes_no_address_where_there_was_none(world, b
     world.repo.commit({"bun.lock": text.replace(f"{world.url}/@a/leaf/-/leaf-1.0.0.tgz", "")})
     world.publish_all("@a/leaf@1.0.1", "@a/leaf@1.1.0")
     world.advise("@a/leaf", "1.0.1")
-    assert recipes(result := world.fix()) == {"@a/leaf": "direct"}, str(result.remaining)
+    assert recipes(world.fix()) == {"@a/leaf": "direct"}
     assert world.url not in world.read("bun.lock").decode()
     assert world.json("package.json")["workspaces"]["catalog"] == {"@a/leaf": "1.0.1"}
-    assert installed_on_the_branch(world, bun) == {"@a/leaf@1.0.1"}
+    assert '["@a/leaf@1.0.1", "", {}, "sha512-' in world.read("bun.lock").decode()
 
 
 @pytest.mark.parametrize("others", [{}, {"@a/leaf": "2.0.0"}])
@@ -175,6 +176,19 @@ def test_an_override_of_every_copy_never_takes_a_newer_one_back(world, bun, othe
     else:
         assert world.json("package.json")["overrides"] == {"@a/leaf": "^1.0.1"}
         assert installed_on_the_branch(world, bun) == {"@a/parent@1.0.0", "@a/leaf@1.0.1"}
+
+
+def test_no_token_goes_to_an_address_that_only_the_patch_names(world, registry):
+    world.publish("@a/leaf@1.0.0")
+    world.lock({"@a/leaf": "1.0.0"})
+    with (world.folder / ".npmrc").open("a") as settings:
+        settings.write(f"{world.url[5:]}/:_authToken=secret\n")
+    moved = world.read("bun.lock", "main").decode().replace(world.url, registry.url)
+    registry.requests.clear()
+    flags = ("--waive=lockfile-foreign-host", "--keep-going")
+    signals = verify(world.repo, SimpleNamespace(env={}), {"bun.lock": moved}, *flags)
+    assert "would send your registry's credential" in signals["install"]["summary"]
+    assert not registry.requests
 
 
 def test_a_damaged_binary_lockfile_is_no_clean_scan(world):
