@@ -4,15 +4,14 @@
 from codegenie.advisories.ranges import Ecosystem
 from codegenie.advisories.settings import ScanSettings
 from codegenie.advisories.store import AdvisoryStore
-from codegenie.plugins.context import RunContext
+from codegenie.plugins.context import Inferred, RunContext
 from codegenie.plugins.hooks import Diagnosis, Doctor, EvidenceSource, InventoryReader, Lazy
-from codegenie.plugins.hooks import Planner, ProjectFinder, SettingFlag, Upgrader
+from codegenie.plugins.hooks import Planner, ProjectFinder, SettingFlag, SettingsSource, Upgrader
 from codegenie.plugins.inventory import Dependency, Exemption, Inventory, Unchecked, Unscanned
 from codegenie.plugins.loading import providers
-from codegenie.plugins.scopes import provider
+from codegenie.plugins.scopes import is_excluded, provider
 from codegenie.plugins.upgrades import Evidence, Move, Obstacle, Plan, Refused, Upgrade, UseSite
 from codegenie.scan.delta import vulnerability_delta
-from codegenie.scan.survey import is_excluded
 
 # For a command of its own.
 from codegenie.cli import options

@@ -13,7 +13,9 @@ _REMEDY = (
 )
 
 
-@register_signal_kind("build", order=60, needs=["install"], proof=True)
+@register_signal_kind(
+    "build", order=60, needs=["install"], proof=True, assures="low", title="the build"
+)
 def build(context: GateContext) -> TrustSignal:
     if not context.settings[BuildSettings].enabled:
         return turned_off("build")

@@ -40,5 +40,6 @@ def install(context: GateContext) -> TrustSignal:
         True,
         {"manager": tool, "node": downloaded.node.version, "frozen": frozen},
         "high" if frozen else "medium",
+        caveat="there is no lockfile, so other versions may be installed tomorrow",
         summary=", ".join(filter(None, (summary, downloaded.toolchain.remark))),
     )

@@ -10,7 +10,9 @@ from codegenie_node.testrun.judge import judge_tests
 from codegenie_node.testrun.verdict import NO_TESTS_REMEDY, REMEDY
 
 
-@register_signal_kind("tests", order=70, needs=["install", "build"], proof=True)
+@register_signal_kind(
+    "tests", order=70, needs=["install", "build"], proof=True, assures="high", title="the tests"
+)
 def tests(context: GateContext) -> TrustSignal:
     settings = context.settings[TestsSettings]
     if not settings.enabled:

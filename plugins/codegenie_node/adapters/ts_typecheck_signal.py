@@ -12,7 +12,12 @@ KIND = "typecheck.typescript"
 
 
 @register_signal_kind(
-    KIND, order=50, needs=["install"], proof=True, waivable=[LOOSER_PRESET, TYPES_REWRITTEN]
+    KIND,
+    order=50,
+    needs=["install"],
+    proof=True,
+    waivable=[LOOSER_PRESET, TYPES_REWRITTEN],
+    title="the type check",
 )
 def typecheck(context: GateContext) -> TrustSignal:
     if not context.settings[TypecheckSettings].enabled:

@@ -69,6 +69,7 @@ def _inventory(snapshot: Snapshot, manager: PackageManager, path: str | None = N
         if (mismatch or not problem) and section != "optionalDependencies":
             said = problem or f"It lacks {package}."
             remedy = f"Run `{manager.name} install`, and commit the lockfile."
+            remedy += " If it is not in use, delete it." if path else ""
             unchecked.append(Unchecked(name, said, remedy, package, section == "dependencies"))
     notes = []
     if mismatch and not unchecked:

@@ -51,15 +51,18 @@ class NestedProjects(ProjectFinder):
             if read_here or (needs_one and not provided_for):
                 yield f"{folder}/"
 
+    def is_sample(self, folder: str) -> bool:
+        return is_sample(folder)
+
 
 def changed_projects(context: GateContext) -> list[str]:
-    """The folders of those whose dependencies the patch changes, unless they are excluded."""
+    """The folders of those whose dependencies the patch changes, and that get no gate."""
     exclude = context.settings[ScanSettings].exclude
     changed = {
         f"{posixpath.dirname(path)}/"
         for path in (change.new or change.old or "" for change in context.changes)
-        if (name := posixpath.basename(path)) in (*LOCKFILE_NAMES, MANIFEST) and name != path
-        if not is_excluded(path, exclude) and not (name == MANIFEST and is_sample(path))
+        if "/" in path and posixpath.basename(path) in LOCKFILE_NAMES
+        if not path.startswith(context.nested) and not is_excluded(path, exclude)
     }
     folders = list(NestedProjects().folders(context.head)) if changed else []
     owners = (max(filter(path.startswith, folders), key=len, default="") for path in changed)

@@ -142,7 +142,8 @@ def _other_project(context: GateContext, checked: frozenset[str]) -> str | None:
         return None
     nested = [f for f in foreign_packages(context.head) if f"{f}tsconfig.json" in context.head]
     owners = [next((f for f in nested if path.startswith(f)), None) for path in changed]
-    return context.head.repository_path(owners[0]) if owners[0] and all(owners) else None
+    unjudged = [f for f in owners if f and not f.startswith(context.nested)]
+    return context.head.repository_path(unjudged[0]) if unjudged and all(owners) else None
 
 
 def _has_project(snapshot: Snapshot) -> bool:

@@ -8,6 +8,7 @@ import click
 
 from codegenie.advisories.advisory import SEVERITIES
 from codegenie.exec import JAIL_NAMES
+from codegenie.trust.confidence import LEVELS
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -56,6 +57,12 @@ set_option = click.option(
 )
 waive_option = click.option(
     "--waive", multiple=True, metavar="RULE", help="Overrule a rule, in the open. Repeatable."
+)
+min_confidence_option = click.option(
+    "--min-confidence",
+    type=click.Choice(LEVELS),
+    default="low",
+    help="A pass with less confidence than this becomes inconclusive.",
 )
 advisories_option = click.option(
     "--advisories",

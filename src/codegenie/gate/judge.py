@@ -8,20 +8,30 @@ from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
+from codegenie.advisories.settings import ScanSettings
 from codegenie.errors import CodegenieError
 from codegenie.exec import select_jail
 from codegenie.exec.jail import UnusedJail, WatchedJail
 from codegenie.files import remove
-from codegenie.gate.result import Listener, VerifyResult
+from codegenie.gate.projects import combine, nested_projects, shows_nothing, touched
+from codegenie.gate.result import Event, Listener, VerifyResult
 from codegenie.gate.runner import GateRunner
 from codegenie.gate.settings import load_settings
 from codegenie.gate.state import new_log_folder
 from codegenie.git import Repository, Snapshot
 from codegenie.git.diff import refuse_unsafe_changes
 from codegenie.plugins.context import GateContext, RunContext
-from codegenie.plugins.scopes import REMEDIATION, needs_jail, require_projects, signals_of
+from codegenie.plugins.scopes import (
+    REMEDIATION,
+    needs_jail,
+    projects_at,
+    require_projects,
+    signals_of,
+)
 from codegenie.text import Progress, ignore, several
 from codegenie.trust import Registration
+from codegenie.trust.confidence import LEVELS, assurance_of, is_below
+from codegenie.trust.signal import Confidence
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,12 +46,20 @@ class GateOptions:
     advisories: Path | None = None
     settings: Sequence[str] = ()
     """Each `table.key=value`."""
+    min_confidence: Confidence = "low"
+    """A pass with less becomes inconclusive."""
+    logs: Path | None = None
+    """By default a new folder for each run."""
     on_event: Listener = ignore
     progress: Progress = ignore
 
     def __post_init__(self) -> None:
         for name in ("waive", "settings"):
             object.__setattr__(self, name, several(getattr(self, name)))
+        if self.min_confidence not in LEVELS:
+            raise CodegenieError(
+                f"{self.min_confidence!r} is not a confidence.", f"These are: {', '.join(LEVELS)}."
+            )
 
 
 @contextmanager
@@ -51,11 +69,11 @@ def run_context(
     """The base's settings, a jail and folders to work in, for as long as the block lasts."""
     context = RunContext(
         base=base,
-        settings=load_settings(base, options.settings),
+        settings=load_settings(base, options.settings, infer=True),
         jail=WatchedJail(select_jail(options.jail)) if options.needs_jail else UnusedJail(),
         project=repository.project,
         scratch=Path(tempfile.mkdtemp(dir=repository.scratch, prefix="")),
-        logs=new_log_folder(repository.project),
+        logs=options.logs or new_log_folder(repository.project),
         advisories=options.advisories,
         progress=options.progress,
     )
@@ -79,8 +97,57 @@ def gate_context(
 def judge(
     repository: Repository, base: Snapshot, head: Snapshot, options: GateOptions
 ) -> VerifyResult:
-    """Run the signals of every project that the base has or, if it has none, that the head has."""
+    """Judge the folder's own project, and each in a subfolder that the patch touches."""
     started = time.monotonic()
+
+    def pass_on(event: Event) -> None:
+        if event.event != "gate_finished":
+            options.on_event(event)
+
+    result = _judge_all(repository, base, head, replace(options, on_event=pass_on))
+    if result.passed and is_below(result.confidence, options.min_confidence):
+        result = replace(result, verdict="inconclusive", min_confidence=options.min_confidence)
+    options.on_event(Event("gate_finished", None, result.verdict))
+    return replace(result, duration_s=round(time.monotonic() - started, 3))
+
+
+def _judge_all(
+    repository: Repository, base: Snapshot, head: Snapshot, options: GateOptions
+) -> VerifyResult:
+    exclude = load_settings(base, options.settings)[ScanSettings].exclude
+    nested = nested_projects([base, head], options.task, exclude)
+    if not nested:
+        return _judge_project(repository, base, head, options, nested)
+    folders = touched(base, head, nested)
+    options = replace(options, logs=options.logs or new_log_folder(repository.project))
+    results = {}
+    if projects_at(base, options.task) or projects_at(head, options.task):
+        results["."] = _judge_project(repository, base, head, options, nested)
+    root_counts = bool(results) and not shows_nothing(results["."])
+    if "" in folders and not root_counts:  # any of them may use what has changed
+        folders.update(nested)
+    for folder in sorted(folders - {""}):
+        name = folder.rstrip("/")
+        if not options.keep_going and any(r.verdict == "fail" for r in results.values()):
+            break
+        options.progress(f"Judging {name}")
+        logs = Path(options.logs or "", name)
+        logs.mkdir(parents=True, exist_ok=True)
+        inner = [other.removeprefix(folder) for other in nested if other.startswith(folder)]
+        sides = repository.within(folder), base.within(folder), head.within(folder)
+        result = _judge_project(*sides, replace(options, logs=logs), list(filter(None, inner)))
+        results[name] = replace(result, logs=options.logs or logs)
+    return results["."] if list(results) == ["."] else combine(results, root_counts)
+
+
+def _judge_project(
+    repository: Repository,
+    base: Snapshot,
+    head: Snapshot,
+    options: GateOptions,
+    nested: Sequence[str],
+) -> VerifyResult:
+    """Run the signals of every project that the base has or, if it has none, that the head has."""
     projects = require_projects(base, head, task=options.task)
     signals = signals_of(projects)
     options = replace(options, needs_jail=needs_jail(projects))
@@ -88,20 +155,26 @@ def judge(
     selected = _select(signals, options.only)
     runner = GateRunner(selected, options.keep_going, options.waive, options.on_event)
     with gate_context(repository, base, head, options) as context:
+        context.nested = tuple(nested)
         outcome, results = runner.run(context)
     _refuse_latecomers(signals, signals_of(projects))
+    ran = [(kind, result.signal) for kind, result in zip(selected, results, strict=True)]
+    level, reason = assurance_of(outcome.verdict, ran)
     return VerifyResult(
         verdict=outcome.verdict,
+        confidence=level,
+        confidence_reason=reason,
         base=base.label,
         head=head.label,
         scope=projects[0].scope,
         jail=context.jail.name,
         signals=results,
         settings=context.settings.chosen,
+        inferred=context.settings.inferred,
         waived=tuple(sorted(set(options.waive))),
         notes=(context.jail.weakness,) if context.jail.weakness else (),
         logs=context.logs,
-        duration_s=round(time.monotonic() - started, 3),
+        duration_s=0,
     )
 
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from codegenie.plugins.context import Inferred
 from codegenie.trust import SignalKind, TrustSignal, Verdict
+from codegenie.trust.signal import Confidence
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,14 @@ class SignalResult:
     duration_s: float
 
 
+@dataclass(frozen=True)
+class ProjectVerdict:
+    folder: str
+    """From the folder that was judged, which is "." itself."""
+    verdict: Verdict
+    confidence: Confidence
+
+
 @dataclass(frozen=True, kw_only=True)
 class VerifyResult:
     verdict: Verdict
@@ -46,6 +56,15 @@ class VerifyResult:
     """What a reader must know to weigh the verdict, such as a weaker jail."""
     logs: Path
     duration_s: float
+    confidence: Confidence = "low"
+    confidence_reason: str = ""
+    """One line, such as "only the build ran"."""
+    min_confidence: Confidence | None = None
+    """What was asked for, where a pass fell short of it and so became inconclusive."""
+    inferred: tuple[Inferred, ...] = ()
+    """The settings that were worked out from the base."""
+    projects: tuple[ProjectVerdict, ...] = ()
+    """Each that was judged, where some lie in subfolders."""
 
     @property
     def passed(self) -> bool:

@@ -5,8 +5,9 @@ import difflib
 import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
 from dataclasses import dataclass
-from typing import Annotated, Any, get_args, get_type_hints
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 import msgspec
 
@@ -14,8 +15,9 @@ from codegenie.advisories.settings import ScanSettings
 from codegenie.errors import CodegenieError
 from codegenie.files import refuse_conflict
 from codegenie.git import Snapshot
-from codegenie.plugins.context import Settings
-from codegenie.plugins.loading import installed_plugins
+from codegenie.plugins.context import Inferred, Settings
+from codegenie.plugins.hooks import SettingsSource
+from codegenie.plugins.loading import installed_plugins, providers
 from codegenie.text import several
 
 SETTINGS_FILE = "codegenie.toml"
@@ -32,11 +34,28 @@ class JailSettings:
     """The most memory that one process may use."""
 
 
-CORE_TABLES: dict[str, type] = {"jail": JailSettings, "scan": ScanSettings}
+@dataclass(frozen=True)
+class ProjectSettings:
+    """What codegenie may assume about the project."""
+
+    infer: bool = True
+    """`false` takes nothing from the project's CI files and the like: only these settings count."""
 
 
-def load_settings(base: Snapshot, overrides: Iterable[str] = ()) -> Settings:
-    """`overrides` are `table.key=value`. A value is TOML, or else plain text."""
+CORE_TABLES: dict[str, type] = {
+    "jail": JailSettings,
+    "project": ProjectSettings,
+    "scan": ScanSettings,
+}
+
+
+def load_settings(
+    base: Snapshot, overrides: Iterable[str] = (), *, infer: bool = False
+) -> Settings:
+    """`overrides` are `table.key=value`. A value is TOML, or else plain text.
+
+    With `infer`, what nobody has set is filled in by each SettingsSource.
+    """
     known = dict(CORE_TABLES)
     for loaded in installed_plugins():
         if taken := sorted(known.keys() & loaded.plugin.settings.keys()):
@@ -46,7 +65,24 @@ def load_settings(base: Snapshot, overrides: Iterable[str] = ()) -> Settings:
     _convert(raw, known, _origin(base))
     for override in several(overrides):
         _override(raw, override, known)
-    return Settings(_convert(raw, known, "--set"), dict(_flatten(raw)))
+    tables, chosen = _convert(raw, known, "--set"), dict(_flatten(raw))
+    sources = providers(SettingsSource) if infer and tables[ProjectSettings].infer else []
+    inferred = [found for source in sources for found in source.infer(base) if _fill(raw, found)]
+    if inferred:
+        tables = _convert(raw, known, "what was inferred")
+    shown = (dataclasses.replace(f, value=_masked(f.setting, f.value)) for f in inferred)
+    return Settings(tables, chosen, tuple(shown))
+
+
+def _fill(raw: dict[str, Any], found: Inferred) -> bool:
+    """Set it, unless it has a value. Says whether it did."""
+    *parents, key = found.setting.split(".")
+    for parent in parents:
+        raw = raw.setdefault(parent, {})
+    if key in raw:
+        return False
+    raw[key] = deepcopy(found.value)
+    return True
 
 
 def _origin(base: Snapshot) -> str:
@@ -113,6 +149,9 @@ def _refuse_unknown_fields(value: object, hint: Any, prefix: str, origin: str) -
     if isinstance(value, list):
         for item in value:
             _refuse_unknown_fields(item, next(iter(get_args(hint)), None), prefix, origin)
+    elif isinstance(value, dict) and get_origin(hint) is dict:
+        for key, inner in value.items():
+            _refuse_unknown_fields(inner, get_args(hint)[1], f"{prefix}{key}.", origin)
     elif isinstance(value, dict) and dataclasses.is_dataclass(hint):
         hints = get_type_hints(hint)
         _refuse_unknown(value, hints, prefix, origin)
@@ -135,7 +174,11 @@ def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
     for key, value in table.items():
         if isinstance(value, dict):
             yield from _flatten(value, f"{prefix}{key}.")
-        elif prefix.endswith(".env.") and _SECRET_NAME.search(key):
-            yield prefix + key, "***"
         else:
-            yield prefix + key, msgspec.to_builtins(value)
+            yield prefix + key, _masked(prefix + key, value)
+
+
+def _masked(setting: str, value: Any) -> Any:
+    table, _, key = setting.rpartition(".")
+    secret = table.endswith(".env") and _SECRET_NAME.search(key)
+    return "***" if secret else msgspec.to_builtins(value)

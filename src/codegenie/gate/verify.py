@@ -18,6 +18,7 @@ from codegenie.git.wording import some_of
 from codegenie.git.worktree import hidden_paths
 from codegenie.text import ignore, one_line
 from codegenie.trust import SignalKind, TrustSignal
+from codegenie.trust.signal import Confidence
 
 _PATCH = SignalKind("patch")
 StrPath = str | os.PathLike[str]
@@ -35,6 +36,7 @@ def verify(
     jail: str | None = None,
     advisories: StrPath | None = None,
     settings: Sequence[str] = (),
+    min_confidence: Confidence = "low",
     on_event: Listener = ignore,
 ) -> VerifyResult:
     """Judge a patch. The arguments are the flags of `codegenie verify`; `settings` is `--set`.
@@ -48,6 +50,7 @@ def verify(
         jail=jail,
         advisories=None if advisories is None else Path(advisories),
         settings=settings,
+        min_confidence=min_confidence,
         on_event=on_event,
     )
     if patch is not None and not isinstance(patch, bytes):
@@ -98,10 +101,15 @@ def _judge_in_doubt(
 
     options.progress(f"This run can't pass, as {doubt.summary}")
     result = judge(repository, base, head, replace(options, on_event=on_event))
+    result = replace(result, signals=(*result.signals, SignalResult(_PATCH, doubt, 0.0)))
+    if result.verdict == "fail":
+        return result
     return replace(
         result,
-        verdict="fail" if result.verdict == "fail" else "inconclusive",
-        signals=(*result.signals, SignalResult(_PATCH, doubt, 0.0)),
+        verdict="inconclusive",
+        confidence="low",
+        confidence_reason=doubt.summary,
+        min_confidence=None,
     )
 
 

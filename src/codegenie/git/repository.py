@@ -1,8 +1,10 @@
 """The user's repository, and the snapshots that can be made from it."""
 
 import os
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 
@@ -56,6 +58,16 @@ class Repository:
         # Without this list, git looks for the parents that a shallow clone lacks.
         if (shallow := (project / objects).parent / "shallow").is_file():
             (self.store.folder / "shallow").write_bytes(shallow.read_bytes())
+
+    def within(self, folder: str) -> "Repository":
+        """For the project in a subfolder, with the same snapshots."""
+        inner = copy(self)
+        inner.prefix = f"{self.prefix}{folder.rstrip('/')}/"
+        inner.project = self.project / folder
+        if inner.project.resolve() != inner.project or not inner.project.is_dir():
+            # The checkout lacks it, or has a link there, and must stay as it is.
+            inner.project = Path(tempfile.mkdtemp(dir=self.scratch))
+        return inner
 
     def snapshot(self, revision: str) -> Snapshot:
         refuse_ambiguous(self.git, revision)

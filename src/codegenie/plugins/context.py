@@ -18,10 +18,24 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
+class Inferred:
+    """A setting that was worked out from the base."""
+
+    setting: str
+    """Its dotted name, such as `tests.env.MONGODB_URL`."""
+    value: Any
+    """As TOML would give it."""
+    source: str
+    """The file that says so, from the repository's root."""
+
+
+@dataclass(frozen=True)
 class Settings:
     _tables: Mapping[type, Any]
     chosen: Mapping[str, Any]
     """All that was set, by dotted name, for reports. Secrets are masked, so it is no key."""
+    inferred: tuple[Inferred, ...] = ()
+    """Those that are in effect, masked likewise."""
 
     @property
     def key(self) -> str:
@@ -64,6 +78,8 @@ class GateContext(RunContext):
     """A run with a patch to judge: `head` is the base with that patch."""
 
     head: Snapshot
+    nested: tuple[str, ...] = ()
+    """Subfolders, each ending in a slash, whose changes get a gate of their own."""
 
     @cached_property
     def changes(self) -> tuple[Change, ...]:

@@ -3,6 +3,7 @@
 To add a signal                     use `register_signal_kind`
 To recognise a project              set `Plugin.detect`; for those in subfolders, a `ProjectFinder`
 To add settings, flags or commands  set `Plugin.settings`, `.flags` or `.commands`
+To work settings out from the base  provide a `SettingsSource`
 To list a project's dependencies    provide an `InventoryReader`, which names its `Ecosystem`
 To propose upgrades                 provide an `Upgrader`, which makes a `Planner`
 To inform a model's repair          provide an `EvidenceSource`
@@ -21,7 +22,7 @@ from codegenie.advisories.ranges import Ecosystem
 from codegenie.advisories.store import AdvisoryStore
 from codegenie.errors import CodegenieError
 from codegenie.git import Repository, Snapshot
-from codegenie.plugins.context import RunContext
+from codegenie.plugins.context import Inferred, RunContext
 from codegenie.plugins.inventory import Inventory
 from codegenie.plugins.upgrades import Evidence, Move, Plan, Upgrade
 from codegenie.trust import Finding
@@ -80,6 +81,18 @@ class ProjectFinder(ABC):
     @abstractmethod
     def folders(self, snapshot: Snapshot) -> Iterable[str]:
         """The subfolders that have an install of their own, each ending in a slash."""
+
+    def is_sample(self, folder: str) -> bool:
+        """Whether it is an example or a fixture, which is scanned but gets no gate of its own."""
+        return False
+
+
+class SettingsSource(ABC):
+    """Works out what a project needs from its own files, so that nobody has to write it down."""
+
+    @abstractmethod
+    def infer(self, base: Snapshot) -> Iterable[Inferred]:
+        """Of two for one setting, the first counts. codegenie.toml and `--set` overrule both."""
 
 
 class InventoryReader(ABC):

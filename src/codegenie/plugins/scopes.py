@@ -1,9 +1,11 @@
 """Which projects a tree holds, and which plugins serve them."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
 
 from codegenie.errors import CodegenieError
 from codegenie.git import Snapshot
@@ -11,6 +13,9 @@ from codegenie.plugins.hooks import InventoryReader, ProjectFinder
 from codegenie.plugins.loading import LoadedPlugin, installed_plugins, providers, unowned_signals
 from codegenie.text import one_line
 from codegenie.trust import REGISTRY, Registration
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 REMEDIATION = "vulnerability-remediation"
 _MOST_NAMED = 5
@@ -55,6 +60,21 @@ def projects_below(snapshot: Snapshot, task: str = REMEDIATION) -> list[Project]
     finders = providers(ProjectFinder, plugins_for(f"{task}--*--*"))
     folders = sorted({folder for finder in finders for folder in finder.folders(snapshot)})
     return [project for folder in folders for project in projects_at(snapshot.within(folder), task)]
+
+
+def is_excluded(path: str, patterns: Sequence[str]) -> bool:
+    """The patterns are those of .gitignore. The path of a folder ends in a slash."""
+    return bool(patterns) and _spec(tuple(patterns)).match_file(path)
+
+
+@cache
+def _spec(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return GitIgnoreSpec.from_lines(re.sub(r"^\./", "/", pattern) for pattern in patterns)
+    except ValueError as error:
+        raise CodegenieError(f"Bad pattern in scan.exclude: {error}.") from None
 
 
 def require_projects(*snapshots: Snapshot, task: str = REMEDIATION) -> list[Project]:

@@ -10,14 +10,25 @@ from codegenie.gate.result import SignalResult, VerifyResult
 from codegenie.plugins.upgrades import Upgrade
 from codegenie.report.documents import document_from, fix, scan
 from codegenie.report.documents.scan import FindingDocument
-from codegenie.report.documents.verify import SignalDocument, SignalFindingDocument, VerifyDocument
+from codegenie.report.documents.verify import (
+    InferredDocument,
+    ProjectDocument,
+    SignalDocument,
+    SignalFindingDocument,
+    VerifyDocument,
+)
 from codegenie.scan.result import ScanResult
 
 
 def verify_document(result: VerifyResult) -> VerifyDocument:
-    signals, settings = list(map(_signal, result.signals)), _json_values(result.settings)
     return document_from(
-        VerifyDocument, result, signals=signals, settings=settings, logs=str(result.logs)
+        VerifyDocument,
+        result,
+        signals=list(map(_signal, result.signals)),
+        settings=_json_values(result.settings),
+        logs=str(result.logs),
+        inferred=[document_from(InferredDocument, found) for found in result.inferred],
+        projects=[document_from(ProjectDocument, project) for project in result.projects],
     )
 
 

@@ -53,6 +53,7 @@ def verify_sarif(result: VerifyResult) -> dict[str, Any]:
         if check.signal.status == "degraded"
     ] or ([headline(result)] if result.verdict == "inconclusive" else [])
     facts = {"verdict": result.verdict, "base": result.base, "head": result.head}
+    facts |= {"confidence": result.confidence}
     return _log(_gate_results(result), problems, conditions(result), facts | {"jail": result.jail})
 
 

@@ -41,7 +41,7 @@ def gate_evidence(result: VerifyResult) -> list[str]:
 
 def _is_setting(condition: str) -> bool:
     """Settings can be many, and must not crowd out a waiver or a weaker jail."""
-    return condition.startswith("Setting")
+    return condition.startswith(("Setting", "From"))
 
 
 def _what_to_do(result: VerifyResult) -> str:

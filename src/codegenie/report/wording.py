@@ -4,10 +4,12 @@ import json
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from itertools import groupby
 
 from codegenie.advisories.store import AdvisoryData
 from codegenie.fix.result import FixResult
 from codegenie.gate.result import VerifyResult
+from codegenie.plugins.context import Inferred
 from codegenie.plugins.inventory import Unchecked
 from codegenie.report.documents.scan import UncheckedDocument
 from codegenie.scan.result import NEVER, IgnoredFinding, ScanResult
@@ -24,7 +26,12 @@ def headline(result: VerifyResult) -> str:
         if kinds := [r.kind for r in result.signals if r.signal.status == status]:
             return template.format(", ".join(kinds))
     if result.passed:
-        return "every signal that ran has passed"
+        return f"{result.confidence} confidence, as {one_line(result.confidence_reason)}"
+    if result.min_confidence:
+        short_of = f"{result.confidence} confidence is less than {result.min_confidence}"
+        return f"{short_of}, as {one_line(result.confidence_reason)}"
+    if lacking := [p.folder for p in result.projects if p.verdict == "inconclusive"]:
+        return f"nothing ran that could show that {one_line(first_few(lacking))} works"
     return "nothing ran that could show that the code works"
 
 
@@ -48,9 +55,17 @@ def conditions(result: VerifyResult) -> list[str]:
     settings = result.settings.items()
     return [
         *(f"Setting: {key} = {json.dumps(value, ensure_ascii=False)}" for key, value in settings),
+        *(
+            f"From {source}: {', '.join(map(_assignment, found))}"
+            for source, found in groupby(result.inferred, lambda found: found.source)
+        ),
         *([f"Waived: {', '.join(result.waived)}"] if result.waived else []),
         *(f"Note: {note}" for note in result.notes),
     ]
+
+
+def _assignment(found: Inferred) -> str:
+    return f"{found.setting} = {json.dumps(found.value, ensure_ascii=False)}"
 
 
 def asides(result: ScanResult | FixResult) -> list[str]:

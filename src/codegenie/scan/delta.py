@@ -61,6 +61,7 @@ def vulnerability_delta(context: GateContext, reader: InventoryReader, rule: str
         findings=findings,
         summary=" ".join([summary, *data.notes]),
         remedy=remedy if findings else "",
+        caveat="the advisories may be out of date",
     )
 
 
@@ -72,6 +73,7 @@ def _sides(
     own = Listed(head, reader.ecosystem, reader.read(head))
     changed = [path for path in lockfiles_in(head) if base.blob(path) != head.blob(path)]
     changed = [path for path in changed if path != own.inventory.lockfile]
+    changed = [path for path in changed if not path.startswith(context.nested)]
     paths = set(map(head.repository_path, changed))
     new = survey_tree(head, exclude, changed) if changed else Survey()
     old = Survey()  # nothing shows that a base that can't be read had any of the head's findings

@@ -1,11 +1,9 @@
 """Accounting for every lockfile of a tree: it is read, excluded, unused, or named as unchecked."""
 
 import posixpath
-import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
-from typing import TYPE_CHECKING
+from functools import partial
 
 from codegenie.advisories.ranges import Ecosystem
 from codegenie.errors import CodegenieError
@@ -14,11 +12,8 @@ from codegenie.git.folder import FolderSnapshot
 from codegenie.plugins.hooks import InventoryReader, ProjectFinder
 from codegenie.plugins.inventory import Inventory, Unchecked
 from codegenie.plugins.loading import providers
-from codegenie.plugins.scopes import Project, projects_at, provider
+from codegenie.plugins.scopes import Project, is_excluded, projects_at, provider
 from codegenie.text import first_few
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 _OR_EXCLUDE = "If it is only a fixture or an example, list it in scan.exclude."
 
@@ -80,21 +75,6 @@ def survey_tree(
         survey_installed(snapshot)  # for its error
     walk.account_for_the_rest()
     return walk.survey
-
-
-def is_excluded(path: str, patterns: Sequence[str]) -> bool:
-    """The patterns are those of .gitignore. The path of a folder ends in a slash."""
-    return bool(patterns) and _spec(tuple(patterns)).match_file(path)
-
-
-@cache
-def _spec(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
-
-    try:
-        return GitIgnoreSpec.from_lines(re.sub(r"^\./", "/", pattern) for pattern in patterns)
-    except ValueError as error:
-        raise CodegenieError(f"Bad pattern in scan.exclude: {error}.") from None
 
 
 def lockfiles_in(snapshot: Snapshot) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from codegenie.errors import CodegenieError
-from codegenie.trust.signal import SignalKind, TrustSignal
+from codegenie.trust.signal import Confidence, SignalKind, TrustSignal
 
 Check = TypeVar("Check", bound=Callable[[Any], TrustSignal])
 """A function of the gate's context, which this layer passes on and never looks into."""
@@ -19,6 +19,8 @@ class Registration:
     needs: tuple[str, ...] = ()
     proof: bool = False
     waivable: frozenset[str] = frozenset()
+    assures: Confidence = "medium"
+    title: str = ""
 
     @property
     def module(self) -> str:
@@ -35,6 +37,8 @@ def register_signal_kind(
     needs: Iterable[str] = (),
     proof: bool = False,
     waivable: Iterable[str] = (),
+    assures: Confidence = "medium",
+    title: str = "",
 ) -> Callable[[Check], Check]:
     """Register a check. It belongs to the plugin in whose package it is defined.
 
@@ -42,7 +46,8 @@ def register_signal_kind(
 
     Signals run by rising `order`. One is skipped if a kind that it `needs` has failed. A verdict
     of `pass` takes at least one passed signal that is `proof` of working code. `waivable` lists
-    the rules of its findings that a person may overrule.
+    the rules of its findings that a person may overrule. `assures` is the most confidence that
+    a pass gets from this proof alone, and `title`, such as "the build", names it in the reason.
     """
     if callable(kind):  # the check would never be registered
         raise TypeError('register_signal_kind needs a name: write @register_signal_kind("name")')
@@ -55,7 +60,10 @@ def register_signal_kind(
                 f"by {REGISTRY[name].module} and by {check.__module__}.",
                 "Rename one of them, or uninstall one of the plugins.",
             )
-        REGISTRY[name] = Registration(name, check, order, tuple(needs), proof, frozenset(waivable))
+        rules = frozenset(waivable)
+        REGISTRY[name] = Registration(
+            name, check, order, tuple(needs), proof, rules, assures, title
+        )
         return check
 
     return register

@@ -37,6 +37,8 @@ class TrustSignal:
     """One line for a person."""
     remedy: str = field(default="", compare=False)
     """What that person can do next."""
+    caveat: str = field(default="", compare=False)
+    """Why a pass has less than high confidence, in a few words."""
 
     @classmethod
     def degraded(

@@ -3,12 +3,13 @@ from typing import Any
 import click
 
 from codegenie.cli.gating import gate_flags, run_gate
-from codegenie.cli.options import advisories_option
+from codegenie.cli.options import advisories_option, min_confidence_option
 
 
 @click.command("verify")
 @gate_flags
 @advisories_option
+@min_confidence_option
 def command(**flags: Any) -> None:
     """Judge whether a patch is fit to merge.
 

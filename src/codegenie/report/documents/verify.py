@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from codegenie.report.documents import Versioned
 from codegenie.trust.scorer import Verdict
-from codegenie.trust.signal import Status
+from codegenie.trust.signal import Confidence, Status
 
 # Nothing holds a plugin to these types, and a fleet must read back whatever it gave.
 _Flag = Annotated[Any, Meta(extra_json_schema={"type": ["boolean", "null"]})]
@@ -36,6 +36,18 @@ class SignalDocument(Struct):
     findings: Sequence[SignalFindingDocument]
 
 
+class InferredDocument(Struct):
+    setting: str
+    value: Any
+    source: str
+
+
+class ProjectDocument(Struct):
+    folder: str
+    verdict: Verdict
+    confidence: Confidence
+
+
 class VerifyDocument(Versioned, kw_only=True):
     passed: bool
     verdict: Verdict
@@ -49,6 +61,10 @@ class VerifyDocument(Versioned, kw_only=True):
     notes: Sequence[str]
     logs: str
     duration_s: float
+    confidence: Confidence = "low"
+    confidence_reason: str = ""
+    inferred: Sequence[InferredDocument] = ()
+    projects: Sequence[ProjectDocument] = ()
 
 
 class EventDocument(Versioned, kw_only=True):

@@ -1,0 +1,93 @@
+"""Several projects under one folder: which a patch touches, and one result for them all."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from codegenie.gate.result import ProjectVerdict, SignalResult, VerifyResult
+from codegenie.git import Snapshot, changes_between
+from codegenie.plugins.hooks import ProjectFinder
+from codegenie.plugins.loading import providers
+from codegenie.plugins.scopes import is_excluded, plugins_for
+from codegenie.trust.confidence import LEVELS, Assurance, weakest
+from codegenie.trust.scorer import Verdict
+from codegenie.trust.signal import Status
+
+_WORST_STATUS: tuple[Status, ...] = ("failed", "degraded", "passed", "skipped", "not_applicable")
+_WORST_VERDICT: tuple[Verdict, ...] = ("fail", "inconclusive", "pass")
+
+
+def nested_projects(sides: Sequence[Snapshot], task: str, exclude: Sequence[str]) -> list[str]:
+    """The folders, each ending in a slash, that get a gate of their own. The last side has them."""
+    finders = providers(ProjectFinder, plugins_for(f"{task}--*--*"))
+    found = {
+        folder
+        for finder in finders
+        for side in sides
+        for folder in finder.folders(side)
+        if not finder.is_sample(folder) and not is_excluded(folder, exclude)
+    }
+    return sorted(f for f in found if any(path.startswith(f) for path in sides[-1].paths))
+
+
+def touched(base: Snapshot, head: Snapshot, nested: Sequence[str]) -> set[str]:
+    """The innermost of the folders that holds each change, or "" for one that none holds."""
+    changes = changes_between(base, head)
+    paths = (path for change in changes for path in (change.old, change.new) if path)
+    return {max(filter(path.startswith, nested), key=len, default="") for path in paths} or {""}
+
+
+def shows_nothing(result: VerifyResult) -> bool:
+    """Whether the project has nothing to run, like a root that only holds shared tools."""
+    statuses = {check.signal.status for check in result.signals}
+    return result.verdict == "inconclusive" and "degraded" not in statuses
+
+
+def combine(results: Mapping[str, VerifyResult], root_counts: bool) -> VerifyResult:
+    """One entry for each kind of signal, with the worst status. The keys are the folders' names."""
+    counted = {name: result for name, result in results.items() if name != "." or root_counts}
+    by_kind: dict[str, dict[str, SignalResult]] = {}
+    for name, result in results.items():
+        for check in result.signals:
+            by_kind.setdefault(check.kind, {})[name] = check
+    verdict = min((result.verdict for result in counted.values()), key=_WORST_VERDICT.index)
+    level, reason = weakest(
+        Assurance(result.confidence, f"{name}: {result.confidence_reason}")
+        for name, result in counted.items()
+        if result.verdict == verdict
+    )
+    return replace(
+        next(iter(results.values())),
+        verdict=verdict,
+        confidence=level,
+        confidence_reason=reason,
+        signals=tuple(map(_combined_signal, by_kind.values())),
+        settings={
+            key if name == "." else f"{name}: {key}": value
+            for name, result in results.items()
+            for key, value in result.settings.items()
+        },
+        inferred=tuple(found for result in results.values() for found in result.inferred),
+        notes=tuple(dict.fromkeys(note for result in results.values() for note in result.notes)),
+        projects=tuple(
+            ProjectVerdict(name, r.verdict, r.confidence) for name, r in counted.items()
+        ),
+    )
+
+
+def _combined_signal(checks: Mapping[str, SignalResult]) -> SignalResult:
+    signals = {name: check.signal for name, check in checks.items()}
+    ranked = sorted(signals, key=lambda name: _WORST_STATUS.index(signals[name].status))
+    worst = signals[ranked[0]]
+    shown = [name for name in ranked if signals[name].passed is not None] or ranked[:1]
+    each = {name: {"status": s.status, **s.details} for name, s in signals.items()}
+    levels = [s.confidence for s in signals.values() if s.confidence in LEVELS]
+    signal = replace(
+        worst,
+        details={**worst.details, "projects": each},
+        confidence=min(levels, key=LEVELS.index, default=worst.confidence),
+        findings=tuple(dict.fromkeys(f for name in ranked for f in signals[name].findings)),
+        summary="; ".join(f"{name}: {signals[name].summary}" for name in shown),
+        remedy="\n".join(f"In {n}: {signals[n].remedy}" for n in ranked if signals[n].remedy),
+    )
+    duration = round(sum(check.duration_s for check in checks.values()), 3)
+    return SignalResult(checks[ranked[0]].kind, signal, duration)
