@@ -5,13 +5,15 @@ from collections import Counter
 from codegenie import GateContext, TrustSignal, register_signal_kind
 from codegenie.ext import plural
 from codegenie_node.integrity.rules import RULES, findings
+from codegenie_node.settings import TypecheckSettings
 
 
 @register_signal_kind("integrity", order=30, waivable=RULES)
 def check_integrity(context: GateContext) -> TrustSignal:
     from codegenie_node.integrity.patch import Patch
 
-    found = tuple(findings(Patch(context.base, context.head, context.changes)))
+    chosen = context.settings[TypecheckSettings].projects or ()
+    found = tuple(findings(Patch(context.base, context.head, context.changes, chosen)))
     counts = Counter(finding.rule for finding in found)
     details = {"findings_by_rule": dict(counts)}
     if not found:

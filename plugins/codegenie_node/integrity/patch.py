@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -49,8 +49,10 @@ def is_test_code(path: str) -> bool:
 
 
 class Patch:
-    def __init__(self, base: Snapshot, head: Snapshot, changes: Iterable[Change]) -> None:
-        self.base, self.head = SourceSide(base), SourceSide(head)
+    def __init__(
+        self, base: Snapshot, head: Snapshot, changes: Iterable[Change], chosen: Sequence[str] = ()
+    ) -> None:
+        self.base, self.head = SourceSide(base, chosen), SourceSide(head, chosen)
         self.all_changes = tuple(changes)
         """Those outside the project's folder too."""
         self.changes = _paired([c for c in self.all_changes if not _is_outside(c)])

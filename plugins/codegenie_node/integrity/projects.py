@@ -13,7 +13,7 @@ from codegenie_node.project.walk import reach
 
 
 def active_configs(side: SourceSide) -> list[str]:
-    """Those of the root and the workspaces, those that scripts name, and all that they refer to."""
+    """Those of the root and the workspaces, those that are named, and all that they refer to."""
     starts = []
     for manifest in side.manifests.values():
         starts += [join(manifest.folder, name) for name in ("tsconfig.json", "jsconfig.json")]
@@ -22,6 +22,7 @@ def active_configs(side: SourceSide) -> list[str]:
             starts += [path for n in named for path in (n, join(n, "tsconfig.json"))]
     if not any(path in side.configs for path in starts):
         starts = [path for path in side.configs if posixpath.basename(path) == "tsconfig.json"]
+    starts += side.chosen
     found = reach(starts, lambda p: side.configs[p].references if p in side.configs else ())
     return sorted(found & side.configs.keys())
 

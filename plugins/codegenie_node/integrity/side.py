@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -14,6 +14,7 @@ from codegenie_node.project.manager_settings import table
 from codegenie_node.project.manifest import Manifest, manifests
 from codegenie_node.project.paths import is_declaration, is_within, join
 from codegenie_node.project.tsconfig import TsConfig, load_tsconfig
+from codegenie_node.project.tsconfig.choose import config_path
 from codegenie_node.project.tsconfig.load import leaves
 from codegenie_node.source import syntax
 
@@ -36,8 +37,10 @@ def _remembered(method: Callable[["SourceSide", K], T]) -> Callable[["SourceSide
 
 
 class SourceSide:
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, chosen: Sequence[str] = ()) -> None:
         self.snapshot = snapshot
+        self.chosen = [config_path(named) for named in chosen]
+        """The tsconfig files that the settings name."""
         self._results: dict[tuple[object, object], Any] = {}
 
     def __contains__(self, path: object) -> bool:
@@ -119,6 +122,7 @@ class SourceSide:
         named = (p for p in self.snapshot.paths if p.endswith(".json") and _CONFIG.search(p))
         pending = [path for path in named if not is_installed(path) and path in self]
         self.snapshot.preload(pending)
+        pending += self.chosen
         found: dict[str, TsConfig] = {}
         while pending:
             if (path := pending.pop()) not in found and path in self:

@@ -23,7 +23,7 @@ _REMEDIES = {
 def judge_types(types: TypeComparison) -> TrustSignal:
     context = types.context
     try:
-        checkable = _has_project(context.head) and types.head.projects
+        checkable = _has_project(context, context.head) and types.head.projects
         signal = _judge(types) if checkable else _without_a_project(types)
         files = types.head.files if checkable else frozenset()
         if signal.passed is not False and (folder := _other_project(context, files)):
@@ -109,7 +109,8 @@ def _hidden(side: str, hiding: tuple[Diagnostic, ...], details: dict[str, object
 def _without_a_project(types: TypeComparison) -> TrustSignal:
     base, head = types.sides.base, types.sides.head
     sources = any(typescript_sources(own_files(side.snapshot)) for side in (head, base))
-    if not (sources or (_has_project(base.snapshot) and types.checker.versions(base.downloaded))):
+    had_project = not sources and _has_project(types.context, base.snapshot)
+    if not (sources or (had_project and types.checker.versions(base.downloaded))):
         return TrustSignal.not_applicable("there is no TypeScript")
     return TrustSignal.degraded(
         "no_tsconfig_or_tsc",
@@ -146,8 +147,9 @@ def _other_project(context: GateContext, checked: frozenset[str]) -> str | None:
     return context.head.repository_path(unjudged[0]) if unjudged and all(owners) else None
 
 
-def _has_project(snapshot: Snapshot) -> bool:
-    return bool(choose_projects(own_files(snapshot), snapshot.text_or_none))
+def _has_project(context: GateContext, snapshot: Snapshot) -> bool:
+    chosen = context.settings[TypecheckSettings].projects
+    return bool(choose_projects(own_files(snapshot), snapshot.text_or_none, chosen))
 
 
 def _line_is_old(error: Diagnostic, base: Snapshot) -> bool:
