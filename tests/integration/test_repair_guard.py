@@ -18,6 +18,7 @@ from support import Repo
 SCRIPTS = {
     "build": "node tools/bundle.js && ./tools/stamp.js && tsc",
     "test": "mocha --require ./support/boot.js 'checks/*.js'",
+    "test:bun": "bun test --preload ./support/flag.ts",
     "start": "node src/server.js",
 }
 FILES = {
@@ -25,7 +26,9 @@ FILES = {
     "tsconfig.json": {"compilerOptions": {"outDir": "out"}, "include": ["src"]},
     ".gitignore": "*.local.ts\n",
     ".env": "MAIL_PASS=tulip-7-river\n",
-    "bunfig.toml": '[install.scopes]\nown = { token = "cedar-2-brook" }\n',
+    "src/check.ts": "import { expect } from 'bun:test';\n",
+    "bunfig.toml": 'preload = ["./all.ts"]\ntest.preload = "./happydom.ts"\n'
+    '[install.scopes]\nown = { token = "cedar-2-brook" }\n',
     "src/index.ts": "const apiKey = 'maple-3-stone';\nold();\n",
     "src/server.js": "old();\n",
     "src/verify.js": "require('node:test');\n",
@@ -68,6 +71,8 @@ REFUSED = {
     "is a test": ["src/setupTests.ts", "src/setup-jest.ts", "cypress/support/a.js", "src/a.cy.ts"],
     "not source": ["package.json", "package-lock.json", "tsconfig.json", "codegenie.toml"],
     "not source code": ["bun.lock", "bun.lockb"],
+    "build or the tests": ["all.ts", "happydom.ts", "support/flag.ts"],
+    "test, so": ["src/check.ts"],
     "declarations": ["src/shim.d.ts"],
     "settings": ["jest.config.js", "src/vitest.config.ts", ".mocharc.cjs", ".github/a.js"],
     "a tool's": ["jest.setup.js", "vitest.shared.ts"],

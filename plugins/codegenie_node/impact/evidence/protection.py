@@ -10,6 +10,7 @@ from codegenie_node.integrity.patch import is_test_code
 from codegenie_node.integrity.selection import is_run, runs
 from codegenie_node.integrity.side import SourceSide, is_installed
 from codegenie_node.integrity.steps import RUNNERS, steps
+from codegenie_node.project.formats import parse_toml
 from codegenie_node.project.manifest import MANIFEST
 from codegenie_node.project.paths import is_declaration, is_within, join
 from codegenie_node.project.walk import reach
@@ -31,8 +32,8 @@ _OUTPUT = re.compile(r"(^|/)dist/|\.min\.\w+$")
 _GATE_SCRIPTS = ("install", "postinstall", "preinstall", "prepare", "build", "test")
 _INTERPRETERS = ("node", "tsx", "ts-node", "babel-node", "zx", "jiti", "true")
 """A step is called `true` where Node runs a file that loads nothing."""
-_WORD = re.compile(r"((?:-r|--require|--import|--loader)[ =])?([\w@./-]+)")
-_TEST_LIBRARIES = RUNNERS | {"@jest/globals", "chai", "@playwright/test"}
+_WORD = re.compile(r"((?:-r|--require|--import|--preload|--loader)[ =])?([\w@./-]+)")
+_TEST_LIBRARIES = RUNNERS | {"@jest/globals", "bun:test", "chai", "@playwright/test"}
 _NOT_LOADED = re.compile("^_$|cover|include|exclude|ignore|mapper|alias|watch")
 
 
@@ -84,6 +85,7 @@ class Protection:
     def _tooling(self) -> set[str]:
         """Without extensions, so that a new a.js can't take the place of a.ts."""
         named = {p for p in self._named_by_scripts() if "/" in p or p.endswith(_SOURCE)}
+        named |= set(self._preloaded_by_bun())
         named |= {source for path in named if (source := self._side.source_of(path))}
         setups = filter(_sets_up_a_tool, self._side.sources)
         named |= {helper for setup in setups for helper in self._helpers(setup)}
@@ -100,6 +102,16 @@ class Protection:
             near = path and (_sets_up_a_tool(tool) or (not at_top and is_within(path, folder)))
             if path and near and not _APPLICATION.search(path):
                 yield path
+
+    def _preloaded_by_bun(self) -> Iterator[str]:
+        snapshot = self._side.snapshot
+        for manifest in self._side.manifests.values():
+            path = join(manifest.folder, "bunfig.toml")
+            bunfig = parse_toml(snapshot.text_or_none(path) or "", snapshot.describe(path))
+            for table in (bunfig, bunfig.get("test")):
+                named = table.get("preload", []) if isinstance(table, dict) else []
+                for name in named if isinstance(named, list) else [named]:
+                    yield join(manifest.folder, str(name))
 
     def _named_by_scripts(self) -> Iterator[str]:
         for manifest in self._side.manifests.values():
