@@ -21,6 +21,8 @@ class StepSettings:
     """Variables for this step."""
     timeout_s: Seconds = 900
     """The most seconds that one command may take."""
+    hosts: list[str] = field(default_factory=list)
+    """The hosts that this step may reach, each a name with an optional port."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,41 @@ class BuildSettings(StepSettings):
 
 
 @dataclass(frozen=True)
+class ServiceSettings:
+    """A server that starts empty beside each run of the tests, on the jail's loopback."""
+
+    version: str | None = None
+    """Such as "15". By default the newest that can be had."""
+    port: Annotated[int, Meta(ge=1, le=65_535)] | None = None
+    """By default the server's usual one."""
+    user: str | None = None
+    """An account to create, with all rights."""
+    password: str | None = None
+    """That account's password."""
+    databases: list[str] = field(default_factory=list)
+    """Empty databases to create."""
+    aliases: list[str] = field(default_factory=list)
+    """Host names that also lead to it, such as its name in a compose file."""
+
+
+@dataclass(frozen=True)
 class TestsSettings(StepSettings):
     """The tests: by default the `test` script."""
+
+    scripts: list[str] | None = None
+    """The scripts of package.json to run, in place of `test`."""
+    services: dict[str, ServiceSettings] = field(default_factory=dict)
+    """By name: `postgresql`, `mysql`, `mongodb` or `redis`."""
+    setup: list[str] = field(default_factory=list)
+    """Shell commands, such as migrations, to run once the services are ready."""
+
+
+@dataclass(frozen=True)
+class NodeSettings:
+    """Which Node runs the project."""
+
+    version: str | None = None
+    """A version or a range. This machine's Node is used if it fits, and else one is downloaded."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +94,8 @@ class TypecheckSettings:
     """A shell command that generates types, to run first."""
     env: dict[str, str] = field(default_factory=dict)
     """Variables for `tsc` and for `prepare`."""
+    hosts: list[str] = field(default_factory=list)
+    """The hosts that `prepare` and other generators may reach."""
     timeout_s: Seconds = 30
     """The most seconds that one run of `tsc` may take."""
 
@@ -74,6 +111,7 @@ class FixSettings:
 
 
 TABLES: dict[str, type] = {
+    "node": NodeSettings,
     "install": InstallSettings,
     "typecheck": TypecheckSettings,
     "build": BuildSettings,
