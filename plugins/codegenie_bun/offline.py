@@ -8,6 +8,8 @@ from codegenie_bun import bunfig
 from codegenie_bun.download import DEFAULT_TRUSTED
 from codegenie_node import ext
 
+_HIDE_RESULTS = ("onlyFailures", "reporter")
+
 
 def trusted_settings(base: Snapshot, snapshot: Snapshot) -> Iterator[tuple[str, bytes | None]]:
     """The base says how scripts are started. What Bun compiles and tests is part of the code."""
@@ -16,10 +18,11 @@ def trusted_settings(base: Snapshot, snapshot: Snapshot) -> Iterator[tuple[str, 
         tables = {
             "install": bunfig.INSTALL.for_scripts(base, snapshot, path),
             "run": bunfig.committed(base, path).get("run"),
+            "test": {k: v for k, v in ext.table(own, "test").items() if k not in _HIDE_RESULTS},
         }
         trusted = {key: value for key, value in own.items() if key not in tables}
         trusted |= {key: value for key, value in tables.items() if value}
-        if trusted != own:
+        if trusted != {key: value for key, value in own.items() if value != {}}:
             yield path, bunfig.as_toml(trusted).encode()
         else:
             yield path, snapshot.read(path) if path in snapshot else None

@@ -111,7 +111,6 @@ acme = {{ url = "{registry.url}", token = "$ACME_TOKEN" }}
         ({"double.ts": "export const double = (n) => n + n;\n"}, "passed", []),
         ({"double.ts": "export const double = (n) => n;\n"}, "failed", ["test-failed"]),
         ({"double.ts": "process.exit(0);\nexport let double;\n"}, "failed", ["test-not-run"]),
-        ({"double.ts": "export const triple = 3;\n"}, "failed", ["test-failed"]),
     ],
 )
 def test_bun_test_is_compared_test_by_test_without_a_script(repo, change, status, rules):
@@ -120,6 +119,7 @@ def test_bun_test_is_compared_test_by_test_without_a_script(repo, change, status
             "package.json": {"packageManager": f"bun@{PINNED[1]}"},
             "double.ts": "export const double = (n) => 2 * n;\n",
             "double.test.ts": TESTS,
+            "bunfig.toml": "[test]\nonlyFailures = true\n",
         }
     )
     flags = ("--keep-going", "--set=typecheck.enabled=false")

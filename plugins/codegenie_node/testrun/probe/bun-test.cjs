@@ -1,5 +1,5 @@
 // Runs `bun test` and reads its report as it goes by. Arguments: Bun, then Bun's own.
-// Before 1.4, Bun's JUnit file lacks the errors, and the files that fail to load.
+// The JUnit file of Bun 1.3 lacks the errors, and the files that fail to load.
 "use strict";
 const { spawn } = require("child_process");
 const { existsSync } = require("fs");
@@ -17,7 +17,7 @@ const KEPT_LINES = 200;
 
 class Report {
   constructor(run) {
-    Object.assign(this, { run, file: "", said: [], rules: 0, passed: 0, failed: 0, totals: {} });
+    Object.assign(this, { run, file: "", said: [], rules: 0, passed: 0, failed: 0, faults: 0, totals: {} });
   }
 
   read(raw) {
@@ -43,14 +43,15 @@ class Report {
     // An excerpt of the code comes first, with line numbers that any edit would change.
     const start = this.said.findLastIndex((line) => /^(error|\w*Error)\b.*:/.test(line));
     const error = status === "failed" ? this.said.slice(Math.max(start, 0)).join("\n") : "";
+    if (status === "failed") this.faults++;
     this.run.test({ file: this.file, titles, status, error, suite, retried });
     this.said = [];
   }
 
-  // Bun's count of failures has the files that did not load, too.
+  // Bun's count of failures has some of the errors outside tests, too.
   get complete() {
     const { pass, fail } = this.totals;
-    return this.ended && pass === this.passed && fail >= this.failed && (!fail || this.run.failed);
+    return this.ended && pass === this.passed && this.failed <= fail && fail <= this.faults;
   }
 }
 
