@@ -32,6 +32,11 @@ def faults(downloaded: ext.Downloaded, base: Snapshot) -> Iterator[Fault]:
     snapshot = downloaded.snapshot
     layout = layout_of(snapshot, downloaded.toolchain.manager_version)
     kept = _kept(snapshot, base, layout)
+    if LOADERS[0] not in kept and any(path in snapshot for path in LOADERS):
+        # Yarn loads what a project that has stopped its zero-installs leaves behind.
+        before = _kept(base, base, layout_of(base, downloaded.toolchain.manager_version))
+        left = (path for path in LOADERS if path in snapshot and path in before)
+        yield from (Fault("is left over, and must be deleted", path) for path in left)
     if not kept:
         return
     digests = json.loads((downloaded.records / _RECORD).read_bytes())

@@ -116,6 +116,7 @@ def test_fix_keeps_a_zero_install_whole_and_the_gate_holds_a_patch_to_it(world):
         {"yarn.lock": world.read("yarn.lock").decode()},
         {".pnp.cjs": world.read(".pnp.cjs").decode() + "// mine\n"},
         {str(archive): "mine"},
+        {".yarnrc.yml": world.berry, ".pnp.cjs": "// mine\n"},
     ):
         signal = judge(world, change, "install")
         assert rules(signal) == ["stale-install-files"], signal
