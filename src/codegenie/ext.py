@@ -1,6 +1,7 @@
 """What a plugin may use besides `codegenie` itself. These names can change in any release."""
 
 # The seams, which `codegenie.plugins.hooks` describes, and the values that they exchange.
+from codegenie.advisories.advisory import is_malware
 from codegenie.advisories.ranges import Ecosystem
 from codegenie.advisories.settings import ScanSettings
 from codegenie.advisories.store import AdvisoryStore

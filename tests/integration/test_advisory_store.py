@@ -114,7 +114,15 @@ def test_a_failed_update_leaves_the_old_index_whole_and_says_so(export, faults):
     found, notes = look_up()
     assert found == ["A", "B"]
     assert "could not be updated" in notes[0]
-    assert look_up() == (["A", "C"], ())
+    assert look_up() == (["A", "B", "C"], ())
+
+
+def test_an_index_that_is_damaged_but_still_opens_is_downloaded_again(export, tmp_path):
+    look_up()
+    index = next(tmp_path.glob("cache/advisories/*/*.sqlite"))
+    index.write_bytes(index.read_bytes().replace(b'"introduced":"0"', b'"introduced":"9"'))
+    assert look_up(refresh_hours=1) == (["A", "B"], ())
+    assert export.requests == ["all.zip", "all.zip"]
 
 
 def test_an_unreadable_record_in_the_export_is_reported(export):
@@ -138,7 +146,7 @@ def test_an_open_store_does_not_change(export):
 
 def test_a_damaged_index_is_downloaded_again(export, tmp_path):
     look_up()
-    next(tmp_path.glob("cache/advisories/*.sqlite")).write_text("damaged")
+    next(tmp_path.glob("cache/advisories/*/*.sqlite")).write_text("damaged")
     assert look_up(refresh_hours=1) == (["A", "B"], ())
 
 

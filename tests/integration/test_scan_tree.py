@@ -231,6 +231,13 @@ def test_a_utf16_manifest_is_refused_as_npm_refuses_it(repo, advisories, command
     assert "is saved as UTF-16" in done.stderr
 
 
+def test_nobody_is_advised_to_ignore_malware(repo, tmp_path):
+    advisories = write_zip(tmp_path / "all.zip", record("MAL-1", "tool"))
+    report = scan_markdown(scan(repo.write(CLEAN).path, advisories=advisories))
+    assert "goes back to an earlier release" in report
+    assert "ignore" not in report
+
+
 def test_yaml_past_the_limit_is_refused(scanned):
     with pytest.raises(CodegenieError, match="larger than the limit of 16 MiB"):
         scanned(CLEAN | {"pnpm-lock.yaml": "#" * (MAX_YAML_SIZE + 1)})

@@ -39,7 +39,14 @@ class NodeUpgrader(ext.Upgrader):
 
 class NodePlanner(ext.Planner):
     recipes = RECIPES
-    outside_reasons = ("registry_unreachable", "no_tool", "timeout", "crashed", "flaky")
+    outside_reasons = (
+        "registry_unreachable",
+        "no_tool",
+        "timeout",
+        "crashed",
+        "flaky",
+        "out_of_memory",
+    )
 
     def __init__(
         self, repository: ext.Repository, context: ext.RunContext, store: ext.AdvisoryStore

@@ -1,12 +1,11 @@
 """Which releases may be chosen."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import islice
 
-from codegenie.ext import AdvisoryStore, Obstacle
+from codegenie.ext import AdvisoryStore, Obstacle, is_malware
 from codegenie_node.managers.protocol import ReleaseAge
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.registry import Registry, Release
@@ -17,11 +16,6 @@ from codegenie_node.project.semver import (
     line_of,
     satisfies,
     version_key,
-)
-
-# GitHub's own records of malware have ordinary ids. Many other titles speak of malicious input.
-_MALWARE = re.compile(
-    r"\bmalware\b|(^|embedded )malicious (npm )?(package|code|versions?) ?(in\b|of\b|:|$)", re.I
 )
 
 
@@ -40,11 +34,7 @@ class Policy:
         return max(0, self.now - max(age.seconds for age in self.ages))
 
     def is_malware(self, name: str, version: str) -> bool:
-        return any(
-            _MALWARE.search(advisory.summary)
-            or any(known.startswith("MAL-") for known in (advisory.id, *advisory.aliases))
-            for advisory in self.store.affecting(name, version)
-        )
+        return any(map(is_malware, self.store.affecting(name, version)))
 
     def advisories(self, name: str, version: str) -> set[str]:
         return {advisory.id for advisory in self.store.affecting(name, version)}

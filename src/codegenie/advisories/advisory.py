@@ -1,5 +1,6 @@
 """One advisory, as it bears on a package, and on a release that a project depends on."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,10 @@ from codegenie.advisories.ranges import Ecosystem, Interval
 
 Severity = Literal["low", "moderate", "high", "critical", "unknown"]
 SEVERITIES: tuple[Severity, ...] = ("low", "moderate", "high", "critical")
+# GitHub's own records of malware have ordinary ids. Many other titles speak of malicious input.
+_MALWARE = re.compile(
+    r"\bmalware\b|(^|embedded )malicious (npm )?(package|code|versions?) ?(in\b|of\b|:|$)", re.I
+)
 _LABELS: dict[str, Severity] = {"none": "low", "medium": "moderate", **{s: s for s in SEVERITIES}}
 
 
@@ -34,6 +39,12 @@ class Advisory:
             if interval.fixed and interval.end and parsed and interval.end > parsed
         ]
         return next((fix for _, fix in sorted(fixes) if not self.affects(fix)), None)
+
+
+def is_malware(flaw: "Advisory | ScanFinding") -> bool:
+    own = flaw.id if isinstance(flaw, Advisory) else flaw.advisory
+    named = any(name.startswith("MAL-") for name in (own, *flaw.aliases))
+    return named or _MALWARE.search(flaw.summary) is not None
 
 
 def severity_of(advisory_id: str, label: str, vector: str) -> Severity:

@@ -18,6 +18,7 @@ from codegenie.advisories.advisory import Advisory
 from codegenie.advisories.local import INDEX, local_index
 from codegenie.advisories.ranges import Ecosystem
 from codegenie.cache import cache_dir, cache_key
+from codegenie.cache.seal import intact_seal, seal
 from codegenie.errors import CodegenieError
 from codegenie.text import Progress, ignore, plural
 
@@ -120,12 +121,16 @@ def _export_url(ecosystem: str) -> str:
 def _downloaded(
     url: str, ecosystem: str, refresh_s: float, progress: Progress
 ) -> tuple[Path, list[str]]:
-    path = cache_dir() / "advisories" / f"{cache_key(index.SCHEMA_VERSION, url)}.sqlite"
-    started = time.time()
+    key = cache_key(index.SCHEMA_VERSION, url)
+    folder = cache_dir() / "advisories" / key
+    path, started = folder / INDEX, time.time()
+
+    def is_whole() -> bool:
+        # SQLite reads a page of zeros in the wrong place as "no such record".
+        return intact_seal(folder, key) is not None and index.read_facts(path) is not None
 
     def is_fresh() -> bool:
-        usable = index.read_facts(path) is not None
-        return usable and started - refresh_s < path.stat().st_mtime <= time.time()
+        return is_whole() and started - refresh_s < path.stat().st_mtime <= time.time()
 
     if is_fresh():
         return path, []
@@ -134,13 +139,16 @@ def _downloaded(
     from codegenie.advisories.update import update
 
     try:
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with FileLock(path.with_suffix(".lock")):
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with FileLock(folder.with_suffix(".lock")):
             if not is_fresh():  # another run may have done it while this one waited
+                if not is_whole():
+                    path.unlink(missing_ok=True)
                 update(path, url, ecosystem, progress)
+                seal(folder, key)
     except (CodegenieError, OSError) as error:
         problem = error.problem if isinstance(error, CodegenieError) else f"{error}."
-        if index.read_facts(path) is None:
+        if not is_whole():
             raise CodegenieError(f"There is no advisory data. {problem}", _OFFLINE) from None
         return path, [f"The advisories could not be updated, so older ones were used. {problem}"]
     return path, []

@@ -56,9 +56,9 @@ def outcome(loop: Loop, only: ScanFilter, stopped: Obstacle | None = None) -> Fi
 
 def _elsewhere(finding: ScanFinding) -> RemainingFinding:
     message = (
-        f"It is in {finding.path}, which this project doesn't install from. If that is another "
-        "project's, run `fix` in its folder. If it is not in use, delete it or list it in "
-        "scan.exclude."
+        f"It is in {finding.path}, and `fix` changes only the project's main lockfile. Run `fix` "
+        "in that folder if it is a project of its own. If the file is not in use, delete it or "
+        "list it in scan.exclude."
     )
     return RemainingFinding(finding, "other_lockfile", message)
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from codegenie.advisories.advisory import ScanFinding
+from codegenie.advisories.advisory import ScanFinding, is_malware
 from codegenie.report import markdown as md
 from codegenie.report.wording import WORST_FIRST, sources_of, unchecked_lines, until
 from codegenie.scan.result import ScanResult
@@ -69,8 +69,10 @@ def _what_to_do(findings: list[ScanFinding]) -> str:
         return ""
     fixable = sum(finding.fixed_version is not None for finding in findings)
     steps = [
+        any(map(is_malware, findings))
+        and "Remove the malware now: `codegenie fix` goes back to an earlier release if it must.",
         fixable and f"Run `codegenie fix` for the {plural(fixable, 'finding')} with a fix.",
-        fixable < len(findings)
+        any(not (finding.fixed_version or is_malware(finding)) for finding in findings)
         and "Where none is named, replace the package, or ignore the advisory in `codegenie.toml`.",
     ]
     return f"**What to do:** {' '.join(step for step in steps if step)}"
