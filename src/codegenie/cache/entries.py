@@ -1,9 +1,11 @@
 """Entries that are made once, and checked at each use. A damaged one counts as missing."""
 
+import fcntl
 import hashlib
 import json
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -21,10 +23,11 @@ from codegenie.cache.folders import (
 )
 from codegenie.cache.seal import SIZE, Seal, intact_seal, seal, still_matches
 from codegenie.errors import CodegenieError
-from codegenie.files import write_atomically
+from codegenie.files import remove, write_atomically
 
 _DATA = "data"
 _DIGEST_BYTES = 32
+_REMOVAL_TRIES = 50
 _in_use: dict[tuple[int, Path], Path] = {}
 """By thread and entry. Both sides of a patch often use one install, and it is checked for both."""
 
@@ -35,13 +38,17 @@ def cache_key(*parts: object) -> str:
 
 
 @contextmanager
-def cached_folder(group: str, key: str, fill: Callable[[Path], None]) -> Iterator[Path]:
+def cached_folder(
+    group: str, key: str, fill: Callable[[Path], None], *, movable: bool = True
+) -> Iterator[Path]:
     """The entry for `key`, which nothing evicts while it is in use. Nothing may write to it.
 
     If it is missing or damaged, `fill` writes it into an empty folder, which then appears in one
     step. If it gets damaged while in use, leaving the block raises CodegenieError.
+
+    One that is not `movable`, since its files name their own path, is filled where it stays.
     """
-    entry = cache_dir() / ENTRIES / group / key
+    entry = cache_dir() / ENTRIES / group / (key if movable else cache_key(key, str(cache_dir())))
     use = threading.get_ident(), entry
     if use in _in_use:
         yield _in_use[use]
@@ -50,7 +57,7 @@ def cached_folder(group: str, key: str, fill: Callable[[Path], None]) -> Iterato
         if sealed := _hold_if_intact(entry, stack):
             _mark_used(entry)
         else:
-            entry, sealed = _add(entry, fill, stack)
+            entry, sealed = (_add if movable else _add_in_place)(entry, fill, stack)
             evict_oldest()
         _in_use[use] = entry
         stack.callback(_in_use.pop, use)
@@ -116,3 +123,36 @@ def _add(entry: Path, fill: Callable[[Path], None], stack: ExitStack) -> tuple[P
             if not os.path.lexists(entry):
                 raise
     return draft, sealed
+
+
+def _add_in_place(entry: Path, fill: Callable[[Path], None], stack: ExitStack) -> tuple[Path, Seal]:
+    """Other runs wait for it. It is sealed last, so what a kill leaves counts as damaged."""
+    parent = os.open(make(entry.parent), os.O_RDONLY)
+    try:
+        fcntl.flock(parent, fcntl.LOCK_EX)
+        if sealed := _hold_if_intact(entry, stack):
+            return entry, sealed
+        if os.path.lexists(entry) and not _remove_soon(entry):
+            raise CodegenieError(
+                f"The cache entry {entry} is damaged, and another run still uses it.",
+                "Run this again when that one has ended.",
+            )
+        stack.enter_context(held(lambda: make(entry)))
+        with writing_to(entry.parent):
+            try:
+                fill(entry)
+                return entry, seal(entry, entry.name)
+            except BaseException:
+                remove(entry)
+                raise
+    finally:
+        os.close(parent)
+
+
+def _remove_soon(entry: Path) -> bool:
+    """Another run may hold it just to find that it is damaged."""
+    for _ in range(_REMOVAL_TRIES):
+        if remove_if_unused(entry) or not os.path.lexists(entry):
+            return True
+        time.sleep(0.2)
+    return False
