@@ -7,7 +7,9 @@ import pytest
 from codegenie import CodegenieError
 from codegenie.fix.api import FixOptions, fix_with
 from codegenie.gate.judge import GateOptions
-from codegenie.report.as_json import verify_document
+from codegenie.report.as_json import fix_document, verify_document
+from codegenie.report.fix_markdown import fix_markdown
+from codegenie.report.fix_text import fix_text
 from codegenie.scan.findings import ScanFilter
 from support import codegenie
 from upgrades import BRANCH, BROKEN, new_world, reasons
@@ -70,13 +72,13 @@ def test_a_verdict_is_not_reused_once_a_masked_setting_has_changed(world):
     assert not world.fix(settings=[command, "tests.env.API_TOKEN=wrong"]).gate.passed
 
 
-def test_the_base_is_checked_before_a_split_and_a_named_culprit_is_set_aside(world):
+def test_the_base_is_checked_first_and_a_named_culprit_is_set_aside(world):
     vulnerable(world, a=BROKEN, b=None, c=None, d=None)
     assert reasons(world.fix()) == {"a": "gate_failed"}
     runs = [step for step in world.steps if step.startswith(("Gating", "Checking that the base"))]
     assert runs == [
-        "Gating 4 upgrades",
         "Checking that the base can pass the gate",
+        "Gating 4 upgrades",
         "Gating 3 upgrades",
     ]
 
@@ -95,10 +97,31 @@ def test_a_shared_dependency_is_left_alone_if_moving_it_breaks_another_user(worl
 def test_a_base_that_cannot_pass_stops_the_work(world):
     vulnerable(world, {"test.js": SILENT}, one=None, two=None)
     result = world.fix()
-    assert (result.exit_code, result.branch, world.gate_runs) == (3, None, 1)
+    assert (result.exit_code, result.branch, world.gate_runs) == (3, None, 0)
+    assert "`codegenie init`" in result.stopped.message
+    assert "`--best-effort`" in result.stopped.message
     assert reasons(result) == {"one": "base_fails", "two": "base_fails"}
     assert result.gate.head == result.base
     assert not world.repo.git("branch", "--list", BRANCH)
+
+
+def test_best_effort_goes_without_a_check_that_cannot_run_and_says_so_everywhere(world):
+    vulnerable(world, {"build.js": SILENT}, good=None, bad=BROKEN)
+    settings = ["build.command=node build.js"]
+    result = world.fix(best_effort=True, settings=settings)
+    assert (result.exit_code, result.unproven, result.gate.head) == (3, True, result.commit)
+    assert world.locked() == {"good": "1.0.1", "bad": "1.0.0"}
+    message = world.repo.git("log", "-1", "--format=%B", BRANCH)
+    assert message.startswith("Upgrade good from 1.0.0 to 1.0.1 (unproven)\n\nUnproven")
+    assert "build (base_fails_too)" in message
+    assert [check.kind for check in fix_document(result).not_run] == ["build"]
+    for report in (fix_text(result), fix_markdown(result)):
+        assert "These checks did not run: build" in report
+
+    again = world.fix(best_effort=True, settings=settings)
+    assert (again.commit, again.exit_code, world.gate_runs) == (result.commit, 3, 0)
+    strict = world.fix(settings=settings)
+    assert (strict.exit_code, strict.branch, strict.fixed) == (3, None, ())
 
 
 def test_an_outage_is_no_reason_to_split(world):

@@ -40,6 +40,7 @@ class FixOptions:
     only: ScanFilter
     branch: str = DEFAULT_BRANCH
     dry_run: bool = False
+    best_effort: bool = False
     model: Model | None = None
     limits: Limits = field(default_factory=Limits)
 
@@ -50,6 +51,7 @@ def fix(
     advisories: str | os.PathLike[str] | None = None,
     branch: str = DEFAULT_BRANCH,
     dry_run: bool = False,
+    best_effort: bool = False,
     severity: str | None = None,
     production: bool = False,
     packages: Sequence[str] = (),
@@ -79,6 +81,7 @@ def fix(
         ),
         branch=branch,
         dry_run=dry_run,
+        best_effort=best_effort,
         limits=Limits(max_tokens, context_tokens),
         model=choose_model(model, base_url, cassette, None if dry_run else record),
     )
@@ -149,6 +152,7 @@ def _loop(repository: Repository, context: RunContext, options: FixOptions) -> L
         scan_tree=scan_tree,
         run_gate=lambda head: judge(repository, base, head, options.gate),
         publish=publish,
+        best_effort=options.best_effort,
         progress=progress,
     )
 

@@ -33,11 +33,11 @@ Repairer = Callable[[Broken], Snapshot | None]
 """Returns a commit made by `edit` on `upgraded`. It is kept only if it passes the gate."""
 
 
-def why_not_passed(gate: VerifyResult) -> str:
+def why_not_passed(gate: VerifyResult, limit: int = 1000) -> str:
     """The first signal that stands in the way, in a line."""
     status = "failed" if gate.verdict == "fail" else "degraded"
     for result in gate.signals:
         if result.signal.status == status:
             remedy = result.signal.remedy.partition("\n")[0] if status == "degraded" else ""
-            return one_line(f"{result.kind}: {result.signal.summary}. {remedy}", 1000)
+            return one_line(f"{result.kind}: {result.signal.summary}. {remedy}", limit)
     return "there is no type check, build or test to show that the code works. Add one."

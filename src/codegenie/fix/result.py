@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from codegenie.advisories.advisory import ScanFinding
 from codegenie.advisories.store import AdvisoryData
 from codegenie.fix.repair.result import Repair
+from codegenie.fix.unproven import NotRun, not_run
 from codegenie.gate.result import VerifyResult
 from codegenie.plugins.inventory import Unchecked, Unscanned
 from codegenie.plugins.upgrades import Obstacle, Upgrade
@@ -57,5 +58,17 @@ class FixResult:
     unchecked: tuple[Unchecked, ...] = ()
 
     @property
+    def unproven(self) -> bool:
+        """Whether the branch has gone without a check, as `best_effort` allows."""
+        return self.branch is not None and self.gate is not None and not self.gate.passed
+
+    @property
+    def not_run(self) -> tuple[NotRun, ...]:
+        """The checks that an unproven branch has gone without."""
+        return not_run(self.gate) if self.gate and self.unproven else ()
+
+    @property
     def exit_code(self) -> int:
-        return 3 if self.stopped else 1 if self.remaining else 3 if self.unchecked else 0
+        if self.stopped or self.unproven:
+            return 3
+        return 1 if self.remaining else 3 if self.unchecked else 0

@@ -45,21 +45,22 @@ def earlier_work(repository: Repository, base: Snapshot, branch: str) -> Snapsho
 
 
 def resume(loop: Loop, earlier: Snapshot, conditions: object) -> None:
-    """Start at `earlier` if it passes. Its verdicts stand while `conditions`, in JSON, do."""
+    """Start at `earlier` if it is accepted. Its verdicts stand while `conditions`, in JSON, do."""
     try:
         data = load_bytes(_GROUP, _key(loop.base, earlier))
         record = msgspec.json.decode(data, type=BranchRecord, dec_hook=_decode)
     except msgspec.DecodeError:
         record = None
     if record and record.conditions == _conditions(loop, earlier, conditions):
-        gate = record.gate
+        gate, accepted = record.gate, record.gate.passed or loop.best_effort
         for rejection in record.rejections:
             if drafter := loop.drafters.get(rejection.upgrade.ecosystem):
                 drafter.rejections[rejection.upgrade] = rejection
     else:
         loop.progress("Gating the branch of an earlier run")
         gate = loop.judge(earlier)
-    if gate.passed:
+        accepted = loop.accepts(gate)
+    if accepted:
         loop.current, loop.gate, loop.kept = earlier, gate, record.upgrades if record else []
 
 
@@ -85,7 +86,7 @@ def _conditions(loop: Loop, head: Snapshot, given: object) -> str:
     return cache_key(
         [[loaded.module, loaded.version] for loaded in installed_plugins()],
         [version("codegenie"), sorted(REGISTRY)],
-        given,
+        [given, "best effort"] if loop.best_effort else given,
         [[[f.package, f.version, f.advisory] for f in scan.findings] for scan in scans],
         [drafter.planner.environment for drafter in loop.drafters.values()],
     )

@@ -41,6 +41,7 @@ class FleetPlan:
     push: bool = False
     pr: bool = False
     jail: str | None = None
+    best_effort: bool = False
     schema_version: int = SCHEMA_VERSION
 
     def advisory_stores(self, progress: Progress = ignore) -> AdvisoryStores:

@@ -89,6 +89,7 @@ def _fix(task: Task, folder: Path, login: str) -> FleetOutcome:
         advisories=plan.advisories,
         branch=branch,
         dry_run=plan.dry_run,
+        best_effort=plan.best_effort,
         waive=plan.waive,
         jail=plan.jail,
         settings=plan.settings,

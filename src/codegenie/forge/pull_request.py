@@ -49,7 +49,7 @@ class Destination:
         if result.commit is None:
             return None
         fixed = plural(len(result.fixed), "known vulnerability", "known vulnerabilities")
-        title = f"Upgrade dependencies to fix {fixed}"
+        title = f"Upgrade dependencies to fix {fixed}{' (unproven)' * result.unproven}"
         return self.propose(result.base, result.commit, title, fix_markdown(result))
 
     def propose(self, base: str, commit: str, title: str, body: str) -> PullRequest:

@@ -77,6 +77,7 @@ def fix_document(result: FixResult, pull: fix.PullRequest | None = None) -> fix.
         repairs=list(map(repair_document, result.repairs)),
         gate=result.gate and verify_document(result.gate),
         pull_request=pull,
+        not_run=[document_from(fix.NotRunDocument, check) for check in result.not_run],
         **coverage(result),
     )
 

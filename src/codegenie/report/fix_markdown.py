@@ -4,7 +4,7 @@ from codegenie.advisories.advisory import ScanFinding
 from codegenie.fix.result import FixResult, RemainingFinding
 from codegenie.plugins.upgrades import Upgrade
 from codegenie.report import markdown as md
-from codegenie.report.fix_wording import failed_gate, fix_headline, held_back
+from codegenie.report.fix_wording import failed_gate, fix_headline, held_back, unproven_line
 from codegenie.report.repair import repairs_markdown
 from codegenie.report.verify_markdown import gate_evidence
 from codegenie.report.wording import all_findings, asides, data_age, place, unchecked_lines
@@ -34,8 +34,14 @@ def fix_markdown(result: FixResult) -> str:
 
 
 def _state(result: FixResult) -> str:
-    if result.branch:
-        return f"The branch {md.code(result.branch)} has passed the gate. Review it, then merge it."
+    if result.branch and result.gate:
+        branch, gate = md.code(result.branch), result.gate
+        if result.unproven:
+            return f"{branch} has **not** passed the gate. {md.prose(unproven_line(result))}"
+        confidence = f"{gate.confidence} confidence, as {md.prose(gate.confidence_reason)}"
+        return (
+            f"The branch {branch} has passed the gate with {confidence}. Review it, then merge it."
+        )
     return "Nothing was gated or written." if result.dry_run else "No branch was written."
 
 

@@ -8,7 +8,13 @@ from click import style
 
 from codegenie.fix.draft import subject_of
 from codegenie.fix.result import FixResult
-from codegenie.report.fix_wording import carried_along, failed_gate, fix_headline, held_back
+from codegenie.report.fix_wording import (
+    carried_along,
+    failed_gate,
+    fix_headline,
+    held_back,
+    unproven_line,
+)
 from codegenie.report.repair import repair_lines
 from codegenie.report.verify_text import verify_text
 from codegenie.report.wording import all_findings, asides, data_age, place, short, unchecked_lines
@@ -64,6 +70,8 @@ def _remaining(result: FixResult) -> Iterator[str]:
 def _outcome(result: FixResult) -> Iterator[str]:
     if result.stopped:
         yield style(one_line(result.stopped.message, 1000), fg="yellow")
+    if result.unproven:
+        yield style(unproven_line(result), fg="yellow")
     yield from (style(line, fg="yellow") for line in unchecked_lines(result.unchecked))
     headline = style(fix_headline(result), fg="yellow" if result.exit_code else "green", bold=True)
     if result.branch:

@@ -5,7 +5,8 @@ from codegenie.fix.draft import subject_of
 from codegenie.fix.result import FixResult, RemainingFinding
 from codegenie.gate.result import VerifyResult
 from codegenie.plugins.upgrades import Subject
-from codegenie.text import plural
+from codegenie.report.documents.fix import FixDocument
+from codegenie.text import one_line, plural
 
 
 def fix_headline(result: FixResult) -> str:
@@ -15,7 +16,13 @@ def fix_headline(result: FixResult) -> str:
     if result.dry_run:
         planned = sum(left.reason == "planned" for left in result.remaining)
         return f"The plan would fix {planned} of {plural(total, 'finding')}"
-    return f"Fixed {len(result.fixed)} of {plural(total, 'finding')}"
+    fixed = f"{len(result.fixed)} of {plural(total, 'finding')}"
+    return f"Unproven: fixed {fixed}" if result.unproven else f"Fixed {fixed}"
+
+
+def unproven_line(result: FixResult | FixDocument) -> str:
+    checks = "; ".join(f"{check.kind} ({one_line(check.message)})" for check in result.not_run)
+    return f"The branch is unproven, so test it by hand. These checks did not run: {checks}."
 
 
 def held_back(result: FixResult) -> list[list[RemainingFinding]]:

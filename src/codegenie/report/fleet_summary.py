@@ -9,6 +9,7 @@ from codegenie.report.documents import document_from
 from codegenie.report.documents.fix import FixDocument
 from codegenie.report.documents.fleet import BranchPlace, RepositoryDocument, ScanOrFix, Spread
 from codegenie.report.documents.scan import FindingDocument
+from codegenie.report.fix_wording import unproven_line
 from codegenie.report.wording import WORST_FIRST, unchecked_lines
 from codegenie.text import one_line, plural
 
@@ -21,6 +22,7 @@ _STATES = (
     "fixed on a branch",
     "with only ignored findings",
     "without findings",
+    "with an unproven branch",
     "inconclusive",
     "with a branch that could not be published",
     "could not run",
@@ -120,7 +122,8 @@ def _state(code: int, result: ScanOrFix | None) -> str:
     if code == 2 or result is None:
         return "with a branch that could not be published" if result else "could not run"
     if code == 3:
-        return "inconclusive"
+        unproven = isinstance(result, FixDocument) and result.unproven
+        return "with an unproven branch" if unproven else "inconclusive"
     if code == 1 and isinstance(result, FixDocument):
         return "with a plan" if result.dry_run and result.upgrades else "with findings left"
     if code == 1:
@@ -151,6 +154,10 @@ def _add_notes(summary: FleetSummary, name: str, result: ScanOrFix) -> None:
     notes = list(result.notes)
     if isinstance(result, FixDocument) and (gate := result.gate):
         notes += [*gate.notes, *(f"The rule {rule} was waived." for rule in gate.waived)]
+        if gate.verdict == "pass" and gate.confidence != "high" and gate.confidence_reason:
+            notes.append(
+                f"It passed with {gate.confidence} confidence, as {gate.confidence_reason}."
+            )
     notes += [f"A dependency was not scanned: {gap.reason}." for gap in result.unscanned]
     notes += ["codegenie.toml ignores some findings."] if result.ignored else []
     for note in dict.fromkeys(map(one_line, notes)):
@@ -164,7 +171,9 @@ def _add_notes(summary: FleetSummary, name: str, result: ScanOrFix) -> None:
 
 def _add_fix(summary: FleetSummary, name: str, result: FixDocument, at: BranchPlace | None) -> None:
     if result.stopped:
-        summary.problems.append((name, one_line(result.stopped.message, 600)))
+        summary.problems.append((name, one_line(result.stopped.message, 1000)))
+    if result.unproven:
+        summary.problems.append((name, one_line(unproven_line(result), 1000)))
     if result.dry_run and result.upgrades:
         moves = (move for upgrade in result.upgrades for move in upgrade.moves)
         plan = ", ".join(f"{move.package} {move.old} → {move.new}" for move in moves)

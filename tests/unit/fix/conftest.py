@@ -12,6 +12,7 @@ from codegenie import Finding, ScanFinding, ScanResult, SignalResult, TrustSigna
 from codegenie.fix.draft import Drafter
 from codegenie.fix.loop import Loop
 from codegenie.plugins.hooks import Planner
+from codegenie.plugins.loading import installed_plugins
 from codegenie.plugins.upgrades import Move, Obstacle, Plan, Refused, Upgrade
 from codegenie.scan.findings import ScanFilter
 from codegenie.trust import TrustScorer
@@ -49,6 +50,7 @@ class World(Planner):
         self.side_effects = {}
         """For a release, the files that it also writes."""
         self.names_culprit = False
+        self.kind = "tests"
         self.scripted = []
         """Signals for the next gate runs, whatever they judge."""
         self.applied, self.gated, self.published = [], [], []
@@ -118,7 +120,7 @@ class World(Planner):
         return VerifyResult(
             verdict=TrustScorer().score({"tests": signal}).verdict,
             head=snapshot.commit,
-            signals=(SignalResult("tests", signal, 0),),
+            signals=(SignalResult(self.kind, signal, 0),),
             **dict.fromkeys(["base", "scope", "jail", "logs", "settings", "duration_s"]),
             **dict.fromkeys(["waived", "notes"], ()),
         )
@@ -149,4 +151,5 @@ class World(Planner):
 
 @pytest.fixture
 def world_of():
+    installed_plugins()  # they say which kinds of signal are proof
     return World

@@ -10,6 +10,8 @@ from codegenie.scan.findings import ScanFilter
 
 OFFLINE = TrustSignal.degraded("offline", "no network", "Plug it in.\nOr wait.")
 BASE = ""
+FIT = TrustSignal(True)
+UNFIT = TrustSignal.degraded("no_database", "nothing ran")
 
 
 def stop(loop):
@@ -26,7 +28,7 @@ def remaining(loop, stopped=None):
 def test_a_batch_that_passes_is_kept_after_one_gate_run(world_of):
     world = world_of("abc")
     loop = world.run()
-    assert world.gated == world.published == ["a2 b2 c2"]
+    assert (world.gated, world.published) == ([BASE, "a2 b2 c2"], ["a2 b2 c2"])
     assert [upgrade.package for upgrade in loop.kept] == ["a", "b", "c"]
     assert (loop.gate.passed, loop.gate.head) == (True, loop.current.commit)
 
@@ -35,7 +37,7 @@ def test_the_upgrade_that_a_failure_names_is_set_aside_and_not_gated_again(world
     world = world_of("abcd")
     world.broken, world.majors, world.names_culprit = {"a2"}, {"b2"}, True
     loop = world.run()
-    assert world.gated == ["a2 b2 c2 d2", BASE, "b2 c2 d2"]
+    assert world.gated == [BASE, "a2 b2 c2 d2", "b2 c2 d2"]
     assert world.published == ["b2 c2 d2"]
     message = "Tried a from 1 to 2, but the gate rejected it at tests: a2."
     assert remaining(loop) == {"a": ("gate_failed", message)}
@@ -45,14 +47,14 @@ def test_without_a_clue_the_majors_are_set_aside(world_of):
     world = world_of("abcd")
     world.broken = world.majors = {"a2"}
     world.run()
-    assert world.gated == ["a2 b2 c2 d2", BASE, "b2 c2 d2"]
+    assert world.gated == [BASE, "a2 b2 c2 d2", "b2 c2 d2"]
 
 
 def test_without_a_clue_or_a_major_the_batch_is_halved(world_of):
     world = world_of("abcd")
     world.broken = {"c2"}
     world.run()
-    assert world.gated == ["a2 b2 c2 d2", BASE, "a2 b2", "a2 b2 c2", "a2 b2 d2"]
+    assert world.gated == [BASE, "a2 b2 c2 d2", "a2 b2", "a2 b2 c2", "a2 b2 d2"]
     assert world.published == ["a2 b2", "a2 b2 d2"]
 
 
@@ -60,16 +62,23 @@ def test_a_rejected_upgrade_is_followed_by_the_next(world_of):
     world = world_of("a")
     world.releases["a"], world.broken = ["2", "3"], {"a2"}
     loop = world.run()
-    assert (world.gated, world.published, remaining(loop)) == (["a2", BASE, "a3"], ["a3"], {})
+    assert (world.gated, world.published, remaining(loop)) == ([BASE, "a2", "a3"], ["a3"], {})
 
 
-def test_the_base_is_not_gated_once_a_draft_has_passed(world_of):
+def test_the_base_is_gated_once(world_of):
     world = world_of("ab")
     world.advisories["b1"] = []
     loop = world.run()
     world.advisories["b1"], world.broken = ["A-b"], {"b2"}
     loop.run()
-    assert world.gated == ["a2", "a2 b2"]
+    assert world.gated == [BASE, "a2", "a2 b2"]
+
+
+def test_the_base_is_not_gated_if_there_is_nothing_to_try(world_of):
+    world = world_of("a")
+    world.releases["a"] = []
+    world.run()
+    assert world.gated == []
 
 
 def test_a_base_that_fails_stops_the_work(world_of):
@@ -78,33 +87,62 @@ def test_a_base_that_fails_stops_the_work(world_of):
     loop = world.loop()
     stopped = stop(loop)
     assert (stopped.obstacle.reason, stopped.gate.head) == ("base_fails", world.base.commit)
-    assert (world.gated, world.published) == (["a2 b2", BASE], [])
-    why = ("base_fails", "The base itself can't pass the gate: tests: a1.")
+    assert (world.gated, world.applied) == ([BASE], [])
+    why = ("base_fails", stopped.obstacle.message)
+    assert why[1].startswith("The base itself can't pass the gate: tests: a1. `codegenie init`")
     assert remaining(loop, stopped.obstacle) == {"a": why, "b": why}
+
+
+def test_a_base_that_cannot_be_installed_gets_one_try_at_upgrades_that_may_mend_it(world_of):
+    world = world_of("ab")
+    world.kind, world.broken = "install", {"a1"}
+    assert world.run().gate.passed
+    world.broken, world.gated = {"a1", "a2"}, []
+    assert stop(world.loop()).obstacle.reason == "base_fails"
+    assert world.gated == [BASE, "a2 b2"]
+
+
+@pytest.mark.parametrize("signal", [TrustSignal(False), TrustSignal.degraded("another", "")])
+def test_best_effort_excuses_only_the_doubt_that_the_base_has(world_of, signal):
+    world = world_of("a")
+    world.scripted = [UNFIT, signal]
+    loop = world.loop()
+    loop.best_effort = True
+    loop.run(lambda broken: pytest.fail("no repair could be proven"))
+    assert (world.published, remaining(loop)["a"][0]) == ([], "gate_failed")
+
+
+def test_best_effort_excuses_nothing_where_the_base_is_fit(world_of):
+    world = world_of("a")
+    world.scripted = [FIT, UNFIT]
+    loop = world.loop()
+    loop.best_effort = True
+    loop.run()
+    assert world.published == []
 
 
 def test_an_outside_cause_gets_a_second_run(world_of):
     world = world_of("a")
-    world.scripted = [OFFLINE]
+    world.scripted = [FIT, OFFLINE]
     world.run()
-    assert (world.gated, world.published) == (["a2", "a2"], ["a2"])
+    assert (world.gated, world.published) == ([BASE, "a2", "a2"], ["a2"])
 
 
 def test_an_outside_cause_that_lasts_stops_the_work_and_blames_no_upgrade(world_of):
     world = world_of("ab")
-    world.scripted = [OFFLINE, OFFLINE]
+    world.scripted = [FIT, OFFLINE, OFFLINE]
     loop = world.loop()
     obstacle = stop(loop).obstacle
     assert obstacle.reason == "inconclusive"
     assert obstacle.message.endswith("tests: no network. Plug it in.")
-    assert (world.gated, loop.drafters["toy"].rejections) == (["a2 b2"] * 2, {})
+    assert (world.gated, loop.drafters["toy"].rejections) == ([BASE, "a2 b2", "a2 b2"], {})
 
 
 def test_any_other_doubt_counts_against_the_upgrade(world_of):
     world = world_of("a")
-    world.scripted = [TrustSignal.degraded("no_results", "nothing ran")]
+    world.scripted = [FIT, TrustSignal.degraded("no_results", "nothing ran")]
     loop = world.run()
-    assert (world.gated, world.published) == (["a2", BASE], [])
+    assert (world.gated, world.published) == ([BASE, "a2"], [])
     assert remaining(loop)["a"][0] == "gate_failed"
 
 
@@ -118,7 +156,7 @@ def test_an_older_commit_with_the_same_files_is_gated_itself(world_of):
 
 def test_two_verdicts_on_the_same_files_stop_the_work(world_of):
     world = world_of("a")
-    world.scripted = [TrustSignal(True), TrustSignal(False)]
+    world.scripted = [FIT, FIT, TrustSignal(False)]
     loop = world.loop()
     loop.publish = lambda snapshot: world.edit(world.base, snapshot.files, "Earlier")
     assert "two verdicts on the same files" in stop(loop).obstacle.message
@@ -130,7 +168,7 @@ def test_gate_runs_for_one_release_are_capped(world_of):
     world.releases["a"] = list("23456789")
     world.broken = {f"a{version}" for version in "23456789"}
     loop = world.run()
-    assert world.gated == ["a2", BASE, "a3", "a4", "a5", "a6"]
+    assert world.gated == [BASE, "a2", "a3", "a4", "a5", "a6"]
     assert len(outcome(loop, ScanFilter()).rejected) == MAX_GATE_RUNS
 
 

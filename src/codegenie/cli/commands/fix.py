@@ -21,6 +21,11 @@ from codegenie.text import one_line
 @options.advisories_option
 @click.option("--dry-run", is_flag=True, help="Show the plan; gate nothing and write nothing.")
 @click.option(
+    "--best-effort",
+    is_flag=True,
+    help="Go on without a check that can't run at the base. The branch is marked as unproven.",
+)
+@click.option(
     "--branch",
     default=DEFAULT_BRANCH,
     show_default=True,
@@ -43,7 +48,8 @@ def command(output_format: str, pr: bool, **flags: Any) -> None:
     """Upgrade vulnerable dependencies, on a branch that has passed the gate.
 
     REPO is the project's folder. The work starts from HEAD; the checkout is left as it is, and
-    nothing is merged. Exits with 1 if findings remain, and 3 if the gate can't judge upgrades.
+    nothing is merged. Exits with 1 if findings remain, and 3 if the gate can't judge upgrades
+    or the branch is unproven.
     """
     if pr and flags["dry_run"]:
         raise CodegenieError("--dry-run writes no branch for --pr to push.", "Pass one of them.")

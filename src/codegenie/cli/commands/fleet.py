@@ -85,6 +85,11 @@ def scan(**flags: Any) -> None:
 @options.filter_options
 @click.option("--dry-run", is_flag=True, help="Show the plans; gate nothing and write nothing.")
 @click.option(
+    "--best-effort",
+    is_flag=True,
+    help="Go on without a check that can't run at a base. That branch is marked as unproven.",
+)
+@click.option(
     "--branch", default=DEFAULT_BRANCH, show_default=True, metavar="NAME", help="What to write."
 )
 @click.option("--push", is_flag=True, help="Push each branch to origin.")

@@ -70,6 +70,12 @@ class RepairDocument(Struct):
     hand_over: HandOverDocument | None
 
 
+class NotRunDocument(Struct):
+    kind: str
+    reason: str
+    message: str
+
+
 class PullRequest(Struct):
     number: int
     url: str
@@ -96,3 +102,5 @@ class FixDocument(Versioned, kw_only=True):
     pull_request: PullRequest | None
     lockfiles: Sequence[str] = ()
     unchecked: Sequence[scan.UncheckedDocument] = ()
+    unproven: bool = False
+    not_run: Sequence[NotRunDocument] = ()
