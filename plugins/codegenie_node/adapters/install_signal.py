@@ -6,13 +6,17 @@ from codegenie import GateContext, TrustSignal, register_signal_kind
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.runtime.blame import blame, not_checked, turned_off
+from codegenie_node.runtime.hosts import refused_hosts, with_refused_hosts
 from codegenie_node.runtime.side import Sides
 from codegenie_node.settings import InstallSettings
 
-_NEEDS_NETWORK = re.compile(r"ENOTFOUND|EAI_AGAIN|ENETUNREACH|ENOTCACHED|[Cc]ould not resolve host")
+_NEEDS_NETWORK = re.compile(
+    r"ENOTFOUND|EAI_AGAIN|ENETUNREACH|ENOTCACHED|[Cc]ould not resolve host"
+    r"|could not be reached from this machine"
+)
 _SCRIPTS = (
-    "Install scripts run without the network. Leave them out with --set install.scripts=false, "
-    "or change them with install.command or install.env.NAME."
+    "Install scripts reach only the hosts in install.hosts. Leave the scripts out with "
+    "--set install.scripts=false, or change them with install.command or install.env.NAME."
 )
 
 
@@ -20,6 +24,10 @@ _SCRIPTS = (
 def install(context: GateContext) -> TrustSignal:
     if not context.settings[InstallSettings].enabled:
         return turned_off("install")
+    return with_refused_hosts(_judge(context), context, "install")
+
+
+def _judge(context: GateContext) -> TrustSignal:
     sides = context.shared(Sides)
     try:
         failure = sides.head.installed.failure
@@ -29,7 +37,7 @@ def install(context: GateContext) -> TrustSignal:
     if failure:
         if failure.is_type_error:  # not failed, so that the type check runs and tells old from new
             return not_checked(failure, "")
-        if _NEEDS_NETWORK.search(failure.output):
+        if _NEEDS_NETWORK.search(failure.output) or refused_hosts(context, "install"):
             return not_checked(failure, _SCRIPTS)
         return blame(failure, lambda: sides.base.installed.require(), _SCRIPTS)
     manager, downloaded = manager_of(context.head), sides.head.downloaded

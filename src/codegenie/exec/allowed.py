@@ -10,7 +10,7 @@ from codegenie.text import one_line
 
 ALLOWED_BINARIES: frozenset[str] = frozenset(
     {"git", "node", "npm", "cp", "./node_modules/.bin/tsc", "python", "bwrap", "sandbox-exec"}
-    | {"bun", "docker", "podman", "buildah"}
+    | {"bun", "docker", "podman", "buildah", "./service"}
 )
 """Each entry has a record in docs/decisions."""
 

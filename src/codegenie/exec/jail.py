@@ -39,6 +39,8 @@ class SubprocessJail(ABC):
     weakness: str | None = None
     """What it does not protect against, in one sentence for reports."""
     has_overlays: bool = False
+    has_loopback: bool = False
+    """Whether a job's loopback is apart from this machine's."""
 
     @abstractmethod
     def run(self, job: Job) -> Completed:
@@ -60,6 +62,7 @@ class WatchedJail(SubprocessJail):
     def __init__(self, jail: SubprocessJail) -> None:
         self._jail = jail
         self.name, self.weakness, self.has_overlays = jail.name, jail.weakness, jail.has_overlays
+        self.has_loopback = jail.has_loopback
 
     def run(self, job: Job) -> Completed:
         kills = kernel_kills()
@@ -82,6 +85,22 @@ class SupervisedJail(SubprocessJail):
         return None
 
     def run(self, job: Job) -> Completed:
+        if not job.hosts or job.network:
+            return self._supervise(job)
+        from codegenie.exec.gateway import with_gateway  # few jobs need HTTP and TLS
+
+        with ExitStack() as stack:
+            job, proxy = with_gateway(job, stack, has_loopback=self.has_loopback)
+            done = self._supervise(job)
+        notes = "".join(
+            f"\nThe listed host {host} could not be reached from this machine: {cause}.\n"
+            for host, cause in proxy.unreachable.copy().items()
+        )
+        return replace(
+            done, stderr=done.stderr + notes.encode(), refused_hosts=tuple(proxy.refused.copy())
+        )
+
+    def _supervise(self, job: Job) -> Completed:
         bare = _bare_plan(job)
         with ExitStack() as stack:
             try:
@@ -90,7 +109,8 @@ class SupervisedJail(SubprocessJail):
             except OSError as error:
                 raise JailFailed(self.name, job.argv[0], str(error)) from None
             passed = (report, *plan.descriptors, *plan.namespaces)
-            with Transcript(job.argv, job.max_output, job.log, job.secrets) as transcript:
+            transcript = Transcript(job.argv, job.max_output, job.log, job.secrets, job.listener)
+            with transcript:
                 completed = execute_launcher("supervisor", plan, passed, transcript, job.timeout_s)
             if completed.timed_out or completed.output_exceeded:
                 return completed
@@ -119,9 +139,12 @@ def _bare_plan(job: Job) -> LaunchPlan:
         raise CodegenieError(f"An argument of `{one_line(job.argv[0])}` holds a NUL character.")
     view = str(job.overlays.view) if job.overlays else ""
     namespaces = job.overlays.namespaces if job.overlays else ()
+    if job.loopback:
+        namespaces = (*(namespaces or [job.loopback.user]), job.loopback.network)
     program = locate(job.argv[0], env["PATH"], Path(f"{view}{cwd}")).removeprefix(view)
     argv = [program, *map(os.fspath, job.argv[1:])]
-    return LaunchPlan(argv, env, str(cwd), job.memory_mb << 20, job.network, namespaces=namespaces)
+    plan = LaunchPlan(argv, env, str(cwd), job.memory_mb << 20, job.network)
+    return plan._replace(namespaces=namespaces, shares_loopback=job.loopback is not None)
 
 
 def descriptor_of(data: bytes, stack: ExitStack) -> int:

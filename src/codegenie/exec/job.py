@@ -1,6 +1,6 @@
 """What to run in a jail, and how it ended."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,6 +18,16 @@ class Overlays:
     """The root of the file system with the mounts, for this process alone."""
     written: Mapping[int, Path]
     """The folder that holds all that was written to each mount, by the mount's device number."""
+
+
+@dataclass(frozen=True)
+class Loopback:
+    """The namespaces of a network on which jobs reach each other, and nothing else."""
+
+    user: int
+    network: int
+    names: Mapping[str, str]
+    """The address of each host name, besides `localhost`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +49,12 @@ class Job:
     overlays: Overlays | None = None
     """Only for a jail that `has_overlays`."""
     network: bool = False
+    loopback: Loopback | None = None
+    """Where its services are, in place of an empty loopback. Only if the jail `has_loopback`."""
+    hosts: Sequence[str] = ()
+    """What it may reach without `network`, each a name with an optional port."""
+    hides_root: bool = False
+    """For a program that refuses to run as root. Only if the jail `has_loopback`."""
     timeout_s: float = 600
     memory_mb: int = 8192
     max_output: int = MAX_OUTPUT_BYTES
@@ -47,6 +63,8 @@ class Job:
     """The command line and all output are appended here."""
     secrets: Sequence[str] = ()
     """Blanked out of the output and the log."""
+    listener: Callable[[bytes], None] | None = None
+    """Is given all output as it comes. Past `max_output` the program then goes on."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +75,8 @@ class Completed:
     duration_s: float
     timed_out: bool = False
     output_exceeded: bool = False
+    refused_hosts: tuple[str, ...] = ()
+    """Those that it asked the proxy for, and that were not among its `hosts`."""
     shortage: CodegenieError | None = field(default=None, compare=False)
     """In a gate, the sign of a full disk or of too little memory that a job outlived."""
 

@@ -5,6 +5,7 @@ import grp
 import os
 import pwd
 import stat
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 
 from codegenie.exec.allowed import locate
@@ -15,12 +16,14 @@ from codegenie.exec.process import run
 from codegenie.exec.view import view_of
 
 _HOME = "/run/codegenie-home"
+_ORDINARY_USER = 1000
 
 
 class UnshareJail(SupervisedJail):
     """Needs only the kernel: the launcher makes the system calls itself."""
 
     name = "unshare"
+    has_loopback = True
     has_overlays = True
 
     def confine(self, job: Job, plan: LaunchPlan, stack: ExitStack) -> LaunchPlan:
@@ -29,6 +32,7 @@ class UnshareJail(SupervisedJail):
 
 class BubblewrapJail(SupervisedJail):
     name = "bubblewrap"
+    has_loopback = True
     has_overlays = True
 
     def confine(self, job: Job, plan: LaunchPlan, stack: ExitStack) -> LaunchPlan:
@@ -37,7 +41,8 @@ class BubblewrapJail(SupervisedJail):
         status = descriptor_of(b"", stack)
         files = {path: descriptor_of(os.fsencode(text), stack) for path, text in plan.files}
         options = [
-            *("--unshare-all", *(["--share-net"] if plan.network else [])),
+            *("--unshare-all", *(["--share-net"] if plan.network or plan.shares_loopback else [])),
+            *(["--unshare-user", "--uid", str(plan.seen_as)] if plan.seen_as else []),
             *("--cap-drop", "ALL", "--die-with-parent", "--new-session"),
             *("--json-status-fd", str(status), "--proc", "/proc", "--dev", "/dev"),
         ]
@@ -83,19 +88,23 @@ def _has_size_option(bwrap: str) -> bool:
 def _private_root(job: Job, plan: LaunchPlan) -> LaunchPlan:
     view = view_of(job)
     taken = {*view.readable, *view.links}
+    seen_as = _ORDINARY_USER if job.hides_root and os.geteuid() == 0 else None
+    files = _name_files(seen_as or os.geteuid(), job.loopback.names if job.loopback else {})
     return plan._replace(
+        seen_as=seen_as,
         env={"HOME": _HOME, "TMPDIR": "/tmp"} | plan.env,
         readable=view.readable,
         writable=view.writable,
         links=tuple(view.links.items()),
         temporary=("/tmp", "/dev/shm", _HOME),
-        files=tuple(file for file in _name_files().items() if not taken & {file[0], "/etc"}),
+        files=tuple(file for file in files.items() if not taken & {file[0], "/etc"}),
     )
 
 
-def _name_files() -> dict[str, str]:
+def _name_files(uid: int, names: Mapping[str, str]) -> dict[str, str]:
     """Made up, as the host's list other people, and may lack a user who comes from LDAP."""
-    uid, gid, user, group = os.geteuid(), os.getegid(), "user", "user"
+    gid, user, group = os.getegid(), "user", "user"
+    hosts = "".join(f"{address} {name}\n" for name, address in names.items())
     with suppress(KeyError):
         user = pwd.getpwuid(uid).pw_name
     with suppress(KeyError):
@@ -103,6 +112,6 @@ def _name_files() -> dict[str, str]:
     return {
         "/etc/passwd": f"{user}:x:{uid}:{gid}::{_HOME}:/bin/sh\n",
         "/etc/group": f"{group}:x:{gid}:\n",
-        "/etc/hosts": f"127.0.0.1 localhost {os.uname().nodename}\n::1 localhost\n",
+        "/etc/hosts": f"127.0.0.1 localhost {os.uname().nodename}\n::1 localhost\n{hosts}",
         "/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
     }

@@ -69,7 +69,15 @@ def execute_launcher(
 
 def stop_all() -> None:
     """End every running child. Each call that was waiting for one raises CodegenieError."""
-    children = _running.copy()
+    _cancel(_running.copy())
+
+
+def stop_children_of(thread: threading.Thread) -> None:
+    """As `stop_all`, for those that one thread has started."""
+    _cancel({child for child in _running.copy() if child.thread is thread})
+
+
+def _cancel(children: set["_Child"]) -> None:
     for child in children:
         child.cancelled = True
     for child in children:
@@ -162,6 +170,7 @@ def _kill_group_on_hangup(descriptor: int, group: int) -> None:
 class _Child:
     def __init__(self, process: subprocess.Popen[bytes], supervisor: bool) -> None:
         self.cancelled = False
+        self.thread = threading.current_thread()
         self._process = process
         self._supervisor = supervisor
         self._ended = threading.Event()

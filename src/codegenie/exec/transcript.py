@@ -1,7 +1,7 @@
 """What a program printed: capped, cleared of secrets, and copied to a log as it comes."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -15,7 +15,12 @@ STDOUT, STDERR = 0, 1
 
 class Transcript:
     def __init__(
-        self, argv: Sequence[str], limit: int, log: Path | None = None, secrets: Sequence[str] = ()
+        self,
+        argv: Sequence[str],
+        limit: int,
+        log: Path | None = None,
+        secrets: Sequence[str] = (),
+        listener: Callable[[bytes], None] | None = None,
     ) -> None:
         self.program = argv[0]
         self.exceeded = False
@@ -26,6 +31,7 @@ class Transcript:
         lines = {line.strip() for secret in secrets for line in _encode(secret).splitlines()}
         self._secrets = sorted(filter(None, lines), key=len, reverse=True)
         self._path = log
+        self._listener = listener
         self._command = shlex.join(argv)
 
     def __enter__(self) -> Self:
@@ -41,7 +47,10 @@ class Transcript:
     def add(self, index: int, chunk: bytes) -> None:
         kept = chunk[: self._room]
         self._room -= len(kept)
-        self.exceeded |= len(kept) < len(chunk)
+        if self._listener:
+            self._listener(chunk)
+        else:
+            self.exceeded |= len(kept) < len(chunk)
         stream = self._streams[index]
         stream += kept
         if self._path and (end := stream.rfind(b"\n", len(stream) - len(kept)) + 1):

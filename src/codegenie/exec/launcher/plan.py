@@ -27,5 +27,9 @@ class LaunchPlan(NamedTuple):
     """Left open for the wrapper."""
     namespaces: tuple[int, ...] = ()
     """Descriptors of namespaces to join, before any wall goes up."""
+    shares_loopback: bool = False
+    """One of those is a network, which takes the place of a new one."""
+    seen_as: int | None = None
+    """The user's number inside, if it is not the real one."""
     scratch: str | None = None
     """A folder to delete if codegenie does not live to do so."""

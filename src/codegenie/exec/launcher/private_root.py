@@ -10,7 +10,7 @@ from .landlock import DEVICES
 from .plan import LaunchPlan
 
 NEWNS, _NEWUTS, _NEWIPC = 0x20000, 0x4000000, 0x8000000
-_NEWUSER, _NEWPID, _NEWNET = 0x10000000, 0x20000000, 0x40000000
+_NEWUSER, _NEWPID, NEWNET = 0x10000000, 0x20000000, 0x40000000
 # mount and mount_setattr give these four the same values.
 _READ_ONLY, _NOSUID, _NODEV, _NOEXEC = 1, 2, 4, 8
 _BIND, _RECURSIVE, _PRIVATE = 0x1000, 0x4000, 0x40000
@@ -27,20 +27,25 @@ _DEVICE_LINKS = (
 )
 
 
-def unshare(network: bool) -> None:
+def unshare(plan: LaunchPlan) -> None:
     """Leave the host's namespaces, as the same user. The next child is process 1."""
-    unshare_as_same_user(NEWNS | _NEWPID | _NEWIPC | _NEWUTS | (0 if network else _NEWNET))
-    if not network:
-        handle = _socket.socket()
-        fcntl.ioctl(handle.fileno(), _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
-        handle.close()
+    network = 0 if plan.network or plan.shares_loopback else NEWNET
+    unshare_as_same_user(NEWNS | _NEWPID | _NEWIPC | _NEWUTS | network, plan.seen_as)
+    if network:
+        bring_up_loopback()
 
 
-def unshare_as_same_user(namespaces: int) -> None:
+def bring_up_loopback() -> None:
+    handle = _socket.socket()
+    fcntl.ioctl(handle.fileno(), _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
+    handle.close()
+
+
+def unshare_as_same_user(namespaces: int, seen_as: int | None = None) -> None:
     uid, gid = os.geteuid(), os.getegid()
     call("unshare", _NEWUSER | namespaces)
     _write("/proc/self/setgroups", "deny")
-    _write("/proc/self/uid_map", f"{uid} {uid} 1")
+    _write("/proc/self/uid_map", f"{seen_as or uid} {uid} 1")
     _write("/proc/self/gid_map", f"{gid} {gid} 1")
 
 

@@ -80,7 +80,7 @@ def _put_up_walls(plan: LaunchPlan, report: int) -> None:
         kernel.drop_privileges()
         landlock.restrict(plan.readable, plan.writable)
     elif plan.walls == "namespaces":
-        private_root.unshare(plan.network)
+        private_root.unshare(plan)
         _continue_in_child(report)
         kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)
         private_root.enter(plan)
