@@ -10,7 +10,7 @@ from codegenie.plugins.hooks import Diagnosis, Doctor, EvidenceSource, Inventory
 from codegenie.plugins.hooks import Planner, ProjectFinder, SettingFlag, SettingsSource, Upgrader
 from codegenie.plugins.inventory import Dependency, Exemption, Inventory, Unchecked, Unscanned
 from codegenie.plugins.loading import providers
-from codegenie.plugins.scopes import is_excluded, provider
+from codegenie.plugins.scopes import REMEDIATION, is_excluded, projects_at, provider
 from codegenie.plugins.upgrades import Evidence, Move, Obstacle, Plan, Refused, Upgrade, UseSite
 from codegenie.scan.delta import vulnerability_delta
 
@@ -18,7 +18,8 @@ from codegenie.scan.delta import vulnerability_delta
 from codegenie.cli import options
 from codegenie.cli.gating import gate_flags, run_gate
 from codegenie.cli.output import live_progress, print_json, print_text
-from codegenie.gate.judge import GateOptions, gate_context, judge
+from codegenie.gate.judge import GateOptions, gate_context, judge, judge_project
+from codegenie.gate.projects import nested_projects, shows_nothing
 from codegenie.gate.verify import choose_sides
 from codegenie.git.branch import check_branch, write_branch
 from codegenie.git.patch import MAX_PATCH_BYTES

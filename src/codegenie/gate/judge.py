@@ -117,12 +117,12 @@ def _judge_all(
     exclude = load_settings(base, options.settings)[ScanSettings].exclude
     nested = nested_projects([base, head], options.task, exclude)
     if not nested:
-        return _judge_project(repository, base, head, options, nested)
+        return judge_project(repository, base, head, options, nested)
     folders = touched(base, head, nested)
     options = replace(options, logs=options.logs or new_log_folder(repository.project))
     results = {}
     if projects_at(base, options.task) or projects_at(head, options.task):
-        results["."] = _judge_project(repository, base, head, options, nested)
+        results["."] = judge_project(repository, base, head, options, nested)
     root_counts = bool(results) and not shows_nothing(results["."])
     if "" in folders and not root_counts:  # any of them may use what has changed
         folders.update(nested)
@@ -135,12 +135,12 @@ def _judge_all(
         logs.mkdir(parents=True, exist_ok=True)
         inner = [other.removeprefix(folder) for other in nested if other.startswith(folder)]
         sides = repository.within(folder), base.within(folder), head.within(folder)
-        result = _judge_project(*sides, replace(options, logs=logs), list(filter(None, inner)))
+        result = judge_project(*sides, replace(options, logs=logs), list(filter(None, inner)))
         results[name] = replace(result, logs=options.logs or logs)
     return results["."] if list(results) == ["."] else combine(results, root_counts)
 
 
-def _judge_project(
+def judge_project(
     repository: Repository,
     base: Snapshot,
     head: Snapshot,
