@@ -10,6 +10,7 @@ from pathlib import Path
 from codegenie import Snapshot
 from codegenie.ext import one_line
 from codegenie_node.managers.toolchain import StepFailed, Toolchain, Tools
+from codegenie_node.managers.two_nodes import write_switch
 from codegenie_node.project.manifest import read_manifest
 from codegenie_node.project.semver import satisfies
 
@@ -34,16 +35,22 @@ def release_toolchain(
     installed = tools.package(f"{package}@{version}")
     folder = installed / "node_modules" / package
     needs = json.loads((folder / "package.json").read_bytes()).get("engines", {}).get("node", "*")
-    if not satisfies(tools.node.version.partition("-")[0], needs):
-        summary = f"{package} {version} needs Node {needs}, and this is Node {tools.node.version}"
+    nodes = (tools.node, tools.node.for_tools)
+    node = next((n for n in nodes if satisfies(n.version.partition("-")[0], needs)), None)
+    if node is None:
+        summary = f"{package} {version} needs Node {needs}, and this is Node {nodes[1].version}"
         raise StepFailed("no_tool", summary, patch_may_be_at_fault=False)
     shims = Path(tempfile.mkdtemp(dir=tools.scratch, prefix="bin-"))
+    manager, starter = folder / next(iter(scripts.values())), node.executable
+    if node is not tools.node:
+        write_switch(shims, tools.npm.node, node.executable, [folder], {"npm_execpath": manager})
+        starter = shims / "node"
     for command, script in scripts.items():
-        start = shlex.join([str(tools.node.executable), str(folder / script)])
+        start = shlex.join([str(starter), str(folder / script)])
         (shims / command).write_text(f'#!/bin/sh\nexec {start} "$@"\n')
         (shims / command).chmod(0o755)
     return Toolchain(
-        manager=("node", str(folder / next(iter(scripts.values())))),
+        manager=("node", str(manager)),
         manager_version=version,
         bins=(shims, *tools.npm.bins),
         readable=(shims, installed, *tools.npm.readable),

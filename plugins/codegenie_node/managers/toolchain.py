@@ -13,6 +13,7 @@ from typing import NamedTuple
 from codegenie import Completed, Job, Snapshot
 from codegenie.ext import Progress, SubprocessJail, cache_key, cached_folder, remove, tail
 from codegenie_node.managers import watchdog
+from codegenie_node.managers.two_nodes import write_switch
 from codegenie_node.project import npmrc
 
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
@@ -20,6 +21,16 @@ _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 _CERTIFICATE_VARIABLES = ("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO")
 _TYPE_ERROR = re.compile(r"\bTS\d{4,5}:")
 _QUICK_RETRIES = {"fetch-retry-mintimeout": ["1000"], "fetch-retry-maxtimeout": ["5000"]}
+# A replayed task has not run, a daemon outlives its step, and turbo drops unlisted variables.
+_TASK_RUNNERS = {
+    "TURBO_FORCE": "true",
+    "TURBO_DAEMON": "false",
+    "TURBO_ENV_MODE": "loose",
+    "TURBO_TELEMETRY_DISABLED": "1",
+    "NX_SKIP_NX_CACHE": "true",
+    "NX_DAEMON": "false",
+    "NX_NO_CLOUD": "true",
+}
 
 
 class StepFailed(Exception):
@@ -56,6 +67,15 @@ class Node(NamedTuple):
     platform: str
     npm_folder: Path
     npm_version: str
+    beside: "Node | None" = None
+    """This machine's, if this one was downloaded. The npm is then that one's."""
+    remark: str = ""
+    """For the report, where this machine's Node is not what the project asks for."""
+
+    @property
+    def for_tools(self) -> "Node":
+        """The one for our own tools, which may not run on an old project's."""
+        return self.beside if self.beside and self.beside.major > self.major else self
 
     @property
     def major(self) -> int:
@@ -81,6 +101,11 @@ class Toolchain:
     @property
     def environment(self) -> dict[str, str]:
         return {**self.env, "PATH": os.pathsep.join([*map(str, self.bins), *_SYSTEM_PATH])}
+
+    @property
+    def node(self) -> Path:
+        """What `node` on its PATH is."""
+        return next(folder / "node" for folder in self.bins if (folder / "node").exists())
 
 
 @dataclass(kw_only=True)
@@ -113,12 +138,22 @@ class Tools:
         """The npm in `folder`. `settings` is the text of its global file."""
         node = self.node
         shims = Path(tempfile.mkdtemp(dir=self.scratch, prefix="bin-"))
-        (shims / "node").symlink_to(node.executable)
+        if node.for_tools is node:
+            (shims / "node").symlink_to(node.executable)
+        else:
+            tools = [node.npm_folder, folder, shims / "npm", shims / "npx"]
+            programs = {
+                "npm_execpath": folder / "bin/npm-cli.js",
+                "npm_config_node_gyp": folder / "node_modules/node-gyp/bin/node-gyp.js",
+            }
+            write_switch(shims, node.executable, node.for_tools.executable, tools, programs)
         for name in ("npm", "npx"):
             (shims / name).symlink_to(folder / f"bin/{name}-cli.js")
         (shims / "npmrc").write_text(settings)
         # Never the whole prefix: its etc/npmrc may hold a token.
-        parts = [node.prefix / part for part in ("bin", "lib", "include")]
+        own = node.beside or node
+        parts = [own.prefix / part for part in ("bin", "lib", "include")]
+        parts += [node.prefix, self._newer_node] if node.beside else []
         env = {
             "CI": "true",
             "NO_COLOR": "1",
@@ -126,21 +161,35 @@ class Tools:
             "npm_config_update_notifier": "false",
             "npm_config_audit": "false",
             "npm_config_fund": "false",
+            **_TASK_RUNNERS,
         }
         if (node.prefix / "include/node/node.h").exists():
             env["npm_config_nodedir"] = str(node.prefix)  # node-gyp would download the headers
-        programs = dict.fromkeys((node.executable, node.npm_folder, folder))
+        files = dict.fromkeys((own.executable, node.npm_folder, folder))
         return Toolchain(
             manager=("npm",),
             manager_version=version,
             bins=(shims,),
-            readable=(shims, *programs, *filter(Path.is_dir, parts)),
+            readable=(shims, *files, *filter(Path.is_dir, parts)),
             env=env,
         )
 
+    def path_for_tools(self, toolchain: Toolchain) -> str:
+        """Its PATH, for a command that runs none of the project's code."""
+        path = toolchain.environment["PATH"]
+        if self.node.for_tools is self.node:
+            return path
+        return f"{self._newer_node}{os.pathsep}{path}"
+
+    @cached_property
+    def _newer_node(self) -> Path:
+        shims = Path(tempfile.mkdtemp(dir=self.scratch, prefix="bin-"))
+        (shims / "node").symlink_to(self.node.for_tools.executable)
+        return shims
+
     @cached_property
     def own_settings(self) -> npmrc.Entries:
-        return npmrc.users_own(self.node.prefix)
+        return npmrc.users_own((self.node.beside or self.node).prefix)
 
     @cached_property
     def npm_connection(self) -> npmrc.Entries:
@@ -178,6 +227,7 @@ class Tools:
         downloads = self._npm_cache(home)
         own = {
             "HOME": str(home),
+            "PATH": self.path_for_tools(toolchain),
             "npm_config_cache": str(downloads),
             "npm_config_logs_max": "0",
             "npm_config_ignore_scripts": "true",
@@ -219,7 +269,7 @@ class Tools:
                 raise StepFailed("no_tool", summary, done.output, patch_may_be_at_fault=False)
 
         if specs not in self._packages:
-            key = cache_key(specs, self.node.platform, self.node.major, self.registries)
+            key = cache_key(specs, self.node.platform, self.node.for_tools.major, self.registries)
             self._packages[specs] = self.cleanup.enter_context(cached_folder("tools", key, fill))
         return self._packages[specs]
 

@@ -1,4 +1,4 @@
-"""Which Node runs the project. By default it is the user's, behind whatever version manager."""
+"""Which Node runs the project. It is the user's, behind whatever version manager, if that fits."""
 
 import json
 import os
@@ -24,6 +24,9 @@ from codegenie_node.managers.protocol import manager_of
 from codegenie_node.managers.toolchain import Node, Tools
 from codegenie_node.project import npmrc
 from codegenie_node.project.manifest import MANIFEST
+from codegenie_node.project.semver import satisfies
+from codegenie_node.runtime.wanted_node import NoSuchNode, wanted_node
+from codegenie_node.settings import NodeSettings
 
 _ASK = "JSON.stringify([process.execPath, process.versions.node, process.platform, process.arch])"
 # The first can run the project's code, and the second makes Node start three times slower.
@@ -41,14 +44,27 @@ class Runtime(ABC):
         """The Node to run both sides with, chosen from the base. None leaves it to the next."""
 
 
-class ThisMachine(Runtime):
+class ThisMachineOrDownload(Runtime):
     def locate(self, context: RunContext) -> Node:
-        return find_node(context.project)
+        if isinstance(found := context.shared(_fitting_node), NoSuchNode):
+            raise found
+        return found
+
+
+def _fitting_node(context: RunContext) -> Node | NoSuchNode:
+    """The error is a value, so that a download that fails is tried only once a run."""
+    own, wanted = find_node(context.project), context.settings[NodeSettings].version
+    if wanted is None or satisfies(own.version.partition("-")[0], wanted):
+        return own
+    try:
+        return wanted_node(context, wanted, own)
+    except NoSuchNode as error:
+        return error
 
 
 def tools_of(context: RunContext) -> Tools:
     """Ask for it as `context.shared(tools_of)`. Node is looked for when it is first needed."""
-    runtimes = [*providers(Runtime), ThisMachine()]
+    runtimes = [*providers(Runtime), ThisMachineOrDownload()]
     return Tools(
         locate_node=lambda: next(filter(None, (runtime.locate(context) for runtime in runtimes))),
         manager_connection=_manager_connection,

@@ -69,11 +69,12 @@ def _run(sandbox: Sandbox, sources: Sequence[str], tool: Path, folder: Path) -> 
         node = ["node", f"--max-old-space-size={_HEAP_MB}", str(shutil.copy(_SCRIPT, folder))]
         # Its shared cache would bind a file once, under the options of the first project.
         flags = ["--no-progress-bar", "--no-global-caches", "--output", str(output)]
+        path = sandbox.context.shared(tools_of).path_for_tools(sandbox.downloaded.toolchain)
         done = sandbox.run(
             [*node, str(tool / "node_modules"), "index", *flags, *map(str, configs)],
             "index",
             TIMEOUT_S,
-            Access(readable=[tool], writable=[folder]),
+            Access(env={"PATH": path}, readable=[tool], writable=[folder]),
         )
     finally:
         for config in configs:

@@ -6,13 +6,13 @@ const { existsSync } = require("fs");
 const { constants } = require("os");
 const { resolve } = require("path");
 const { createInterface } = require("readline");
-const { stripVTControlCharacters } = require("util");
 const { begin, leave } = require("./record.cjs");
 
 const WORDS = { "(pass)": "passed", "(fail)": "failed", "(skip)": "skipped", "(todo)": "skipped" };
 const SIGNS = { "✓": "passed", "✗": "failed", "»": "skipped", "✎": "skipped" };
 const RESULT = /^(\S+)(?: (.*?))??( \(attempt \d+\))?(?: \[[\d.]+m?s\])?$/;
 const HOOK = /^(\(unnamed\)|(before|after)(All|Each))$/;
+const COLOUR = /\x1b\[[\d;?]*[A-Za-z]/g;
 const KEPT_LINES = 200;
 
 class Report {
@@ -21,10 +21,10 @@ class Report {
   }
 
   read(raw) {
-    const line = stripVTControlCharacters(raw).trimEnd();
-    const [, mark, name = "", retried] = RESULT.exec(line) ?? [];
-    const status = WORDS[mark] ?? (line !== raw.trimEnd() ? SIGNS[mark] : undefined);
-    const file = /^(?:::group::)?(.+\.[cm]?[jt]sx?):(?: \(run #\d+\))?$/.exec(line)?.[1];
+    const line = raw.replace(COLOUR, "").trimEnd();
+    const [, mark, name = "", retried] = RESULT.exec(line) || [];
+    const status = WORDS[mark] || (line !== raw.trimEnd() ? SIGNS[mark] : undefined);
+    const [, file] = /^(?:::group::)?(.+\.[cm]?[jt]sx?):(?: \(run #\d+\))?$/.exec(line) || [];
     const total = /^ *(\d+) (pass|fail)$/.exec(line);
     if (total) this.totals[total[2]] = Number(total[1]);
     else if (/^Ran \d+ tests? across /.test(line)) this.ended = true;
@@ -35,13 +35,13 @@ class Report {
     else if (typeof status === "string" && !this.repeating) {
       const titles = name.split(" > ");
       if (status !== "skipped") this[status]++;
-      this.record(titles, status, HOOK.test(titles.at(-1)), retried);
+      this.record(titles, status, HOOK.test(titles[titles.length - 1]), retried);
     } else if (this.said.push(line) > 2 * KEPT_LINES) this.said = this.said.slice(-KEPT_LINES);
   }
 
   record(titles, status, suite, retried) {
     // An excerpt of the code comes first, with line numbers that any edit would change.
-    const start = this.said.findLastIndex((line) => /^(error|\w*Error)\b.*:/.test(line));
+    const start = this.said.map((line) => /^(error|\w*Error)\b.*:/.test(line)).lastIndexOf(true);
     const error = status === "failed" ? this.said.slice(Math.max(start, 0)).join("\n") : "";
     if (status === "failed") this.faults++;
     this.run.test({ file: this.file, titles, status, error, suite, retried });
@@ -65,6 +65,6 @@ createInterface({ input: child.stderr }).on("line", (line) => report.run.guard((
 // A server that a test has left running keeps the pipe open.
 child.on("exit", () => setTimeout(() => child.stderr.destroy(), 2000).unref());
 child.on("close", (code, signal) => {
-  process.exitCode = code ?? 128 + constants.signals[signal];
+  process.exitCode = signal ? 128 + constants.signals[signal] : code;
   report.run.end(report.complete && !signal);
 });

@@ -23,7 +23,8 @@ quietly(() => {
   const program = require("path").basename(process.argv[1] || "");
   // Yarn puts a `node` of its own first on PATH, which starts process.execPath.
   if (/^yarn(pkg|-[\d.]+)?(\.c?js)?$/.test(program)) process.execPath = `${__dirname}/bin/node`;
-  if (/^vitest/.test(program)) require("./vitest.cjs")();
+  // Nx starts Vitest inside a process of its own.
+  if (/^(vitest|run-executor\.js$)/.test(program)) require("./vitest.cjs")();
   require("./jest.cjs").watch();
   listen([nodeTest, require("./mocha.cjs")]);
 });
