@@ -32,8 +32,10 @@ from codegenie.report.verify_text import explanation, verify_text
 from codegenie.cache import cache_key, cached_folder, download_store, load_bytes, store_bytes
 from codegenie.exec import BinaryNotAllowed, BinaryNotFound, SubprocessJail, run, select_jail
 from codegenie.exec.allowed import locate
-from codegenie.exec.job import Overlays
+from codegenie.exec.job import Loopback, Overlays
+from codegenie.exec.loopback import open_loopback
 from codegenie.exec.overlays import mount_overlays
+from codegenie.exec.server import Server
 from codegenie.files import MAX_NESTING, ROOT, decode, parse_json_object
 from codegenie.files import read_within, refuse_conflict, remove, resolve, write_atomically
 from codegenie.gate.settings import SETTINGS_FILE, JailSettings, load_settings
