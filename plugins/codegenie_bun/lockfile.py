@@ -105,7 +105,9 @@ def _with_bundles(lockfile: ext.Lockfile) -> ext.Lockfile:
     direct = {edge.target for edges in lockfile.importers.values() for edge in edges if edge.target}
 
     def needs(key: str) -> Iterator[str | None]:
-        return (edge.target for edge in packages[key].dependencies if edge.target not in tops)
+        """Bun downloads a marked entry all the same, unless it lies right under its dependent."""
+        edges = packages[key].dependencies
+        return (edge.target for edge in edges if below(key, edge.name) not in tops)
 
     inside = ext.reach(tops, needs) - ext.reach(direct, needs)
     marked = {key: replace(packages[key], bundled=key in inside) for key in tops | inside}

@@ -91,6 +91,11 @@ def test_what_is_no_lockfile_is_an_error(side, text, problem):
         BUN.read_lockfile(side({"bun.lock": text}))
 
 
+def test_a_mark_that_bun_ignores_makes_no_bundle(side):
+    marked = LOCK.replace('abc1234", {}', 'abc1234", { "bundled": true }')
+    assert not BUN.read_lockfile(side({"bun.lock": marked})).packages["g"].bundled
+
+
 def needs(**dependencies):
     return ROOT | {"dependencies": ROOT["dependencies"] | dependencies}
 
