@@ -7,6 +7,7 @@ from codegenie_yarn import committed, connection, download, offline, policies
 from codegenie_yarn.reading import read_lockfile
 from codegenie_yarn.release import toolchain
 from codegenie_yarn.sync import mismatches
+from codegenie_yarn.version import uses_berry
 
 YARN = PackageManager(
     name="yarn",
@@ -21,6 +22,7 @@ YARN = PackageManager(
     mismatches=mismatches,
     toolchain=toolchain,
     download_inputs=download.inputs,
+    hashes_folders=uses_berry,
     download=download.install,
     check_committed=committed.check,
     dependency_scripts=offline.dependency_scripts,

@@ -241,3 +241,14 @@ def test_yarn_gives_up_on_a_registry_that_never_answers(world, version, monkeypa
     signal = judge(world, {"README.md": "Words.\n"}, "install")
     assert f"{world.url} sent nothing" in signal["summary"]
     assert signal["details"]["degraded_reason"] == "registry_unreachable"
+
+
+def test_a_folder_dependency_keeps_the_hash_that_berry_gives_it(world):
+    local = {"name": "local", "version": "1.0.0", "scripts": {"test": "true"}}
+    files = {"local/package.json": local, "local/index.js": "module.exports = () => {};\n"}
+    world.publish("@acme/old@1.0.0")
+    world.commit(BERRY, {"@acme/old": "^1.0.0", "local": "file:./local"}, files)
+    world.publish("@acme/old@1.0.1")
+    world.advise("@acme/old", "1.0.1")
+    assert recipes(world.fix()) == {"@acme/old": "lockfile"}
+    world.yarn(BERRY, "install", "--immutable", folder=world.clone())

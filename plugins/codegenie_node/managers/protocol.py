@@ -69,6 +69,8 @@ class PackageManager:
     """Node, with this manager at the version that the project asks for."""
     download_inputs: Callable[[Snapshot], Iterable[str]] = _nothing
     """What shapes the download where it exists, besides manifests, the lockfile and `.npmrc`."""
+    hashes_folders: Callable[[Snapshot], bool] = lambda snapshot: False
+    """Whether it locks a `file:` folder by its content, which must then reach it unchanged."""
     download: Callable[[Download], Completed]
     """A frozen install into `node_modules`. It has the network, so no project code may run."""
     relocate: Callable[[Downloaded, Path], Writes] = _nothing

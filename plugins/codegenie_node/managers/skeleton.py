@@ -38,7 +38,7 @@ def skeleton_files(snapshot: Snapshot, manager: PackageManager) -> dict[str, byt
     paths = {path for path in paths if posixpath.basename(path) != npmrc.NPMRC}
     snapshot.preload(paths)
     files = {path: snapshot.read(path) for path in paths}
-    for manifest in every:
+    for manifest in own if manager.hashes_folders(snapshot) else every:
         data = {key: value for key, value in manifest.data.items() if key != "scripts"}
         files[manifest.path] = json.dumps(data, indent=2).encode()
         for path in _bins(manifest):  # a bin is linked only if its file exists
