@@ -41,5 +41,7 @@ def _install(
     if draft:
         (download.project / LOCKFILE).write_text(json.dumps(draft, indent=2))
     old = download.toolchain.manager_version.startswith("2.")
-    job.check(run(download, "install", "--skip-builds" if old else "--mode=update-lockfile"))
+    mode = "--skip-builds" if old else "--mode=update-lockfile"
+    # In this mode, Yarn looks in a project's own cache for a folder that it never put there.
+    job.check(run(download, "install", mode, env={"YARN_ENABLE_GLOBAL_CACHE": "true"}))
     return (download.project / LOCKFILE).read_text(encoding="utf-8")
