@@ -26,6 +26,12 @@ for word; do
 done
 exec {bun} "$@"
 """
+# `npm exec` would first read the manifests, and refuses overrides that Bun accepts.
+_SHELL = """
+const PATH = `${process.cwd()}/node_modules/.bin:${process.env.PATH}`;
+const options = { shell: true, stdio: 'inherit', env: { ...process.env, PATH } };
+process.exitCode = require('child_process').spawnSync(process.argv[1], options).status ?? 1;
+"""
 _ENV = {
     "DO_NOT_TRACK": "1",
     "BUN_RUNTIME_TRANSPILER_CACHE_PATH": "0",
@@ -49,6 +55,7 @@ def toolchain_of(wanted: str, tools: ext.Tools) -> ext.Toolchain:
     return ext.Toolchain(
         manager=("bun",),
         manager_version=json.loads((folder / ext.MANIFEST).read_bytes())["version"],
+        shell=("node", "--eval", _SHELL, "--"),
         bins=(bins, *tools.npm.bins),
         readable=(bins, installed, *tools.npm.readable),
         env={**tools.npm.env, **_ENV},

@@ -116,7 +116,7 @@ acme = {{ url = "{registry.url}", token = "$ACME_TOKEN" }}
 def test_bun_test_is_compared_test_by_test_without_a_script(repo, change, status, rules):
     repo.commit(
         {
-            "package.json": {"packageManager": f"bun@{PINNED[1]}"},
+            "package.json": {"packageManager": f"bun@{PINNED[1]}", "overrides": {"a>b": "1"}},
             "double.ts": "export const double = (n) => 2 * n;\n",
             "double.test.ts": TESTS,
             "bunfig.toml": "[test]\nonlyFailures = true\n",

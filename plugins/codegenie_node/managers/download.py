@@ -24,8 +24,6 @@ class MappedToolchain(Toolchain):
     """Where the packages are, from the project's folder."""
     loaders: tuple[str, ...]
     """The files that a download may leave to teach Node the map. Node loads the first of them."""
-    shell: tuple[str, ...]
-    """The start of a command line that runs a shell command with the map."""
     plain: Toolchain
     """The same manager, set to fill `node_modules`."""
 

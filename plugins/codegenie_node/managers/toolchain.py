@@ -75,6 +75,8 @@ class Toolchain:
     """Folders for the front of PATH."""
     readable: tuple[Path, ...]
     env: Mapping[str, str]
+    shell: tuple[str, ...] = ("npm", "exec", "--call")
+    """The start of a command line that runs a shell command with the project's programs."""
     remark: str = ""
     """For the report, where this is not quite what the project asks for."""
 

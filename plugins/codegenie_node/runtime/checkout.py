@@ -9,8 +9,10 @@ from pathlib import Path
 from codegenie import CodegenieError, Completed, Snapshot, ext
 from codegenie_node.managers.download import Downloaded, MappedToolchain
 
-_SETTINGS_FILES = (".npmrc", ".yarnrc", ".yarnrc.yml")
-_CREDENTIAL_LINE = re.compile(r"(?m)^.*(?:_auth|_password|npmAuth(?:Token|Ident)).*\n?")
+_SETTINGS_FILES = (".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml")
+_CREDENTIAL_LINE = re.compile(
+    r"(?m)^.*(?:_auth|_password|npmAuth(?:Token|Ident)|\b(?:token|password) *=).*\n?"
+)
 _REFUSED_IN_WORDS = re.compile(r"(?i)cross-device link|resource busy")
 _REFUSED = re.compile(rf"{_REFUSED_IN_WORDS.pattern}|\b(EXDEV|EBUSY)\b")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from codegenie import Completed, Job, Snapshot
 from codegenie.ext import JailSettings, RunContext, decode
-from codegenie_node.managers.download import Downloaded, MappedToolchain
+from codegenie_node.managers.download import Downloaded
 from codegenie_node.managers.package_map import is_downloaded, locate, read_downloaded
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.project.manifest import manifests
@@ -92,10 +92,8 @@ class Sandbox:
         toolchain = self.downloaded.toolchain
         if isinstance(script, list):
             argv, folder = script, ""
-        elif script.name is None and isinstance(toolchain, MappedToolchain):
-            argv, folder = [*toolchain.shell, script.command], script.folder
         elif script.name is None:
-            argv, folder = ["npm", "exec", "--call", script.command], script.folder
+            argv, folder = [*toolchain.shell, script.command], script.folder
         else:
             argv, folder = [*toolchain.manager, "run", script.name], script.folder
         self.writes.start()

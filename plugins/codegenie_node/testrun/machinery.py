@@ -19,7 +19,7 @@ RUNNER_CONFIG = re.compile(
 )
 _PROGRAMS = r"jest|vitest|_?mocha|ts-mocha|ava|tape?|uvu|jasmine|c8|nyc|tsx|ts-node"
 _MACHINERY = re.compile(
-    rf"(^|/)node_modules/(\.bin/({_PROGRAMS}|node|npm|npx|pnpm|yarn|sh|bash|env)$"
+    rf"(^|/)node_modules/(\.bin/({_PROGRAMS}|node|npm|npx|pnpm|yarn|bunx?|sh|bash|env)$"
     rf"|({_PROGRAMS}|@jest|@vitest|jest-[\w-]+|ts-jest|babel-jest|jasmine-core|expect|chai"
     r"|chai-[\w-]+|should|assert|power-assert|expect\.js|deep-eql|sinon)/"
     r"(?!(.*/)?\.(cache|vite)|.*\.tsbuildinfo$))"

@@ -1,5 +1,6 @@
 """Ways to weaken the type check that show only once the dependencies are installed."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -52,7 +53,7 @@ def rewritten_types(sides: Sides, checked: Checked) -> Iterator[Finding]:
 def _declarations_written(sandbox: Sandbox) -> set[str]:
     def speaks_for_a_dependency(path: str) -> bool:
         if "node_modules/" in path:
-            return "node_modules/." not in path.replace("node_modules/.pnpm/", "")
+            return "node_modules/." not in re.sub(r"node_modules/\.(pnpm|bun)/", "", path)
         return b"declare module" in (sandbox.checkout.read(path) or b"")
 
     written = sandbox.writes.paths()

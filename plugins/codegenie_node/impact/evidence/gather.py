@@ -99,7 +99,7 @@ class _PackageFiles:
         return sorted(self._folder.iterdir()) if self._folder else []
 
     def _copies(self) -> Iterator[Path]:
-        for pattern in ("{}", ".pnpm/*/node_modules/{}", "*/node_modules/{}"):
+        for pattern in ("{}", ".*/*/node_modules/{}", "*/node_modules/{}"):
             for modules in self._modules:
                 for name in self._names:
                     yield from sorted(modules.glob(pattern.format(name)))
