@@ -21,10 +21,9 @@ def toolchain(snapshot: Snapshot, tools: ext.Tools) -> ext.Toolchain:
         return plain
     env = {**plain.env, "YARN_NODE_LINKER": "pnp", "YARN_ENABLE_GLOBAL_CACHE": "false"}
     return ext.MappedToolchain(
-        **vars(replace(plain, env=env)),
+        **vars(replace(plain, env=env, shell=(*plain.manager, "exec", "sh", "-c"))),
         folders=(layout.cache, layout.unplugged),
         loaders=LOADERS,
-        shell=(*plain.manager, "exec", "sh", "-c"),
         plain=plain,
     )
 
