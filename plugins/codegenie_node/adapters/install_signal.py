@@ -44,10 +44,11 @@ def _judge(context: GateContext) -> TrustSignal:
     tool = f"{manager.name} {downloaded.toolchain.manager_version}"
     frozen = manager.lockfile_path(context.head) is not None
     summary = f"{'frozen install' if frozen else 'installed without a lockfile,'} with {tool}"
+    remarks = (downloaded.toolchain.remark, downloaded.node.remark)
     return TrustSignal(
         True,
         {"manager": tool, "node": downloaded.node.version, "frozen": frozen},
         "high" if frozen else "medium",
         caveat="there is no lockfile, so other versions may be installed tomorrow",
-        summary=", ".join(filter(None, (summary, downloaded.toolchain.remark))),
+        summary=", ".join(filter(None, (summary, *remarks))),
     )

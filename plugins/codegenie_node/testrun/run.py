@@ -9,7 +9,7 @@ from pathlib import Path
 from codegenie import Completed
 from codegenie.ext import printable
 from codegenie_node.managers.toolchain import how_it_ended
-from codegenie_node.project.scripts import Script, scripts_for
+from codegenie_node.project.scripts import Script
 from codegenie_node.runtime.sandbox import Access, Sandbox
 from codegenie_node.runtime.side import Side
 from codegenie_node.settings import TestsSettings
@@ -17,6 +17,7 @@ from codegenie_node.testrun.commands import is_lone_runner, runs_nothing
 from codegenie_node.testrun.instrument import place_probe
 from codegenie_node.testrun.restore import restore_tests
 from codegenie_node.testrun.results import Case, Results, read_results
+from codegenie_node.testrun.selection import test_scripts
 
 # Reasons for a runner's exit code that no result shows, and that a failed test would hide.
 _COMPLAINTS = {
@@ -98,8 +99,8 @@ class SuiteRun:
 
     @property
     def troubled(self) -> dict[str, ScriptRun]:
-        """By the script's folder."""
-        return {step.script.folder: step for step in self.steps if step.trouble}
+        """By the script's name and folder."""
+        return {str(step.script): step for step in self.steps if step.trouble}
 
     @property
     def green(self) -> bool:
@@ -116,7 +117,7 @@ def run_suite(side: Side, *, keep_going: bool = False) -> SuiteRun:
 
     Raises StepFailed if the install has failed. A failed build is the build signal's to judge.
     """
-    scripts = scripts_for(side.snapshot, "test", side.context.settings[TestsSettings].command)
+    scripts = test_scripts(side.context, side.snapshot)
 
     def run_all(side: Side) -> tuple[ScriptRun, ...]:
         restore_tests(side)
@@ -131,7 +132,7 @@ def _run(sandbox: Sandbox, script: Script, keep_going: bool) -> ScriptRun:
     folder = Path(tempfile.mkdtemp(dir=context.scratch, prefix="tests-")).resolve()
     probe, results = folder / "probe", folder / "results"
     results.mkdir()
-    option = place_probe(probe, sandbox.downloaded.node.executable, keep_going)
+    option = place_probe(probe, sandbox.downloaded.toolchain.node, keep_going)
     own = {**sandbox.downloaded.toolchain.environment, **settings.env}
     env = {
         "NODE_OPTIONS": f"{option} {own.get('NODE_OPTIONS', '')}".strip(),
