@@ -3,8 +3,7 @@
 from codegenie import GateContext, TrustSignal, register_signal_kind
 from codegenie_node.runtime.blame import turned_off
 from codegenie_node.settings import TypecheckSettings
-from codegenie_node.typecheck.checkers.tsc import Tsc
-from codegenie_node.typecheck.comparison import TypeComparison
+from codegenie_node.typecheck.choice import compare_types
 from codegenie_node.typecheck.tampering import LOOSER_PRESET, TYPES_REWRITTEN
 from codegenie_node.typecheck.verdict import judge_types
 
@@ -22,4 +21,4 @@ KIND = "typecheck.typescript"
 def typecheck(context: GateContext) -> TrustSignal:
     if not context.settings[TypecheckSettings].enabled:
         return turned_off("typecheck")
-    return judge_types(TypeComparison(context, Tsc()))
+    return judge_types(compare_types(context))

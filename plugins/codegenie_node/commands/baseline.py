@@ -11,8 +11,8 @@ import msgspec
 from codegenie import CodegenieError, ext
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.typecheck import baseline as stored
-from codegenie_node.typecheck.checker import Diagnostic, Substituted
-from codegenie_node.typecheck.checkers.tsc import Tsc
+from codegenie_node.typecheck.checker import Diagnostic, Substituted, describe
+from codegenie_node.typecheck.choice import compare_types, fall_back
 from codegenie_node.typecheck.comparison import TypeComparison
 
 
@@ -115,12 +115,20 @@ def _comparison(
         chosen = ext.GateOptions(settings=settings, jail=jail, progress=progress)
         with ext.gate_context(repository, before, after, chosen) as context:
             try:
-                yield TypeComparison(context, Tsc())
+                yield _usable(compare_types(context))
             except (StepFailed, Substituted) as failure:
                 raise CodegenieError(
                     f"The type check could not run: {failure}.",
                     "`codegenie typecheck` says how to mend that.",
                 ) from None
+
+
+def _usable(types: TypeComparison) -> TypeComparison:
+    try:
+        _ = types.baseline
+    except (StepFailed, Substituted) as problem:
+        return fall_back(types, problem) or types
+    return types
 
 
 def _read_accepted(source: IO[bytes]) -> tuple[Diagnostic, ...]:
@@ -139,9 +147,8 @@ def _print(repo: Path, baseline: stored.Baseline, output_format: str, *, list_ol
     if output_format == "json":
         ext.print_json(ext.document_from(BaselineDocument, baseline))
         return
-    versions = ", ".join(sorted(set(baseline.compilers.values()))) or "none"
     ext.print_text(
-        f"Baseline of {baseline.commit[:10]}, TypeScript {ext.one_line(versions)}: {path}"
+        f"Baseline of {baseline.commit[:10]}, {ext.one_line(describe(baseline.compilers))}: {path}"
     )
     ext.print_text(f"{ext.plural(len(baseline.errors), 'error')} at the base")
     for error in baseline.errors if list_old else ():

@@ -6,6 +6,7 @@ import re
 
 TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
 JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs")
+COMPONENTS = (".vue", ".svelte", ".astro")
 EXTENSION = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 
 _DECLARATION = re.compile(r"\.d(\.[^./]+)?\.[cm]?ts$")

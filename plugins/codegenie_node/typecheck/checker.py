@@ -45,6 +45,14 @@ class Checked:
     """The sources import what only the build writes."""
 
 
+def describe(versions: Mapping[str, str]) -> str:
+    """`Checker.versions` in words. The compiler's have no name before them."""
+    every = sorted(set(versions.values()))
+    compilers = [version for version in every if " " not in version]
+    named = [f"TypeScript {', '.join(compilers)}"] if compilers else []
+    return " and ".join(named + [v for v in every if " " in v]) or "TypeScript none"
+
+
 class Checker(Protocol):
     """It reads the sandbox that it is given, and never installs or builds."""
 

@@ -9,25 +9,29 @@ from codegenie import GateContext
 from codegenie.ext import cache_key
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.manifest import MANIFEST
-from codegenie_node.project.scripts import Script
 from codegenie_node.runtime.side import Side, Sides, plain_sides
-from codegenie_node.runtime.steps import build_scripts, run_scripts
-from codegenie_node.settings import BuildSettings, InstallSettings, StepSettings, TypecheckSettings
+from codegenie_node.runtime.steps import build_scripts
+from codegenie_node.settings import BuildSettings, InstallSettings, TypecheckSettings
 from codegenie_node.typecheck import seed as seeds
 from codegenie_node.typecheck.baseline import Baseline, baseline_path, load_baseline, save_baseline
 from codegenie_node.typecheck.checker import Checked, Checker, Diagnostic, Substituted
 from codegenie_node.typecheck.compiler import reads_the_map
+from codegenie_node.typecheck.generators import generate_types, generators_of
 from codegenie_node.typecheck.identity import new_errors
+from codegenie_node.typecheck.scope import Scope
 
 
 class TypeComparison:
     """Each property raises StepFailed or Substituted if its side can't be checked."""
 
-    def __init__(self, context: GateContext, checker: Checker) -> None:
+    def __init__(self, context: GateContext, checker: Checker, scope: Scope | None = None) -> None:
         self.context = context
         self.checker = checker
+        self.scope = scope or Scope()
         self.origin = "not_needed"
         """Where the baseline came from: `cached`, `computed`, or `not_needed`."""
+        self.set_aside = ""
+        """Why tsc stands in for the project's own checkers, if it does."""
         self._base_failure: Exception | None = None
 
     @cached_property
@@ -36,11 +40,12 @@ class TypeComparison:
 
     @cached_property
     def needs_node_modules(self) -> bool:
-        """Whether the project uses Plug'n'Play, with a compiler that finds no package there."""
+        """Whether the project uses Plug'n'Play, with a checker that finds no package there."""
         sides = self.context.shared(Sides)
         with suppress(StepFailed):  # whoever asks for that side next reports it
             if sides.head.downloaded.loaders:
-                return not reads_the_map(sides.head.downloaded)
+                frameworks = self.scope.frameworks(self.context.head)
+                return bool(frameworks) or not reads_the_map(sides.head.downloaded)
         return False
 
     @cached_property
@@ -125,7 +130,9 @@ class TypeComparison:
         own = settings[TypecheckSettings]
         cold = () if own.incremental else ("cold",)
         dependencies = self.sides.base.downloaded.key
-        return cache_key(dependencies, tables, own.projects, own.prepare, own.env, *cold)
+        generators = [generator.command for _, generator in generators_of(self.context.base)]
+        more = (*cold, *generators, *own.hosts)
+        return cache_key(dependencies, tables, own.projects, own.prepare, own.env, *more)
 
     @cached_property
     def _seed(self) -> seeds.Seed | None:
@@ -137,7 +144,7 @@ class TypeComparison:
         """Installs, generates and builds what the checker needs."""
         if not self.checker.versions(side.downloaded):
             return Checked()
-        side.once(_generate_types)
+        side.once(generate_types)
         states = seed.states if seed else {}
         if not needs_build:
             can_build = bool(build_scripts(side.context, side.snapshot))
@@ -173,15 +180,3 @@ class TypeComparison:
         head, settings = self.sides.head.downloaded, self.context.settings[TypecheckSettings]
         keeps_state = self.checker.keeps_state(head) and settings.incremental
         return keeps_state and self.sides.base.downloaded.key == head.key
-
-
-def _generate_types(side: Side) -> None:
-    installed, settings = side.installed, side.context.settings[TypecheckSettings]
-    if installed.failure and not installed.failure.is_type_error:
-        raise installed.failure
-    if settings.prepare is not None:
-        limit = side.context.settings[InstallSettings].timeout_s
-        step = StepSettings(env=settings.env, timeout_s=limit)
-        script = Script("", None, settings.prepare)
-        if failure := run_scripts(installed.sandbox, [script], "prepare", step):
-            raise failure

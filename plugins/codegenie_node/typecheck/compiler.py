@@ -40,6 +40,29 @@ class Compiler(NamedTuple):
     def keeps_state(self) -> bool:
         return self.release >= (4, 4)
 
+    @property
+    def name(self) -> str:
+        return "tsc"
+
+    def command(self, sandbox: Sandbox) -> list[str]:
+        """The start of its command line, in its own folder."""
+        if self.mapped is None:
+            return [TSC]
+        project = sandbox.checkout.project
+        loader = project / sandbox.downloaded.loaders[0]
+        return ["node", "--require", str(loader), str(project / self.mapped / "bin/tsc")]
+
+    def check_pin(self, sandbox: Sandbox) -> None:
+        """Raises Substituted unless the sandbox holds it as it was downloaded."""
+        checkout, node_major = sandbox.checkout, sandbox.downloaded.node.major
+        project = checkout.seen(checkout.project)
+        if self.mapped is None:
+            intact = _identify(project, checkout.view, self.folder, node_major, {}) == self
+        else:
+            intact = not sandbox.sealed.altered() and _is_unpacked_intact(self, project, node_major)
+        if not intact:
+            raise Substituted("the compiler's files were changed after they were downloaded")
+
 
 def compilers_of(downloaded: Downloaded) -> dict[str, Compiler]:
     """Each package's compiler, hashed where no project code has been. Raises Substituted."""
@@ -57,15 +80,6 @@ def reads_the_map(downloaded: Downloaded) -> bool:
         any(b"pnpapi" in (read_downloaded(downloaded, f"{place}/{s}") or b"") for s in scripts)
         for place in set(_mapped_places(downloaded).values())
     )
-
-
-def command(compiler: Compiler, sandbox: Sandbox) -> list[str]:
-    """The start of its command line, in its own folder."""
-    if compiler.mapped is None:
-        return [TSC]
-    project = sandbox.checkout.project
-    loader = project / sandbox.downloaded.loaders[0]
-    return ["node", "--require", str(loader), str(project / compiler.mapped / "bin/tsc")]
 
 
 def _mapped_places(downloaded: Downloaded) -> dict[str, str]:
@@ -89,7 +103,7 @@ def _identify_mapped(downloaded: Downloaded, place: str) -> Compiler:
 def _mapped_digest(project: Path, place: str, node_major: int) -> str:
     archive, zipped, _ = place.partition(".zip/")
     if not zipped:
-        return _digest([project / place], node_major)
+        return digest_of([project / place], node_major)
     content = (project / f"{archive}.zip").read_bytes()
     return hashlib.sha256(f"node {node_major}".encode() + content).hexdigest()
 
@@ -104,23 +118,11 @@ def _pin(project: Path, folders: tuple[str, ...], node_major: int) -> dict[str, 
     }
 
 
-def check_pin(compiler: Compiler, sandbox: Sandbox) -> None:
-    """Raises Substituted unless the sandbox holds the compiler as it was downloaded."""
-    checkout, node_major = sandbox.checkout, sandbox.downloaded.node.major
-    project = checkout.seen(checkout.project)
-    if compiler.mapped is None:
-        intact = _identify(project, checkout.view, compiler.folder, node_major, {}) == compiler
-    else:
-        intact = not sandbox.sealed.altered() and _is_unpacked_intact(compiler, project, node_major)
-    if not intact:
-        raise Substituted("the compiler's files were changed after they were downloaded")
-
-
 def _is_unpacked_intact(compiler: Compiler, project: Path, node_major: int) -> bool:
     """An archive is among the sealed files, but a project may have Yarn unpack its compiler."""
     place = compiler.mapped or ""
     try:
-        return ".zip/" in place or _digest([project / place], node_major) == compiler.digest
+        return ".zip/" in place or digest_of([project / place], node_major) == compiler.digest
     except (OSError, ValueError):
         return False
 
@@ -133,13 +135,15 @@ def _identify(
         target, launcher = _follow(link, view)
         package = target.parent.parent
         inside = "node_modules" in package.relative_to(resolve(project, view)).parts
-        manifest = json.loads(_regular(package / "package.json").read_bytes())
+        manifest = json.loads(regular(package / "package.json").read_bytes())
         if not inside or manifest["name"] != "typescript" or target.name != "tsc":
             raise ValueError
         if package not in digests:
-            optional = (_find(package, n, view) for n in manifest.get("optionalDependencies", {}))
+            optional = (
+                find_package(package, n, view) for n in manifest.get("optionalDependencies", {})
+            )
             native = [found for found in optional if found and "@typescript" in found.parts]
-            digests[package] = _digest([package, *native], node_major)
+            digests[package] = digest_of([package, *native], node_major)
         launcher += str(target.relative_to(package))
         return Compiler(folder, str(manifest["version"]), digests[package], launcher)
     except (OSError, ValueError, KeyError, TypeError):
@@ -150,7 +154,7 @@ def _follow(link: Path, view: Path) -> tuple[Path, str]:
     link = resolve(link.parent, view) / link.name
     if link.is_symlink():
         return resolve(link, view), ""
-    shim = _regular(link).read_text()
+    shim = regular(link).read_text()
     target = _SHIM_TARGET.search(shim)
     # The shim prefers a `node` that lies beside it.
     if target is None or os.path.lexists(link.with_name("node")):
@@ -158,21 +162,21 @@ def _follow(link: Path, view: Path) -> tuple[Path, str]:
     return resolve(link.parent / target[1], view), _SHIM_SEARCH_PATH.sub("", shim)
 
 
-def _regular(path: Path) -> Path:
+def regular(path: Path) -> Path:
     """Reading a pipe or a device that a script put there would never end."""
     if path.is_symlink() or not path.is_file():
         raise ValueError
     return path
 
 
-def _find(package: Path, name: str, view: Path) -> Path | None:
+def find_package(package: Path, name: str, view: Path) -> Path | None:
     """Where Node would find `name`, from inside `package`."""
     folders = (folder for folder in (package, *package.parents) if folder.is_relative_to(view))
     places = (resolve(folder / "node_modules" / name, view) for folder in folders)
     return next((place for place in places if place.is_dir()), None)
 
 
-def _digest(folders: list[Path], node_major: int) -> str:
+def digest_of(folders: list[Path], node_major: int) -> str:
     total = hashlib.sha256(f"node {node_major}".encode())
     for folder in folders:
         for path in _files(folder):
@@ -180,7 +184,7 @@ def _digest(folders: list[Path], node_major: int) -> str:
             if path.is_symlink():
                 total.update(os.fsencode(path.readlink()))
                 continue
-            with _regular(path).open("rb") as file:
+            with regular(path).open("rb") as file:
                 total.update(hashlib.file_digest(file, "sha256").digest())
     return total.hexdigest()
 

@@ -1,10 +1,11 @@
-"""One run of tsc on one project, and reading what it prints."""
+"""One run of tsc or vue-tsc on one project, and reading what it prints."""
 
 import posixpath
 import re
 from dataclasses import replace
 from typing import NamedTuple
 
+from codegenie import Completed
 from codegenie.ext import cache_key, decode, one_line
 from codegenie_node.managers.package_map import without_virtual
 from codegenie_node.managers.toolchain import StepFailed, how_it_ended
@@ -12,7 +13,8 @@ from codegenie_node.project.tsconfig.choose import TsProject
 from codegenie_node.runtime.sandbox import Access, Sandbox
 from codegenie_node.settings import TypecheckSettings
 from codegenie_node.typecheck.checker import Diagnostic
-from codegenie_node.typecheck.compiler import Compiler, check_pin, command
+from codegenie_node.typecheck.compiler import Compiler
+from codegenie_node.typecheck.tool import Tool
 
 STATE_FOLDER = ".codegenie-tsc"
 # A tsconfig may turn these on. They skip checks, or print what is not an error.
@@ -33,8 +35,7 @@ _SURELY_SEMANTIC = frozenset(
 OUTPUT_ERRORS = frozenset(["TS5051", "TS6059"])
 """These hide all others, yet concern only the files that tsc would write."""
 _REFERENCE_NOT_BUILT = "TS6305"
-# tsc can't read these, so it reports every import of one, right or wrong.
-_COMPONENT_IMPORT = re.compile(r"Cannot find module '[^']+\.(vue|svelte|astro)'")
+_COMPONENT_IMPORT = re.compile(r"Cannot find module '[^']+(\.(?:vue|svelte|astro))'")
 _MAX_SOURCE = 200
 _ERROR = re.compile(r"(?:(.+?)\((\d+),(\d+)\): )?error (TS\d+): (.*)")
 
@@ -53,7 +54,9 @@ class TscRun(NamedTuple):
         return bool(self.hiding) and not any(error.is_in_code for error in self.hiding)
 
 
-def _suits_a_state(project: TsProject, compiler: Compiler) -> bool:
+def _suits_a_state(project: TsProject, compiler: Compiler | Tool) -> bool:
+    if isinstance(compiler, Tool) or not compiler.keeps_state:
+        return False
     options = project.config.options
     # TypeScript 7 leaves the imports that these options imply out of its state.
     implies_imports = options.get("jsx") or options.get("importHelpers")
@@ -64,14 +67,14 @@ def _suits_a_state(project: TsProject, compiler: Compiler) -> bool:
 def launch(
     sandbox: Sandbox,
     project: TsProject,
-    compiler: Compiler,
+    compiler: Compiler | Tool,
     state: bytes | None,
     *,
     lenient: bool = False,
 ) -> TscRun:
     """`lenient` overrules the options behind OUTPUT_ERRORS. Raises StepFailed or Substituted."""
     wanted = sandbox.context.settings[TypecheckSettings].incremental
-    incremental = wanted and compiler.keeps_state and _suits_a_state(project, compiler)
+    incremental = wanted and _suits_a_state(project, compiler)
     state_file = f"{STATE_FOLDER}/{cache_key(project.config.path)}.tsbuildinfo"
     sandbox.checkout.clear(state_file)
     if state and incremental:
@@ -90,7 +93,7 @@ def launch(
         flags += ["--incremental", "--tsBuildInfoFile", _from(compiler.folder, state_file)]
     errors, files = _run(sandbox, compiler, [*flags, "--listFiles"])
     state = sandbox.checkout.read(state_file) if incremental else None
-    errors = [error for error in errors if not _COMPONENT_IMPORT.match(error.message)]
+    errors = [error for error in errors if not is_foreign_import(error, compiler)]
     hiding = [error for error in errors if error.code == _REFERENCE_NOT_BUILT]
     if errors and not any(error.code in _SURELY_SEMANTIC for error in errors):
         # This mode stops before the types, so what it reports is syntax and configuration.
@@ -98,38 +101,51 @@ def launch(
         early = _run(sandbox, compiler, [*flags, "--listFilesOnly"])[0] if in_code else []
         if all(error in early for error in in_code):
             hiding = errors
-    quoted = dict(zip(errors, _with_sources(sandbox, errors), strict=True))
+    quoted = dict(zip(errors, with_sources(sandbox, errors), strict=True))
     return TscRun(tuple(quoted.values()), files, tuple(quoted[e] for e in hiding), state)
 
 
-def _run(
-    sandbox: Sandbox, compiler: Compiler, flags: list[str]
-) -> tuple[list[Diagnostic], frozenset[str]]:
-    check_pin(compiler, sandbox)
+def is_foreign_import(error: Diagnostic, compiler: Compiler | Tool) -> bool:
+    """A checker reports every import of a component that it can't read, right or wrong."""
+    own = compiler.framework.extension if isinstance(compiler, Tool) else None
+    found = _COMPONENT_IMPORT.match(error.message)
+    return found is not None and found[1] != own
+
+
+def run_pinned(sandbox: Sandbox, compiler: Compiler | Tool, argv: list[str]) -> Completed:
+    """Within the time cap. Raises StepFailed or Substituted."""
+    compiler.check_pin(sandbox)
     settings = sandbox.context.settings[TypecheckSettings]
-    argv = [*command(compiler, sandbox), *flags, "--pretty", "false"]
     access = Access(env=settings.env)
     done = sandbox.run(argv, "typecheck", settings.timeout_s, access, compiler.folder)
-    what = f"tsc {how_it_ended(done)} at the {sandbox.side}"
+    what = f"{compiler.name} {how_it_ended(done)} at the {sandbox.side}"
     if done.timed_out:
         raise StepFailed("timeout", what)
     if done.output_exceeded:
         raise StepFailed("unreadable_output", what)
+    return done
+
+
+def _run(
+    sandbox: Sandbox, compiler: Compiler | Tool, flags: list[str]
+) -> tuple[list[Diagnostic], frozenset[str]]:
+    done = run_pinned(sandbox, compiler, [*compiler.command(sandbox), *flags, "--pretty", "false"])
+    what = f"{compiler.name} {how_it_ended(done)} at the {sandbox.side}"
     if done.exit_code not in (0, 1, 2):
         raise StepFailed("crashed", what, done.output)
     try:
         text = done.stdout.decode(errors="surrogateescape")
         errors, files = parse_output(text, str(sandbox.checkout.project), compiler.folder)
     except Unreadable as line:
-        summary = f"tsc printed a line that can't be read: {one_line(str(line), 100)}"
-        raise StepFailed("unreadable_output", summary) from None
+        summary = f"printed a line that can't be read: {one_line(str(line), 100)}"
+        raise StepFailed("unreadable_output", f"{compiler.name} {summary}") from None
     if bool(errors) == done.ok or not (errors or files) or b"    at " in done.stderr:
         complaint = done.stderr.decode(errors="replace")
         raise StepFailed("crashed", f"{what} without saying why", complaint)
     return errors, files
 
 
-def _with_sources(sandbox: Sandbox, errors: list[Diagnostic]) -> list[Diagnostic]:
+def with_sources(sandbox: Sandbox, errors: list[Diagnostic]) -> list[Diagnostic]:
     paths = {error.path for error in errors if error.path}
     lines = {path: decode(sandbox.checkout.read(path) or b"").split("\n") for path in paths}
 

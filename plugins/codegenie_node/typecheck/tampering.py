@@ -14,6 +14,7 @@ from codegenie_node.runtime.sandbox import Sandbox
 from codegenie_node.runtime.side import Side, Sides
 from codegenie_node.typecheck.checker import Checked
 from codegenie_node.typecheck.compiler import compilers_of
+from codegenie_node.typecheck.generators import generate_types
 
 LOOSER_PRESET = "tsconfig-preset-loosened"
 TYPES_REWRITTEN = "types-rewritten"
@@ -41,6 +42,7 @@ def rewritten_types(sides: Sides, checked: Checked) -> Iterator[Finding]:
         return
     with suppress(StepFailed):  # a base that can't be downloaded writes none
         base = sides.base
+        base.once(generate_types)
         usual = base.built if sides.head.is_built and not base.installed.failure else base.installed
         suspects -= _declarations_written(usual.sandbox)
     for path in sorted(suspects):

@@ -6,14 +6,15 @@ from codegenie import Finding, GateContext, Snapshot, TrustSignal
 from codegenie.ext import BinaryNotAllowed, plural
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.files import foreign_packages, own_files, typescript_sources
-from codegenie_node.project.tsconfig.choose import choose_projects
+from codegenie_node.project.paths import COMPONENTS
 from codegenie_node.runtime.blame import not_checked
 from codegenie_node.settings import TypecheckSettings
-from codegenie_node.typecheck.checker import Diagnostic, Substituted
+from codegenie_node.typecheck.checker import Diagnostic, Substituted, describe
+from codegenie_node.typecheck.choice import fall_back
 from codegenie_node.typecheck.comparison import TypeComparison
+from codegenie_node.typecheck.limits import caveats, without_a_checker
 from codegenie_node.typecheck.tampering import looser_presets, rewritten_types
 
-_COMPONENTS = (".vue", ".svelte", ".astro")
 _REMEDIES = {
     "timeout": "Allow more time with --set typecheck.timeout_s=120, or in codegenie.toml.",
     "crashed": "For more memory: --set typecheck.env.NODE_OPTIONS=--max-old-space-size=6144",
@@ -23,17 +24,19 @@ _REMEDIES = {
 def judge_types(types: TypeComparison) -> TrustSignal:
     context = types.context
     try:
-        checkable = _has_project(context, context.head) and types.head.projects
+        checkable = _has_project(types, context.head) and types.head.projects
         signal = _judge(types) if checkable else _without_a_project(types)
         files = types.head.files if checkable else frozenset()
         if signal.passed is not False and (folder := _other_project(context, files)):
             summary = f"the changed sources belong to {folder}, which has an install of its own"
             return TrustSignal.degraded("other_project", summary, f"Run the gate in {folder}.")
         return signal
-    except Substituted as problem:
-        return _substituted(types, problem)
-    except StepFailed as failure:
-        return not_checked(failure, _REMEDIES.get(failure.reason, ""))
+    except (StepFailed, Substituted) as problem:
+        if plain := fall_back(types, problem):
+            return judge_types(plain)
+        if isinstance(problem, Substituted):
+            return _substituted(types, problem)
+        return not_checked(problem, _REMEDIES.get(problem.reason, ""))
     except BinaryNotAllowed as error:
         return TrustSignal.degraded("binary_not_allowed", error.problem, error.remedy)
 
@@ -75,15 +78,15 @@ def _judge(types: TypeComparison) -> TrustSignal:
         remedy = "Undo that. If a person has reviewed it, pass --waive RULE."
         summary = "the patch weakens the type check"
         return TrustSignal(False, details, findings=findings, summary=summary, remedy=remedy)
-    versions = ", ".join(sorted(set(compilers.values())))
-    summary = f"{_passing(len(head.errors), accepted, compare)} with TypeScript {versions}"
+    summary = f"{_passing(len(head.errors), accepted, compare)} with {describe(compilers)}"
     if types.needs_node_modules:
         summary += "; checked in node_modules, since it can't read Plug'n'Play"
     if head.misconfigured:
         summary += f"; worked around old errors in {', '.join(head.misconfigured)}"
-    if unchecked:
-        summary += f"; tsc did not see {plural(len(unchecked), 'changed file')}: {unchecked[0]}"
-    return TrustSignal(True, details, "medium" if unchecked else "high", summary=summary)
+    if limits := list(caveats(types, unchecked)):
+        summary = "; ".join([summary, *limits])
+        return TrustSignal(True, details, "medium", summary=summary, caveat=limits[0])
+    return TrustSignal(True, details, summary=summary)
 
 
 def _passing(errors: int, accepted: int, compare: str) -> str:
@@ -109,8 +112,10 @@ def _hidden(side: str, hiding: tuple[Diagnostic, ...], details: dict[str, object
 def _without_a_project(types: TypeComparison) -> TrustSignal:
     base, head = types.sides.base, types.sides.head
     sources = any(typescript_sources(own_files(side.snapshot)) for side in (head, base))
-    had_project = not sources and _has_project(types.context, base.snapshot)
+    had_project = not sources and _has_project(types, base.snapshot)
     if not (sources or (had_project and types.checker.versions(base.downloaded))):
+        if caveat := next(without_a_checker(types), ""):
+            return TrustSignal(None, confidence="medium", summary=caveat, caveat=caveat)
         return TrustSignal.not_applicable("there is no TypeScript")
     return TrustSignal.degraded(
         "no_tsconfig_or_tsc",
@@ -133,7 +138,7 @@ def _substituted(types: TypeComparison, problem: Substituted) -> TrustSignal:
 
 def _changed_sources(context: GateContext) -> list[str]:
     paths = [c.new for c in context.changes if c.new and not c.new.startswith("../")]
-    return typescript_sources(paths) + [path for path in paths if path.endswith(_COMPONENTS)]
+    return typescript_sources(paths) + [path for path in paths if path.endswith(COMPONENTS)]
 
 
 def _other_project(context: GateContext, checked: frozenset[str]) -> str | None:
@@ -147,9 +152,9 @@ def _other_project(context: GateContext, checked: frozenset[str]) -> str | None:
     return context.head.repository_path(unjudged[0]) if unjudged and all(owners) else None
 
 
-def _has_project(context: GateContext, snapshot: Snapshot) -> bool:
-    chosen = context.settings[TypecheckSettings].projects
-    return bool(choose_projects(own_files(snapshot), snapshot.text_or_none, chosen))
+def _has_project(types: TypeComparison, snapshot: Snapshot) -> bool:
+    chosen = types.context.settings[TypecheckSettings].projects
+    return bool(types.scope.choose(snapshot, snapshot.text_or_none, chosen))
 
 
 def _line_is_old(error: Diagnostic, base: Snapshot) -> bool:

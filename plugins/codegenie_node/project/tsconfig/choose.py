@@ -26,8 +26,12 @@ def choose_projects(
     read: Callable[[str], str | None],
     chosen: Sequence[str] | None = None,
     unusable: Collection[str] = (),
+    components: Callable[[str], tuple[str, ...]] = lambda _: (),
 ) -> list[TsProject]:
-    """Projects to check, each after those it refers to. Others stand in for `unusable` ones."""
+    """Projects to check, each after those it refers to. Others stand in for `unusable` ones.
+
+    `components` gives the extensions that a tsconfig's checkers read besides the compiler's.
+    """
     load = cache(lambda path: load_tsconfig(path, read))
     ordered: dict[str, TsConfig] = {}
     started: set[str] = set()
@@ -46,7 +50,8 @@ def choose_projects(
         found = [load(p) for p in paths if _CONFIG.search(p) and not _NOT_FOR_TSC.search(p)]
         extended = {path for config in found for path in config.chain[1:]}
         for config in sorted((c for c in found if c.path not in unusable), key=_precedence):
-            if _adds_something(config, list(ordered.values()), paths, config.path in extended):
+            others, is_extended = list(ordered.values()), config.path in extended
+            if _adds_something(config, others, paths, is_extended, components(config.path)):
                 add(config)
     checked = [config for config in ordered.values() if not _only_refers(config)]
     needed = {reference for config in checked for reference in config.references}
@@ -59,9 +64,14 @@ def config_path(named: str) -> str:
 
 
 def _adds_something(
-    config: TsConfig, others: Sequence[TsConfig], paths: Sequence[str], is_extended: bool
+    config: TsConfig,
+    others: Sequence[TsConfig],
+    paths: Sequence[str],
+    is_extended: bool,
+    components: tuple[str, ...],
 ) -> bool:
-    if config.path.endswith("jsconfig.json") and config.options.get("checkJs") is not True:
+    checks = components or config.options.get("checkJs") is True
+    if config.path.endswith("jsconfig.json") and not checks:
         return False
     only_options = is_extended and config.files is None and config.include is None
     if (_is_main(config) or config.references) and not only_options:
@@ -69,11 +79,12 @@ def _adds_something(
     if only_options and not _is_main(config):
         return False
     left = {path for path in config.root_files(paths) if not is_declaration(path)}
+    left |= config.root_components(paths, *components)
     if only_options and others:
         left = {path for path in left if not TOOL_SETTINGS.search(path)}
     for other in others:
         if only_options or not loosenings(config, other):
-            left -= other.root_files(left)
+            left -= other.root_files(left) | other.root_components(left, *components)
     return bool(left) or bool(config.references)
 
 

@@ -44,6 +44,15 @@ class TsConfig:
 
     def root_files(self, paths: Iterable[str]) -> frozenset[str]:
         """Those of `paths` that the compiler starts from. It adds whatever they import."""
+        found = self._matching(paths, TYPESCRIPT + JAVASCRIPT if self.allows_js else TYPESCRIPT)
+        listed = self.files or ()
+        return frozenset(path for path in found if path in listed or not _is_hidden(path, found))
+
+    def root_components(self, paths: Iterable[str], *extensions: str) -> frozenset[str]:
+        """Those that a framework's checker starts from as well."""
+        return frozenset(self._matching(paths, extensions))
+
+    def _matching(self, paths: Iterable[str], extensions: tuple[str, ...]) -> set[str]:
         include, exclude = self.include, self.exclude
         if include is None:
             everything = posixpath.join(posixpath.dirname(self.path), "**/*")
@@ -52,11 +61,9 @@ class TsConfig:
             folders = (self.options.get(key) for key in ("outDir", "declarationDir"))
             exclude = tuple(folder for folder in folders if isinstance(folder, str))
         included, excluded = include_pattern(include).match, exclude_pattern(exclude).match
-        extensions = TYPESCRIPT + JAVASCRIPT if self.allows_js else TYPESCRIPT
         sources = {path for path in paths if path.endswith(extensions)}
         listed = sources.intersection(self.files or ())
-        found = listed | {p for p in sources if included(f"/{p}") and not excluded(f"/{p}")}
-        return frozenset(path for path in found if path in listed or not _is_hidden(path, found))
+        return listed | {p for p in sources if included(f"/{p}") and not excluded(f"/{p}")}
 
 
 def _is_hidden(path: str, found: set[str]) -> bool:

@@ -1,0 +1,89 @@
+"""What a framework generates before its types can be checked."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from codegenie import Snapshot
+from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.project.formats import parse_jsonc
+from codegenie_node.project.manifest import manifests
+from codegenie_node.project.scripts import Script
+from codegenie_node.runtime.sandbox import Sandbox
+from codegenie_node.runtime.side import Side
+from codegenie_node.runtime.steps import run_scripts
+from codegenie_node.settings import InstallSettings, StepSettings, TypecheckSettings
+
+
+class Generator(NamedTuple):
+    package: str
+    command: str
+    output: str
+    marks: re.Pattern[str]
+    """A path that shows an application, as against a library that only depends on the package."""
+
+
+_NEXT = Generator("next", "next typegen", ".next", re.compile(r"(src/)?(app|pages)/"))
+GENERATORS = (
+    Generator(
+        "@sveltejs/kit",
+        "svelte-kit sync",
+        ".svelte-kit",
+        re.compile(r"svelte\.config\.|src/app\.html"),
+    ),
+    Generator("astro", "astro sync", ".astro", re.compile(r"astro\.config\.|src/pages/")),
+    Generator("nuxt", "nuxt prepare", ".nuxt", re.compile(r"nuxt\.config\.|(app/)?app\.vue")),
+    _NEXT,
+)
+_FIRST_WITH_TYPEGEN = (15, 5)
+_NEXT_TYPES = ("next", "next/image-types/global")
+_QUIET = {f"{name}_TELEMETRY_DISABLED": "1" for name in ("ASTRO", "NEXT", "NUXT")}
+
+
+def generators_of(snapshot: Snapshot) -> Iterator[tuple[str, Generator]]:
+    """Each with the folder to run it in."""
+    packages = manifests(snapshot)
+    for package in packages:
+        names = package.dependencies.keys() | packages[0].dependencies.keys()
+        prefix = posixpath.join(package.folder, "")
+        for generator in (g for g in GENERATORS if g.package in names):
+            inside = (p.removeprefix(prefix) for p in snapshot.paths if p.startswith(prefix))
+            if any(map(generator.marks.match, inside)):
+                yield package.folder, generator
+
+
+def generate_types(side: Side) -> StepFailed | None:
+    """Ask for it with `side.once`. Raises if `prepare` fails, and returns a generator's failure."""
+    installed, settings = side.installed, side.context.settings[TypecheckSettings]
+    if installed.failure and not installed.failure.is_type_error:
+        raise installed.failure
+    sandbox, limit = installed.sandbox, side.context.settings[InstallSettings].timeout_s
+    step = StepSettings(env=_QUIET | settings.env, timeout_s=limit, hosts=settings.hosts)
+    if settings.prepare is not None:
+        if failure := run_scripts(sandbox, [Script("", None, settings.prepare)], "prepare", step):
+            raise failure
+        return None
+    failures = []
+    for folder, generator in generators_of(side.snapshot):
+        if generator is not _NEXT or _has_typegen(sandbox, folder):
+            script = Script(folder, None, generator.command)
+            failures.append(run_scripts(sandbox, [script], "prepare", step))
+        if generator is _NEXT:
+            _declare_next(sandbox, folder)
+    return next(filter(None, failures), None)
+
+
+def _has_typegen(sandbox: Sandbox, folder: str) -> bool:
+    places = (posixpath.join(f, "node_modules/next/package.json") for f in (folder, ""))
+    manifest = parse_jsonc(next(filter(None, map(sandbox.text_or_none, places)), "")) or {}
+    release = re.findall(r"\d{1,9}", str(manifest.get("version")))[:2]
+    return tuple(map(int, release)) >= _FIRST_WITH_TYPEGEN
+
+
+def _declare_next(sandbox: Sandbox, folder: str) -> None:
+    """Without `typegen`, only a whole build or a server would write this file."""
+    path = posixpath.join(folder, "next-env.d.ts")
+    if sandbox.checkout.read(path) is None:
+        lines = (f'/// <reference types="{name}" />\n' for name in _NEXT_TYPES)
+        sandbox.checkout.write(path, "".join(lines).encode())
