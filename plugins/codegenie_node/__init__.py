@@ -1,7 +1,7 @@
 """The signals that every Node project gets, whatever its package manager."""
 
 from codegenie import Plugin
-from codegenie.ext import Doctor, EvidenceSource, Lazy, SettingFlag, Upgrader
+from codegenie.ext import Doctor, EvidenceSource, Lazy, SettingFlag, SettingsSource, Upgrader
 from codegenie_node import adapters as adapters
 from codegenie_node.managers.inventory import NodeInventory
 from codegenie_node.managers.projects import NestedProjects
@@ -26,6 +26,7 @@ plugin = Plugin(
     provides=[
         NestedProjects(),
         NodeInventory(),
+        Lazy(SettingsSource, "codegenie_node.needs.infer:NodeNeeds"),
         Lazy(Doctor, "codegenie_node.runtime.node:NodeDoctor"),
         Lazy(Upgrader, "codegenie_node.planner.planner:NodeUpgrader"),
         Lazy(EvidenceSource, "codegenie_node.impact.evidence.gather:NodeEvidence"),
