@@ -88,13 +88,15 @@ class Needs:
     def _tests(self) -> dict[str, tuple[Run, Call]]:
         """For each script, the first job that runs it: one with servers, if there is one."""
         found: dict[str, tuple[Run, Call]] = {}
+        scripts = self.project.manifest.scripts
         ranked = sorted(self.runs, key=lambda run: not services.started_by(self.project, run, {}))
         for run in ranked:
             for call in own_calls(self.project, run):
                 if suites.is_test_call(self.project, call):
                     is_own = call.folder == self.project.folder
-                    is_script = is_own and call.script in self.project.manifest.scripts
-                    found.setdefault(call.script or "" if is_script else "", (run, call))
+                    is_script = is_own and call.script in scripts
+                    name = call.script or "" if is_script else ""
+                    found.setdefault(suites.plain_name(name, scripts), (run, call))
         return found
 
     @cached_property
@@ -108,7 +110,9 @@ class Needs:
         """Those of the chosen scripts, or else the one that is most like them."""
         chosen = [found for name, found in self._tests.items() if name in self.scripts]
         unnamed = [self._tests[""]] if "" in self._tests and "test" not in self._tests else []
-        return [*chosen, *unnamed] or list(self._tests.values())[:1]
+        scripts = self.project.manifest.scripts
+        alike = [found for name, found in self._tests.items() if suites.is_like_test(name, scripts)]
+        return [*chosen, *unnamed] or alike[:1]
 
     @property
     def test_runs(self) -> list[Run]:

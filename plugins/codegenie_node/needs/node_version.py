@@ -65,7 +65,7 @@ def _within(bounds: str, engines: str) -> str:
     parts = [part.strip() for part in engines.split("||") if intersects(part, bounds)]
     if any(re.fullmatch(r">= ?v?[\d.x]+", p) and intersects(p, f"<={low}.0.0") for p in parts):
         return bounds
-    return " || ".join(f"{bounds} {part}" for part in parts)
+    return " || ".join(bounds if part == bounds else f"{bounds} {part}" for part in parts)
 
 
 def _engines(project: Project) -> Value | None:

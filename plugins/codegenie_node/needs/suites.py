@@ -61,6 +61,18 @@ def is_suite(name: str, scripts: Mapping[str, str]) -> bool:
     return bool(_RUNNER.search(text) or (name.startswith("test") and _TEST_NAME.search(name)))
 
 
+def plain_name(name: str, scripts: Mapping[str, str]) -> str:
+    """`test` for a script that only adds coverage to it, or that uploads the result."""
+    wraps = "cov" in name and "test" in reached(name, scripts)
+    uploads = re.search("codecov|coveralls", full_text(name, scripts))
+    return "test" if "test" in scripts and (wraps or uploads) else name
+
+
+def is_like_test(name: str, scripts: Mapping[str, str]) -> bool:
+    """Whether what this script needs in CI says something about what `test` needs."""
+    return name not in scripts or "ci" in name or bool(_RUNNER.search(full_text(name, scripts)))
+
+
 def chosen_scripts(project: Project, in_ci: Sequence[str], has_servers: bool) -> list[str]:
     """`test` stays, unless CI shows what is to be run against the servers."""
     scripts = project.manifest.scripts

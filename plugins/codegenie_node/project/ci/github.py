@@ -22,6 +22,7 @@ from codegenie_node.project.ci.shape import (
     variables,
 )
 
+_FOLDER = ".github/workflows"
 _MAX_CELLS = 24
 _EXPRESSION = re.compile(r"\$\{\{([^{}]*)\}\}")
 _SERVICE_PORT = re.compile(r"job\.services\.[\w-]+\.ports(?:\[['\"]?|\.)(\d+)['\"]?\]?")
@@ -39,7 +40,8 @@ _INPUTS = {
 
 
 def jobs(root: Snapshot) -> Iterator[Job]:
-    paths = [p for p in root.paths if re.fullmatch(r"\.github/workflows/[^/]+\.ya?ml", p)]
+    names = root.within(_FOLDER).paths
+    paths = [f"{_FOLDER}/{name}" for name in names if re.fullmatch(r"[^/]+\.ya?ml", name)]
     for path in paths[:MAX_ITEMS]:
         workflow = document(root, path)
         for job in map(table, islice(table(workflow.get("jobs")).values(), MAX_ITEMS)):
