@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from codegenie import Completed, Job, Snapshot
-from codegenie.ext import JailSettings, RunContext, decode
+from codegenie.ext import JailSettings, Loopback, RunContext, decode
 from codegenie_node.managers.download import Downloaded
 from codegenie_node.managers.package_map import is_downloaded, locate, read_downloaded
 from codegenie_node.managers.protocol import manager_of
@@ -31,6 +31,7 @@ class Access:
     env: Mapping[str, str] | None = None
     readable: Sequence[Path] = ()
     writable: Sequence[Path] = ()
+    loopback: Loopback | None = None
 
 
 _NOTHING_MORE = Access()
@@ -78,6 +79,7 @@ class Sandbox:
             readable=[*toolchain.readable, *access.readable],
             writable=access.writable,
             overlays=self.checkout.overlays,
+            loopback=access.loopback,
             hosts=hosts,
             timeout_s=timeout_s,
             memory_mb=self.context.settings[JailSettings].memory_mb,

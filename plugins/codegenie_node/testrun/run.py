@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from codegenie_node.managers.toolchain import how_it_ended
 from codegenie_node.project.scripts import Script
 from codegenie_node.runtime.sandbox import Access, Sandbox
 from codegenie_node.runtime.side import Side
+from codegenie_node.runtime.writes import is_judged, trust_settings
 from codegenie_node.settings import TestsSettings
 from codegenie_node.testrun.commands import is_lone_runner, runs_nothing
 from codegenie_node.testrun.instrument import place_probe
@@ -115,31 +117,59 @@ class SuiteRun:
 def run_suite(side: Side, *, keep_going: bool = False) -> SuiteRun:
     """With `keep_going`, a script goes on past a runner whose tests fail.
 
-    Raises StepFailed if the install has failed. A failed build is the build signal's to judge.
+    Raises StepFailed if the install or a service fails. A failed build is for its own signal.
     """
     scripts = test_scripts(side.context, side.snapshot)
 
     def run_all(side: Side) -> tuple[ScriptRun, ...]:
         restore_tests(side)
-        return tuple(_run(side.built.sandbox, script, keep_going) for script in scripts)
+        sandbox = side.built.sandbox
+        with _services(sandbox) as access:
+            if failed := _set_up(sandbox, access):
+                return (failed,)
+            return tuple(_run(sandbox, script, access, keep_going) for script in scripts)
 
     return SuiteRun(side.attempt(run_all))
 
 
-def _run(sandbox: Sandbox, script: Script, keep_going: bool) -> ScriptRun:
+def _services(sandbox: Sandbox) -> AbstractContextManager[Access]:
+    if not sandbox.context.settings[TestsSettings].services:
+        return nullcontext(Access())
+    from codegenie_node.runtime.services.running import running_services  # few projects have any
+
+    return running_services(sandbox)
+
+
+def _set_up(sandbox: Sandbox, access: Access) -> ScriptRun | None:
+    """The command that failed. It is judged as a test script would be, against the base's."""
+    context, settings = sandbox.context, sandbox.context.settings[TestsSettings]
+    for command in settings.setup:
+        script = Script("", None, command)
+        context.progress(f"Running {script} at the {sandbox.side.replace('-', ' ')}")
+        if not (done := sandbox.run_script(script, "tests", settings, access)).ok:
+            return ScriptRun(script, done, Results(), idle=False, kept_going=False)
+    if settings.setup:
+        # A migration is the patch's code, and may have rewritten the tests that judge it.
+        sandbox.checkout.restore(is_judged)
+        trust_settings(context.base, sandbox.checkout)
+    return None
+
+
+def _run(sandbox: Sandbox, script: Script, services: Access, keep_going: bool) -> ScriptRun:
     context, settings = sandbox.context, sandbox.context.settings[TestsSettings]
     keep_going = keep_going or is_lone_runner(sandbox.snapshot, script)
     folder = Path(tempfile.mkdtemp(dir=context.scratch, prefix="tests-")).resolve()
     probe, results = folder / "probe", folder / "results"
     results.mkdir()
     option = place_probe(probe, sandbox.downloaded.toolchain.node, keep_going)
-    own = {**sandbox.downloaded.toolchain.environment, **settings.env}
+    own = {**sandbox.downloaded.toolchain.environment, **settings.env, **(services.env or {})}
     env = {
+        **(services.env or {}),
         "NODE_OPTIONS": f"{option} {own.get('NODE_OPTIONS', '')}".strip(),
         "PATH": f"{probe / 'bin'}:{own['PATH']}",
     }
     context.progress(f"Running {script} at the {sandbox.side.replace('-', ' ')}")
-    access = Access(env=env, readable=[probe], writable=[results])
+    access = replace(services, env=env, readable=[probe, *services.readable], writable=[results])
     done = sandbox.run_script(script, "tests", settings, access)
     found = read_results(results, sandbox.checkout.project.resolve())
     found = replace(found, cases=tuple(_unless_hollow(case, sandbox) for case in found.cases))
