@@ -1,13 +1,19 @@
 """`tests`: the tests are no worse than the base's."""
 
+from dataclasses import replace
+
 from codegenie import GateContext, TrustSignal, register_signal_kind
+from codegenie.ext import one_line
 from codegenie_node.managers.toolchain import StepFailed
-from codegenie_node.project.scripts import scripts_for
 from codegenie_node.runtime.blame import not_ready, turned_off
 from codegenie_node.runtime.side import Sides
 from codegenie_node.settings import TestsSettings
+from codegenie_node.testrun import left_out
 from codegenie_node.testrun.judge import judge_tests
+from codegenie_node.testrun.selection import Selection
 from codegenie_node.testrun.verdict import NO_TESTS_REMEDY, REMEDY
+
+_UNFIT_BASE = ("base_fails_too", "no_tests")
 
 
 @register_signal_kind(
@@ -17,8 +23,14 @@ def tests(context: GateContext) -> TrustSignal:
     settings = context.settings[TestsSettings]
     if not settings.enabled:
         return turned_off("tests")
-    if not scripts_for(context.head, "test", settings.command):
-        if not scripts_for(context.base, "test"):
+    selection = context.shared(Selection)
+    scripts = selection.of(context.head)
+    known = {found.script.name for found in (*selection.at_base, *scripts)}
+    if None not in known and (absent := [n for n in settings.scripts or () if n not in known]):
+        summary = f"tests.scripts names {one_line(absent[0], 60)}, and there is no such script"
+        return TrustSignal.degraded("no_tests", summary, "Mend that setting.")
+    if not scripts:
+        if not selection.at_base:
             return TrustSignal.not_applicable("there is no test script")
         summary = "the patch removes the test script"
         return TrustSignal.degraded("script_removed", summary, NO_TESTS_REMEDY)
@@ -27,7 +39,28 @@ def tests(context: GateContext) -> TrustSignal:
     except StepFailed as failure:
         return not_ready(failure)
     try:
-        return judge_tests(context)
+        apart = left_out.run_apart(context, scripts)
+        return left_out.with_left_out(_judge(context, apart), apart)
     except StepFailed as failure:
         summary = f"the tests could not be compared with the base's, because {failure.summary}"
         return TrustSignal.degraded(failure.reason, summary, f"{REMEDY}\n{failure.output}".strip())
+
+
+def _judge(context: GateContext, apart: left_out.Apart) -> TrustSignal:
+    selection = context.shared(Selection)
+    if apart.broken:
+        return left_out.failed(apart)
+    runs = bool(selection.to_run(context.head))
+    signal = judge_tests(context) if runs else left_out.without_scripts(apart)
+    if signal.status in ("passed", "skipped") and (lost := selection.emptied(context.head)):
+        summary = f"the patch removes or empties {lost}"
+        return TrustSignal.degraded("script_removed", summary, NO_TESTS_REMEDY)
+    if not selection.evident or not runs:
+        return signal
+    summary = f"{signal.summary} (in {selection.evident})"
+    # Nobody asked for this script, so it does not keep the other signals from a verdict.
+    if signal.details.get("degraded_reason") in _UNFIT_BASE:
+        rest = left_out.without_scripts(apart)
+        rest = rest if rest.passed else TrustSignal.skipped(summary)
+        return replace(rest, summary=summary, remedy=signal.remedy)
+    return replace(signal, summary=summary)

@@ -14,6 +14,7 @@ from codegenie_node.project.paths import EXTENSION
 from codegenie_node.runtime.sandbox import Sandbox
 from codegenie_node.runtime.side import Side
 from codegenie_node.runtime.writes import OUTPUT_FOLDER, is_judged, may_be_output, trust_settings
+from codegenie_node.testrun.rewriting import rewrite_scripts
 
 
 def restore_tests(side: Side) -> None:
@@ -25,6 +26,7 @@ def restore_tests(side: Side) -> None:
         output = _output_of(sandbox) if is_base else context.shared(_output_at_the_base)
         sandbox.checkout.restore((old - output).__contains__)
         trust_settings(context.base, sandbox.checkout)
+    rewrite_scripts(sandbox)
 
 
 def _output_at_the_base(context: RunContext) -> set[str]:
