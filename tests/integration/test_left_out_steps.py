@@ -17,7 +17,8 @@ def judge(repo):
     def run(scripts, files=None, change=None):
         manifest = {"name": "app", "workspaces": ["lint"], "scripts": scripts}
         base = {"package.json": manifest, "a.test.js": TEST, "index.js": "", **LINTER}
-        before = repo.commit(base | (files or {}))
+        (repo.write(base).path / "lint/cli.js").chmod(0o755)
+        before = repo.commit(files)
         after = repo.commit(change or {"README.md": "Words.\n"})
         result = verify(repo.path, base=before, head=after)
         return result, next(each.signal for each in result.signals if each.kind == "tests")

@@ -3,13 +3,13 @@
 from types import SimpleNamespace
 
 import pytest
-from unit.memory import snapshot_of
 
 from codegenie_node import settings
 from codegenie_node.project.manifest import manifests
 from codegenie_node.testrun.commands import is_lone_runner
 from codegenie_node.testrun.rewriting import edited, edits_for
 from codegenie_node.testrun.selection import Selection
+from unit.memory import snapshot_of
 
 BROWSER = {"e2e": "cypress run", "serve": "vite preview", "build": "vite build", "unit": "jest"}
 
