@@ -87,7 +87,8 @@ class Snapshot:
 
     def within(self, folder: str) -> "Snapshot":
         """The same revision, with paths that start at one of its folders."""
-        return Snapshot(self._store, self.commit, f"{self.repository_path(folder)}/", self.label)
+        prefix = f"{self.repository_path(folder)}/".removeprefix("./")
+        return Snapshot(self._store, self.commit, prefix, self.label)
 
     def describe(self, path: str) -> str:
         """A file's name for a message, which says on what side it is."""

@@ -112,6 +112,14 @@ class InventoryReader(ABC):
         """How to read each further lockfile of the project that some tool would install from."""
         return {}
 
+    def must_resolve(self, snapshot: Snapshot) -> bool:
+        """Whether it has no lockfile, so that `resolve` takes the place of `read`."""
+        return False
+
+    def resolve(self, snapshot: Snapshot, context: RunContext) -> Inventory:
+        """What an install would bring today, with the base's versions where nothing changed."""
+        return self.read(snapshot)
+
 
 class Planner(ABC):
     """Proposes upgrades for one run. A registry that can't be reached is a CodegenieError."""
