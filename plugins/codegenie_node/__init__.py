@@ -21,6 +21,7 @@ plugin = Plugin(
     commands={
         "typecheck": "codegenie_node.commands.typecheck:command",
         "baseline": "codegenie_node.commands.baseline:command",
+        "init": "codegenie_node.commands.init:command",
         "uses": "codegenie_node.commands.uses:command",
     },
     provides=[

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from codegenie import CodegenieError, Snapshot
 from codegenie.ext import Inferred, SettingsSource
-from codegenie_node.needs import node_version, servers, services, suites, variables
+from codegenie_node.needs import gaps, node_version, servers, services, suites, variables
 from codegenie_node.needs.calls import full_text
 from codegenie_node.needs.pipeline import Call, Run, own_calls, runs
 from codegenie_node.needs.project import Project, Value, Variables
@@ -134,7 +134,8 @@ class Needs:
         example = self.example if unasked or self.bold else {}
         taken = variables.names_in(self.project, ".env", ".env.local", ".env.test")
         defaults = _without(self._usable(example | copied), *taken)
-        return variables.allowed(defaults | own | self._filled(in_ci, taken | own.keys()))
+        env = defaults | own | self._filled(in_ci, taken | own.keys())
+        return variables.allowed(env | self._made_up(in_ci | env, taken))
 
     @cached_property
     def ci_servers(self) -> list[servers.Server]:
@@ -196,8 +197,15 @@ class Needs:
         in_ci, copied = self._of_ci(calls[:1])
         unasked = takes_example and not (self.project.is_library and not self.bold)
         taken = variables.names_in(self.project, ".env", ".env.local", ".env.production")
-        defaults = self._usable((self.example if unasked else {}) | (copied if unasked else {}))
-        return variables.allowed(_without(defaults, *taken) | self._filled(in_ci, taken))
+        defaults = self._usable(self.example | copied if unasked else {})
+        env = _without(defaults, *taken) | self._filled(in_ci, taken)
+        return variables.allowed(env | self._made_up(in_ci | env, taken))
+
+    def _made_up(self, env: Variables, taken: Iterable[str]) -> Variables:
+        if not self.bold:
+            return {}
+        made_up = gaps.filled(self.project, self.example | env, services.driven(self.project))
+        return _without(made_up, *taken)
 
     def _of_ci(self, calls: Iterable[tuple[Run, Call]]) -> tuple[Variables, Variables]:
         """The variables that these calls have, and those of the env files that their jobs make."""

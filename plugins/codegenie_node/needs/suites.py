@@ -98,6 +98,7 @@ def other_scripts(project: Project, chosen: Sequence[str]) -> list[str]:
         for name in scripts
         if name not in covered
         and (_WHOLE_APP.search(name) or "unit" in name)
+        and "test" not in reached(name, scripts)
         and not re.search(r"cov|\bci\b", name)
         and is_suite(name, scripts)
     ]

@@ -1,0 +1,157 @@
+"""Settings that are only likely to help. `init` tries each, and keeps those that do."""
+
+import json
+import re
+import shlex
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from codegenie import TrustSignal
+from codegenie.ext import first_few, printable
+from codegenie_node.needs import node_version, suites
+from codegenie_node.needs.infer import Needs
+from codegenie_node.needs.project import Project
+from codegenie_node.project.scripts import scripts_for
+
+Steps = Mapping[str, TrustSignal]
+"""By the name of their table in codegenie.toml."""
+SCRIPTS_OFF = "install.scripts"
+_MAX_SUITES = 3
+_BROWSER_DOWNLOADS = {
+    "cypress": {"CYPRESS_INSTALL_BINARY": "0"},
+    "puppeteer": {"PUPPETEER_SKIP_DOWNLOAD": "1", "PUPPETEER_SKIP_CHROMIUM_DOWNLOAD": "1"},
+    "playwright": {"PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD": "1"},
+    "chromedriver": {"CHROMEDRIVER_SKIP_DOWNLOAD": "true"},
+}
+_CONFIG_EXAMPLE = re.compile(
+    r"(.*config[\w/.-]*?|.*knexfile)(\.(?:example|sample|dist))?(\.(?:json|[cm]?[jt]s|ya?ml))"
+    r"(?(2)|\.(?:example|sample|dist))"
+)
+
+
+@dataclass(frozen=True)
+class Extra:
+    reason: str
+    """A sentence for the comment above its settings."""
+    settings: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Extras:
+    """Each is made when its turn comes, from what has been kept until then."""
+
+    project: Project
+    steps: Callable[[], Steps]
+    value: Callable[[str], Any]
+    """What a setting is now, or None."""
+
+    def __iter__(self) -> Iterator[Extra]:
+        for make in (self._install, self._node, self._without_scripts, self._build, self._tests):
+            for extra in make():
+                changes = {k: v for k, v in extra.settings.items() if self._is_new(k, v)}
+                written = json.dumps(changes, ensure_ascii=False)
+                if changes and printable(written) == written:
+                    yield Extra(extra.reason, changes)
+
+    def _is_new(self, name: str, value: Any) -> bool:
+        return bool(value != ([] if (now := self.value(name)) is None else now))
+
+    def _install(self) -> Iterator[Extra]:
+        if self._is_stuck("install"):
+            output = self.steps()["install"].remedy.lower()
+            skips = {
+                f"install.env.{name}": value
+                for tool, env in _BROWSER_DOWNLOADS.items()
+                for name, value in env.items()
+                if tool in self.project.dependencies or tool in output
+            }
+            yield Extra("No browser is used here, so none is downloaded.", skips)
+        if self._is_stuck("install") and not self._install_needs_network:
+            yield Extra("The install's scripts need these.", self._likely("install."))
+
+    def _node(self) -> Iterator[Extra]:
+        named = node_version.named(self.project, self._bold.jobs)
+        running = str(self.steps()["install"].details.get("node", ""))
+        troubled = any(map(self._is_stuck, self.steps())) or self._count("tests_failed")
+        if named and troubled and not running.startswith(f"{named.value}."):
+            reason = f"It works better on the Node that {named.source} names."
+            yield Extra(reason, {named.setting: named.value})
+
+    def _without_scripts(self) -> Iterator[Extra]:
+        if self._is_stuck("install") and self._install_needs_network:
+            hosts = first_few(self.steps()["install"].details.get("refused_hosts", []))
+            reason = (
+                f"Install scripts are OFF: they need the network{hosts and f' ({hosts})'}, "
+                "and the checks pass without them. A patch that breaks one will go unnoticed."
+            )
+            yield Extra(reason, {SCRIPTS_OFF: False})
+
+    def _build(self) -> Iterator[Extra]:
+        if self._is_stuck("build") and "ERR_OSSL" in self.steps()["build"].remedy:
+            flags = f"{self.value('build.env.NODE_OPTIONS') or ''} --openssl-legacy-provider"
+            reason = "The bundler uses a hash that newer Nodes have put away."
+            yield Extra(reason, {"build.env.NODE_OPTIONS": flags.strip()})
+        if self._is_stuck("build") and "process.env.CI" in self.steps()["build"].remedy:
+            yield Extra("Under CI, the build fails on old warnings.", {"build.env.CI": "false"})
+        for step, title in (("build", "build"), ("typecheck", "type check")):
+            if self._is_stuck(step) and not self._is_stuck("install"):
+                reason = f"The {title} needs these. Where the project has no value, it is made up."
+                yield Extra(reason, self._likely(f"{step}."))
+
+    def _tests(self) -> Iterator[Extra]:
+        if self._is_stuck("install") or self.value("tests.command") is not None:
+            return
+        reason = "More tests pass with these. Where the project has no value, it is made up."
+        likely = self._likely("tests.")
+        setup = [*self._config_copies, *likely.get("tests.setup", [])]
+        seeded = [*setup, *suites.evident_seed(self.project)] if self._bold.kinds else setup
+        for commands in dict.fromkeys(map(tuple, (setup, seeded, self._config_copies))):
+            if self._tests_fall_short:
+                changes = {"tests.setup": list(commands)} if commands or setup else {}
+                yield Extra(reason, likely | changes)
+        scripts = self.project.manifest.scripts
+        for name in suites.other_scripts(self.project, self._bold.scripts)[:_MAX_SUITES]:
+            usual = ["test"] if "test" in scripts and scripts_for(self.project.base, "test") else []
+            chosen = {"tests.scripts": [*(self.value("tests.scripts") or usual), name]}
+            for more in ({}, likely | {"tests.setup": setup}, likely | {"tests.setup": seeded}):
+                if name not in (self.value("tests.scripts") or []):
+                    yield Extra(f"The script {name} holds more tests.", chosen | more)
+
+    @cached_property
+    def _bold(self) -> Needs:
+        return Needs(self.project, bold=True)
+
+    @cached_property
+    def _all_likely(self) -> dict[str, Any]:
+        return {found.setting: found.value for found in self._bold.settings()}
+
+    def _likely(self, prefix: str) -> dict[str, Any]:
+        found = self._all_likely.items()
+        return {k: v for k, v in found if k.startswith(prefix) and k != "tests.scripts"}
+
+    @cached_property
+    def _config_copies(self) -> list[str]:
+        """For the files, such as ormconfig.json, that a person is to make from an example."""
+        base = self.project.base
+        matches = filter(None, map(_CONFIG_EXAMPLE.fullmatch, base.paths))
+        pairs = [(match[0], match[1] + match[3]) for match in matches]
+        return [shlex.join(["cp", "--", *pair]) for pair in pairs if pair[1] not in base][:5]
+
+    def _is_stuck(self, step: str) -> bool:
+        signal = self.steps().get(step)
+        return signal is not None and signal.passed is False
+
+    @property
+    def _install_needs_network(self) -> bool:
+        details = self.steps()["install"].details
+        return "refused_hosts" in details or details.get("degraded_reason") == "install_failed"
+
+    @property
+    def _tests_fall_short(self) -> bool:
+        return self._is_stuck("tests") or any(map(self._count, ("tests_failed", "tests_skipped")))
+
+    def _count(self, name: str) -> int:
+        signal = self.steps().get("tests")
+        return int(signal.details.get(name, 0)) if signal else 0
