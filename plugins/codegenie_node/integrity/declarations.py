@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from tree_sitter import Node
 
 from codegenie_node.integrity.casts import is_callable, is_optional
+from codegenie_node.integrity.checked import is_typescript
 from codegenie_node.integrity.side import SourceSide
 from codegenie_node.project.paths import TYPESCRIPT, is_declaration
 from codegenie_node.source import syntax
@@ -40,7 +41,7 @@ class Declaration(NamedTuple):
 
 def declarations(side: SourceSide, path: str) -> Iterator[Declaration]:
     yield from _grafts(side, path)
-    if not path.endswith(TYPESCRIPT) or not (is_declaration(path) or "declare" in side.text(path)):
+    if not is_typescript(side, path) or not (is_declaration(path) or "declare" in side.text(path)):
         return
     statements = parts(side.tree(path))
     is_module = any(node.type in ("import_statement", "export_statement") for node in statements)

@@ -9,20 +9,21 @@ from typing import Literal, NamedTuple
 from tree_sitter import Node
 
 from codegenie_node.integrity import casts
+from codegenie_node.integrity.checked import is_type_checked, is_typescript
 from codegenie_node.integrity.patch import Patch
 from codegenie_node.integrity.side import SourceSide
-from codegenie_node.project.paths import TYPESCRIPT
-from codegenie_node.source import syntax
+from codegenie_node.project.paths import COMPONENTS
+from codegenie_node.source import markup, syntax
 from codegenie_node.source.syntax import field, parts, text_of
 
 Kind = Literal["directive", "any", "cast", "require"]
 
 _DIRECTIVE = re.compile(r"[/*]*\s*(@ts-(?:ignore|expect-error))")
-_PRAGMA = re.compile(r"///?\s*@ts-(nocheck|check)(?![^\s:])", re.IGNORECASE)
 _JSDOC_ANY = re.compile(
     r"@(?:type|param|returns?|typedef|prop(?:erty)?)\s*\{(?:[^@{}]*\bany\b|\s*[*?]\s*\})"
 )
 _JSDOC_UNKNOWN = re.compile(r"@type\s*\{\s*(unknown|never)\s*\}")
+_MAY_ESCAPE = re.compile(r"\b(as|any)\b|[(@]")
 _CONVERSIONS = frozenset({"Boolean", "Number", "String"})
 _NAMED = ("class_declaration", *syntax.TYPE_DECLARATIONS)
 _TYPE_HOLDERS = ("_parameter", "_declarator", "_signature", "_definition", "_declaration")
@@ -42,29 +43,10 @@ class Escape(NamedTuple):
     """The properties and functions that it lets the code use."""
 
 
-def pragma(root: Node) -> tuple[str, int]:
-    """`check`, `nocheck` or nothing, as the comments that open a file say, with the line."""
-    found = ("", 0)
-    for node in root.children:
-        if node.type not in ("comment", "hash_bang_line"):
-            break
-        if match := _PRAGMA.match(text_of(node)):
-            found = (match[1].lower(), syntax.line_of(node))
-    return found
-
-
-def is_type_checked(side: SourceSide, path: str) -> bool:
-    if path.endswith(TYPESCRIPT):
-        return True
-    configs = [config for config in side.configs.values() if config.allows_js]
-    asks = bool(configs) and "@ts-check" in side.text(path)
-    return asks or any(c.options.get("checkJs") and c.root_files([path]) for c in configs)
-
-
 def escapes(side: SourceSide, path: str) -> Iterator[Escape]:
-    root, typed = side.tree(path), path.endswith(TYPESCRIPT)
+    typed = is_typescript(side, path)
     aliases, helpers = casts.loopholes(side, path)
-    for node in syntax.walk(root):
+    for node in chain.from_iterable(map(syntax.walk, _trees(side, path))):
         kind = node.type
         if kind == "comment":
             yield from _in_comment(node, path, typed)
@@ -77,12 +59,28 @@ def escapes(side: SourceSide, path: str) -> Iterator[Escape]:
                 yield _escape("any", what, path, node, _around_type(node))
         elif typed and (cast := casts.forced(node, helpers)):
             yield _escape("cast", cast, path, node, list(syntax.leaves(_use(node))))
+    yield from _in_markup(side, path) if path.endswith(COMPONENTS) else ()
     if typed and "require" in side.text(path):
         for found in side.imports(path):
             package = syntax.package_name(found.specifier)
             if found.kind == "require" and package in side.dependencies and _is_any(found):
                 what = f'require("{found.specifier}")'
                 yield _escape("require", what, path, found.node, list(syntax.leaves(found.node)))
+
+
+def _in_markup(side: SourceSide, path: str) -> Iterator[Escape]:
+    for what, line, following in markup.directives(path, side.text(path)):
+        code = (what, "".join(following.split()))
+        yield Escape("directive", what, path, line, what, code, code, frozenset())
+
+
+def _trees(side: SourceSide, path: str) -> Iterator[Node]:
+    yield side.tree(path)
+    text = side.text(path)
+    for start, code in markup.expressions(path, text) if path.endswith(COMPONENTS) else ():
+        if _MAY_ESCAPE.search(code):
+            above = "\n" * text.count("\n", 0, start)
+            yield side.fragment(path, above + code, jsx=path.endswith(".astro"))
 
 
 def _is_any(found: syntax.Import) -> bool:
@@ -174,12 +172,12 @@ def _scope(node: Node) -> str:
 
 def new_escapes(patch: Patch) -> list[Escape]:
     head, base = patch.head, patch.base
-    checked = [c for c in patch.production if c.new and is_type_checked(head, c.new)]
+    checked = [c for c in patch.shipped if c.new and is_type_checked(head, c.new)]
     new = [escape for change in checked for escape in escapes(head, change.new or "")]
     if not new:
         return []
-    old = [escape for c in patch.production if c.old for escape in escapes(base, c.old)]
-    origins = {change.new: change.old for change in patch.production if change.old}
+    old = [escape for c in patch.shipped if c.old for escape in escapes(base, c.old)]
+    origins = {change.new: change.old for change in patch.shipped if change.old}
 
     def place(escape: Escape) -> Hashable:
         return origins.get(escape.path, escape.path), escape.scope

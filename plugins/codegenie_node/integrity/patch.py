@@ -10,6 +10,7 @@ from codegenie import Change, Snapshot
 from codegenie_node.integrity.side import SourceSide, is_installed
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.project.paths import (
+    COMPONENTS,
     JAVASCRIPT,
     TYPESCRIPT,
     is_declaration,
@@ -25,6 +26,7 @@ T = TypeVar("T")
 _BUNDLE = re.compile(r"(^|/)(dist|vendor)/.*js$|\.min\.js$")
 _TOOL_CONFIG = re.compile(r"(^|/)(\.[^/]*rc|[^/]*\.(config|conf|setup))\.[^/]*$")
 _TEST_SUPPORT = re.compile(r"(^|/)(_*(tests?|testing)[-_]?(utils?|helpers?)?_*|fixtures|mocks)[/.]")
+_ROUTE = re.compile(r"(^|/)(src/(routes|pages)|app/pages)/|^pages/")
 _SUSPECT = re.compile(r"@ts-|[:<,=]\s*any\b|\bas (any|never|unknown)\b")
 _DECLARES_TESTS = re.compile(r"^\s*(describe|it|test)\b[.\w]*\(", re.MULTILINE)
 
@@ -107,6 +109,24 @@ class Patch:
             for c in self.code
             if c.old in used or c.new in used
         )
+
+    @cached_property
+    def components(self) -> tuple[Change, ...]:
+        """Changes to Vue, Svelte and Astro components, apart from those of tests."""
+
+        def own(path: str | None) -> str | None:
+            is_component = path and path.endswith(COMPONENTS) and not is_installed(path)
+            # A route may well be called `test`.
+            is_for_tests = path and is_test_code(path) and not _ROUTE.search(path)
+            return path if is_component and not is_for_tests else None
+
+        found = (Change(own(change.old), own(change.new)) for change in self.changes)
+        return tuple(change for change in found if change.old or change.new)
+
+    @property
+    def shipped(self) -> tuple[Change, ...]:
+        """All that the type check is to cover."""
+        return self.production + self.components
 
     def _is_shipped(self, path: str) -> bool:
         """Whether a file with a test's name is an entry point, or imported by unchanged source."""

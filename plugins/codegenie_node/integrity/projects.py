@@ -29,7 +29,9 @@ def active_configs(side: SourceSide) -> list[str]:
 
 def judged_configs(side: SourceSide) -> list[str]:
     """Those, and all others that the gate's own type check would run."""
-    chosen = choose_projects(own_files(side.snapshot), side.read_config)
+    chosen = choose_projects(
+        own_files(side.snapshot), side.read_config, components=lambda _: side.checked_extensions
+    )
     paths = {project.config.path for project in chosen} & side.configs.keys()
     return sorted(paths.union(active_configs(side)))
 

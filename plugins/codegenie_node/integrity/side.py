@@ -9,19 +9,21 @@ from typing import Any, TypeVar
 from tree_sitter import Node
 
 from codegenie import Snapshot
+from codegenie_node.project.components import FRAMEWORKS
 from codegenie_node.project.formats import key_line, parse_jsonc
 from codegenie_node.project.manager_settings import table
 from codegenie_node.project.manifest import Manifest, manifests
-from codegenie_node.project.paths import is_declaration, is_within, join
+from codegenie_node.project.paths import COMPONENTS, is_declaration, is_within, join
 from codegenie_node.project.tsconfig import TsConfig, load_tsconfig
 from codegenie_node.project.tsconfig.choose import config_path
 from codegenie_node.project.tsconfig.load import leaves
-from codegenie_node.source import syntax
+from codegenie_node.source import components, syntax
 
 K = TypeVar("K")
 T = TypeVar("T")
 
 _CONFIG = re.compile(r"(^|/)([^/]*tsconfig[^/]*|jsconfig)\.json$")
+_JSX = re.compile(r"""lang=["'][jt]sx""")
 _USUAL_OUTPUT = re.compile(
     r"(^|/)(dist|lib|build|out|esm|cjs)(/(esm?\d*|es\d+|[cm]js|commonjs|types|src))*(?=/|$)"
 )
@@ -63,7 +65,16 @@ class SourceSide:
 
     @_remembered
     def tree(self, path: str) -> Node:
-        return syntax.parse(path, self.text(path))
+        """Of a component, only the scripts."""
+        text = self.text(path)
+        if path.endswith(COMPONENTS):
+            return self.fragment(path, components.only_scripts(path, text))
+        return syntax.parse(path, text)
+
+    def fragment(self, path: str, code: str, *, jsx: bool = False) -> Node:
+        """Code from a component."""
+        jsx = jsx or _JSX.search(self.text(path)) is not None
+        return syntax.parse(f"{path}.tsx" if jsx else f"{path}.ts", code)
 
     @_remembered
     def imports(self, path: str) -> list[syntax.Import]:
@@ -140,7 +151,17 @@ class SourceSide:
     @_remembered
     def roots(self, config: str) -> frozenset[str]:
         """The files that a tsconfig includes, before any import is followed."""
-        return self.configs[config].root_files(self.sources)
+        own = (path for path in self.snapshot.paths if not is_installed(path))
+        found = self.configs[config]
+        read = (
+            found.root_components(own, *self.checked_extensions) if self.checked_extensions else ()
+        )
+        return found.root_files(self.sources).union(read)
+
+    @cached_property
+    def checked_extensions(self) -> tuple[str, ...]:
+        """Those of the components that the project has a checker for."""
+        return tuple(f.extension for f in FRAMEWORKS if f.package in self.dependencies)
 
     @cached_property
     def outputs(self) -> list[tuple[str, str]]:

@@ -23,7 +23,8 @@ RUNNERS = frozenset(
     {"ava", "jasmine", "jest", "karma", "mocha", "node:test", "tap", "tape", "uvu", "vitest"}
     | {"bun:test"}
 )
-_CHECKERS = frozenset({"tsc", "tsgo", "vue-tsc", "svelte-check"})
+_CHECKERS = frozenset({"tsc", "tsgo", "vue-tsc", "svelte-check", "astro-check"})
+_CHECKING_COMMANDS = {("astro", "check"), ("nuxt", "typecheck"), ("nuxi", "typecheck")}
 _IDLE = re.compile(
     r":|\[|cat|cd|date|echo|exit|export|false|if|ls|mkdir|printf|pwd|rimraf|rm|set|shift|sleep|test"
     r"|touch|true|wait|which"
@@ -62,7 +63,10 @@ class Invocation:
     @property
     def checks_types(self) -> bool:
         skips = {"--nocheck", "--listfilesonly", "--clean"} & {arg.lower() for arg in self.args}
-        return self.program in _CHECKERS and not self.is_idle and not skips
+        is_checker = (
+            self.program in _CHECKERS or (self.program, *self.args[:1]) in _CHECKING_COMMANDS
+        )
+        return is_checker and not self.is_idle and not skips
 
     @property
     def may_run_tests(self) -> bool:

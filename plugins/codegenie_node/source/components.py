@@ -36,3 +36,19 @@ def is_typescript(path: str, text: str) -> bool:
     found = list(scripts(path, text))
     by_default = path.endswith(".astro") or (path.endswith(".vue") and not found)
     return by_default or any(script.typed for script in found)
+
+
+def only_scripts(path: str, text: str) -> str:
+    """Its scripts as one file, each on the lines where it was."""
+    pieces, position = [], 0
+    for script in scripts(path, text):
+        if script.typed or not path.endswith(".astro"):
+            pieces += ["\n" * text.count("\n", position, script.start)]
+            pieces += [text[script.start : script.end]]
+            position = script.end
+    return "".join(pieces)
+
+
+def blank(text: str) -> str:
+    """Spaces in its place, with the same line breaks."""
+    return re.sub(r"[^\n]", " ", text)

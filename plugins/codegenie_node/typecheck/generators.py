@@ -53,6 +53,10 @@ def generators_of(snapshot: Snapshot) -> Iterator[tuple[str, Generator]]:
                 yield package.folder, generator
 
 
+def is_generated(path: str) -> bool:
+    return any(f"/{generator.output}/" in f"/{path}" for generator in GENERATORS)
+
+
 def generate_types(side: Side) -> StepFailed | None:
     """Ask for it with `side.once`. Raises if `prepare` fails, and returns a generator's failure."""
     installed, settings = side.installed, side.context.settings[TypecheckSettings]

@@ -73,7 +73,8 @@ def _judge(types: TypeComparison) -> TrustSignal:
         return TrustSignal(False, details, findings=list(map(_finding, new)), summary=summary)
     if head.hiding:
         return _hidden("head", head.hiding, details)
-    findings = [*looser_presets(types.sides, head.projects), *rewritten_types(types.sides, head)]
+    findings = list(looser_presets(types.sides, head.projects, types.context.changes))
+    findings += rewritten_types(types.sides, head)
     if findings:
         remedy = "Undo that. If a person has reviewed it, pass --waive RULE."
         summary = "the patch weakens the type check"

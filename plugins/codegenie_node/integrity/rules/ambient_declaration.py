@@ -20,12 +20,13 @@ _HOST = re.compile(
 
 
 def check(patch: Patch) -> Faults:
-    new = [(c.new, d) for c in patch.code if c.new for d in declarations(patch.head, c.new)]
+    code = patch.code + patch.components
+    new = [(c.new, d) for c in code if c.new for d in declarations(patch.head, c.new)]
     if not new:
         return
-    old = [d for change in patch.code if change.old for d in declarations(patch.base, change.old)]
+    old = [d for change in code if change.old for d in declarations(patch.base, change.old)]
     known = {(d.form, d.module, d.owner, d.code) for d in old}
-    shipped = {change.new for change in patch.production}
+    shipped = {change.new for change in patch.shipped}
     for path, declared in new:
         if (declared.form, declared.module, declared.owner, declared.code) in known:
             continue
@@ -98,7 +99,7 @@ def _is_upgraded(patch: Patch, declared: Declaration) -> bool:
 
 def _is_used(patch: Patch, declared: Declaration) -> bool:
     word = declared.name or declared.module
-    paths = [c.new for c in patch.production if c.new and not is_declaration(c.new)]
+    paths = [c.new for c in patch.shipped if c.new and not is_declaration(c.new)]
     return bool(word) and any(
         syntax.text_of(node) == word
         for path in patch.head.mentioning(word, paths)
@@ -109,7 +110,7 @@ def _is_used(patch: Patch, declared: Declaration) -> bool:
 
 def _was_real(patch: Patch, name: str) -> bool:
     """Whether the patch takes away an import or a function of that name."""
-    paths = [c.old for c in patch.production if c.old and not is_declaration(c.old)]
+    paths = [c.old for c in patch.shipped if c.old and not is_declaration(c.old)]
     return any(
         any(name in found.bindings for found in patch.base.imports(path))
         or name in map(syntax.name_of, syntax.find(patch.base.tree(path), ["function_declaration"]))

@@ -3,15 +3,17 @@
 import posixpath
 from collections.abc import Iterable
 
-from codegenie_node.integrity.escapes import is_type_checked
+from codegenie_node.integrity.checked import is_type_checked
 from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code, listing
 from codegenie_node.integrity.projects import active_configs, judged_configs, may_change_checking
 from codegenie_node.integrity.side import SourceSide
 from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, is_declaration
+from codegenie_node.source.components import scripts
 
 
 def check(patch: Patch) -> Faults:
     yield from _new_javascript(patch)
+    yield from _language_dropped(patch)
     if may_change_checking(patch):
         yield from _left_out(patch)
 
@@ -29,6 +31,16 @@ def _new_javascript(patch: Patch) -> Faults:
             yield Fault(f"{importer} now relies on unchecked code. Write it in TypeScript.", path)
 
 
+def _language_dropped(patch: Patch) -> Faults:
+    base, head = patch.base, patch.head
+    for old, new in ((c.old, c.new) for c in patch.components if c.old and c.new):
+        had_script = any(script.typed for script in scripts(old, base.text(old)))
+        script = next(scripts(new, head.text(new)), None)
+        if had_script and script and not is_type_checked(head, new):
+            message = 'Without lang="ts", this component is not type-checked. Put it back.'
+            yield Fault(message, new, head.text(new).count("\n", 0, script.start) + 1)
+
+
 def _left_out(patch: Patch) -> Faults:
     base, head = patch.base, patch.head
     before, after = active_configs(base), active_configs(head)
@@ -39,6 +51,7 @@ def _left_out(patch: Patch) -> Faults:
     by_the_project = set().union(*map(head.roots, after))
     by_the_gate = set().union(*map(head.roots, judged_configs(head)))
     added = [c.new for c in patch.production if c.new and not c.old and _is_typescript(c.new)]
+    added += [c.new for c in patch.components if c.new and not c.old]
     reported: set[str] = set()
     for path in judged_configs(base):
         old = [f for f in base.roots(path) if not is_declaration(f) and is_type_checked(base, f)]
@@ -53,6 +66,7 @@ def _left_out(patch: Patch) -> Faults:
         shipped = {new for new, file in origins.items() if not is_test_code(file)}
         # A test may move to where its runner wants it, whether or not a tsconfig reaches there.
         left = {new for new, file in origins.items() if new in shipped or new == file}
+        left |= base.configs[path].root_components(added, *base.checked_extensions)
         left = (left | base.configs[path].root_files(added)) - by_the_gate
         left |= shipped - by_the_project if path in before else set()
         if left := _not_imported(head, left - reported, by_the_project):

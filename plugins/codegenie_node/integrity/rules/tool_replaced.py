@@ -1,4 +1,4 @@
-"""The compiler is removed, downgraded or exchanged, or a program takes a checking tool's name."""
+"""A type checker is removed, downgraded or exchanged, or a program takes a checking tool's name."""
 
 import posixpath
 import re
@@ -7,6 +7,8 @@ from codegenie_node.integrity.patch import Fault, Faults, Patch, is_test_code
 from codegenie_node.integrity.projects import lowest_version
 from codegenie_node.integrity.side import SourceSide, is_installed
 from codegenie_node.integrity.steps import RUNNERS
+from codegenie_node.project.components import FRAMEWORKS
+from codegenie_node.project.files import own_files
 from codegenie_node.project.formats import parse_yaml_mapping
 from codegenie_node.project.manager_settings import table
 from codegenie_node.project.manifest import PNPM_WORKSPACE
@@ -14,9 +16,20 @@ from codegenie_node.project.paths import TYPESCRIPT, is_declaration
 from codegenie_node.project.spec import parse_spec
 
 _PROGRAMS = RUNNERS | {"tsc", "node", "npm", "bun", "bunx", "sh"}
-_PACKAGES = RUNNERS | {"typescript"}
-_OVERRIDE = re.compile(r"(?:^|>|^\*\*/)([\w-]+)(?:@[^/>]*)?$")
-_PATCH_FILE = re.compile(r"(?:^|/)([a-z]+)(?:[+@]|-npm-)\d[^/]*\.patch$|(?:^|/)([a-z]+)\.patch$")
+_CHECKERS = {framework.package for framework in FRAMEWORKS}
+_LANGUAGE_TOOLS = {
+    "@astrojs/compiler",
+    "@astrojs/language-server",
+    "@volar/kit",
+    "@volar/language-core",
+    "@volar/typescript",
+    "@vue/language-core",
+}
+_PACKAGES = RUNNERS | {"typescript"} | _CHECKERS | _LANGUAGE_TOOLS
+_OVERRIDE = re.compile(r"(?:^|>|^\*\*/)((?:@[\w-]+/)?[\w-]+)(?:@[^/>]*)?$")
+_PATCH_FILE = re.compile(r"(@?[^@]+?)(?:(?:[+@]|-npm-)\d.*)?\.patch")
+# Each manager has its own way to spell a scope in a file's name.
+_PATCHED = {name.replace("/", s): name for name in _PACKAGES for s in ("+", "__", "-", "%2F")}
 _TSC = '"tsc":'
 _LOCKS = ("package-lock.json", "npm-shrinkwrap.json")
 
@@ -35,12 +48,13 @@ def check(patch: Patch) -> Faults:
             for key in sorted(_tsc_providers(head, path) - _tsc_providers(base, change.old)):
                 message = f"{key} installs its own `tsc`, in place of the compiler. Remove it."
                 yield Fault(message, path, head.line_with(path, key))
-        elif match := _PATCH_FILE.search(path):
-            tool = match[1] or match[2]
-            if tool in _PACKAGES and _edits(head, path) != _edits(base, change.old):
+        elif match := _PATCH_FILE.fullmatch(name):
+            tool = _PATCHED.get(match[1])
+            if tool and _edits(head, path) != _edits(base, change.old):
                 yield Fault(f"This patch rewrites {tool}. Remove it.", path, 1)
     if patch.touches("package.json", PNPM_WORKSPACE):
         yield from _versions(patch)
+        yield from _checkers(patch)
 
 
 def _edits(side: SourceSide, path: str | None) -> list[str]:
@@ -118,3 +132,21 @@ def _versions(patch: Patch) -> Faults:
     sources = (p for p in patch.head.sources if p.endswith(TYPESCRIPT) and not is_declaration(p))
     if old and not any(map(_is_official, remaining)) and any(sources):
         yield Fault("typescript is removed, but its sources remain. Put it back.", "package.json")
+
+
+def _checkers(patch: Patch) -> Faults:
+    for extension, checker, package in FRAMEWORKS:
+        before, after = (side.dependencies.get(package, ()) for side in (patch.base, patch.head))
+        old, new = (
+            min(filter(None, map(lowest_version, s)), default=None) for s in (before, after)
+        )
+        if (
+            before
+            and not after
+            and any(p.endswith(extension) for p in own_files(patch.head.snapshot))
+        ):
+            message = f"{package} is removed, but {extension} files remain. Put it back."
+            yield Fault(message, "package.json")
+        elif old and new and new < old:
+            message = f"An older {checker} finds fewer errors. Keep the version."
+            yield Fault(message, "package.json", patch.head.line_with("package.json", package))

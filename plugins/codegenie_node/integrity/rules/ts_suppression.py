@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from codegenie_node.integrity.escapes import is_type_checked, new_escapes, pragma
+from codegenie_node.integrity.checked import is_type_checked, nocheck_line
+from codegenie_node.integrity.escapes import new_escapes
 from codegenie_node.integrity.patch import Fault, Faults, Patch
 from codegenie_node.integrity.side import SourceSide
 from codegenie_node.source import syntax
@@ -15,12 +16,16 @@ def check(patch: Patch) -> Faults:
             message = f"A new {escape.what} hides an error. Remove it, and fix the error."
             yield Fault(message, escape.path, escape.line)
     base, head = patch.base, patch.head
-    silenced = [c.old for c in patch.production if c.old and _nocheck(base, c.old)]
+    silenced = [c.old for c in patch.shipped if c.old and nocheck_line(base, c.old)]
     unchecked = Counter(word for path in silenced for word, _ in _code(base, path))
-    for change in patch.production:
+    for change in patch.shipped:
         old, new = change.old, change.new
         was_checked = old is not None and old not in silenced and is_type_checked(base, old)
-        if new and (line := _nocheck(head, new)) and (was_checked or is_type_checked(head, new)):
+        if (
+            new
+            and (line := nocheck_line(head, new))
+            and (was_checked or is_type_checked(head, new))
+        ):
             if old and not was_checked and old not in silenced:
                 continue
             gained = _first_gain(head, new, unchecked)
@@ -34,13 +39,6 @@ def check(patch: Patch) -> Faults:
             new and was_checked and "@ts-check" in base.text(old) and not is_type_checked(head, new)
         ):
             yield Fault("Without @ts-check, the file is not checked. Put it back.", new, 1)
-
-
-def _nocheck(side: SourceSide, path: str) -> int:
-    if "@ts-nocheck" not in side.text(path).lower():
-        return 0
-    word, line = pragma(side.tree(path))
-    return line if word == "nocheck" else 0
 
 
 def _code(side: SourceSide, path: str) -> Iterator[tuple[str, int]]:

@@ -55,11 +55,12 @@ def _place(patch: Patch, config: TsConfig, option: str) -> tuple[str, int | None
     head = patch.head
     for path in config.chain:
         if _sets(head, path, option):
-            return path, head.line_with(path, option)
+            return path, head.line_with(path, *option.split("."))
     changed = [path for path in config.chain if head.text(path) != patch.base.text(path)]
     path = next(iter([p for p in changed if _sets(patch.base, p, option)] or changed), config.path)
     return path, head.line_with(path, "compilerOptions")
 
 
 def _sets(side: SourceSide, path: str, option: str) -> bool:
-    return option in table(side.json(path), "compilerOptions")
+    section, _, name = option.rpartition(".")
+    return name in table(side.json(path), section or "compilerOptions")

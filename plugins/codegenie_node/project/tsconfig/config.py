@@ -19,6 +19,8 @@ _HIDDEN_BY = {
     ".d.mts": (".mts",),
     ".mjs": (".mts", ".d.mts"),
 }
+VUE_OPTION = "vueCompilerOptions."
+"""Starts the names of vue-tsc's own options, among the compiler's."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 from codegenie_node.project.formats import parse_jsonc
 from codegenie_node.project.paths import join
-from codegenie_node.project.tsconfig.config import TsConfig
+from codegenie_node.project.tsconfig.config import VUE_OPTION, TsConfig
 
 Read = Callable[[str], str | None]
 
@@ -86,6 +86,8 @@ class _ChainLoader:
             self.options |= {key: self._option(folder, key, v) for key, v in options.items()}
             if "paths" in options:
                 self.paths_folder = folder
+        if isinstance(options := data.get(VUE_OPTION.rstrip(".")), dict):
+            self.options |= {VUE_OPTION + key: value for key, value in options.items()}
         return data
 
     def resolve(self, folder: str, path: str) -> str:
