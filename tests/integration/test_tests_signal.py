@@ -167,7 +167,7 @@ def test_the_tests_see_the_users_own_node_options(judge):
 @pytest.mark.parametrize(
     ("base", "change", "status", "why"),
     [
-        ({}, {}, "degraded", "no_tests"),
+        ({}, {}, "not_applicable", None),
         ({"a.test.js": suite()}, {}, "degraded", "no_tests"),
         ({"a.test.js": suite(old=FAIL)}, {}, "degraded", "base_fails_too"),
         ({"a.test.js": suite(one="")}, {"a.test.js": None}, "failed", None),

@@ -1,17 +1,33 @@
 """The steps that later ones rest on: the offline part of the install, and the build."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from codegenie import Completed, Snapshot
-from codegenie.ext import RunContext
+from codegenie.ext import RunContext, one_line, printable, tail
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.managers.toolchain import StepFailed, how_it_ended
 from codegenie_node.project.scripts import Script, install_scripts, scripts_for
 from codegenie_node.runtime.sandbox import Sandbox
 from codegenie_node.runtime.writes import is_judged, trust_settings
 from codegenie_node.settings import BuildSettings, InstallSettings, StepSettings
+
+# How npm, and our own runner for the other managers, name the package whose script failed.
+_PACKAGE = re.compile(
+    r"^(?:npm (?:error|ERR!) path \S*node_modules/(\S+)|\S*node_modules/(\S+): command failed)$",
+    re.M,
+)
+
+
+class ScriptFailed(StepFailed):
+    """One of the project's own scripts failed."""
+
+    def __init__(self, step: str, script: Script, done: Completed) -> None:
+        super().__init__(f"{step}_failed", f"{script} {how_it_ended(done)}", done.output)
+        self.script = script
+        self.done = done
 
 
 @dataclass(frozen=True)
@@ -70,7 +86,8 @@ def run_scripts(
     failure = None
     for script in scripts:
         sandbox.context.progress(f"Running {script} at the {sandbox.side}")
-        if failure := _failure_of(sandbox.run_script(script, step, settings), step, str(script)):
+        if not (done := sandbox.run_script(script, step, settings)).ok:
+            failure = ScriptFailed(step, script, done)
             break
     if scripts:
         sandbox.checkout.restore(is_judged)
@@ -84,8 +101,8 @@ def _run_dependency_scripts(sandbox: Sandbox, settings: InstallSettings) -> Step
     for argv in commands:
         sandbox.context.progress(f"Running dependencies' install scripts at the {sandbox.side}")
         done = sandbox.run_script(argv, "install", settings)
-        if failure := _failure_of(done, "install", "a dependency's install script"):
-            return failure
+        if not done.ok:
+            return StepFailed("install_failed", _dependency_failure(done), done.output)
     if commands:
         relinked = manager.relink(sandbox.downloaded, checkout.read, sandbox.writes.binaries())
         for path, content in relinked:
@@ -95,7 +112,10 @@ def _run_dependency_scripts(sandbox: Sandbox, settings: InstallSettings) -> Step
     return None
 
 
-def _failure_of(done: Completed, step: str, what: str) -> StepFailed | None:
-    if done.ok:
-        return None
-    return StepFailed(f"{step}_failed", f"{what} {how_it_ended(done)}", done.output)
+def _dependency_failure(done: Completed) -> str:
+    output = printable(done.output[-50_000:])
+    if found := _PACKAGE.findall(output):
+        return f"the install script of {one_line(''.join(found[-1]), 100)} {how_it_ended(done)}"
+    # With no script to blame, the last line is the manager's own objection.
+    cause = one_line(tail(output, 1).partition(". ")[0], 200)
+    return f"running the dependencies' install scripts {how_it_ended(done)}: {cause}".rstrip(": ")

@@ -5,18 +5,25 @@ from dataclasses import replace
 from codegenie import Finding, GateContext, TrustSignal
 from codegenie.ext import plural
 from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.runtime.hosts import with_refused_hosts
 from codegenie_node.runtime.side import Side, Sides
 from codegenie_node.testrun import machinery
+from codegenie_node.testrun.causes import finds_no_tests
 from codegenie_node.testrun.compare import identity
 from codegenie_node.testrun.run import SuiteRun, run_suite
 from codegenie_node.testrun.shared import SuiteRuns
-from codegenie_node.testrun.verdict import MAX_FINDINGS, NO_TESTS_REMEDY, SuiteComparison, passed
+from codegenie_node.testrun.verdict import NO_TESTS_REMEDY, SuiteComparison
+from codegenie_node.testrun.wording import MAX_FINDINGS, passed
 
 _FLAKY_REMEDY = "Find out whether the patch makes the test unreliable. If not, run the gate again."
 
 
 def judge_tests(context: GateContext) -> TrustSignal:
     """Raises StepFailed if a side that it needs can't be installed."""
+    return with_refused_hosts(_judge(context), context, "tests")
+
+
+def _judge(context: GateContext) -> TrustSignal:
     sides, runs = context.shared(Sides), context.shared(SuiteRuns)
     early = runs.rewritten_before
     if early and (findings := machinery.tampering(early, sides)):
@@ -24,14 +31,19 @@ def judge_tests(context: GateContext) -> TrustSignal:
     head = runs.head
     rewritten = machinery.rewritten_machinery(sides.head.built.sandbox, after_tests=True)
     late = [path for path in rewritten if path not in early]
-    good = head.green and bool(head.passed or head.unread) and not late
+    ran = head.passed or any(not finds_no_tests(step.done.output) for step in head.unread)
+    good = head.green and bool(ran) and not late
     if good and not machinery.may_hide_tests(context, head):
-        return passed(head)
+        return passed(context.head, head)
+    # `fix` judges the base against itself, for which one run will do.
+    same = context.base.tree_id == context.head.tree_id and not (late or head.stopped_at_failure)
     try:
-        base = runs.base
+        base = head if same else runs.base
     except StepFailed as failure:
         if good and failure.patch_may_be_at_fault:
-            return passed(head)  # a base that can't be installed runs no test that could be lost
+            return passed(
+                context.head, head
+            )  # a base that can't be installed runs no test that could be lost
         raise
     if late and (findings := machinery.tampering(late, sides)):
         return _tampered(findings)

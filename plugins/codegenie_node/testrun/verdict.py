@@ -1,5 +1,6 @@
 """The signal that a run at the head earns, alone or against one at the base."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,18 +8,18 @@ from typing import Literal
 
 from codegenie import Finding, GateContext, TrustSignal
 from codegenie.ext import plural
+from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, is_test_path
+from codegenie_node.settings import TestsSettings
 from codegenie_node.testrun import compare
+from codegenie_node.testrun.causes import finds_no_tests, first_error
 from codegenie_node.testrun.results import Case, last_words
 from codegenie_node.testrun.run import ScriptRun, SuiteRun
+from codegenie_node.testrun.wording import MAX_FINDINGS, counts, passed, remedy_for
+from codegenie_node.testrun.wording import REMEDY as REMEDY
 
 Key = tuple[Literal["failed", "script", "lost"], compare.Identity]
 
-MAX_FINDINGS = 100
-REMEDY = (
-    "Make the tests pass offline at the base. Give them a variable with "
-    "--set tests.env.NAME=VALUE, another command with --set tests.command=..., "
-    "or turn them off with --set tests.enabled=false."
-)
+_END_TO_END = re.compile(r"(?<![a-z])(e2e|cypress|playwright)(?![a-z])")
 NO_TESTS_REMEDY = (
     "Name the command that runs them with --set tests.command=..., "
     "or turn the check off with --set tests.enabled=false."
@@ -72,8 +73,22 @@ class SuiteComparison:
     @property
     def broken(self) -> list[ScriptRun]:
         """Scripts that go wrong at the head alone."""
-        old = self.base.troubled
-        return [step for folder, step in self.head.troubled.items() if folder not in old]
+        return [step for step in self.head.steps if step.trouble and self._base_gets_past(step)]
+
+    def _base_gets_past(self, step: ScriptRun) -> bool:
+        mine = self._setup_place(step)
+        bases = min(map(self._setup_place, self.base.steps), default=mine + 1)
+        if mine != bases:
+            return mine < bases
+        same = [old for old in self.base.steps if old.script[:2] == step.script[:2]]
+        near = [old for old in self.base.steps if old.script.folder == step.script.folder]
+        return not any(old.trouble for old in same or near)
+
+    def _setup_place(self, step: ScriptRun) -> int:
+        """Its place among the set-up commands. A test script comes after them all."""
+        setup = self.context.settings[TestsSettings].setup
+        is_setup = step.script.name is None and step.script.command in setup
+        return setup.index(step.script.command) if is_setup else len(setup)
 
     @cached_property
     def faults(self) -> dict[Key, list[Finding]]:
@@ -108,29 +123,37 @@ class SuiteComparison:
         if count := rules.count("test-not-run"):
             parts.append(f"{plural(count, 'test')} that passed at the base did not run")
         shown = [*findings[:MAX_FINDINGS], *notes]
-        details = counts(self.head, self.failures.old)
+        details = counts(self.context.head, self.head, self.failures.old)
         return TrustSignal(False, details, findings=shown, summary="; ".join(parts))
 
     def _without_faults(self) -> TrustSignal:
         """Nothing is shown to be the patch's fault, which is not yet a pass."""
-        head, details = self.head, counts(self.head, self.failures.old)
+        head, details = self.head, counts(self.context.head, self.head, self.failures.old)
+        if self._has_no_tests():
+            return TrustSignal.not_applicable("the test script finds no tests")
         for step in head.troubled.values():
-            summary = f"{step.script} {step.trouble}, and the base fails too"
-            remedy = f"{REMEDY}\n{last_words(step.done.output)}"
+            output = step.done.output
+            summary = _because(f"{step.script} {step.trouble}, and the base fails too", output)
+            remedy = remedy_for(output, last_words(output))
             return TrustSignal.degraded("base_fails_too", summary, remedy, **details)
         if unjudged := self.failures.new:
             summary = f"{plural(len(unjudged), 'test')} failed that the base could not run"
-            remedy = "\n".join([REMEDY, *(_failure(case).message for case in unjudged[:3])])
+            remedy = remedy_for(
+                unjudged[0].error, *(_failure(case).message for case in unjudged[:3])
+            )
             return TrustSignal.degraded("base_fails_too", summary, remedy, **details)
         if head.failed and not head.passed:
-            summary = "no test passes, and the base fails too"
-            remedy = f"{REMEDY}\n{_failure(head.failed[0]).message}"
+            first = min(head.failed, key=lambda case: not case.suite)
+            summary = _because("no test passes, and the base fails too", first.error)
+            remedy = remedy_for(first.error, _failure(first).message)
             return TrustSignal.degraded("base_fails_too", summary, remedy, **details)
-        if not head.passed and not head.unread:
+        if not head.passed and all(finds_no_tests(step.done.output) for step in head.unread):
             if self.base.passed or self.base.failed or self.base.unread:
                 summary = "no test ran, though some do at the base"
                 findings = [Finding("no-tests", summary)]
-                return TrustSignal(False, counts(head), findings=findings, summary=summary)
+                return TrustSignal(
+                    False, counts(self.context.head, head), findings=findings, summary=summary
+                )
             return TrustSignal.degraded("no_tests", "no test ran", NO_TESTS_REMEDY, **details)
         now = {step.script.folder: step for step in head.steps}
         for step in self.base.unread:
@@ -139,42 +162,33 @@ class SuiteComparison:
             if kept and (after.idle if after else "" not in now):
                 summary = f"the patch removes or empties {step.script}"
                 return TrustSignal.degraded("script_removed", summary, NO_TESTS_REMEDY, **details)
-        return passed(head, self.failures.old)
+        return passed(self.context.head, head, self.failures.old)
+
+    def _has_no_tests(self) -> bool:
+        """Whether each side's runner says so, and it is not for a broken pattern or build."""
+        steps = [*self.base.steps, *self.head.steps]
+        if not all(map(_found_nothing, steps)) or all(step.idle for step in steps):
+            return False
+        if all(step.done.ok and not step.results.runners for step in self.head.steps):
+            return not all(step.idle for step in self.head.steps)  # as with --passWithNoTests
+        return not any(
+            path.endswith(JAVASCRIPT + TYPESCRIPT) and is_test_path(path)
+            for path in (*self.context.base.paths, *self.context.head.paths)
+            if not _END_TO_END.search(path)
+        )
 
     def _still_written(self, case: Case) -> bool:
         head = self.context.head
         return bool(case.titles) and case.file in head and case.titles[-1] in head.text(case.file)
 
 
-def passed(run: SuiteRun, old: Sequence[Case] = ()) -> TrustSignal:
-    parts = [f"{plural(len(run.passed), 'test')} passed"] if run.passed else []
-    if unread := run.unread:
-        what = str(unread[0].script) if len(unread) == 1 else f"{len(unread)} test scripts"
-        parts.append(f"{what} succeeded")
-    if old:
-        names = ", ".join(case.name for case in old[:3]) + (", …" if len(old) > 3 else "")
-        parts.append(f"{len(old)} failed, as at the base ({names})")
-    retried = [
-        Finding("flaky-test", f"{case.name} passed only on a retry", case.file or None, case.line)
-        for case in run.passed
-        if case.retried
-    ]
-    return TrustSignal(
-        True, counts(run, old), findings=retried[:MAX_FINDINGS], summary="; ".join(parts)
-    )
+def _found_nothing(step: ScriptRun) -> bool:
+    quiet = step.done.ok and (step.idle or bool(step.results.runners))
+    return not step.results.cases and (quiet or finds_no_tests(step.done.output))
 
 
-def counts(run: SuiteRun, old: Sequence[Case] = ()) -> dict[str, object]:
-    details: dict[str, object] = {"commands": [step.script.command for step in run.steps]}
-    if run.runners:
-        details |= {
-            "runners": run.runners,
-            "tests_passed": len(run.passed),
-            "tests_failed": len(run.failed),
-            "tests_skipped": len(run.cases) - len(run.passed) - len(run.failed),
-            "old_failures": [{"path": c.file, "name": c.name} for c in old[:MAX_FINDINGS]],
-        }
-    return details
+def _because(summary: str, output: str) -> str:
+    return ": ".join(filter(None, [summary, first_error(output)]))
 
 
 def _failure(case: Case) -> Finding:
