@@ -69,6 +69,6 @@ def test_a_runner_that_overlooks_the_tests_is_degraded(repo):
 
 
 def test_an_exit_code_alone_earns_medium_confidence(repo):
-    repo.commit(javascript_project(test="node index.js") | {"test/index.test.js": None})
+    repo.commit(javascript_project(test="node index.js"))
     result = gate(repo.write({"README.md": "Words.\n"}))
     assert (result.verdict, result.confidence) == ("pass", "medium")
