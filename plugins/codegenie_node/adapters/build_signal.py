@@ -1,15 +1,21 @@
 """`build`: the build is no worse than the base's."""
 
+from dataclasses import replace
+
 from codegenie import GateContext, TrustSignal, register_signal_kind
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.runtime.blame import blame, not_ready, turned_off
-from codegenie_node.runtime.side import Sides
+from codegenie_node.runtime.hosts import with_refused_hosts
+from codegenie_node.runtime.side import Side, Sides
 from codegenie_node.runtime.steps import build_scripts
 from codegenie_node.settings import BuildSettings
+from codegenie_node.testrun.outline import every, leaves, outline
+from codegenie_node.typecheck.failed_build import compare_errors, errors_of, steps_after_compiler
 
 _REMEDY = (
-    "Make the build work offline at the base. Give it a variable with --set build.env.NAME=VALUE, "
-    "another command with --set build.command=..., or turn it off with --set build.enabled=false."
+    "Make the build work at the base; `codegenie init` finds what it needs. Give it a variable "
+    "with --set build.env.NAME=VALUE, another command with --set build.command=..., "
+    "or turn it off with --set build.enabled=false."
 )
 
 
@@ -19,6 +25,10 @@ _REMEDY = (
 def build(context: GateContext) -> TrustSignal:
     if not context.settings[BuildSettings].enabled:
         return turned_off("build")
+    return with_refused_hosts(_judge(context), context, "build")
+
+
+def _judge(context: GateContext) -> TrustSignal:
     scripts = build_scripts(context, context.head)
     if not scripts and not build_scripts(context, context.base):
         return TrustSignal.not_applicable("there is no build script")
@@ -31,7 +41,36 @@ def build(context: GateContext) -> TrustSignal:
     except StepFailed as failure:
         return not_ready(failure)
     if built.failure:
-        return blame(built.failure, lambda: sides.base.built.require(), _REMEDY)
+        # `fix` judges the base against itself, for which one build will do.
+        base = sides.head if context.base.tree_id == context.head.tree_id else sides.base
+        signal = blame(built.failure, lambda: base.built.require(), _REMEDY)
+        if signal.details.get("degraded_reason") != "base_fails_too":
+            return signal
+        compared = _compared(context, base, sides.head)
+        if isinstance(compared, str):
+            return replace(signal, summary=f"{signal.summary}; {compared}".removesuffix("; "))
+        return compared
     what = str(scripts[0]) if len(scripts) == 1 else f"{len(scripts)} build scripts"
     commands = [script.command for script in scripts]
     return TrustSignal(True, {"commands": commands}, summary=f"{what} succeeded")
+
+
+def _compared(context: GateContext, base: Side, head: Side) -> TrustSignal | str:
+    """The signal for two builds that fail, or what is known of why they can't be compared."""
+    try:
+        before, after = errors_of(base.built), errors_of(head.built)
+    except StepFailed:
+        return ""
+    if not before or not after or (script := after.failure.script) != before.failure.script:
+        return ""
+    old, new = (outline(side.snapshot, script) for side in (base, head))
+    in_turn = not any(
+        s.moved or (s.call and (s.call.parallel or s.call.across)) for s in every(new)
+    )
+    commands = [step.words for step in leaves(new)]
+    rest = steps_after_compiler(commands)
+    if rest is None or not in_turn or commands != [step.words for step in leaves(old)]:
+        return ""
+    scripts = build_scripts(context, context.head)
+    later = map(str, scripts[scripts.index(script) + 1 :])
+    return compare_errors(context, before, after, [*(f"`{' '.join(w)}`" for w in rest), *later])
