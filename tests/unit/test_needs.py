@@ -195,7 +195,7 @@ def test_a_compose_file_gives_a_service_only_to_tests_with_a_driver(infer):
             "databases": ["shop"],
             "aliases": ["db"],
         },
-        "tests.setup": ["npm run migration:run"],
+        "tests.setup": ["npm run migration:run || true"],
     }
 
 
@@ -246,3 +246,32 @@ jobs:
 def test_a_file_that_makes_no_sense_gives_nothing(infer, content):
     paths = (WORKFLOW, ".gitlab-ci.yml", ".travis.yml", ".circleci/config.yml", "compose.yml")
     assert infer(dict.fromkeys((*paths, ".env.example", ".nvmrc"), content)) == {}
+
+
+def test_a_service_fits_what_the_configuration_and_the_tests_spell_out(infer):
+    knexfile = """module.exports = {
+      development: {client: 'pg', connection: {database: 'dev', user: 'dev'}},
+      test: {client: 'pg', connection: {database: 'shop', user: process.env.USER || 'app'}},
+    }"""
+    files = {"knexfile.js": knexfile, "a.test.js": "connect('redis://localhost:7000')"}
+    assert infer({"package.json": manifest(None, ["pg", "mysql2", "redis"]), **files}) == {
+        "tests.services.postgresql": {"user": "app", "databases": ["shop"]},
+        "tests.services.redis": {"port": 7000},
+    }
+
+
+def test_setup_is_what_fills_the_database_and_needs_no_secret(infer):
+    steps = (
+        "run: psql shop < db/schema.sql",
+        "run: npx knex migrate:rollback && npx knex migrate:latest --env $STAGE",
+        "run: npx seed --token ${{ secrets.TOKEN }}",
+        "run: npm test",
+    )
+    found = infer({WORKFLOW: workflow(*steps, job="env: {STAGE: ci}")})
+    assert found["tests.setup"] == ["psql shop < db/schema.sql", "npx knex migrate:latest --env ci"]
+
+
+def test_a_library_gets_nothing_from_its_example_or_its_release_job(infer):
+    node = "{uses: actions/setup-node@v4, with: {node-version: 24}}"
+    files = {WORKFLOW: workflow(node, "run: npm run build && npm publish"), ".env.example": "KEY=k"}
+    assert infer({"package.json": manifest(files=["dist"]), **files}) == {}

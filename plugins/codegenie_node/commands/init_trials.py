@@ -31,7 +31,7 @@ class Outcome:
     @property
     def reach(self) -> tuple[int, ...]:
         """How much it covers. Tests that pass count for nothing if they cost the verdict."""
-        tests = self.steps["tests"]
+        tests, types = self.steps["tests"], self.steps["typecheck"]
         return (
             self.result.passed,
             sum(signal.passed is True for signal in self.steps.values()),
@@ -40,6 +40,7 @@ class Outcome:
             len(tests.details["commands"])
             if tests.passed and "runners" not in tests.details
             else 0,
+            -types.details.get("new_errors_after", 0),
         )
 
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from codegenie_node.source import shell
 
-MANAGERS = ("npm", "pnpm", "yarn", "bun")
+_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+LAUNCHERS = (*_MANAGERS, "npx", "bunx", "node", "tsx", "ts-node")
 _WRAPPERS = ("cross-env", "env", "sudo", "time", "xvfb-run", "corepack", "then", "do")
 _TAKES_A_VALUE = ("--prefix", "-C", "--dir", "--cwd", "--filter", "-F", "--workspace")
 _MAX_SCRIPTS = 50
@@ -22,7 +23,7 @@ def unwrapped(words: Sequence[str]) -> list[str]:
 def script_called(words: Sequence[str]) -> str | None:
     """What a package manager is asked to run: a script, a program or a command of its own."""
     program, *rest = unwrapped(words) or [""]
-    if program not in MANAGERS:
+    if program not in _MANAGERS:
         return None
     operands = [
         word

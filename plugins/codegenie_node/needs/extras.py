@@ -1,8 +1,6 @@
 """Settings that are only likely to help. `init` tries each, and keeps those that do."""
 
 import json
-import re
-import shlex
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +8,7 @@ from typing import Any
 
 from codegenie import TrustSignal
 from codegenie.ext import first_few, printable
-from codegenie_node.needs import node_version, suites
+from codegenie_node.needs import node_version, setup, suites
 from codegenie_node.needs.infer import Needs
 from codegenie_node.needs.project import Project
 from codegenie_node.project.scripts import scripts_for
@@ -25,10 +23,6 @@ _BROWSER_DOWNLOADS = {
     "playwright": {"PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD": "1"},
     "chromedriver": {"CHROMEDRIVER_SKIP_DOWNLOAD": "true"},
 }
-_CONFIG_EXAMPLE = re.compile(
-    r"(.*config[\w/.-]*?|.*knexfile)(\.(?:example|sample|dist))?(\.(?:json|[cm]?[jt]s|ya?ml))"
-    r"(?(2)|\.(?:example|sample|dist))"
-)
 
 
 @dataclass(frozen=True)
@@ -48,7 +42,8 @@ class Extras:
     """What a setting is now, or None."""
 
     def __iter__(self) -> Iterator[Extra]:
-        for make in (self._install, self._node, self._without_scripts, self._build, self._tests):
+        early = (self._install, self._node, self._without_scripts)
+        for make in (*early, self._generated, self._build, self._tests):
             for extra in make():
                 changes = {k: v for k, v in extra.settings.items() if self._is_new(k, v)}
                 written = json.dumps(changes, ensure_ascii=False)
@@ -72,10 +67,9 @@ class Extras:
             yield Extra("The install's scripts need these.", self._likely("install."))
 
     def _node(self) -> Iterator[Extra]:
-        named = node_version.named(self.project, self._bold.jobs)
+        named = node_version.named(self.project, self._bold.ci.jobs)
         running = str(self.steps()["install"].details.get("node", ""))
-        troubled = any(map(self._is_stuck, self.steps())) or self._count("tests_failed")
-        if named and troubled and not running.startswith(f"{named.value}."):
+        if named and self._is_troubled and not running.startswith(f"{named.value}."):
             reason = f"It works better on the Node that {named.source} names."
             yield Extra(reason, {named.setting: named.value})
 
@@ -100,23 +94,36 @@ class Extras:
                 reason = f"The {title} needs these. Where the project has no value, it is made up."
                 yield Extra(reason, self._likely(f"{step}."))
 
+    def _generated(self) -> Iterator[Extra]:
+        command = setup.evident_generator(self.project)
+        typecheck = self.steps().get("typecheck")
+        has_errors = typecheck and typecheck.details.get("new_errors_after")
+        if not command or self._is_stuck("install") or not (has_errors or self._is_troubled):
+            return
+        settings: dict[str, Any] = {"typecheck.prepare": command}
+        if "build" in self.project.manifest.scripts:
+            settings["build.command"] = f"{command} && {self.project.manager} run build"
+        elif suites.has_any(self.project):
+            settings["tests.setup"] = [command, *(self.value("tests.setup") or [])]
+        yield Extra("The project imports code that this generates.", settings)
+
     def _tests(self) -> Iterator[Extra]:
         if self._is_stuck("install") or self.value("tests.command") is not None:
             return
+        likely, generator = self._likely("tests."), setup.evident_generator(self.project)
+        first = [c for c in self.value("tests.setup") or [] if c == generator]
+        first += setup.config_copies(self.project)
+        migrated = [*first, *likely.get("tests.setup", [])]
+        seeded = [*migrated, *setup.evident_seed(self.project)] if self._bold.kinds else migrated
+        prepared = [likely | {"tests.setup": commands} for commands in (migrated, seeded, first)]
         reason = "More tests pass with these. Where the project has no value, it is made up."
-        likely = self._likely("tests.")
-        setup = [*self._config_copies, *likely.get("tests.setup", [])]
-        seeded = [*setup, *suites.evident_seed(self.project)] if self._bold.kinds else setup
-        for commands in dict.fromkeys(map(tuple, (setup, seeded, self._config_copies))):
-            if self._tests_fall_short:
-                changes = {"tests.setup": list(commands)} if commands or setup else {}
-                yield Extra(reason, likely | changes)
+        yield from (Extra(reason, settings) for settings in prepared if self._tests_fall_short)
         scripts = self.project.manifest.scripts
-        for name in suites.other_scripts(self.project, self._bold.scripts)[:_MAX_SUITES]:
-            usual = ["test"] if "test" in scripts and scripts_for(self.project.base, "test") else []
+        usual = ["test"] if "test" in scripts and scripts_for(self.project.base, "test") else []
+        for name in suites.other_scripts(self.project, self._bold.ci.scripts)[:_MAX_SUITES]:
             chosen = {"tests.scripts": [*(self.value("tests.scripts") or usual), name]}
-            for more in ({}, likely | {"tests.setup": setup}, likely | {"tests.setup": seeded}):
-                if name not in (self.value("tests.scripts") or []):
+            for more in ({}, *prepared[:2]):
+                if name not in (self.value("tests.scripts") or []) or self._tests_fall_short:
                     yield Extra(f"The script {name} holds more tests.", chosen | more)
 
     @cached_property
@@ -131,17 +138,13 @@ class Extras:
         found = self._all_likely.items()
         return {k: v for k, v in found if k.startswith(prefix) and k != "tests.scripts"}
 
-    @cached_property
-    def _config_copies(self) -> list[str]:
-        """For the files, such as ormconfig.json, that a person is to make from an example."""
-        base = self.project.base
-        matches = filter(None, map(_CONFIG_EXAMPLE.fullmatch, base.paths))
-        pairs = [(match[0], match[1] + match[3]) for match in matches]
-        return [shlex.join(["cp", "--", *pair]) for pair in pairs if pair[1] not in base][:5]
-
     def _is_stuck(self, step: str) -> bool:
         signal = self.steps().get(step)
         return signal is not None and signal.passed is False
+
+    @property
+    def _is_troubled(self) -> bool:
+        return any(map(self._is_stuck, self.steps())) or self._count("tests_failed") > 0
 
     @property
     def _install_needs_network(self) -> bool:

@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from codegenie_node.needs import servers
 from codegenie_node.needs.project import Project, Value, Variables
 from codegenie_node.needs.variables import is_blank
-from codegenie_node.project.ci.shape import MAX_BYTES, UNKNOWN
-from codegenie_node.project.files import own_files
-from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT
+from codegenie_node.project.ci.shape import UNKNOWN
 
 _STORE = r"(\w+_)?(DATABASE|DB|MONGO|MONGODB|POSTGRES|POSTGRESQL|PG|MYSQL|REDIS)_(\w+_)?"
 _SERVER_URL = re.compile(rf"{_STORE}(URL|URI|STRING)(_TEST)?")
@@ -26,7 +24,6 @@ _FILLERS = {
     re.compile(r"PORT"): "3000",
 }
 _READ = re.compile(r"""(?:process\.env\.|\benv\(["'])([A-Z][A-Z\d_]{1,60})""")
-_MAX_SOURCES = 1000
 
 
 def filled(project: Project, declared: Variables, driven: Sequence[str]) -> Variables:
@@ -50,13 +47,9 @@ def filled(project: Project, declared: Variables, driven: Sequence[str]) -> Vari
 
 def _read_by_the_code(project: Project) -> Variables:
     """The addresses of servers and the signing keys that it asks for."""
-    base = project.base
-    paths = [p for p in own_files(base) if p.endswith((*JAVASCRIPT, *TYPESCRIPT, ".prisma"))]
-    paths = [path for path in paths if path in base and base.size(path) <= MAX_BYTES][:_MAX_SOURCES]
-    base.preload(paths)
     return {
-        name: Value(UNKNOWN, project.path(path))
-        for path in paths
-        for name in _READ.findall(base.text(path))
+        name: Value(UNKNOWN, path)
+        for path, text in project.texts(project.sources).items()
+        for name in _READ.findall(text)
         if _SERVER_URL.fullmatch(name) or re.search("(JWT|SESSION|TOKEN|AUTH)_SECRET", name)
     }

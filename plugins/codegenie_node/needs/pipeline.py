@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice, pairwise
 
 from codegenie_node.needs.calls import script_called, unwrapped
@@ -25,13 +25,15 @@ class Call:
     """From the program on, with variables filled in."""
     folder: str
     env: dict[str, str]
+    reads: str = ""
+    """The file that is its input."""
 
     @property
     def script(self) -> str | None:
         return script_called(self.words)
 
 
-@dataclass
+@dataclass(eq=False)
 class Run:
     job: Job
     calls: list[Call] = field(default_factory=list)
@@ -70,7 +72,8 @@ def _follow(job: Job) -> Run:
                     run.copies[_join(folder, command.writes[0])] = _join(folder, source)
                 case [_, *_]:
                     env |= _assigned(words[: len(words) - len(called)])
-                    run.calls.append(_call(called, folder, env))
+                    reads = dict(pairwise(command.redirections)).get("<", "")
+                    run.calls.append(replace(_call(called, folder, env), reads=reads))
     return run
 
 

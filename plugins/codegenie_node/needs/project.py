@@ -2,13 +2,19 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from codegenie import Snapshot
+from codegenie_node.project.ci.shape import MAX_BYTES
+from codegenie_node.project.files import own_files
 from codegenie_node.project.manifest import Manifest, manifests
 from codegenie_node.project.paths import EXTENSION, is_test_path
+
+_CONFIGURATION = re.compile(r"\.prisma$|(^|/)config/[^/]+\.(json|ya?ml)$")
+_MAX_FILES = 1000
 
 
 class Value(NamedTuple):
@@ -55,6 +61,18 @@ class Project:
     @cached_property
     def has_tests(self) -> bool:
         return any(is_test_path(path) and EXTENSION.search(path) for path in self.base.paths)
+
+    @cached_property
+    def sources(self) -> list[str]:
+        """Its code and its configuration, from its own folder."""
+        paths = own_files(self.base)
+        return [p for p in paths if EXTENSION.search(p) or _CONFIGURATION.search(p)]
+
+    def texts(self, paths: Sequence[str]) -> dict[str, str]:
+        """Those of its files that are small, by their paths from the repository's root."""
+        small = [p for p in paths[:_MAX_FILES] if p in self.base and self.base.size(p) <= MAX_BYTES]
+        self.base.preload(small)
+        return {self.path(path): self.base.text(path) for path in small}
 
     @property
     def is_library(self) -> bool:

@@ -12,8 +12,7 @@ from codegenie_node.needs.pipeline import Call, Run
 from codegenie_node.needs.project import Project, Variables
 from codegenie_node.needs.servers import PORTS, Server
 from codegenie_node.project.ci import compose
-from codegenie_node.project.ci.shape import Container, small_text, table, variables
-from codegenie_node.project.formats import parse_jsonc
+from codegenie_node.project.ci.shape import Container, small_text, variables
 
 _DRIVERS = {
     "postgresql": {"pg", "postgres", "pg-promise", "slonik", "@mikro-orm/postgresql"},
@@ -25,7 +24,6 @@ _STAND_IN = re.compile(r"mock|memory|-mem$|pglite|testcontainers|jest-mongodb|em
 _CREATES = re.compile(r"""(?i)create +database +(?:if +not +exists +)?[`"']?([\w-]+)""")
 _IDENTIFIER = re.compile(r"\w[\w.-]{0,62}", re.ASCII)
 _LOOPBACK = re.compile(r"localhost|[\d.]+")
-_ORM_FILES = ("config/config.json", "src/config/config.json", "config/database.json")
 
 
 def driven(project: Project) -> list[str]:
@@ -70,24 +68,12 @@ def in_compose_files(project: Project, env: Variables) -> list[Server]:
     return list(first.values())
 
 
-def in_orm_files(project: Project) -> list[Server]:
-    """What Sequelize's and TypeORM's JSON files say."""
-    found = []
-    for path in map(project.path, (*_ORM_FILES, "ormconfig.json")):
-        content = parse_jsonc(small_text(project.root, path)) or {}
-        entry = table(content.get("test", content))
-        parts = variables({**entry, "user": entry.get("username"), "port": str(entry.get("port"))})
-        if dialect := parts.get("dialect") or parts.get("type"):
-            found.append(servers.of_parts(parts | {"dialect": dialect}, None, path))
-    return list(filter(None, found))
-
-
-def setting(kind: str, wanted: Sequence[Server], declared: Sequence[Server]) -> Inferred:
-    """What the tests will ask for comes before what a container offers."""
-    known = [server for server in (*wanted, *declared) if server.kind == kind]
-    source = next((s.source for s in declared if s.kind == kind), known[0].source)
+def setting(wanted: Sequence[Server], declared: Sequence[Server]) -> Inferred:
+    """All are of one kind. What the tests will ask for comes before what a container offers."""
+    known = [*wanted, *declared]
+    kind, source = known[0].kind, (declared or wanted)[0].source
     account = next((s for s in known if s.user or s.password), known[0])
-    if kind in ("mongodb", "redis") and any(s.kind == kind for s in wanted):
+    if kind in ("mongodb", "redis") and wanted:
         account = known[0]  # a client that has no password can't use a server that wants one
     ports = (int(s.port) for s in known if re.fullmatch(r"[1-9][0-9]{3,4}", s.port))
     port = next((port for port in ports if 1024 <= port <= 65_535), PORTS[kind])

@@ -1,14 +1,11 @@
-"""Which scripts are the tests, and what must run before them."""
+"""Which scripts are the tests."""
 
-import posixpath
 import re
-import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from codegenie_node.needs.calls import full_text, reached
-from codegenie_node.needs.pipeline import Call, Run, own_calls
+from codegenie_node.needs.calls import LAUNCHERS, full_text, reached
+from codegenie_node.needs.pipeline import Call
 from codegenie_node.needs.project import Project
-from codegenie_node.project.ci.shape import UNKNOWN
 from codegenie_node.project.scripts import scripts_for
 
 _RUNNER = re.compile(
@@ -16,7 +13,7 @@ _RUNNER = re.compile(
     r"|\b(node|tsx)\b.* --test\b|\b(bun|react-scripts|craco|ace) test\b|\btest:unit\b"
 )
 _TEST_NAME = re.compile(r"(^|[:._-])(tests?|e2e|specs?|unit|integration|cover(age)?)($|[:._-])")
-_CANNOT_RUN = re.compile(
+CANNOT_RUN = re.compile(
     r"cypress|playwright|karma|wdio|nightwatch|testcafe|protractor|puppeteer|storybook|detox"
     r"|\bng (test|e2e)|--browser|\bdocker\b|\bdeno\b|\bk6\b|artillery|newman|stryker"
 )
@@ -26,29 +23,15 @@ _NO_SUITE = re.compile(
 )
 _WHOLE_APP = re.compile(r"e2e|integ|\bint\b|\bapi\b|functional|acceptance|feature")
 _HTTP_TESTERS = {"supertest", "chai-http", "pactum", "light-my-request", "@japa/api-client"}
-_PREPARES = re.compile(
-    r"migrat|\bseed|\b(db|database|schema)[:_ -](push|setup|init|sync|create|reset|prepare|up)"
-    r"|\b(setup|init|create|prepare|sync|reset)[:_-]?(test[:_-]?)?(db|database|schema)\b"
-    r"|drizzle-kit push|prisma:(deploy|push)"
-)
-_UNDOES = re.compile(
-    r"revert|rollback|undo|down|drop|generate|make|status|check|lint|show|diff|prod\b|studio"
-    r"|migrat\w+[: ](create|new)"
-)
-_LAUNCHERS = ("npx", "bunx", "node", "tsx", "ts-node", "npm", "pnpm", "yarn", "bun")
-_MIGRATES = re.compile(
-    r"(test:)?(db:|database:|typeorm:|knex:|prisma:|orm:)?(run:)?migrat(e|ions?)"
-    r"(:(run|up|latest|deploy|apply))?(:test)?|db:push"
-)
 
 
 def is_test_call(project: Project, call: Call) -> bool:
     scripts, name = project.packages[call.folder].scripts, call.script
     if name is not None and name in scripts:
         return name == "test" or is_suite(name, scripts)
-    if call.words[0] not in _LAUNCHERS and not _RUNNER.search(call.words[0]):
+    if call.words[0] not in LAUNCHERS and not _RUNNER.search(call.words[0]):
         return bool(re.search(r"turbo|nx|lerna|make", call.words[0])) and "test" in call.words
-    if name in ("install", "i", "add") or _CANNOT_RUN.search(line := " ".join(call.words)):
+    if name in ("install", "i", "add") or CANNOT_RUN.search(line := " ".join(call.words)):
         return False
     return bool(_RUNNER.search(line) or any(re.match(r"test($|[:.])", w) for w in call.words))
 
@@ -56,9 +39,16 @@ def is_test_call(project: Project, call: Call) -> bool:
 def is_suite(name: str, scripts: Mapping[str, str]) -> bool:
     """Whether the script runs tests, and could do so in the jail."""
     text = full_text(name, scripts)
-    if _NO_SUITE.search(name) or _CANNOT_RUN.search(f"{name} {text}"):
+    if _NO_SUITE.search(name) or CANNOT_RUN.search(f"{name} {text}"):
         return False
     return bool(_RUNNER.search(text) or (name.startswith("test") and _TEST_NAME.search(name)))
+
+
+def has_any(project: Project) -> bool:
+    scripts = project.manifest.scripts
+    return bool(scripts_for(project.base, "test")) or any(
+        name != "test" and is_suite(name, scripts) for name in scripts
+    )
 
 
 def plain_name(name: str, scripts: Mapping[str, str]) -> str:
@@ -79,14 +69,13 @@ def chosen_scripts(project: Project, in_ci: Sequence[str], has_servers: bool) ->
     in_ci = [name for name in in_ci if name in scripts]
     whole_app = [name for name in in_ci if _WHOLE_APP.search(name)]
     if not scripts_for(project.base, "test"):
-        named = [name for name in ("test:unit", "unit", "tests") if is_known(name, scripts)]
-        return without_repeats(in_ci or named[:1], scripts)
+        return _without_repeats(in_ci, scripts)
     if "test" not in scripts:
         return []
     if has_servers and in_ci != whole_app:
-        return without_repeats(in_ci, scripts)
+        return _without_repeats(in_ci, scripts)
     tests_over_http = has_servers or _HTTP_TESTERS & project.dependencies
-    return without_repeats(["test", *(whole_app if tests_over_http else [])], scripts)
+    return _without_repeats(["test", *(whole_app if tests_over_http else [])], scripts)
 
 
 def other_scripts(project: Project, chosen: Sequence[str]) -> list[str]:
@@ -104,51 +93,9 @@ def other_scripts(project: Project, chosen: Sequence[str]) -> list[str]:
     ]
 
 
-def is_known(name: str, scripts: Mapping[str, str]) -> bool:
-    return name in scripts and is_suite(name, scripts)
-
-
-def without_repeats(names: Sequence[str], scripts: Mapping[str, str]) -> list[str]:
+def _without_repeats(names: Sequence[str], scripts: Mapping[str, str]) -> list[str]:
     kept: list[str] = []
     for name in names:
         if not any(name in reached(other, scripts) for other in kept):
             kept = [other for other in kept if other not in reached(name, scripts)] + [name]
     return kept
-
-
-def setup_in(project: Project, run: Run) -> Iterator[tuple[str, Call]]:
-    """The migrations and seeds that a job runs before its last tests."""
-    calls = list(own_calls(project, run))
-    last = max(index for index, call in enumerate(calls) if is_test_call(project, call))
-    for call in calls[:last]:
-        line = shlex.join(call.words)
-        runs_a_file = call.words[0] in ("psql", "mysql") and "-f" in call.words
-        is_own = call.words[0] in _LAUNCHERS or "node_modules/.bin/" in call.words[0]
-        text = full_text(call.script or "", project.packages[call.folder].scripts)
-        prepares = is_own and _PREPARES.search(line) and not _UNDOES.search(line)
-        can_run = UNKNOWN not in line and not _CANNOT_RUN.search(text)
-        if (prepares or runs_a_file) and can_run and call.script not in ("install", "i", "add"):
-            folder = posixpath.relpath(call.folder or ".", project.folder or ".")
-            yield line if folder == "." else f"cd {shlex.quote(folder)} && {line}", call
-
-
-def evident_migration(project: Project, chosen: Sequence[str]) -> list[str]:
-    """Nothing if the tests' own scripts migrate."""
-    scripts = project.manifest.scripts
-    if any(_PREPARES.search(full_text(name, scripts)) for name in chosen or ["test"]):
-        return []
-    names = [
-        name
-        for name in scripts
-        if _MIGRATES.fullmatch(name)
-        and not _CANNOT_RUN.search(full_text(name, scripts))
-        and not re.search(r"migrat\w+:(create|generate|make)", scripts[name])
-    ]
-    names.sort(key=lambda name: ("test" not in name, "push" in name, -len(name)))
-    return [f"{project.manager} run {name}" for name in names[:1]]
-
-
-def evident_seed(project: Project) -> list[str]:
-    pattern = r"(db:|prisma:)?seeds?(:(run|all))?(:test)?"
-    names = [name for name in project.manifest.scripts if re.fullmatch(pattern, name)]
-    return [f"{project.manager} run {name}" for name in names[:1]]

@@ -82,8 +82,8 @@ def example_file(project: Project) -> str | None:
     """The project's own; else a workspace's; else that of a folder above."""
     folders = dict.fromkeys([*project.packages, *project.folders])
     found = (p for folder in folders for p in project.files(folder, _EXAMPLE))
-    variants = (p for p in project.files(project.folder, _VARIANT) if not is_for_tests(p))
-    return next(found, None) or next(variants, None)
+    variants = [p for p in project.files(project.folder, _VARIANT) if not _is_for_tests(p)]
+    return next(found, variants[0] if len(variants) == 1 else None)
 
 
 def file_for_tests(project: Project) -> str | None:
@@ -92,7 +92,7 @@ def file_for_tests(project: Project) -> str | None:
     return min(found, key=lambda path: ("ci" in re.split(r"\W", path), len(path)), default=None)
 
 
-def is_for_tests(path: str) -> bool:
+def _is_for_tests(path: str) -> bool:
     return _TEST.fullmatch(posixpath.basename(path)) is not None
 
 
