@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import select
 import shutil
 import signal
@@ -10,6 +11,8 @@ import subprocess
 import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -26,11 +29,15 @@ from codegenie.exec import (
     stop_all,
 )
 from codegenie.exec.launcher import landlock
+from codegenie.exec.loopback import open_loopback
+from codegenie.exec.server import Server
 
 LINUX = ["bubblewrap", "unshare", "files", "none"]
 NAMESPACES = ["bubblewrap", "unshare"]
 NATIVE = LINUX if sys.platform == "linux" else ["sandbox-exec", "none"]
 CONFINING = [name for name in NATIVE if name != "none"]
+BUSY = [f"{name}+busy" for name in NAMESPACES]
+"""With a service running and a host listed."""
 TSC = "./node_modules/.bin/tsc"
 
 NODE = Path(shutil.which("node") or "node").resolve()
@@ -60,12 +67,35 @@ def on(names):
     return pytest.mark.parametrize("jail", names, indirect=True)
 
 
-@pytest.fixture(params=NATIVE)
-def jail(request):
-    probe = next(probe for probe in probe_jails() if probe.name == request.param)
+def working(name):
+    probe = next(probe for probe in probe_jails() if probe.name == name)
     if not probe.works:
-        pytest.skip(f"the {probe.name} jail does not run here: {probe.problem}")
-    return select_jail(probe.name)
+        pytest.skip(f"the {name} jail does not run here: {probe.problem}")
+    return select_jail(name)
+
+
+class BusyJail:
+    """Gives each job a service on the port 5000, and a listed host."""
+
+    def __init__(self, name, folder, stack):
+        self.name, self.folder, self._jail = name, folder, working(name)
+        self.loopback = open_loopback(None, {"db": "127.0.0.1"}, stack)
+        self.listed = stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+        code = "net.createServer((c) => c.destroy()).listen(5000, () => say('up'))"
+        job = script(folder, code, loopback=self.loopback, hides_root=True)
+        server = stack.enter_context(Server(self._jail, job, re.compile(b'"up"')))
+        assert server.wait_until_ready(60), server.output
+
+    def run(self, job):
+        hosts = [f"127.0.0.1:{self.listed}"]
+        return self._jail.run(replace(job, loopback=self.loopback, hosts=hosts))
+
+
+@pytest.fixture(params=NATIVE)
+def jail(request, tmp_path_factory):
+    name, _, busy = request.param.partition("+")
+    with ExitStack() as stack:
+        yield BusyJail(name, tmp_path_factory.mktemp("service"), stack) if busy else working(name)
 
 
 @pytest.fixture
@@ -183,7 +213,7 @@ def test_npm_runs_a_script(jail, tree):
     assert (done.exit_code, done.output) == (0, "42\n")
 
 
-@on(CONFINING)
+@on([*CONFINING, *BUSY])
 def test_files_outside_the_tree_are_out_of_reach(jail, tree, home, tmp_path):
     canaries = [home / ".npmrc", tree.parent / "neighbour", tmp_path / "elsewhere"]
     for canary in canaries:
@@ -214,14 +244,14 @@ def test_readable_is_read_only_and_writable_is_writable(jail, tree, home):
     ]
 
 
-@on(["bubblewrap", "unshare", "files"])
+@on(["bubblewrap", "unshare", "files", *BUSY])
 def test_project_code_has_no_capabilities_even_as_root(jail, tree):
     status = answer(jail, tree, "say(fs.readFileSync('/proc/self/status', 'utf8'))")
     assert "CapPrm:\t0000000000000000" in status
     assert "NoNewPrivs:\t1" in status
 
 
-@on(["bubblewrap", "unshare", "files"])
+@on(["bubblewrap", "unshare", "files", *BUSY])
 def test_the_variables_of_an_outside_process_are_hidden(jail, tree):
     command = [sys.executable, "-c", "input()"]
     with subprocess.Popen(command, env={**os.environ, "CANARY": "1"}, stdin=subprocess.PIPE) as it:
@@ -230,7 +260,7 @@ def test_the_variables_of_an_outside_process_are_hidden(jail, tree):
     assert seen == "refused"
 
 
-@on(NAMESPACES)
+@on([*NAMESPACES, *BUSY])
 def test_no_process_in_the_jail_holds_the_callers_variables(jail, tree, monkeypatch):
     monkeypatch.setenv("CANARY", "secret")
     code = """
@@ -244,7 +274,7 @@ def test_no_process_in_the_jail_holds_the_callers_variables(jail, tree, monkeypa
     assert "CANARY" not in seen
 
 
-@on(NAMESPACES)
+@on([*NAMESPACES, *BUSY])
 def test_tmp_and_shared_memory_are_private(jail, tree):
     paths = [Path(folder, uuid.uuid4().hex) for folder in ("/tmp", "/dev/shm")]
     assert answer(jail, tree, "say(args.map(write))", *paths) == ["done", "done"]
@@ -258,6 +288,54 @@ def test_a_server_on_the_host_answers_only_with_network(jail, tree, network, exp
         port = server.getsockname()[1]
         code = "connect(Number(args[0]), '127.0.0.1')"
         assert answer(jail, tree, code, port, network=network) == expected
+
+
+@on(BUSY)
+def test_a_job_reaches_its_service_and_its_listed_host_and_no_other_socket(
+    jail, tree, home, monkeypatch
+):
+    monkeypatch.chdir(home)
+    abstract = "\0" + uuid.uuid4().hex.ljust(107, "x")
+    with ExitStack() as stack:
+        other = stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+        for name in (abstract, "s"):
+            stack.enter_context(socket.create_server(name, family=socket.AF_UNIX))
+        places = [[5000, "db"], [jail.listed, "127.0.0.1"], [other, "127.0.0.1"]]
+        places += [[abstract], ["../../s"]]
+        seen = [answer(jail, tree, f"connect(...{json.dumps(place)})") for place in places]
+    assert seen == ["done", "done", "refused", "refused", "refused"]
+
+
+@on(BUSY)
+def test_a_job_cannot_see_the_files_of_its_service(jail, tree):
+    (jail.folder / "data").touch()
+    assert answer(jail, tree, "say(read(args[0]))", jail.folder / "data") == "refused"
+
+
+@on(NAMESPACES)
+def test_a_service_ends_with_its_block(jail, tree, alive):
+    with Server(jail, script(tree, DAEMON + FOREVER), re.compile(b"never")) as server:
+        assert next_byte(alive) == b"x"
+    assert (server.is_running, next_byte(alive)) == (False, b"")
+
+
+@on(NAMESPACES)
+def test_a_service_does_not_outlive_a_killed_codegenie(jail, tree, alive):
+    program = f"""
+import contextlib, dataclasses, re
+from pathlib import PosixPath
+from codegenie.exec import Job, select_jail
+from codegenie.ext import Server, open_loopback
+stack = contextlib.ExitStack()
+job = {script(tree, DAEMON + FOREVER, timeout_s=90, hides_root=True)!r}
+job = dataclasses.replace(job, loopback=open_loopback(None, dict(), stack))
+with Server(select_jail({jail.name!r}), job, re.compile(b"never")) as server:
+    server.wait_until_ready(90)
+"""
+    with subprocess.Popen([sys.executable, "-c", program]) as codegenie:
+        assert next_byte(alive) == b"x"
+        codegenie.kill()
+    assert next_byte(alive) == b""
 
 
 @on([*NAMESPACES, "none"])
@@ -308,7 +386,7 @@ def test_the_log_has_the_command_and_no_secret(jail, tree, home):
     assert log.endswith('"[redacted]"\n')
 
 
-@on(LINUX)
+@on([*LINUX, *BUSY])
 def test_no_process_outlives_a_normal_exit(jail, tree, alive):
     assert jail.run(script(tree, DAEMON + "daemon.stdout.on('data', () => process.exit())")).ok
     assert daemon_ran_and_is_gone(alive)

@@ -1,14 +1,17 @@
 """The hosts that a step may reach, and those that it tried in vain."""
 
 import json
+import os
 import re
 from dataclasses import replace
+from pathlib import Path
 
-from codegenie import Completed, TrustSignal
+from codegenie import Completed, Job, TrustSignal
 from codegenie.ext import RunContext, first_few
 from codegenie_node.settings import BuildSettings, InstallSettings, TestsSettings, TypecheckSettings
 
 _TABLES = {"install": "install", "build": "build", "tests": "tests", "prepare": "typecheck"}
+_CERTIFICATE_VARIABLES = ("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO")
 _MAX_HOSTS = 20
 _NAME = rb"([\w-]{1,63}(?:\.[\w-]{1,63}){1,8})"
 # How Node, npm, curl, git, wget and Python say that a name could not be looked up.
@@ -44,8 +47,15 @@ def with_refused_hosts(signal: TrustSignal, context: RunContext, table: str) -> 
     return replace(signal, remedy=f"{advice}\n{signal.remedy}".strip())
 
 
-def hosts_of(context: RunContext, step: str) -> list[str]:
-    return _listed(context, _TABLES[step]) if step in _TABLES else []
+def with_hosts(job: Job, context: RunContext, step: str) -> Job:
+    """The job with the hosts that are listed for `step`, or else with npm offline."""
+    if step not in _TABLES or not (hosts := _listed(context, _TABLES[step])):
+        return replace(job, env={"npm_config_offline": "true", **job.env})
+    # The user's own proxy may sign for the hosts behind it.
+    trusted = {name: os.environ[name] for name in _CERTIFICATE_VARIABLES if name in os.environ}
+    readable = [*job.readable, *map(Path, filter(os.path.isabs, trusted.values()))]
+    env = {"NODE_USE_ENV_PROXY": "1", **trusted, **job.env}
+    return replace(job, hosts=hosts, env=env, readable=readable)
 
 
 def note_refusals(context: RunContext, step: str, done: Completed) -> None:
@@ -54,7 +64,7 @@ def note_refusals(context: RunContext, step: str, done: Completed) -> None:
         return
     output = done.stdout + done.stderr
     named = {name.decode().lower() for pattern in _NOT_FOUND for name in pattern.findall(output)}
-    hosts = {*done.refused_hosts, *named.difference(hosts_of(context, step))}
+    hosts = {*done.refused_hosts, *named.difference(_listed(context, _TABLES[step]))}
     context.shared(_refused).setdefault(_TABLES[step], set()).update(hosts)
 
 

@@ -14,7 +14,7 @@ from codegenie_node.managers.protocol import manager_of
 from codegenie_node.project.manifest import manifests
 from codegenie_node.project.scripts import Script
 from codegenie_node.runtime.checkout import Checkout, add_dependencies, met_an_overlays_limits
-from codegenie_node.runtime.hosts import hosts_of, note_refusals
+from codegenie_node.runtime.hosts import note_refusals, with_hosts
 from codegenie_node.runtime.sealed import SealedFiles
 from codegenie_node.runtime.writes import ScriptWrites, trust_settings
 from codegenie_node.settings import InstallSettings, StepSettings
@@ -69,23 +69,20 @@ class Sandbox:
     ) -> Completed:
         """Run a tool of ours, offline but for the hosts of `step`, whose log gets its output."""
         toolchain = self.downloaded.toolchain
-        hosts = hosts_of(self.context, step)
-        offline = {} if hosts else {"npm_config_offline": "true"}
         job = Job(
             argv=argv,
             root=self.checkout.root,
             cwd=self.checkout.project / folder,
-            env={**toolchain.environment, **offline, **(access.env or {})},
+            env={**toolchain.environment, **(access.env or {})},
             readable=[*toolchain.readable, *access.readable],
             writable=access.writable,
             overlays=self.checkout.overlays,
             loopback=access.loopback,
-            hosts=hosts,
             timeout_s=timeout_s,
             memory_mb=self.context.settings[JailSettings].memory_mb,
             log=self.context.logs / f"{self.side}-{step}.log",
         )
-        done = self.context.jail.run(job)
+        done = self.context.jail.run(with_hosts(job, self.context, step))
         note_refusals(self.context, step, done)
         return done
 

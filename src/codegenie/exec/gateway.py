@@ -1,12 +1,10 @@
 """Gives a job its two ways to the listed hosts: the proxy variables, and the hosts' own names."""
 
 import ipaddress
-import os
 import socket
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 
 from codegenie.exec.hosts import Host, listed_hosts
 from codegenie.exec.job import Job
@@ -15,16 +13,12 @@ from codegenie.exec.proxy import Proxy
 
 _LOCAL = "127.0.0.1"
 _FIRST_STAND_IN = ipaddress.IPv4Address("127.77.0.1")
-_PROXY_VARIABLES = (
-    *("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"),
-    *("npm_config_proxy", "npm_config_https_proxy", "GLOBAL_AGENT_HTTP_PROXY"),
-)
-_EXCEPTION_VARIABLES = ("NO_PROXY", "no_proxy", "npm_config_noproxy", "GLOBAL_AGENT_NO_PROXY")
-_CERTIFICATE_VARIABLES = ("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO")
+_PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
+_EXCEPTION_VARIABLES = ("NO_PROXY", "no_proxy")
 
 
 def with_gateway(job: Job, stack: ExitStack, *, has_loopback: bool) -> tuple[Job, Proxy]:
-    """Programs that ignore the variables, as Node's own `fetch` does, get there by name."""
+    """Many programs ignore the variables. For those, each name leads to a door of its own."""
     listed = listed_hosts(job.hosts)
     direct: dict[tuple[str, int], Host] = {}
     names: dict[str, str] = {}
@@ -45,10 +39,7 @@ def with_gateway(job: Job, stack: ExitStack, *, has_loopback: bool) -> tuple[Job
     env = dict.fromkeys(_PROXY_VARIABLES, f"http://{_LOCAL}:{main.getsockname()[1]}")
     # Some clients use a proxy badly, so what has a door of its own goes there.
     env |= dict.fromkeys(_EXCEPTION_VARIABLES, ",".join(["localhost", _LOCAL, "::1", *names]))
-    # The user's own proxy may sign for the hosts behind it.
-    trusted = {name: os.environ[name] for name in _CERTIFICATE_VARIABLES if name in os.environ}
-    readable = [*job.readable, *map(Path, filter(os.path.isabs, trusted.values()))]
-    return replace(job, env={**env, **trusted, **job.env}, readable=readable), proxy
+    return replace(job, env={**env, **job.env}), proxy
 
 
 def _stand_ins(listed: Sequence[Host]) -> dict[str, str]:

@@ -28,10 +28,11 @@ class Launch:
     log: Path
 
     def instance(self) -> Instance:
-        service, settings, _, version = self.release
+        service, settings, prefix, version = self.release
         return Instance(
             settings=settings,
             version=version,
+            prefix=prefix,
             port=settings.port or service.port,
             folder=self.folder,
             run=lambda command: self._finish(self._job(command)),
@@ -52,13 +53,13 @@ class Launch:
         return server
 
     def _make_data(self) -> None:
-        data, command = self.folder / "data", self.release.service.initialise
-        if not command:
+        data, initialise = self.folder / "data", self.release.service.initialise
+        if not (command := initialise(replace(self, folder=Path()).instance())):
             return data.mkdir()
 
         def fill(pristine: Path) -> None:
             first = replace(self, folder=pristine, loopback=None)
-            self._finish(first._job(command))
+            self._finish(first._job(initialise(first.instance())))
             (pristine / _PROGRAM).unlink()
 
         key = cache_key(str(self.release.prefix), self.release.version, command)

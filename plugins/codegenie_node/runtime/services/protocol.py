@@ -15,6 +15,8 @@ class Instance:
     settings: ServiceSettings
     version: tuple[int, ...]
     """Of the release that was installed."""
+    prefix: Path
+    """Where that release is."""
     port: int
     folder: Path
     """Its own, where its programs start. The data goes into the subfolder `data`."""
@@ -41,8 +43,10 @@ class Service(ABC):
     """A regular expression for what it prints once it takes connections."""
     clients: Sequence[str] = ()
     """The programs that set-up commands and tests find on PATH."""
-    initialise: Sequence[str] = ()
-    """A command that makes the folder `data`. It runs once, and each start gets a copy."""
+
+    def initialise(self, instance: Instance) -> Sequence[str]:
+        """A command that makes the folder `data`. It runs once, and each start gets a copy."""
+        return ()
 
     @abstractmethod
     def command(self, instance: Instance) -> Sequence[str]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from codegenie_node.runtime.services.protocol import Instance, Service
 
 # Small files, since each start copies them.
-_COMMON = (
-    *("mysqld", "--no-defaults", "--skip-log-bin", "--innodb-doublewrite=0"),
+_SMALL = (
+    *("--skip-log-bin", "--innodb-doublewrite=0"),
     *("--loose-innodb-redo-log-capacity=16M", "--loose-innodb-log-file-size=8M"),
 )
 _OPTIONS = (
@@ -22,21 +22,31 @@ class MySQL(Service):
     port = 3306
     ready = r"ready for connections\.\s+Version"
     clients = ("mysql", "mysqladmin", "mysqldump")
-    initialise = (*_COMMON, "--initialize-insecure", "--datadir=/proc/self/cwd/data")
+
+    def initialise(self, instance: Instance) -> Sequence[str]:
+        return [*_mysqld(instance), "--initialize-insecure"]
 
     def command(self, instance: Instance) -> Sequence[str]:
         folder = instance.folder
         (folder / "first.sql").write_text("".join(f"{s};\n" for s in _statements(instance)))
         (folder / "my.cnf").write_text(f"[client]\nprotocol=TCP\nport={instance.port}\n")
-        own = [f"--datadir={folder / 'data'}", f"--init-file={folder / 'first.sql'}"]
+        own = [f"--init-file={folder / 'first.sql'}"]
         if instance.version < (8, 4):
             own.append("--default-authentication-plugin=mysql_native_password")
         elif instance.version < (9,):
             own.append("--mysql-native-password=ON")
-        return [*_COMMON, *_OPTIONS, *own, f"--port={instance.port}"]
+        return [*_mysqld(instance), *_OPTIONS, *own, f"--port={instance.port}"]
 
     def environment(self, instance: Instance) -> Mapping[str, str]:
         return {"MYSQL_HOME": str(instance.folder)}
+
+
+def _mysqld(instance: Instance) -> list[str]:
+    # This build's own default can't hold all of Unicode, unlike MySQL's.
+    order = "utf8mb4_0900_ai_ci" if instance.version >= (8,) else "utf8mb4_general_ci"
+    text = ["--character-set-server=utf8mb4", f"--collation-server={order}"]
+    places = [f"--basedir={instance.prefix}", f"--datadir={instance.folder / 'data'}"]
+    return ["mysqld", "--no-defaults", *places, *text, *_SMALL]
 
 
 def _statements(instance: Instance) -> Iterator[str]:

@@ -19,10 +19,12 @@ class PostgreSQL(Service):
         *("psql", "createdb", "dropdb", "createuser", "dropuser"),
         *("pg_isready", "pg_dump", "pg_restore"),
     )
-    initialise = (
-        *("initdb", "--pgdata=data", f"--username={_ADMIN}", "--auth=trust"),
-        *("--encoding=UTF8", "--locale=C", "-N"),
-    )
+
+    def initialise(self, instance: Instance) -> Sequence[str]:
+        # Tests expect the order of the usual images, whose locale this machine may lack.
+        order = ["--locale-provider=icu", "--icu-locale=en-US"] if instance.version >= (16,) else []
+        options = ["--auth=trust", "--encoding=UTF8", "--locale=C", *order, "-N"]
+        return ["initdb", "--pgdata=data", f"--username={_ADMIN}", *options]
 
     def command(self, instance: Instance) -> Sequence[str]:
         # An alias or the machine's own name may lead to another address than localhost does.
