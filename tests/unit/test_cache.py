@@ -178,3 +178,33 @@ def test_a_download_store_keeps_what_overlapping_runs_add_and_is_emptied_when_da
     zero(store)
     with cache.download_store("pnpm"):
         assert not list(store.glob("[!.]*"))
+
+
+def test_an_entry_that_names_its_own_path_is_filled_where_it_stays_and_only_once():
+    filled = []
+
+    def fill(folder):
+        filled.append(folder)
+        (folder / "home").write_text(str(folder))
+
+    def use(_):
+        with cache.cached_folder("g", "k", fill, movable=False) as folder:
+            return folder, (folder / "home").read_text()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(use, range(4))) == {(filled[0], str(filled[0]))}
+    assert len(filled) == 1
+    (filled[0] / "home").write_text("damaged")
+    assert use(None) == (filled[0], str(filled[0]))
+
+
+def test_an_entry_that_names_its_own_path_is_made_anew_in_a_moved_cache(tmp_path, monkeypatch):
+    def fill(folder):
+        (folder / "home").write_text(str(folder))
+
+    monkeypatch.setenv("CODEGENIE_CACHE_DIR", str(tmp_path / "first"))
+    with cache.cached_folder("g", "k", fill, movable=False):
+        pass
+    monkeypatch.setenv("CODEGENIE_CACHE_DIR", str((tmp_path / "first").rename(tmp_path / "second")))
+    with cache.cached_folder("g", "k", fill, movable=False) as folder:
+        assert (folder / "home").read_text() == str(folder)

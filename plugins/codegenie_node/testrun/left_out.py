@@ -115,4 +115,4 @@ def _reason(cut: Cut) -> str:
 
 def _name(cut: Cut) -> str:
     where = f" of {cut.step.folder}" if cut.step.folder else ""
-    return one_line(f"{cut.step.words[0]} in {cut.step.script}{where}", 80)
+    return one_line(f"{cut.program} in {cut.step.script}{where}", 80)

@@ -25,6 +25,15 @@ class Cut(NamedTuple):
     """It may work here, so it is run apart, and counts unless it fails at the base too."""
 
     @property
+    def program(self) -> str:
+        """Of a browser run that starts its own server, the one that drives the browser."""
+        inner = (step.words for step in leaves(self.step.inner))
+        browsers = (
+            w for w in inner if programs.downloads_a_browser(w) or programs.drives_a_browser(w)
+        )
+        return next(browsers, self.step.words)[0]
+
+    @property
     def place(self) -> tuple[str, str | None, str, str]:
         """The same on both sides, if the patch at most changes its arguments."""
         return self.step.folder, self.step.script, self.kind, self.step.words[0]
