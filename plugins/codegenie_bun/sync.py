@@ -7,15 +7,16 @@ the versions on trust wherever the recorded ranges have not changed.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from codegenie import Finding, Snapshot
+from codegenie import Snapshot
 from codegenie_bun import overrides
 from codegenie_bun.document import TEXT
 from codegenie_node import ext
 
 
-def mismatches(snapshot: Snapshot, lockfile: ext.Lockfile) -> Iterable[Finding]:
+def mismatches(snapshot: Snapshot, lockfile: ext.Lockfile) -> Iterable[ext.Mismatch]:
     check = _BunSync(snapshot, lockfile)
-    return [*check.importers(), *check.packages(), *_strays(lockfile), *_twins(lockfile)]
+    surplus = [*_strays(lockfile), *_twins(lockfile)]
+    return [*check.importers(), *check.packages(), *map(ext.mismatch.tolerated, surplus)]
 
 
 class _BunSync:
@@ -26,7 +27,7 @@ class _BunSync:
         for rule in overrides.rules(self.root):
             self.rules[rule.name].append(rule)
 
-    def importers(self) -> Iterator[Finding]:
+    def importers(self) -> Iterator[ext.Mismatch]:
         manifests = {manifest.folder: manifest for manifest in ext.manifests(self.snapshot)}
         for folder in sorted(self.lockfile.importers.keys() - manifests.keys()):
             yield ext.mismatch.workspace_gone(self.lockfile, folder)
@@ -43,7 +44,7 @@ class _BunSync:
                 if problem := self._problem(manifest, name, edges.get(name)):
                     yield ext.mismatch.in_manifest(self.snapshot, manifest, name, problem)
 
-    def packages(self) -> Iterator[Finding]:
+    def packages(self) -> Iterator[ext.Mismatch]:
         packages = self.lockfile.packages
         fetched = [package for package in packages.values() if not package.bundled]
         yield from ext.mismatch.unlocked_dependencies(self.lockfile, *fetched)
@@ -53,7 +54,8 @@ class _BunSync:
                 if target and edge.kind != "peer" and not self._suits(target, edge.name, edge.spec):
                     wanted = f"{package.name} needs {edge.name}@{edge.spec}"
                     message = f"{wanted}, but the lockfile has {_shown(target)}."
-                    yield ext.mismatch.in_lockfile(self.lockfile, message, target.line)
+                    found = ext.mismatch.in_lockfile(self.lockfile, message, target.line)
+                    yield found if self.rules[edge.name] else ext.mismatch.tolerated(found)
 
     def _problem(self, manifest: ext.Manifest, name: str, edge: ext.Edge | None) -> str | None:
         sections = [section for section in ext.SECTIONS if name in manifest.strings(section)]
@@ -99,7 +101,7 @@ def _is(package: ext.LockedPackage, name: str, wanted: str) -> bool:
     return spec.kind != "catalog" and package.source != "registry"
 
 
-def _strays(lockfile: ext.Lockfile) -> Iterator[Finding]:
+def _strays(lockfile: ext.Lockfile) -> Iterator[ext.Mismatch]:
     if lockfile.path != TEXT:  # Bun does not show the edges to peers in a binary lockfile
         return
     packages = lockfile.packages
@@ -112,7 +114,7 @@ def _strays(lockfile: ext.Lockfile) -> Iterator[Finding]:
             yield ext.mismatch.in_lockfile(lockfile, message, package.line)
 
 
-def _twins(lockfile: ext.Lockfile) -> Iterator[Finding]:
+def _twins(lockfile: ext.Lockfile) -> Iterator[ext.Mismatch]:
     """Bun reads all entries of a release as its first one."""
     first: dict[str, ext.LockedPackage] = {}
     for package in lockfile.packages.values():

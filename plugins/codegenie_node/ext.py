@@ -4,7 +4,7 @@ from codegenie_node.lockfile_rules import mismatch
 from codegenie_node.managers.dependency_scripts import install_commands
 from codegenie_node.managers.download import Download, Downloaded, MappedToolchain
 from codegenie_node.managers.protocol import LOCKFILES, PackageManager, ReleaseAge, manager_plugin
-from codegenie_node.managers.protocol import manager_of
+from codegenie_node.managers.protocol import Mismatch, manager_of
 from codegenie_node.managers.release import EXACT_VERSION, declared_version, release_toolchain
 from codegenie_node.managers.toolchain import Node, StepFailed, Toolchain, Tools
 from codegenie_node.planner.editor import address_of

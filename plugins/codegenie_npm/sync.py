@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from codegenie import Finding, Snapshot
+from codegenie import Snapshot
 from codegenie_node import ext
 from codegenie_npm.entries import entry_of
 from codegenie_npm.lockfile import NpmLockfile, edges_of
@@ -18,7 +18,7 @@ from codegenie_npm.overrides import Override, read_overrides
 _COMMIT = re.compile(r"[0-9a-f]{40,64}")
 
 
-def mismatches(snapshot: Snapshot, lockfile: ext.Lockfile) -> Iterable[Finding]:
+def mismatches(snapshot: Snapshot, lockfile: ext.Lockfile) -> Iterable[ext.Mismatch]:
     assert isinstance(lockfile, NpmLockfile)
     check = _NpmSync(snapshot, lockfile, {m.folder: m for m in ext.manifests(snapshot)})
     return [*check.importers(), *check.overrides(), *check.edges(), *check.strays()]
@@ -31,7 +31,7 @@ class _NpmSync:
     manifests: dict[str, ext.Manifest]
     reached: set[str] = field(default_factory=set)
 
-    def importers(self) -> Iterator[Finding]:
+    def importers(self) -> Iterator[ext.Mismatch]:
         for folder in sorted(self.lockfile.importers.keys() - self.manifests.keys()):
             yield ext.mismatch.workspace_gone(self.lockfile, folder)
         for folder, manifest in self.manifests.items():
@@ -40,11 +40,15 @@ class _NpmSync:
             if folder and (link is None or (link.source, link.resolved) != ("link", folder)):
                 yield ext.mismatch.workspace_missing(manifest, name)
             declared = manifest.dependencies
+            if not (self.lockfile.packages or self.lockfile.importers.get(folder)):  # emptied
+                for peer in manifest.strings("peerDependencies"):
+                    problem = f"has the peer {peer}, which the lockfile does not know"
+                    yield ext.mismatch.in_manifest(self.snapshot, manifest, peer, problem)
             for edge in self.lockfile.importers.get(folder, ()):
                 if edge.name not in declared and edge.target:
                     yield ext.mismatch.dependency_gone(manifest, edge.name)
 
-    def overrides(self) -> Iterator[Finding]:
+    def overrides(self) -> Iterator[ext.Mismatch]:
         root = self.manifests[""]
         scope = read_overrides(root)
         for edge in self._edges(""):
@@ -56,7 +60,7 @@ class _NpmSync:
                 )
                 yield ext.mismatch.at_key(self.snapshot, root.path, message, "overrides", edge.name)
 
-    def edges(self) -> Iterator[Finding]:
+    def edges(self) -> Iterator[ext.Mismatch]:
         """A package that several scopes of overrides share need only suit one of them."""
         root = read_overrides(self.manifests[""])
         pending = [
@@ -86,7 +90,7 @@ class _NpmSync:
             elif problem:
                 yield self._at(key, f"{key} {problem}.")
 
-    def strays(self) -> Iterator[Finding]:
+    def strays(self) -> Iterator[ext.Mismatch]:
         """`npm ci` installs these, although nothing depends on them."""
         packages, importers = self.lockfile.packages, self.lockfile.importers
         explained = {edge.target for edges in importers.values() for edge in edges if edge.target}
@@ -99,7 +103,8 @@ class _NpmSync:
         for key in sorted(packages, key=needed.__contains__):  # the top of each stray tree first
             if key not in self.reached:
                 self._reach([key])
-                yield self._at(key, f"Nothing depends on {key}, but the lockfile has it.")
+                message = f"Nothing depends on {key}, but the lockfile has it."
+                yield ext.mismatch.tolerated(self._at(key, message))
 
     def _reach(self, keys: Iterable[str]) -> None:
         new = set(keys) - self.reached
@@ -186,7 +191,7 @@ class _NpmSync:
         recorded = (e.spec for e in self.lockfile.importers.get(key, ()) if e.name == name)
         return next(recorded, text).partition("#")[2] == reference
 
-    def _at(self, key: str, message: str) -> Finding:
+    def _at(self, key: str, message: str) -> ext.Mismatch:
         package = self.lockfile.packages.get(key)
         return ext.mismatch.in_lockfile(self.lockfile, message, package.line if package else None)
 

@@ -10,14 +10,14 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
-from codegenie import Finding, Snapshot
+from codegenie import Snapshot
 from codegenie_node import ext
 from codegenie_pnpm import settings
 from codegenie_pnpm.lockfile import PnpmLockfile
 from codegenie_pnpm.version import wanted_major
 
 
-def mismatches(snapshot: Snapshot, lockfile: ext.Lockfile) -> Iterable[Finding]:
+def mismatches(snapshot: Snapshot, lockfile: ext.Lockfile) -> Iterable[ext.Mismatch]:
     assert isinstance(lockfile, PnpmLockfile)
     major = wanted_major(snapshot)
     check = _PnpmSync(snapshot, lockfile, major, settings.effective(snapshot, major))
@@ -32,7 +32,7 @@ class _PnpmSync:
     major: int
     settings: dict[str, Any]
 
-    def recorded_settings(self) -> Iterator[Finding]:
+    def recorded_settings(self) -> Iterator[ext.Mismatch]:
         document = self.lockfile.document
         for key in sorted(self._overrides.keys() | document.overrides.keys()):
             wanted, locked = self._overrides.get(key), document.overrides.get(key)
@@ -55,7 +55,7 @@ class _PnpmSync:
                         name,
                     )
 
-    def importers(self) -> Iterator[Finding]:
+    def importers(self) -> Iterator[ext.Mismatch]:
         for manifest in self._served():
             locked = {edge.name: edge for edge in self.lockfile.importers.get(manifest.folder, ())}
             declared = _declared(manifest)
@@ -151,7 +151,7 @@ class _PnpmSync:
         named = ext.table(self.settings, "catalogs", name)
         return named or (ext.table(self.settings, "catalog") if name == "default" else {})
 
-    def _in_settings(self, message: str, *keys: str) -> Finding:
+    def _in_settings(self, message: str, *keys: str) -> ext.Mismatch:
         for path in (ext.PNPM_WORKSPACE, ext.MANIFEST):
             if path in self.snapshot and ext.key_line(self.snapshot.text(path), keys[0]):
                 return ext.mismatch.at_key(self.snapshot, path, message, *keys)

@@ -6,7 +6,7 @@ Entries that nothing asks for are left alone: Yarn 1 neither installs nor minds 
 import re
 from collections.abc import Iterable, Iterator
 
-from codegenie import Finding, Snapshot
+from codegenie import Snapshot
 from codegenie_node import ext
 from codegenie_yarn.berry import bare
 from codegenie_yarn.lockfile import YarnLockfile
@@ -14,7 +14,7 @@ from codegenie_yarn.lockfile import YarnLockfile
 _LAST_NAME = re.compile(r"(?:^|/)((?:@[^/@]+/)?[^/@]+)(?:@[^/]*)?$")
 
 
-def mismatches(snapshot: Snapshot, lockfile: ext.Lockfile) -> Iterable[Finding]:
+def mismatches(snapshot: Snapshot, lockfile: ext.Lockfile) -> Iterable[ext.Mismatch]:
     assert isinstance(lockfile, YarnLockfile)
     own = ext.manifests(snapshot)
     findings = [finding for m in own for finding in _importer(snapshot, lockfile, m)]
@@ -34,7 +34,7 @@ def mismatches(snapshot: Snapshot, lockfile: ext.Lockfile) -> Iterable[Finding]:
 
 def _importer(
     snapshot: Snapshot, lockfile: YarnLockfile, manifest: ext.Manifest
-) -> Iterator[Finding]:
+) -> Iterator[ext.Mismatch]:
     edges = {edge.name: edge for edge in lockfile.importers[manifest.folder]}
     record = lockfile.recorded.get(manifest.folder)
     if lockfile.berry and record is None:
@@ -54,7 +54,7 @@ def _importer(
         )
 
 
-def _entries(lockfile: YarnLockfile, forced: list[tuple[str, str]]) -> Iterator[Finding]:
+def _entries(lockfile: YarnLockfile, forced: list[tuple[str, str]]) -> Iterator[ext.Mismatch]:
     direct = (e.target for edges in lockfile.importers.values() for e in edges if e.target)
     reached = ext.reach(direct, lambda key: (e.target for e in lockfile.packages[key].dependencies))
     for entry, package in lockfile.entries:

@@ -119,16 +119,34 @@ def test_patterns_are_those_of_gitignore(pattern, covered, spared):
 @pytest.mark.parametrize(
     ("files", "path", "cause"),
     [
-        ({"package.json": CLEAN["package.json"], "yarn.lock": ""}, "yarn.lock", "lacks tool"),
+        ({"package.json": CLEAN["package.json"], "yarn.lock": ""}, "yarn.lock", "needs tool@*"),
         (
             CLEAN | {"package-lock.json": {"lockfileVersion": 3, "packages": {}}},
             "package-lock.json",
-            "lacks tool",
+            "needs tool@*",
         ),
         (
             CLEAN | {"package.json": {"name": "app", "dependencies": {"tool": "^1.0.0"}}},
             "package-lock.json",
-            "It has tool@2.0.0, but package.json asks for ^1.0.0",
+            "package.json needs tool@^1.0.0",
+        ),
+        (
+            project({"tool": "*"}, {"tool": release("tool", "2.0.0", dependencies={"deep": "1"})}),
+            "package-lock.json",
+            "deep",
+        ),
+        (
+            CLEAN | {"package.json": CLEAN["package.json"] | {"overrides": {"tool": "1.0.0"}}},
+            "package-lock.json",
+            "tool@1.0.0",
+        ),
+        (
+            {
+                "package.json": {"peerDependencies": {"tool": "1.0.0"}},
+                "package-lock.json": {"lockfileVersion": 3, "packages": {}},
+            },
+            "package-lock.json",
+            "the peer tool",
         ),
         (
             CLEAN | {"yarn.lock": YARN_LOCK.replace("1.0.0", "2.0.0"), "package-lock.json": "{{"},
@@ -142,7 +160,7 @@ def test_patterns_are_those_of_gitignore(pattern, covered, spared):
 )
 def test_versions_that_are_not_known_make_a_scan_inconclusive(scanned, files, path, cause):
     result = scanned(files)
-    (gap,) = result.unchecked
+    gap = result.unchecked[0]
     assert (result.exit_code, gap.path) == (3, path)
     assert cause in gap.problem
     assert all("Inconclusive" in report(result) for report in (scan_text, scan_markdown))
@@ -153,6 +171,23 @@ def test_a_lockfile_that_is_broken_does_not_hide_the_one_beside_it(scanned):
     result = scanned(CLEAN | within("web", VULNERABLE | {"yarn.lock": "{{"}))
     assert [finding.path for finding in result.findings] == ["web/package-lock.json"]
     assert [gap.path for gap in result.unchecked] == ["web/yarn.lock"]
+
+
+def test_a_lockfile_that_only_holds_too_much_still_gives_an_answer(scanned):
+    result = scanned(CLEAN | {"package.json": {"name": "app"}})
+    assert result.exit_code == 0
+    assert "out of date" in result.notes[0]
+
+
+def test_a_lockfile_that_is_not_on_disk_is_not_passed_over(repo, scanned, tmp_path):
+    repo.commit(CLEAN | within("web", VULNERABLE) | {"docs/a.md": ""})
+    repo.git("sparse-checkout", "set", "docs")
+    (gap,) = scanned({}).unchecked
+    assert (gap.path, "sparse" in gap.problem) == ("web/package-lock.json", True)
+    repo.git("sparse-checkout", "disable")
+    (repo.path / "web/package.json").rename(tmp_path / "package.json")
+    (repo.path / "web/package.json").symlink_to(tmp_path / "package.json")
+    assert "a link" in scanned({}).unchecked[0].problem
 
 
 def test_a_gap_that_the_filters_would_hide_anyway_does_not_count(scanned):

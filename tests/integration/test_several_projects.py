@@ -66,6 +66,28 @@ def test_an_example_or_an_excluded_folder_gets_no_gate(repo, folder, settings):
     repo.commit(javascript_project() | within(folder, javascript_project()))
     result = gate(repo.write({f"{folder}/index.js": HARMLESS}), *settings, only=["integrity"])
     assert folders(result) == {}
+    assert any(folder in note for note in result.notes) == (not settings)
+
+
+def test_a_name_that_only_resembles_an_examples_or_is_new_hides_no_project(repo):
+    repo.commit(within("email-templates", javascript_project()))
+    assert gate(repo.write({"email-templates/index.js": BROKEN})).verdict == "fail"
+    (repo.path / "email-templates").rename(repo.path / "demo")
+    assert "demo" in folders(gate(repo, only=["integrity"]))
+
+
+def test_a_project_is_judged_when_a_folder_that_it_links_to_changes(repo):
+    web = javascript_project() | {"package.json": {"dependencies": {"lib": "file:../lib"}}}
+    repo.commit(javascript_project() | within("web", web) | {"lib/package.json": {}})
+    root = {"lib/index.js": HARMLESS}
+    assert "web" in folders(gate(repo.write(root), only=["lockfile_policy"]))
+
+
+def test_a_folder_with_nothing_to_run_only_lowers_the_roots_pass(repo):
+    manual = locked({"package.json": {"name": "app", "scripts": {}}})
+    repo.commit(javascript_project() | within("docs", manual))
+    result = gate(repo.write({"docs/a.md": "Words.\n"}))
+    assert (result.verdict, result.confidence_reason) == ("pass", "docs has nothing to run")
 
 
 def test_a_project_that_has_nothing_to_run_gives_no_pass(pair):

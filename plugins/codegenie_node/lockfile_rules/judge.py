@@ -1,6 +1,7 @@
 """Running the rules over a patch."""
 
 import importlib
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -10,7 +11,7 @@ from codegenie.ext import one_line, plural
 from codegenie_node.lockfile_rules import ENTRY_RULES, RULES
 from codegenie_node.lockfile_rules.comparison import Comparison, LockSide
 from codegenie_node.managers.projects import changed_projects
-from codegenie_node.managers.protocol import OUT_OF_SYNC, other_lockfiles
+from codegenie_node.managers.protocol import LOCKFILES, OUT_OF_SYNC, other_lockfiles
 from codegenie_node.runtime.node import tools_of
 
 _PASSWORD = re.compile(r"(?<=://)(?!git@)[^/@\s]+@")
@@ -60,7 +61,9 @@ def _findings(change: Comparison, rules: Iterable[str]) -> Iterator[Finding]:
 
 
 def _remedy(findings: list[Finding], head: LockSide) -> str:
-    install = f"`{head.manager.name if head.manager else 'npm'} install`"
+    files = {posixpath.basename(finding.path or "") for finding in findings}
+    named = (name for name, lockfiles in LOCKFILES.items() if files.intersection(lockfiles))
+    install = f"`{next(named, head.manager.name if head.manager else 'npm')} install`"
     if all(finding.rule == OUT_OF_SYNC for finding in findings):
         return f"Run {install}, and commit the lockfile."
     return (

@@ -9,6 +9,7 @@ from codegenie import CodegenieError, Snapshot
 from codegenie.ext import Dependency, Inventory, InventoryReader, Unchecked, Unscanned
 from codegenie_node.managers.protocol import (
     LOCKFILE_NAMES,
+    Mismatch,
     PackageManager,
     manager_of,
     managers_with_lockfile,
@@ -16,8 +17,7 @@ from codegenie_node.managers.protocol import (
 )
 from codegenie_node.project.lockfile import Edge, LockedPackage, Lockfile
 from codegenie_node.project.manifest import Manifest, manifests
-from codegenie_node.project.semver import NPM, is_version, satisfies
-from codegenie_node.project.spec import parse_spec
+from codegenie_node.project.semver import NPM, is_version
 
 _Route = tuple[str, tuple[str, ...]]
 """A workspace's folder, and the packages between it and a dependency."""
@@ -52,36 +52,38 @@ def _inventory(snapshot: Snapshot, manager: PackageManager, path: str | None = N
                 f"Run `{manager.name} install`. In a workspace, pass the root's folder.",
             )
         return Inventory()
-    served = _served(snapshot, manager, lockfile)
     name = snapshot.repository_path(lockfile.path)
-    mismatch = next(iter(manager.mismatches(snapshot, lockfile)), None)
+    remedy = f"Run `{manager.name} install`, and commit the lockfile."
+    remedy += " If it is not in use, delete it." if path else ""
+    mismatches = list(manager.mismatches(snapshot, lockfile))
     unscanned = {
         Unscanned(package.name, reason)
         for package in lockfile.packages.values()
         if not (package.source == "link" and package.resolved == "")  # the project itself
         if (reason := _why_unscanned(package, lockfile))
     }
-    unchecked = []
-    for package, section, problem in _not_as_declared(served, lockfile):
-        if problem is None:
-            unscanned.add(Unscanned(package, "it is not in the lockfile"))
-        # An override can explain it, so the manager must agree that something is amiss.
-        if (mismatch or not problem) and section != "optionalDependencies":
-            said = problem or f"It lacks {package}."
-            remedy = f"Run `{manager.name} install`, and commit the lockfile."
-            remedy += " If it is not in use, delete it." if path else ""
-            unchecked.append(Unchecked(name, said, remedy, package, section == "dependencies"))
-    notes = []
-    if mismatch and not unchecked:
-        notes.append(f"{name} is out of date. {mismatch.path}: {mismatch.message}")
+    unscanned.update(_unlocked(_served(snapshot, manager, lockfile), lockfile))
     return Inventory(
         tuple(_dependencies(lockfile)),
         tuple(sorted(unscanned)),
-        tuple(notes),
+        tuple(f"{name} is out of date. {_said(m, lockfile)}" for m in mismatches if m.tolerated)[
+            :1
+        ],
         lockfile=lockfile.path,
-        unchecked=tuple(unchecked),
+        unchecked=tuple(
+            Unchecked(name, _said(m, lockfile), remedy, m.package, m.production)
+            for m in mismatches
+            if not m.tolerated
+        ),
         exemptions=tuple(manager.audit_exemptions(snapshot)),
     )
+
+
+def _said(mismatch: Mismatch, lockfile: Lockfile) -> str:
+    if mismatch.path == lockfile.path:
+        return mismatch.message
+    named = mismatch.message.replace("This manifest", str(mismatch.path), 1)
+    return named if named != mismatch.message else f"{mismatch.path}: {named}"
 
 
 def _why_unscanned(package: LockedPackage, lockfile: Lockfile) -> str | None:
@@ -99,22 +101,12 @@ def _served(snapshot: Snapshot, manager: PackageManager, lockfile: Lockfile) -> 
     return [m for m in manifests(snapshot) if (m.folder if m.folder in homes else "") == home]
 
 
-def _not_as_declared(
-    served: Sequence[Manifest], lockfile: Lockfile
-) -> Iterator[tuple[str, str, str | None]]:
-    """Each dependency, its section, and what is wrong with its version; None if it has none."""
+def _unlocked(served: Sequence[Manifest], lockfile: Lockfile) -> Iterator[Unscanned]:
     for manifest in served:
-        edges = lockfile.importers.get(manifest.folder, ())
-        locked = {edge.name: lockfile.packages[edge.target] for edge in edges if edge.target}
+        locked = {edge.name for edge in lockfile.importers.get(manifest.folder, ()) if edge.target}
         for section in ("dependencies", "optionalDependencies", "devDependencies"):
-            for name in manifest.strings(section):
-                spec, package = parse_spec(manifest.dependencies[name]), locked.get(name)
-                if package is None and spec.kind not in ("link", "workspace"):
-                    yield name, section, None
-                ranged = package and package.source == "registry" and spec.kind == "range"
-                if package and ranged and not satisfies(package.version, spec.target):
-                    asked = f"{manifest.path} asks for {spec.target}"
-                    yield name, section, f"It has {package}, but {asked}."
+            for name in manifest.strings(section).keys() - locked:
+                yield Unscanned(name, "it is not in the lockfile")
 
 
 def _dependencies(lockfile: Lockfile) -> Iterator[Dependency]:

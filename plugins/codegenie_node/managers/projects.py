@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from codegenie import CodegenieError, GateContext, Snapshot
@@ -17,10 +17,11 @@ from codegenie_node.project.manifest import (
 )
 from codegenie_node.project.paths import join
 from codegenie_node.project.spec import parse_spec
+from codegenie_node.project.walk import reach
 
 _SAMPLE = re.compile(
-    r"(?:^|/)(?:[^/]*[-_.])?(?:examples?|samples?|demos?|templates?|fixtures?|testdata|tests?"
-    r"|e2e|bench(?:marks?)?|playgrounds?)(?:[-_.][^/]*)?/"
+    r"(?:^|/)_*(?:examples?|samples?|demos?|templates?|fixtures?|testdata|tests?|bench(?:marks?)?"
+    r"|playgrounds?)_*/"
 )
 
 
@@ -45,7 +46,8 @@ class NestedProjects(ProjectFinder):
             locked = set(managers_with_lockfile(snapshot, folder))
             owners = [root for root, globs in roots.items() if _is_member(folder, root, globs)]
             # In a workspace, a manager goes up to its own lockfile at the root.
-            read_here = locked.difference(*(managers_with_lockfile(snapshot, r) for r in owners))
+            own = locked.difference(*(managers_with_lockfile(snapshot, root) for root in owners))
+            read_here = own or _is_berry_root(snapshot, folder)
             provided_for = locked or owners or folder in linked or is_sample(f"{folder}/")
             needs_one = folder not in found or found[folder].installs_something
             if read_here or (needs_one and not provided_for):
@@ -53,6 +55,14 @@ class NestedProjects(ProjectFinder):
 
     def is_sample(self, folder: str) -> bool:
         return is_sample(folder)
+
+    def used_folders(self, snapshot: Snapshot, folder: str) -> Iterable[str]:
+        def linked(start: str) -> Iterator[str]:
+            with suppress(CodegenieError):  # its own gate will tell
+                if (path := join(start, MANIFEST)) in snapshot:
+                    yield from _linked_folders(read_manifest(snapshot, path))
+
+        return reach([folder.rstrip("/")], linked)
 
 
 def changed_projects(context: GateContext) -> list[str]:
@@ -70,8 +80,14 @@ def changed_projects(context: GateContext) -> list[str]:
 
 
 def is_sample(path: str) -> bool:
-    """Whether a folder on the way is named like examples, templates or tests."""
+    """Whether a folder on the way is called `examples`, `fixtures`, `test` or the like."""
     return _SAMPLE.search(path) is not None
+
+
+def _is_berry_root(snapshot: Snapshot, folder: str) -> bool:
+    """From version 2, Yarn takes the nearest lockfile for the project's, even in a workspace."""
+    path = f"{folder}/yarn.lock"
+    return path in snapshot and b"__metadata:" in snapshot.read(path)
 
 
 def _is_member(folder: str, root: str, patterns: list[str]) -> bool:

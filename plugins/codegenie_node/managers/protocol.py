@@ -41,6 +41,17 @@ def _nothing(*_: object) -> tuple[()]:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Mismatch(Finding):
+    """Where a lockfile and the manifests disagree."""
+
+    package: str | None = None
+    """The direct dependency that it is about, if it is about one."""
+    production: bool = True
+    tolerated: bool = False
+    """An install would still bring nothing but what is locked."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class ReleaseAge:
     """A rule against taking releases that were published too recently."""
 
@@ -63,8 +74,8 @@ class PackageManager:
     """Those that it would read, the root's first. By default, its first that exists."""
     parse_lockfile: Callable[[Snapshot, str], Lockfile]
     """Raises CodegenieError for one that can't be read."""
-    mismatches: Callable[[Snapshot, Lockfile], Iterable[Finding]]
-    """Where the lockfile and the manifests disagree. Each has the rule OUT_OF_SYNC."""
+    mismatches: Callable[[Snapshot, Lockfile], Iterable[Mismatch]]
+    """Each has the rule OUT_OF_SYNC."""
     toolchain: Callable[[Snapshot, Tools], Toolchain]
     """Node, with this manager at the version that the project asks for."""
     download_inputs: Callable[[Snapshot], Iterable[str]] = _nothing

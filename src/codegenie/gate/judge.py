@@ -13,7 +13,7 @@ from codegenie.errors import CodegenieError
 from codegenie.exec import select_jail
 from codegenie.exec.jail import UnusedJail, WatchedJail
 from codegenie.files import remove
-from codegenie.gate.projects import combine, nested_projects, shows_nothing, touched
+from codegenie.gate.projects import combine, layout_of, shows_nothing, touched
 from codegenie.gate.result import Event, Listener, VerifyResult
 from codegenie.gate.runner import GateRunner
 from codegenie.gate.settings import load_settings
@@ -28,7 +28,7 @@ from codegenie.plugins.scopes import (
     require_projects,
     signals_of,
 )
-from codegenie.text import Progress, ignore, several
+from codegenie.text import Progress, first_few, ignore, several
 from codegenie.trust import Registration
 from codegenie.trust.confidence import LEVELS, assurance_of, is_below
 from codegenie.trust.signal import Confidence
@@ -115,10 +115,25 @@ def _judge_all(
     repository: Repository, base: Snapshot, head: Snapshot, options: GateOptions
 ) -> VerifyResult:
     exclude = load_settings(base, options.settings)[ScanSettings].exclude
-    nested = nested_projects([base, head], options.task, exclude)
+    nested, samples = layout_of([base, head], options.task, exclude)
+    result = _judge_each(repository, base, head, options, nested)
+    changed = touched(base, head, samples, options.task) - {""} if samples else ()
+    if names := [folder.rstrip("/") for folder in sorted(changed)]:
+        note = f"Examples and fixtures were not installed or tested: {first_few(names)}."
+        return replace(result, notes=(*result.notes, note))
+    return result
+
+
+def _judge_each(
+    repository: Repository,
+    base: Snapshot,
+    head: Snapshot,
+    options: GateOptions,
+    nested: Sequence[str],
+) -> VerifyResult:
     if not nested:
         return _judge_project(repository, base, head, options, nested)
-    folders = touched(base, head, nested)
+    folders = touched(base, head, nested, options.task)
     options = replace(options, logs=options.logs or new_log_folder(repository.project))
     results = {}
     if projects_at(base, options.task) or projects_at(head, options.task):

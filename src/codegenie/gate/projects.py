@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from codegenie.gate.result import ProjectVerdict, SignalResult, VerifyResult
 from codegenie.git import Snapshot, changes_between
 from codegenie.plugins.hooks import ProjectFinder
 from codegenie.plugins.loading import providers
 from codegenie.plugins.scopes import is_excluded, plugins_for
+from codegenie.text import first_few
 from codegenie.trust.confidence import LEVELS, Assurance, weakest
 from codegenie.trust.scorer import Verdict
 from codegenie.trust.signal import Status
@@ -16,24 +18,48 @@ _WORST_STATUS: tuple[Status, ...] = ("failed", "degraded", "passed", "skipped", 
 _WORST_VERDICT: tuple[Verdict, ...] = ("fail", "inconclusive", "pass")
 
 
-def nested_projects(sides: Sequence[Snapshot], task: str, exclude: Sequence[str]) -> list[str]:
-    """The folders, each ending in a slash, that get a gate of their own. The last side has them."""
-    finders = providers(ProjectFinder, plugins_for(f"{task}--*--*"))
-    found = {
-        folder
-        for finder in finders
+class Layout(NamedTuple):
+    """Of the subfolders with a project of their own. Each ends in a slash."""
+
+    gated: list[str]
+    """Those that get a gate if the patch touches them."""
+    samples: list[str]
+    """Examples and fixtures, which get none."""
+
+
+def layout_of(sides: Sequence[Snapshot], task: str, exclude: Sequence[str]) -> Layout:
+    """As the last side has them."""
+    found = [
+        {folder: finder for finder in _finders(task) for folder in finder.folders(side)}
         for side in sides
-        for folder in finder.folders(side)
-        if not finder.is_sample(folder) and not is_excluded(folder, exclude)
-    }
-    return sorted(f for f in found if any(path.startswith(f) for path in sides[-1].paths))
+    ]
+    every = {f: finder for one in found for f, finder in one.items() if not is_excluded(f, exclude)}
+    left = {f for f in every if any(path.startswith(f) for path in sides[-1].paths)}
+    samples = {folder for folder, finder in every.items() if finder.is_sample(folder)}
+    if every.keys() - left - samples:  # or a patch could move a project out of its gate's way
+        samples &= found[0].keys()
+    return Layout(sorted(left - samples), sorted(left & samples))
 
 
-def touched(base: Snapshot, head: Snapshot, nested: Sequence[str]) -> set[str]:
-    """The innermost of the folders that holds each change, or "" for one that none holds."""
+def nested_projects(sides: Sequence[Snapshot], task: str, exclude: Sequence[str]) -> list[str]:
+    return layout_of(sides, task, exclude).gated
+
+
+def touched(base: Snapshot, head: Snapshot, nested: Sequence[str], task: str) -> set[str]:
+    """The folders that hold a change or use one, and "" if there is a change that none holds."""
     changes = changes_between(base, head)
-    paths = (path for change in changes for path in (change.old, change.new) if path)
-    return {max(filter(path.startswith, nested), key=len, default="") for path in paths} or {""}
+    paths = [path for change in changes for path in (change.old, change.new) if path]
+    found = {max(filter(path.startswith, nested), key=len, default="") for path in paths} or {""}
+    for folder in set(nested) - found:
+        used = (f"{f}/" for finder in _finders(task) for f in finder.used_folders(head, folder))
+        others = tuple(other for other in used if other != folder)
+        if any(path.startswith(others) or "./" in others for path in paths):
+            found.add(folder)
+    return found
+
+
+def _finders(task: str) -> list[ProjectFinder]:
+    return providers(ProjectFinder, plugins_for(f"{task}--*--*"))
 
 
 def shows_nothing(result: VerifyResult) -> bool:
@@ -44,7 +70,10 @@ def shows_nothing(result: VerifyResult) -> bool:
 
 def combine(results: Mapping[str, VerifyResult], root_counts: bool) -> VerifyResult:
     """One entry for each kind of signal, with the worst status. The keys are the folders' names."""
-    counted = {name: result for name, result in results.items() if name != "." or root_counts}
+    idle = [name for name, result in results.items() if shows_nothing(result)]
+    # The root's checks may cover a folder that has none, such as the manual's.
+    left_out = idle if root_counts else ["."]
+    counted = {name: result for name, result in results.items() if name not in left_out}
     by_kind: dict[str, dict[str, SignalResult]] = {}
     for name, result in results.items():
         for check in result.signals:
@@ -55,6 +84,8 @@ def combine(results: Mapping[str, VerifyResult], root_counts: bool) -> VerifyRes
         for name, result in counted.items()
         if result.verdict == verdict
     )
+    if verdict == "pass" and root_counts and idle:
+        level, reason = "low", f"{first_few(idle)} has nothing to run"
     return replace(
         next(iter(results.values())),
         verdict=verdict,

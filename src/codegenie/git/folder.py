@@ -10,6 +10,7 @@ from pathlib import Path
 from codegenie.errors import CodegenieError
 from codegenie.git.command import Git
 from codegenie.git.snapshot import Snapshot
+from codegenie.git.store import SUBMODULE
 
 
 class FolderSnapshot(Snapshot):
@@ -68,6 +69,21 @@ class FolderSnapshot(Snapshot):
         listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
         listed = Git(self._folder).line_or_none(*listing) or ""
         return tuple(path for path in listed.split("\0") if path.endswith("/"))
+
+    def not_checked_out(self) -> tuple[list[str], list[str]]:
+        """The files that a sparse checkout leaves out, and the submodules that are empty."""
+        git_dir = self._root / ".git"
+        signs = git_dir / "info/sparse-checkout", self._root / ".gitmodules"
+        if not (git_dir.is_file() or any(map(os.path.exists, signs))):
+            return [], []
+        listed = Git(self._folder).line_or_none("ls-files", "-z", "-t", "--stage") or ""
+        files, submodules = [], []
+        for facts, _, path in (row.partition("\t") for row in listed.split("\0") if row):
+            if facts[2:].startswith(SUBMODULE):
+                submodules += [path] * (not os.path.exists(self._folder / path / ".git"))
+            elif facts[0] == "S" and not os.path.lexists(self._folder / path):
+                files.append(path)
+        return files, submodules
 
     def preload(self, paths: Iterable[str]) -> None:
         """A disk needs no batching."""

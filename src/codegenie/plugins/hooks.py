@@ -86,6 +86,10 @@ class ProjectFinder(ABC):
         """Whether it is an example or a fixture, which is scanned but gets no gate of its own."""
         return False
 
+    def used_folders(self, snapshot: Snapshot, folder: str) -> Iterable[str]:
+        """Those whose code the project in `folder` takes in, each without a slash at its end."""
+        return ()
+
 
 class SettingsSource(ABC):
     """Works out what a project needs from its own files, so that nobody has to write it down."""

@@ -15,7 +15,7 @@ from codegenie.plugins.hooks import InventoryReader
 from codegenie.plugins.inventory import Inventory, Unchecked
 from codegenie.scan.findings import scan_survey
 from codegenie.scan.result import ScanResult
-from codegenie.scan.survey import Listed, Survey, lockfiles_in, survey_tree
+from codegenie.scan.survey import Listed, Survey, lockfiles_among, survey_tree
 from codegenie.text import one_line, plural
 from codegenie.trust import Finding, TrustSignal
 
@@ -71,7 +71,7 @@ def _sides(
     """The project's own lockfile and each that changed, at both sides; and what can't be known."""
     base, head, exclude = context.base, context.head, context.settings[ScanSettings].exclude
     own = Listed(head, reader.ecosystem, reader.read(head))
-    changed = [path for path in lockfiles_in(head) if base.blob(path) != head.blob(path)]
+    changed = [path for path in lockfiles_among(head.paths) if base.blob(path) != head.blob(path)]
     changed = [path for path in changed if path != own.inventory.lockfile]
     changed = [path for path in changed if not path.startswith(context.nested)]
     paths = set(map(head.repository_path, changed))

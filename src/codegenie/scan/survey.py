@@ -1,7 +1,7 @@
 """Accounting for every lockfile of a tree: it is read, excluded, unused, or named as unchecked."""
 
 import posixpath
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -16,6 +16,10 @@ from codegenie.plugins.scopes import Project, is_excluded, projects_at, provider
 from codegenie.text import first_few
 
 _OR_EXCLUDE = "If it is only a fixture or an example, list it in scan.exclude."
+_SPARSE = CodegenieError("The sparse checkout leaves it out.", "Add its folder to the checkout.")
+_LINKED = CodegenieError(
+    "It, or a file beside it, is a link that leads out of the repository.", "Scan that folder too."
+)
 
 
 @dataclass(frozen=True)
@@ -77,12 +81,12 @@ def survey_tree(
     return walk.survey
 
 
-def lockfiles_in(snapshot: Snapshot) -> list[str]:
+def lockfiles_among(paths: Iterable[str]) -> list[str]:
     """Every file that has the name of one, outside installed code."""
     readers = providers(InventoryReader)
     names = {name for reader in readers for name in reader.lockfile_names}
     installed = {name for reader in readers for name in reader.installed_folders}
-    named = (path for path in snapshot.paths if path.rpartition("/")[2] in names)
+    named = (path for path in paths if path.rpartition("/")[2] in names)
     return [path for path in named if installed.isdisjoint(path.split("/"))]
 
 
@@ -92,7 +96,7 @@ class _Walk:
     def __init__(self, top: Snapshot, exclude: Sequence[str]) -> None:
         self.survey = Survey()
         self._top, self._exclude = top, exclude
-        self._lockfiles = lockfiles_in(top)
+        self._lockfiles = lockfiles_among(top.paths)
         self._done: set[str] = set()
         self._excluded: list[str] = []
 
@@ -140,13 +144,25 @@ class _Walk:
                 self._give_up([path], error)
 
     def account_for_the_rest(self) -> None:
+        top = self._top
+        absent, submodules = top.not_checked_out() if isinstance(top, FolderSnapshot) else ([], [])
         known = {*self._done, *self._excluded}
-        rest = _not_ignored(self._top, [path for path in self._lockfiles if path not in known])
-        unused = [path for path in rest if not is_excluded(path, self._exclude)]
-        excluded = sorted({*self._excluded, *rest} - {*unused})
+        rest = _not_ignored(top, [path for path in self._lockfiles if path not in known])
+        rest += lockfiles_among(absent)
+        excluded = sorted({*self._excluded, *(p for p in rest if is_excluded(p, self._exclude))})
+        unused = []
+        for path in (path for path in rest if path not in excluded):
+            if path in absent:
+                self._give_up([path], _SPARSE)
+            elif any(p not in top for p in top.paths if _is_beside(p, path)):
+                self._give_up([path], _LINKED)
+            else:
+                unused.append(path)
         notes = self.survey.notes
         if excluded:
             notes.append(f"scan.exclude leaves out {first_few(excluded)}.")
+        if submodules:
+            notes.append(f"Submodules that are not checked out: {first_few(submodules)}.")
         if unused:
             notes.append(f"No package manager would read {first_few(unused)}.")
         for pattern in self._exclude:
@@ -181,6 +197,10 @@ class _Walk:
             self.survey.unchecked.append(
                 Unchecked(self._top.repository_path(path), error.problem, remedy)
             )
+
+
+def _is_beside(path: str, other: str) -> bool:
+    return posixpath.dirname(path) == posixpath.dirname(other)
 
 
 def _not_ignored(snapshot: Snapshot, paths: list[str]) -> list[str]:
