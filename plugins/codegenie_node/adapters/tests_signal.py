@@ -6,6 +6,7 @@ from codegenie import GateContext, TrustSignal, register_signal_kind
 from codegenie.ext import one_line
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.runtime.blame import not_ready, turned_off
+from codegenie_node.runtime.services.remarks import with_services
 from codegenie_node.runtime.side import Sides
 from codegenie_node.settings import TestsSettings
 from codegenie_node.testrun import left_out
@@ -13,7 +14,7 @@ from codegenie_node.testrun.judge import judge_tests
 from codegenie_node.testrun.selection import Selection
 from codegenie_node.testrun.verdict import NO_TESTS_REMEDY, REMEDY
 
-_UNFIT_BASE = ("base_fails_too", "no_tests")
+_UNFIT_BASE = ("base_fails_too", "no_tests", "suite_not_run")
 
 
 @register_signal_kind(
@@ -40,10 +41,12 @@ def tests(context: GateContext) -> TrustSignal:
         return not_ready(failure)
     try:
         apart = left_out.run_apart(context, scripts)
-        return left_out.with_left_out(_judge(context, apart), apart)
+        signal = left_out.with_left_out(_judge(context, apart), apart)
     except StepFailed as failure:
         summary = f"the tests could not be compared with the base's, because {failure.summary}"
-        return TrustSignal.degraded(failure.reason, summary, f"{REMEDY}\n{failure.output}".strip())
+        remedy = f"{REMEDY}\n{failure.output}".strip()
+        signal = TrustSignal.degraded(failure.reason, summary, remedy)
+    return with_services(signal, context)
 
 
 def _judge(context: GateContext, apart: left_out.Apart) -> TrustSignal:

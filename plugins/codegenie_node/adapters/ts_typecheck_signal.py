@@ -2,6 +2,7 @@
 
 from codegenie import GateContext, TrustSignal, register_signal_kind
 from codegenie_node.runtime.blame import turned_off
+from codegenie_node.runtime.hosts import with_refused_hosts
 from codegenie_node.settings import TypecheckSettings
 from codegenie_node.typecheck.choice import compare_types
 from codegenie_node.typecheck.tampering import LOOSER_PRESET, TYPES_REWRITTEN
@@ -21,4 +22,4 @@ KIND = "typecheck.typescript"
 def typecheck(context: GateContext) -> TrustSignal:
     if not context.settings[TypecheckSettings].enabled:
         return turned_off("typecheck")
-    return judge_types(compare_types(context))
+    return with_refused_hosts(judge_types(compare_types(context)), context, "typecheck")

@@ -8,7 +8,7 @@ To list a project's dependencies    provide an `InventoryReader`, which names it
 To propose upgrades                 provide an `Upgrader`, which makes a `Planner`
 To inform a model's repair          provide an `EvidenceSource`
 To add to `codegenie doctor`        provide a `Doctor`
-To add to Node projects             see `PackageManager`, `Runtime` and `Checker`, in that plugin
+To add to Node projects             see its `PackageManager`, `Runtime`, `Checker` and `Service`
 """
 
 from abc import ABC, abstractmethod
