@@ -141,7 +141,7 @@ def _save(project: Path, name: str, text: str) -> bool:
 def _print(found: Sequence[_Found], write: bool, overruled: bool) -> None:
     for project in found:
         document, name = project.document, ext.one_line(project.document.path)
-        click.echo(f"\n{ext.verify_text(project.result)}\n", err=True)
+        click.echo(f"\n{ext.verify_text(project.result)}", err=True)
         title = f"# {name}\n" if document.path != ext.SETTINGS_FILE or len(found) > 1 else ""
         ext.print_text(title + document.toml.removesuffix("\n"))
         can = "can pass" if project.result.passed else "can't pass yet"

@@ -1,5 +1,6 @@
 """Runs of the gate with no patch, to find the settings with which it covers the most."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -92,8 +93,11 @@ class Trials:
             own["typecheck.incremental"] = False
         overrides = [*map(as_override, (own | settings).items()), *self.options.settings]
         options = replace(self.options, settings=overrides, keep_going=True)
+        started = time.monotonic()
         result = ext.judge_project(self.repository, self.base, self.base, options, self.nested)
         for check in result.signals:
             if check.kind.startswith("typecheck.") and check.signal.passed:
                 self.typecheck_s = max(check.duration_s, self.typecheck_s or 0)
-        return Outcome(result, kept)
+        shown = {name: value for name, value in result.settings.items() if name not in own}
+        duration_s = round(time.monotonic() - started, 3)
+        return Outcome(replace(result, settings=shown, duration_s=duration_s), kept)

@@ -90,6 +90,8 @@ def of_url(url: str, source: str) -> Server | None:
     if not kind or "+" in parts.scheme or not _LOCAL.fullmatch(parts.hostname or ""):
         return None
     user, password = unquote(parts.username or ""), unquote(parts.password or "")
+    if not f"{user}{password}".isprintable():
+        return None
     databases, hosts = (unquote(parts.path.strip("/")),), (parts.hostname or "",)
     return Server(kind, source, "", str(port or PORTS[kind]), user, password, databases, hosts)
 

@@ -112,7 +112,7 @@ def _job(
         for name, service in table(job.get("services")).items()
     ]
     steps = []
-    for step, inputs in _steps(root, job, known):
+    for step, inputs in islice(_steps(root, job, known), MAX_ITEMS):
         action, given = text(step.get("uses")).lower(), _filled(step.get("with"), known | inputs)
         if "node-version" in given or "node-version-file" in given:
             node = tuple(texts(given.get("node-version")))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -62,9 +63,14 @@ def small_text(snapshot: Snapshot, path: str) -> str:
 
 def document(snapshot: Snapshot, path: str) -> dict[str, Any]:
     """Empty for a file that can't be read."""
+    content = small_text(snapshot, path)
+    return _parsed(content) if content else {}
+
+
+@lru_cache(maxsize=64)  # each cell of a matrix asks again for the actions that it uses
+def _parsed(content: str) -> dict[str, Any]:
     try:
-        content = small_text(snapshot, path)
-        return table(parse_yaml_mapping(content, path)) if content else {}
+        return table(parse_yaml_mapping(content, "The file"))
     except CodegenieError:
         return {}
 
