@@ -127,7 +127,7 @@ def _usable(types: TypeComparison) -> TypeComparison:
     try:
         _ = types.baseline
     except (StepFailed, Substituted) as problem:
-        return fall_back(types, problem) or types
+        return _usable(other) if (other := fall_back(types, problem)) else types
     return types
 
 

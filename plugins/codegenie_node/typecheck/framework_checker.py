@@ -15,7 +15,7 @@ from codegenie_node.typecheck.checker import Checked, Checker
 from codegenie_node.typecheck.launch import TscRun
 from codegenie_node.typecheck.runs import check_projects
 from codegenie_node.typecheck.scope import Scope
-from codegenie_node.typecheck.tool import Tool, pinned
+from codegenie_node.typecheck.tool import Tool
 
 
 class FrameworkChecker(Checker):
@@ -63,7 +63,7 @@ class FrameworkChecker(Checker):
 
     def _tools(self, downloaded: Downloaded) -> dict[str, Tool]:
         folders = self.scope.folders(downloaded.snapshot, self.framework)
-        return {folder: pinned(downloaded, self.framework, folder) for folder in folders}
+        return {folder: self.scope.tool(downloaded, self.framework, folder) for folder in folders}
 
     def _only_components(self, done: TscRun) -> TscRun:
         own = self.framework.extension

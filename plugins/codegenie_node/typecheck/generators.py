@@ -18,25 +18,23 @@ from codegenie_node.settings import InstallSettings, StepSettings, TypecheckSett
 
 class Generator(NamedTuple):
     package: str
+    since: tuple[int, int]
+    """The first release that has the command."""
     command: str
     output: str
-    marks: re.Pattern[str]
-    """A path that shows an application, as against a library that only depends on the package."""
+    marks: tuple[str, ...]
+    """How a path starts, in the package or its `src`, that shows an application, not a library."""
 
 
-_NEXT = Generator("next", "next typegen", ".next", re.compile(r"(src/)?(app|pages)/"))
+_NEXT = Generator("next", (15, 5), "next typegen", ".next", ("app/", "pages/"))
 GENERATORS = (
     Generator(
-        "@sveltejs/kit",
-        "svelte-kit sync",
-        ".svelte-kit",
-        re.compile(r"svelte\.config\.|src/app\.html"),
+        "@sveltejs/kit", (1, 0), "svelte-kit sync", ".svelte-kit", ("svelte.config.", "app.html")
     ),
-    Generator("astro", "astro sync", ".astro", re.compile(r"astro\.config\.|src/pages/")),
-    Generator("nuxt", "nuxt prepare", ".nuxt", re.compile(r"nuxt\.config\.|(app/)?app\.vue")),
+    Generator("astro", (2, 0), "astro sync", ".astro", ("astro.config.", "pages/")),
+    Generator("nuxt", (3, 0), "nuxt prepare", ".nuxt", ("nuxt.config.", "app.vue", "app/app.vue")),
     _NEXT,
 )
-_FIRST_WITH_TYPEGEN = (15, 5)
 _NEXT_TYPES = ("next", "next/image-types/global")
 _QUIET = {f"{name}_TELEMETRY_DISABLED": "1" for name in ("ASTRO", "NEXT", "NUXT")}
 
@@ -49,7 +47,7 @@ def generators_of(snapshot: Snapshot) -> Iterator[tuple[str, Generator]]:
         prefix = posixpath.join(package.folder, "")
         for generator in (g for g in GENERATORS if g.package in names):
             inside = (p.removeprefix(prefix) for p in snapshot.paths if p.startswith(prefix))
-            if any(map(generator.marks.match, inside)):
+            if any(path.removeprefix("src/").startswith(generator.marks) for path in inside):
                 yield package.folder, generator
 
 
@@ -70,7 +68,7 @@ def generate_types(side: Side) -> StepFailed | None:
         return None
     failures = []
     for folder, generator in generators_of(side.snapshot):
-        if generator is not _NEXT or _has_typegen(sandbox, folder):
+        if _has_command(sandbox, folder, generator):
             script = Script(folder, None, generator.command)
             failures.append(run_scripts(sandbox, [script], "prepare", step))
         if generator is _NEXT:
@@ -78,11 +76,12 @@ def generate_types(side: Side) -> StepFailed | None:
     return next(filter(None, failures), None)
 
 
-def _has_typegen(sandbox: Sandbox, folder: str) -> bool:
-    places = (posixpath.join(f, "node_modules/next/package.json") for f in (folder, ""))
+def _has_command(sandbox: Sandbox, folder: str, generator: Generator) -> bool:
+    path = f"node_modules/{generator.package}/package.json"
+    places = (posixpath.join(f, path) for f in (folder, ""))
     manifest = parse_jsonc(next(filter(None, map(sandbox.text_or_none, places)), "")) or {}
     release = re.findall(r"\d{1,9}", str(manifest.get("version")))[:2]
-    return tuple(map(int, release)) >= _FIRST_WITH_TYPEGEN
+    return tuple(map(int, release)) >= generator.since
 
 
 def _declare_next(sandbox: Sandbox, folder: str) -> None:

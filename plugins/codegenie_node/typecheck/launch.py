@@ -116,7 +116,8 @@ def run_pinned(sandbox: Sandbox, compiler: Compiler | Tool, argv: list[str]) -> 
     """Within the time cap. Raises StepFailed or Substituted."""
     compiler.check_pin(sandbox)
     settings = sandbox.context.settings[TypecheckSettings]
-    access = Access(env=settings.env)
+    readable = compiler.readable if isinstance(compiler, Tool) else ()
+    access = Access(env=settings.env, readable=readable)
     done = sandbox.run(argv, "typecheck", settings.timeout_s, access, compiler.folder)
     what = f"{compiler.name} {how_it_ended(done)} at the {sandbox.side}"
     if done.timed_out:

@@ -25,6 +25,8 @@ class Tool(NamedTuple):
     """Its own package's folder, from the project's."""
     program: str
     """Its command's script, from `place`."""
+    readable: tuple[Path, ...] = ()
+    """Where it lies, if that is outside the project and out of its scripts' reach."""
 
     @property
     def name(self) -> str:
@@ -36,6 +38,8 @@ class Tool(NamedTuple):
 
     def check_pin(self, sandbox: Sandbox) -> None:
         """Raises Substituted unless the sandbox holds it as it was downloaded."""
+        if self.readable:
+            return
         checkout, node_major = sandbox.checkout, sandbox.downloaded.node.major
         project = checkout.seen(checkout.project)
         if _identify(project, checkout.view, self.framework, self.folder, node_major) != self:
@@ -48,6 +52,11 @@ class Tool(NamedTuple):
 def pinned(downloaded: Downloaded, framework: Framework, folder: str) -> Tool:
     """Hashed where no project code has been. Raises Substituted."""
     return _pinned(downloaded.project, framework, folder, downloaded.node.major)
+
+
+def identify_fetched(root: Path, framework: Framework, node_major: int) -> Tool:
+    tool = _pinned(root, framework, "", node_major)
+    return tool._replace(place=str(root / tool.place), readable=(root,))
 
 
 @lru_cache(maxsize=64)

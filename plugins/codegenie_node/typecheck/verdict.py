@@ -10,7 +10,7 @@ from codegenie_node.project.paths import COMPONENTS
 from codegenie_node.runtime.blame import not_checked
 from codegenie_node.settings import TypecheckSettings
 from codegenie_node.typecheck.checker import Diagnostic, Substituted, describe
-from codegenie_node.typecheck.choice import fall_back
+from codegenie_node.typecheck.choice import fall_back, without_borrowing
 from codegenie_node.typecheck.comparison import TypeComparison
 from codegenie_node.typecheck.limits import caveats, without_a_checker
 from codegenie_node.typecheck.tampering import looser_presets, rewritten_types
@@ -26,6 +26,8 @@ def judge_types(types: TypeComparison) -> TrustSignal:
     try:
         checkable = _has_project(types, context.head) and types.head.projects
         signal = _judge(types) if checkable else _without_a_project(types)
+        if signal.status == "degraded" and (own := without_borrowing(types, signal.summary)):
+            return judge_types(own)
         files = types.head.files if checkable else frozenset()
         if signal.passed is not False and (folder := _other_project(context, files)):
             summary = f"the changed sources belong to {folder}, which has an install of its own"

@@ -28,6 +28,8 @@ class Combined(Checker):
         return all(c.keeps_state(downloaded) for c in self._checkers(downloaded.snapshot))
 
     def check(self, sandbox: Sandbox, states: Mapping[str, bytes], *, can_build: bool) -> Checked:
+        if self.scope.frameworks(sandbox.snapshot):
+            Tsc().verify(sandbox)  # the build may run it, though this check does not
         found = []
         for checker in self._checkers(sandbox.snapshot):
             if checker.versions(sandbox.downloaded):

@@ -3,6 +3,7 @@
 import posixpath
 import re
 import secrets
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -21,6 +22,7 @@ _FLAGS = ("--output", "machine-verbose", "--threshold", "error", "--diagnostic-s
 _ERROR = re.compile(r'\d+ (\{"type":"ERROR".*)')
 _COMPLETED = re.compile(r"\d+ COMPLETED \d+ FILES (\d+) ERRORS")
 _FAULTY = b'<script lang="ts">export const count: number = "none";</script>\n'
+_ONE_AT_A_TIME = threading.Lock()  # or one run would report what another has planted
 _BLIND = "svelte-check does not report a type error that was planted to test it."
 
 
@@ -32,7 +34,7 @@ class SvelteCheck(FrameworkChecker):
         if refused := service.unreadable(config):
             return refused
         files = service.root_files(sandbox, config, tool)
-        with _planted(sandbox, project, files) as planted:
+        with _ONE_AT_A_TIME, _planted(sandbox, project, files) as planted:
             errors = _errors(sandbox, project, tool)
         real = [error for error in errors if error.path != planted]
         hiding = [error for error in real if not error.is_in_code]
