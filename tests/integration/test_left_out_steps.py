@@ -51,3 +51,18 @@ def test_lint_that_fails_at_the_base_is_left_out(judge):
     _, signal = judge({"test": "eslint . && node --test"}, {"index.js": "var a;\n"})
     assert signal.summary == "1 test passed; left out eslint in test (fails at the base too)"
     assert signal.confidence == "high"
+
+
+def test_a_stand_in_script_that_fails_at_the_base_does_not_block_the_verdict(judge):
+    result, signal = judge({"test:unit": "node missing.js", "build": "true"})
+    assert (signal.status, result.verdict) == ("skipped", "pass")
+    assert signal.summary.endswith("(in test:unit)")
+
+
+def test_each_chosen_script_has_results_of_its_own(repo):
+    scripts = {"old": "node -e 'throw 1'", "new": "node index.js"}
+    base = repo.commit({"package.json": {"scripts": scripts}, "index.js": ""})
+    head = repo.commit({"index.js": "throw 1;\n"})
+    result = verify(repo.path, base=base, head=head, settings=['tests.scripts=["old", "new"]'])
+    signal = next(each.signal for each in result.signals if each.kind == "tests")
+    assert signal.summary == "the new script exited with 1, unlike the base's"

@@ -5,6 +5,7 @@ from dataclasses import replace
 from codegenie import GateContext, TrustSignal, register_signal_kind
 from codegenie.ext import one_line
 from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.project.scripts import scripts_for
 from codegenie_node.runtime.blame import not_ready, turned_off
 from codegenie_node.runtime.services.remarks import with_services
 from codegenie_node.runtime.side import Sides
@@ -58,12 +59,17 @@ def _judge(context: GateContext, apart: left_out.Apart) -> TrustSignal:
     if signal.status in ("passed", "skipped") and (lost := selection.emptied(context.head)):
         summary = f"the patch removes or empties {lost}"
         return TrustSignal.degraded("script_removed", summary, NO_TESTS_REMEDY)
-    if not selection.evident or not runs:
-        return signal
-    summary = f"{signal.summary} (in {selection.evident})"
-    # Nobody asked for this script, so it does not keep the other signals from a verdict.
-    if signal.details.get("degraded_reason") in _UNFIT_BASE:
+    if selection.evident and runs:
+        signal = replace(signal, summary=f"{signal.summary} (in {selection.evident})")
+    if signal.details.get("degraded_reason") in _UNFIT_BASE and _nobody_asked(context):
         rest = left_out.without_scripts(apart)
-        rest = rest if rest.passed else TrustSignal.skipped(summary)
-        return replace(rest, summary=summary, remedy=signal.remedy)
-    return replace(signal, summary=summary)
+        rest = rest if rest.passed else TrustSignal.skipped(signal.summary)
+        return replace(rest, summary=signal.summary, remedy=signal.remedy)
+    return signal
+
+
+def _nobody_asked(context: GateContext) -> bool:
+    """Scripts that only stand in for `test` don't keep the other signals from a verdict."""
+    inferred = any(found.setting == "tests.scripts" for found in context.settings.inferred)
+    stand_in = inferred and not scripts_for(context.base, "test")
+    return stand_in or context.shared(Selection).evident is not None
