@@ -76,3 +76,16 @@ def test_every_form_of_an_existing_table_keeps_its_settings():
         assert tomllib.loads(merged) == {"tests": tests, "build": {"timeout_s": 9}}, existing
         assert merged.count("example.test") == 1
         assert settings_text(merged, [], entries[1:2]) == merged
+
+
+def test_install_scripts_are_turned_off_only_in_the_open_and_if_that_gives_a_pass(repo):
+    download = {"postinstall": "echo getaddrinfo ENOTFOUND cdn.example.test; exit 1"}
+    works, broken = download | {"test": "node --test"}, download | {"build": "exit 1"}
+    repo.commit(project(works, "a/") | project(broken, "b/"))
+
+    a, b = json.loads(codegenie("init", repo.path, "--format", "json").stdout)["projects"]
+
+    assert a["settings"] == {"install.scripts": False}
+    assert "# Install scripts are OFF: they need the network (cdn.example.test)" in a["toml"]
+    assert not b["settings"]
+    assert b["proposed"]["install.hosts"] == ["cdn.example.test"]

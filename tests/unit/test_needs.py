@@ -275,3 +275,25 @@ def test_a_library_gets_nothing_from_its_example_or_its_release_job(infer):
     node = "{uses: actions/setup-node@v4, with: {node-version: 24}}"
     files = {WORKFLOW: workflow(node, "run: npm run build && npm publish"), ".env.example": "KEY=k"}
     assert infer({"package.json": manifest(files=["dist"]), **files}) == {}
+
+
+def test_a_project_in_a_subfolder_takes_the_roots_example_and_compose_file(infer):
+    files = {
+        "api/package.json": manifest(None, ["mongoose"]),
+        ".env.example": "KEY=k",
+        "compose.yml": "services: {db: {image: 'mongo:7'}}",
+    }
+    assert infer(files, "api/") == {
+        "tests.services.mongodb": {"version": "7", "aliases": ["db"]},
+        "tests.env.KEY": "k",
+    }
+
+
+def test_a_script_that_wraps_the_tests_in_other_checks_stands_for_test(infer):
+    scripts = {"test": "jest", "ci": "eslint . && npm test", "migrate": "knex migrate:latest"}
+    steps = ("run: npm ci", "run: npm run migrate", "run: npm run ci", "run: npm ci")
+    job = workflow(*steps, job="services: {cache: {image: redis}}")
+    assert infer({"package.json": manifest(scripts), WORKFLOW: job}) == {
+        "tests.services.redis": {"aliases": ["cache"]},
+        "tests.setup": ["npm run migrate"],
+    }

@@ -9,6 +9,7 @@ _MANAGERS = ("npm", "pnpm", "yarn", "bun")
 LAUNCHERS = (*_MANAGERS, "npx", "bunx", "node", "tsx", "ts-node")
 _WRAPPERS = ("cross-env", "env", "sudo", "time", "xvfb-run", "corepack", "then", "do")
 _TAKES_A_VALUE = ("--prefix", "-C", "--dir", "--cwd", "--filter", "-F", "--workspace")
+_ALIASES = {"t": "test", "cit": "test", "it": "test", "ci": "install", "i": "install"}
 _MAX_SCRIPTS = 50
 
 
@@ -33,7 +34,7 @@ def script_called(words: Sequence[str]) -> str | None:
         and before not in (*_TAKES_A_VALUE, "workspace", "-w" if program == "npm" else "workspace")
     ]
     name = operands[0] if operands else "install"
-    return "test" if name in ("t", "cit", "it") else name
+    return name if "run" in rest else _ALIASES.get(name, name)
 
 
 def reached(name: str, scripts: Mapping[str, str]) -> list[str]:

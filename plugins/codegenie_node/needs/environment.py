@@ -32,7 +32,7 @@ class Environment:
     @property
     def install(self) -> Variables:
         reads_them = self._uses(_GENERATORS) and bool(install_scripts(self.project.base))
-        env = self._of_step(self.ci.calls_of("install", "ci", "i"), reads_them)
+        env = self._of_step(self.ci.calls_of("install"), reads_them)
         needed = {name: v for name, v in env.items() if reads_them or _INSTALL_SWITCH.search(name)}
         return _without(needed, ("NODE_ENV", "CI"))
 

@@ -1,6 +1,7 @@
 """Settings that are only likely to help. `init` tries each, and keeps those that do."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,11 @@ Steps = Mapping[str, TrustSignal]
 """By the name of their table in codegenie.toml."""
 SCRIPTS_OFF = "install.scripts"
 _MAX_SUITES = 3
+_NODE_SIGNS = {
+    "24": re.compile(r"(?i)requires? node|upgrade (your )?node|ERR_UNKNOWN_BUILTIN|bad option: --"),
+    "14": re.compile(r"(?i)node[- ]sass|No such module: http_parser"),
+}
+"""What a tool prints when the Node is too new or too old for it, by a version to try."""
 _BROWSER_DOWNLOADS = {
     "cypress": {"CYPRESS_INSTALL_BINARY": "0"},
     "puppeteer": {"PUPPETEER_SKIP_DOWNLOAD": "1", "PUPPETEER_SKIP_CHROMIUM_DOWNLOAD": "1"},
@@ -70,8 +76,14 @@ class Extras:
         named = node_version.named(self.project, self._bold.ci.jobs)
         running = str(self.steps()["install"].details.get("node", ""))
         if named and self._is_troubled and not running.startswith(f"{named.value}."):
-            reason = f"It works better on the Node that {named.source} names."
+            reason = f"It works better on this Node, which {named.source} points to."
             yield Extra(reason, {named.setting: named.value})
+        for version, sign in _NODE_SIGNS.items():
+            stuck = [signal for step, signal in self.steps().items() if self._is_stuck(step)]
+            if any(sign.search(signal.remedy) for signal in stuck):
+                yield Extra(
+                    "Its tools need another Node than this machine's.", {"node.version": version}
+                )
 
     def _without_scripts(self) -> Iterator[Extra]:
         if self._is_stuck("install") and self._install_needs_network:

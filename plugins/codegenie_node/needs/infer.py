@@ -6,6 +6,7 @@ from functools import cached_property
 from codegenie import CodegenieError, Snapshot
 from codegenie.ext import Inferred, SettingsSource
 from codegenie_node.needs import in_code, node_version, servers, services, setup, suites
+from codegenie_node.needs.calls import full_text
 from codegenie_node.needs.environment import Environment
 from codegenie_node.needs.in_ci import InCi
 from codegenie_node.needs.project import Project
@@ -52,10 +53,12 @@ class Needs:
 
     @cached_property
     def kinds(self) -> list[str]:
-        """CI's servers. Where CI does not run the tests, those that they evidently use."""
+        """CI's servers. Where CI does not say which, those that the tests evidently use."""
         kinds = [server.kind for server in self._in_ci]
         driven = services.driven(self._project)
-        if driven and (self._bold or not self.ci.test_runs) and self._project.has_tests:
+        uses_compose = "compose" in full_text("test", self._project.manifest.scripts)
+        is_open = self._bold or uses_compose or not self.ci.test_runs
+        if driven and is_open and self._project.has_tests:
             named = [kind for kind in driven if kind in self._named_kinds()]
             real = [kind for kind in named if not services.has_stand_in(self._project, kind)]
             kinds += (named or driven[:1]) if self._bold else real

@@ -39,11 +39,13 @@ def accepted(project: Project, jobs: Sequence[Job]) -> Inferred | None:
 
 
 def named(project: Project, jobs: Sequence[Job]) -> Inferred | None:
-    """The one major that the project most surely works on, however old."""
+    """The one major that the project most surely works on, or the oldest that can be had."""
     engines = _engines(project)
     majors = _majors(_pins(project), engines) or _majors(_tested(project, jobs), engines)
     majors = majors or _majors(_in_dockerfile(project), engines)
-    return Inferred("node.version", str(max(majors)), majors[max(majors)]) if majors else None
+    if not majors:
+        return None
+    return Inferred("node.version", str(max(*majors, _OLDEST)), majors[max(majors)])
 
 
 def _majors(versions: Iterable[Value], engines: Value | None) -> dict[int, str]:

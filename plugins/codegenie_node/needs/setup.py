@@ -97,7 +97,7 @@ def _scripts(project: Project, pattern: re.Pattern[str]) -> list[str]:
 
 def _prepares(project: Project, call: Call) -> bool:
     program, line = call.words[0], " ".join(call.words)
-    if UNKNOWN in line + call.reads or call.script in ("install", "i", "add"):
+    if UNKNOWN in line + call.reads or call.script in ("install", "add"):
         return False
     if program in ("psql", "mysql"):
         return bool(call.reads or _FILLS_A_DATABASE.search(line))

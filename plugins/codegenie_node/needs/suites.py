@@ -13,6 +13,7 @@ _RUNNER = re.compile(
     r"|\b(node|tsx)\b.* --test\b|\b(bun|react-scripts|craco|ace) test\b|\btest:unit\b"
 )
 _TEST_NAME = re.compile(r"(^|[:._-])(tests?|e2e|specs?|unit|integration|cover(age)?)($|[:._-])")
+_TEST_FILE = re.compile(r"(.*/)?(run[_-])?tests?\.sh")
 CANNOT_RUN = re.compile(
     r"cypress|playwright|karma|wdio|nightwatch|testcafe|protractor|puppeteer|storybook|detox"
     r"|\bng (test|e2e)|--browser|\bdocker\b|\bdeno\b|\bk6\b|artillery|newman|stryker"
@@ -29,9 +30,11 @@ def is_test_call(project: Project, call: Call) -> bool:
     scripts, name = project.packages[call.folder].scripts, call.script
     if name is not None and name in scripts:
         return name == "test" or is_suite(name, scripts)
+    if any(map(_TEST_FILE.fullmatch, call.words[:2])):
+        return True
     if call.words[0] not in LAUNCHERS and not _RUNNER.search(call.words[0]):
         return bool(re.search(r"turbo|nx|lerna|make", call.words[0])) and "test" in call.words
-    if name in ("install", "i", "add") or CANNOT_RUN.search(line := " ".join(call.words)):
+    if name in ("install", "add") or CANNOT_RUN.search(line := " ".join(call.words)):
         return False
     return bool(_RUNNER.search(line) or any(re.match(r"test($|[:.])", w) for w in call.words))
 
@@ -52,8 +55,8 @@ def has_any(project: Project) -> bool:
 
 
 def plain_name(name: str, scripts: Mapping[str, str]) -> str:
-    """`test` for a script that only adds coverage to it, or that uploads the result."""
-    wraps = "cov" in name and "test" in reached(name, scripts)
+    """`test` for a script that adds coverage or other checks to it, or uploads the result."""
+    wraps = ("cov" in name or not _TEST_NAME.search(name)) and "test" in reached(name, scripts)
     uploads = re.search("codecov|coveralls", full_text(name, scripts))
     return "test" if "test" in scripts and (wraps or uploads) else name
 
