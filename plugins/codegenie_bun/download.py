@@ -39,6 +39,10 @@ def install(download: ext.Download) -> Completed:
     return done
 
 
+def resolve(download: ext.Download) -> Completed:
+    return run(download, "--lockfile-only")
+
+
 def run(download: ext.Download, *flags: str) -> Completed:
     """Run `bun install`. It rewrites the skeleton's settings first.
 

@@ -26,6 +26,7 @@ BUN = PackageManager(
     toolchain=toolchain,
     download_inputs=download.inputs,
     download=download.install,
+    resolve=download.resolve,
     dependency_scripts=offline.dependency_scripts,
     trusted_settings=offline.trusted_settings,
     connection=bunfig.connection,

@@ -24,10 +24,16 @@ def inputs(snapshot: Snapshot) -> list[str]:
 def install(download: ext.Download) -> Completed:
     if not lockfiles(download.snapshot):
         return run(download, "install", "--no-package-lock")
+    if download.private:  # `npm ci` refuses some lockfiles that npm has only just written
+        return run(download, "install")
     done = run(download, "ci", "--prefer-offline")
     # A cached list of versions may be older than the version that is locked.
     stale = not done.ok and re.search("code (ETARGET|EUSAGE)", done.output)
     return run(download, "ci", "--prefer-online") if stale else done
+
+
+def resolve(download: ext.Download) -> Completed:
+    return run(download, "install", "--package-lock-only")
 
 
 def run(download: ext.Download, *args: str) -> Completed:

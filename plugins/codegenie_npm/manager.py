@@ -55,6 +55,7 @@ NPM = ext.PackageManager(
     toolchain=toolchain,
     download_inputs=download.inputs,
     download=download.install,
+    resolve=download.resolve,
     dependency_scripts=_dependency_scripts,
     release_age=release_age,
 )

@@ -31,17 +31,26 @@ def install(download: ext.Download) -> Completed:
         texts.append(download.snapshot.text(path).rpartition("\n---\n")[2])
         (download.project / path).write_text(re.sub(r"(?m)^pnpmfileChecksum:.*\n", "", texts[-1]))
     text = "".join(texts)
+    _refuse_unknown_scopes(download, text)
+    if not texts:
+        return run(download, "install", "--no-frozen-lockfile")
+    own_node = "runtime:" in text and ext.satisfies(download.toolchain.manager_version, ">=11.1")
+    return run(download, "install", "--frozen-lockfile", *(["--no-runtime"] if own_node else []))
+
+
+def resolve(download: ext.Download) -> Completed:
+    _refuse_unknown_scopes(download, "")
+    return run(download, "install", "--lockfile-only", "--no-frozen-lockfile")
+
+
+def _refuse_unknown_scopes(download: ext.Download, lockfile: str) -> None:
     for scope in connection.unknown_scopes(download.snapshot, download.tools):
-        if f"{scope}/" in text or not texts:
+        if f"{scope}/" in lockfile or not lockfile:
             summary = f"only the patch names a registry for {scope}, so none was asked"
             remedy = "Merge that setting first, or add the registry to your own npm settings."
             raise ext.StepFailed(
                 "registry_unreachable", summary, remedy, patch_may_be_at_fault=False
             )
-    if not texts:
-        return run(download, "install", "--no-frozen-lockfile")
-    own_node = "runtime:" in text and ext.satisfies(download.toolchain.manager_version, ">=11.1")
-    return run(download, "install", "--frozen-lockfile", *(["--no-runtime"] if own_node else []))
 
 
 def run(download: ext.Download, *args: str) -> Completed:

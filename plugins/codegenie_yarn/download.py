@@ -59,6 +59,16 @@ def install(download: ext.Download, *, mirror: Path | None = None) -> Completed:
     return _record_map(download) if isinstance(download.toolchain, ext.MappedToolchain) else done
 
 
+def resolve(download: ext.Download) -> Completed:
+    """Before Yarn 3, only a whole install writes a lockfile."""
+    version = download.toolchain.manager_version
+    (download.project / LOCKFILE).touch()  # marks the project's root
+    if is_classic(version):
+        return run(download, "install", "--ignore-engines")
+    mode = "--skip-builds" if version.startswith("2.") else "--mode=update-lockfile"
+    return run(download, "install", mode)
+
+
 def run(download: ext.Download, *args: str, env: Mapping[str, str] | None = None) -> Completed:
     """Run a command that installs or resolves. It rewrites the skeleton's settings first."""
     ext.remove_settings_files(download.root, *_NEVER_READ)

@@ -1,7 +1,7 @@
 """A Yarn project, made ready for its scripts."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,6 +25,11 @@ def trusted_settings(base: Snapshot, snapshot: Snapshot) -> Iterator[tuple[str, 
     yield ".yarn/install-state.gz", None  # it says which file each command starts
     if not (uses_berry(snapshot) and is_pnp(snapshot)):  # or else the download's own are there
         yield from ((name, None) for name in LOADERS)  # Yarn would load them into scripts
+
+
+def private_lockfile(downloaded: ext.Downloaded, _project: Path) -> Iterable[tuple[str, bytes]]:
+    """Yarn 2 and later run no script without a lockfile."""
+    return () if is_classic(downloaded.toolchain.manager_version) else downloaded.private.items()
 
 
 def dependency_scripts(downloaded: ext.Downloaded) -> list[list[str]]:

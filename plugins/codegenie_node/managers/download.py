@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
@@ -37,6 +37,8 @@ class Download:
     toolchain: Toolchain
     tools: Tools
     timeout_s: float = 900
+    private: bool = False
+    """Whether the lockfile is one that we resolved, and not the project's."""
 
     @property
     def project(self) -> Path:
@@ -90,6 +92,8 @@ class Downloaded:
     """Committed files that must go: the loaders, where `node_modules` stands in for their map."""
     records: Path = Path()
     """What the manager left in `Download.records`."""
+    private: Mapping[str, bytes] = field(default_factory=dict)
+    """The lockfile that we resolved, by its name, if `snapshot` has none."""
 
     @property
     def trees(self) -> list[str]:

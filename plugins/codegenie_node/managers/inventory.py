@@ -4,15 +4,17 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from pkgutil import resolve_name
 
 from codegenie import CodegenieError, Snapshot
-from codegenie.ext import Dependency, Inventory, InventoryReader, Unchecked, Unscanned
+from codegenie.ext import Dependency, Inventory, InventoryReader, RunContext, Unchecked, Unscanned
 from codegenie_node.managers.protocol import (
     LOCKFILE_NAMES,
     Mismatch,
     PackageManager,
+    lacks_lockfile,
     manager_of,
-    managers_with_lockfile,
+    needs_lockfile,
     other_lockfiles,
 )
 from codegenie_node.project.lockfile import Edge, LockedPackage, Lockfile
@@ -27,6 +29,8 @@ _REASONS = {
     "link": "it is a link to a folder",
 }
 _MAX_ROUTE = 50
+_RESOLVER = "codegenie_node.runtime.unlocked:resolved_inventory"
+"""It needs Node, and only a project with no lockfile loads it."""
 
 
 class NodeInventory(InventoryReader):
@@ -37,6 +41,13 @@ class NodeInventory(InventoryReader):
     def read(self, snapshot: Snapshot) -> Inventory:
         return _inventory(snapshot, manager_of(snapshot))
 
+    def must_resolve(self, snapshot: Snapshot) -> bool:
+        return lacks_lockfile(snapshot)
+
+    def resolve(self, snapshot: Snapshot, context: RunContext) -> Inventory:
+        inventory: Inventory = resolve_name(_RESOLVER)(snapshot, context)
+        return inventory
+
     def other_lockfiles(self, snapshot: Snapshot) -> Mapping[str, Callable[[], Inventory]]:
         others = other_lockfiles(snapshot).items()
         return {path: partial(_inventory, snapshot, manager, path) for path, manager in others}
@@ -45,8 +56,7 @@ class NodeInventory(InventoryReader):
 def _inventory(snapshot: Snapshot, manager: PackageManager, path: str | None = None) -> Inventory:
     lockfile = manager.read_lockfile(snapshot, path)
     if lockfile is None:
-        apart = [m for m in manifests(snapshot)[1:] if managers_with_lockfile(snapshot, m.folder)]
-        if any(manifest.dependencies for manifest in manifests(snapshot) if manifest not in apart):
+        if needs_lockfile(snapshot):
             raise CodegenieError(
                 "The project has no lockfile, so the versions that it installs are not known.",
                 f"Run `{manager.name} install`. In a workspace, pass the root's folder.",

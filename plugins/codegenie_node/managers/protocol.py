@@ -17,6 +17,7 @@ from codegenie_node.project.manifest import (
     MANIFEST,
     PNPM_WORKSPACE,
     enclosing_workspace_root,
+    manifests,
     read_manifest,
 )
 
@@ -84,6 +85,10 @@ class PackageManager:
     """Whether it locks a `file:` folder by its content, which must then reach it unchanged."""
     download: Callable[[Download], Completed]
     """A frozen install into `node_modules`. It has the network, so no project code may run."""
+    resolve: Callable[[Download], Completed]
+    """Writes a lockfile for the manifests, keeping what one that is there has. Likewise online."""
+    can_resolve: Callable[[Snapshot], bool] = lambda snapshot: True
+    """Whether that one lockfile would hold all that the project installs."""
     relocate: Callable[[Downloaded, Path], Writes] = _nothing
     """What makes a copy of the download work in this project folder."""
     check_committed: Callable[[Downloaded, Snapshot, Callable[[], Downloaded]], object] = _nothing
@@ -142,6 +147,21 @@ def managers_with_lockfile(snapshot: Snapshot, folder: str = "") -> list[str]:
     ]
 
 
+def lacks_lockfile(snapshot: Snapshot) -> bool:
+    """Whether it has dependencies and no lockfile, and its manager can make a private one."""
+    if MANIFEST not in snapshot:
+        return False
+    manager = manager_of(snapshot)
+    unlocked = not manager.lockfile_paths(snapshot) and needs_lockfile(snapshot)
+    return unlocked and manager.can_resolve(snapshot)
+
+
+def needs_lockfile(snapshot: Snapshot) -> bool:
+    """Whether it has dependencies, other than those of workspaces with lockfiles of their own."""
+    apart = [m for m in manifests(snapshot)[1:] if managers_with_lockfile(snapshot, m.folder)]
+    return any(manifest.dependencies for manifest in manifests(snapshot) if manifest not in apart)
+
+
 def other_lockfiles(snapshot: Snapshot) -> dict[str, PackageManager]:
     """Those that some manager would read, besides the one that the project installs from."""
     own = manager_of(snapshot)
@@ -164,4 +184,4 @@ def _manager_name(snapshot: Snapshot) -> str | None:
         )
     if declared in locked or (declared in LOCKFILES and not locked):
         return declared
-    return locked[0] if locked else "npm"
+    return locked[0] if locked else "pnpm" if PNPM_WORKSPACE in snapshot else "npm"

@@ -1,61 +1,24 @@
 """Downloading a snapshot's dependencies where none of its code exists, and caching the result."""
 
 import hashlib
-import json
 import posixpath
-import re
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from codegenie import Completed, Snapshot
+from codegenie import Snapshot
 from codegenie.ext import cache_key, cached_folder, remove
-from codegenie_node.managers.download import Download, Downloaded, MappedToolchain, records_of
-from codegenie_node.managers.protocol import PackageManager, manager_of
-from codegenie_node.managers.toolchain import StepFailed, Toolchain, Tools
-from codegenie_node.project import npmrc
-from codegenie_node.project.manifest import MANIFEST, Manifest, manifests, read_manifest
+from codegenie_node.managers.download import Downloaded, MappedToolchain, records_of
+from codegenie_node.managers.inputs import failure_of, skeleton_files, write_skeleton
+from codegenie_node.managers.protocol import lacks_lockfile, manager_of
+from codegenie_node.managers.resolution import resolution_of
+from codegenie_node.managers.toolchain import Tools
+from codegenie_node.project.manifest import MANIFEST
 from codegenie_node.settings import InstallSettings
 
-_LOCAL_SPEC = re.compile(r"(?:file|link|portal):(.*)|(\.\.?/.*)")
-_SCOPED_404 = re.compile(r"(?im)^(?=.*(?:404|not found)).*/@[\w.-]+(?:/|%2f)")
 _FORMAT = 2
-
-
-def skeleton_files(snapshot: Snapshot, manager: PackageManager) -> dict[str, bytes]:
-    """What the manager must read to install, without a script that it could run."""
-    own = manifests(snapshot)
-    every = _with_local_dependencies(snapshot, own)
-    # Local archives, and the content of local folders, which a manager may copy.
-    paths = {path for manifest in every for path in _local_targets(manifest)}
-    local = tuple(f"{manifest.folder}/" for manifest in every[len(own) :])
-    paths |= {p for p in snapshot.paths if p.startswith(local) and "/node_modules/" not in p}
-    paths = {path for path in (*paths, *manager.download_inputs(snapshot)) if path in snapshot}
-    paths |= {manifest.path for manifest in own} | {manager.lockfile_path(snapshot) or MANIFEST}
-    paths = {path for path in paths if posixpath.basename(path) != npmrc.NPMRC}
-    snapshot.preload(paths)
-    files = {path: snapshot.read(path) for path in paths}
-    for manifest in own if manager.hashes_folders(snapshot) else every:
-        data = {key: value for key, value in manifest.data.items() if key != "scripts"}
-        files[manifest.path] = json.dumps(data, indent=2).encode()
-        for path in _bins(manifest):  # a bin is linked only if its file exists
-            if path in snapshot:
-                files.setdefault(path, b"")
-    return files | npmrc.as_file(npmrc.layout(snapshot))
-
-
-def write_skeleton(
-    snapshot: Snapshot, files: Mapping[str, bytes], root: Path, toolchain: Toolchain, tools: Tools
-) -> Download:
-    """Write `files` under the new folder `root`."""
-    for path, content in files.items():
-        target = root / snapshot.repository_path(path)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(content)
-    return Download(snapshot=snapshot, root=root, toolchain=toolchain, tools=tools)
 
 
 def download(
@@ -71,7 +34,9 @@ def download(
     if not settings.enabled:
         nothing = Path(tempfile.mkdtemp(dir=tools.scratch))
         return downloaded(key="", project=nothing, folders=(), origin=nothing)
-    files = skeleton_files(snapshot, manager)
+    private = resolution_of(snapshot, tools).files if lacks_lockfile(snapshot) else {}
+    locked = snapshot.with_files(private) if private else snapshot
+    files = skeleton_files(locked, manager)
     folders = sorted({posixpath.dirname(p) for p in files if posixpath.basename(p) == MANIFEST})
     kept = [posixpath.join(folder, "node_modules") for folder in folders]
     if isinstance(toolchain, MappedToolchain):
@@ -83,16 +48,18 @@ def download(
         tools.registries,
         kept,
         # Without a lockfile, the result depends on what has been published by now.
-        manager.lockfile_path(snapshot) or str(tools.scratch) + time.strftime("%F"),
+        manager.lockfile_path(locked) or str(tools.scratch) + time.strftime("%F"),
     )
 
     def fill(entry: Path) -> None:
         tools.progress(f"Downloading dependencies with {manager.name}")
-        skeleton = write_skeleton(snapshot, files, entry / "skeleton", toolchain, tools)
+        skeleton = write_skeleton(locked, files, entry / "skeleton", toolchain, tools)
         project = skeleton.project
-        done = manager.download(replace(skeleton, timeout_s=settings.timeout_s))
+        done = manager.download(
+            replace(skeleton, timeout_s=settings.timeout_s, private=bool(private))
+        )
         if not done.ok:
-            raise _failure(done, manager)
+            raise failure_of(done, manager)
         for path in (path for path in kept if (project / path).exists()):
             target = entry / "tree" / snapshot.repository_path(path)
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -105,37 +72,6 @@ def download(
     project = entry / "tree" / snapshot.repository_path("")
     installed = tuple(folder for folder in folders if (project / folder / "node_modules").is_dir())
     origin, records = Path((entry / "origin").read_text()), records_of(entry / "skeleton")
-    return downloaded(key=key, project=project, folders=installed, origin=origin, records=records)
-
-
-def _failure(done: Completed, manager: PackageManager) -> StepFailed:
-    # Only a known fault of the project counts against it; an outage has too many faces to list.
-    # A private registry may answer 404 to those who lack its credentials.
-    known = not done.timed_out and not _SCOPED_404.search(done.output)
-    if known and manager.project_faults.search(done.output):
-        return StepFailed("download_failed", f"{manager.name} refused to install", done.output)
-    summary = f"{manager.name} could not download the dependencies"
-    return StepFailed("registry_unreachable", summary, done.output, patch_may_be_at_fault=False)
-
-
-def _local_targets(manifest: Manifest) -> Iterator[str]:
-    overrides = json.dumps([manifest.data.get(key) for key in ("overrides", "resolutions", "pnpm")])
-    for spec in (*manifest.dependencies.values(), *re.findall(r'"([^"]*)"', overrides)):
-        if local := _LOCAL_SPEC.fullmatch(spec):
-            yield posixpath.normpath(posixpath.join(manifest.folder, local[1] or local[2] or ""))
-
-
-def _with_local_dependencies(snapshot: Snapshot, own: Sequence[Manifest]) -> list[Manifest]:
-    found = list(own)
-    for manifest in found:
-        for target in _local_targets(manifest):
-            path = posixpath.normpath(f"{target}/{MANIFEST}")
-            if path in snapshot and all(path != known.path for known in found):
-                found.append(read_manifest(snapshot, path))
-    return found
-
-
-def _bins(manifest: Manifest) -> list[str]:
-    single = manifest.data.get("bin")
-    targets = [single] if isinstance(single, str) else manifest.strings("bin").values()
-    return [posixpath.normpath(posixpath.join(manifest.folder, target)) for target in targets]
+    return downloaded(
+        key=key, project=project, folders=installed, origin=origin, records=records, private=private
+    )

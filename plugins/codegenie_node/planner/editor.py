@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from codegenie import CodegenieError, Completed, Snapshot
 from codegenie.ext import Refused, one_line, tail
 from codegenie_node.managers.download import Download
-from codegenie_node.managers.protocol import manager_of
+from codegenie_node.managers.protocol import PackageManager, manager_of
 from codegenie_node.planner.graph import Graph, Use
 from codegenie_node.planner.lock_format import LockFormat, Setting
 from codegenie_node.planner.picker import Need, Picker
@@ -55,9 +55,13 @@ class Relock:
                 f"{manager.name} could not resolve the upgrades.\n{tail(done.output, 8)}",
                 "Check the network, and your settings for the registry and its credentials.",
             )
-        said = next(line for line in done.output.split("\n") if manager.project_faults.search(line))
-        reason = "peers" if "ERESOLVE" in said or "PEER_DEP" in said else "unresolvable"
-        raise Refused(reason, f"{manager.name} refused it: {one_line(said)}", done.output)
+        raise refusal(manager, done.output)
+
+
+def refusal(manager: PackageManager, output: str) -> Refused:
+    said = next(filter(manager.project_faults.search, output.split("\n")), tail(output, 1))
+    reason = "peers" if "ERESOLVE" in said or "PEER_DEP" in said else "unresolvable"
+    return Refused(reason, f"{manager.name} refused it: {one_line(said)}", output)
 
 
 class LockEditor(LockFormat):

@@ -49,7 +49,7 @@ class Wanted(NamedTuple):
 class Graph:
     def __init__(self, snapshot: Snapshot, lock_format: LockFormat, registry: Registry) -> None:
         lockfile = manager_of(snapshot).read_lockfile(snapshot)
-        assert lockfile is not None, "a project without a lockfile has no findings"
+        assert lockfile is not None, "a project with findings has a lockfile, if only a private one"
         lock_format.require_support(lockfile)
         self.snapshot, self.format, self.registry = snapshot, lock_format, registry
         self.lockfile = lockfile

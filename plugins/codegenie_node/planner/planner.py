@@ -10,21 +10,24 @@ from pkgutil import resolve_name
 
 from codegenie import CodegenieError, Finding, ScanFinding, Snapshot, ext
 from codegenie_node.managers.download import Download
-from codegenie_node.managers.protocol import ReleaseAge, manager_of
-from codegenie_node.managers.skeleton import skeleton_files, write_skeleton
+from codegenie_node.managers.inputs import skeleton_files, write_skeleton
+from codegenie_node.managers.protocol import ReleaseAge, lacks_lockfile, manager_of
+from codegenie_node.managers.resolution import with_lockfile
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.planner.batch import mentions, next_batch
 from codegenie_node.planner.candidates import UpgradeCandidates
-from codegenie_node.planner.editor import LockEditor, Relock
+from codegenie_node.planner.editor import LockEditor, Relock, refusal
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.lock_format import Setting
 from codegenie_node.planner.picker import Picker, closures, pickers_for
 from codegenie_node.planner.policy import Policy
+from codegenie_node.planner.ranges_only import RangeCandidates, recipes_without_lockfile
 from codegenie_node.planner.registry import Registry
 from codegenie_node.planner.remedies import Pin, Remedies, remedy_of
-from codegenie_node.planner.side_effects import refuse_side_effects
+from codegenie_node.planner.side_effects import refuse_peer_conflicts, refuse_side_effects
 from codegenie_node.planner.text_edits import with_settings
 from codegenie_node.runtime.node import tools_of
+from codegenie_node.runtime.unlocked import unresolved
 from codegenie_node.settings import RECIPES, FixSettings
 
 _DAY_S = 86_400
@@ -56,7 +59,8 @@ class NodePlanner(ext.Planner):
         self._settings = context.settings[FixSettings]
         self._tools = context.shared(tools_of)
         self._registry = Registry(self._tools)
-        self._graph = lru_cache(maxsize=4)(lambda side: Graph(side, self._editor, self._registry))
+        self._graph = lru_cache(maxsize=4)(self._read_graph)
+        self._unlocked = lacks_lockfile(context.base)
         self._footprints: dict[ext.Upgrade, set[str]] = {}
 
     @property
@@ -82,9 +86,11 @@ class NodePlanner(ext.Planner):
     ) -> ext.Plan:
         graph = self._graph(snapshot)
         groups = groupby(findings, lambda finding: (finding.package, finding.version))
+        kind, recipes = UpgradeCandidates, self._settings.recipes
+        if self._unlocked:
+            kind, recipes = RangeCandidates, recipes_without_lockfile(graph, recipes)
         subjects = [
-            UpgradeCandidates(Remedies(graph, self._policy, self._settings.recipes), list(group))
-            for _, group in groups
+            kind(Remedies(graph, self._policy, recipes), list(group)) for _, group in groups
         ]
         names = {candidates.name for candidates in subjects}
         if not self._editor.records_ranges:
@@ -114,6 +120,9 @@ class NodePlanner(ext.Planner):
             self._footprints[upgrade].update(release.name for release in brought)
         files = with_settings(snapshot, (s for pin in pins for s in self._settings_for(graph, pin)))
         edited = self._edit(snapshot, files)
+        if self._unlocked:
+            refuse_peer_conflicts(graph, self._graph(edited))
+            return files
         job = Relock(
             graph=graph,
             edited=edited,
@@ -136,6 +145,15 @@ class NodePlanner(ext.Planner):
             if found := [u for u in upgrades if names & self._footprints.get(u, set())]:
                 return found
         return []
+
+    def _read_graph(self, snapshot: Snapshot) -> Graph:
+        """Raises Refused for a draft whose ranges the manager can't resolve."""
+        try:
+            return Graph(with_lockfile(snapshot, self._tools), self._editor, self._registry)
+        except StepFailed as failure:
+            if not failure.patch_may_be_at_fault:
+                raise unresolved(snapshot, failure) from None
+            raise refusal(manager_of(snapshot), failure.output) from None
 
     def _settings_for(self, graph: Graph, pin: Pin) -> Iterator[Setting]:
         wanted = graph.wanted(pin.use)

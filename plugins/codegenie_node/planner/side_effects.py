@@ -35,6 +35,10 @@ def refuse_side_effects(before: Graph, after: Graph, policy: Policy) -> None:
     if len(has) > len(had):
         first = next((message for message in has if message not in had), has[0])
         raise Refused("unresolvable", f"the lockfile would be out of date: {first}")
+    refuse_peer_conflicts(before, after)
+
+
+def refuse_peer_conflicts(before: Graph, after: Graph) -> None:
     unmet = dict(_peer_conflicts(before))
     for pair, message in _peer_conflicts(after):
         if pair not in unmet:

@@ -1,7 +1,9 @@
 """`fix`: a branch with fewer known vulnerabilities, which has passed the gate."""
 
 import os
+import posixpath
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -124,12 +126,21 @@ def _loop(repository: Repository, context: RunContext, options: FixOptions) -> L
     stores = AdvisoryStores(context.advisories, settings.refresh_hours, progress)
     context.cleanup.enter_context(stores)
 
+    def runs(project: Snapshot) -> AbstractContextManager[RunContext]:
+        folder = posixpath.relpath(project.repository_path(""), base.repository_path(""))
+        if folder == ".":
+            return nullcontext(context)
+        gate = replace(options.gate, logs=context.logs, needs_jail=True)
+        return run_context(repository.within(folder), base.within(folder), gate)
+
     @lru_cache(maxsize=8)
     def scan(snapshot: Snapshot) -> ScanResult:
-        return scan_survey(survey_installed(snapshot), stores, settings)
+        return scan_survey(
+            survey_installed(snapshot, lambda _: nullcontext(context)), stores, settings
+        )
 
     def scan_tree(snapshot: Snapshot) -> ScanResult:
-        result = scan_snapshot(snapshot, stores, settings)
+        result = scan_snapshot(snapshot, stores, settings, runs=runs)
         used = [stores[reader.ecosystem] for reader in readers_for(snapshot)]
         return replace(result, notes=(*result.notes, *options.only.unknown_advisories(used)))
 

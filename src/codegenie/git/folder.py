@@ -28,6 +28,11 @@ class FolderSnapshot(Snapshot):
         self._root = _repository_root(self._folder) or self._folder
         self._prefix = "".join(f"{part}/" for part in self._folder.relative_to(self._root).parts)
         self.label = "working tree"
+        self.memo = {}
+
+    @property
+    def folder(self) -> Path:
+        return self._folder
 
     @cached_property
     def paths(self) -> tuple[str, ...]:

@@ -1,11 +1,13 @@
 """A project's files at one revision, as git holds them."""
 
+import hashlib
 import os
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from codegenie.errors import CodegenieError
 from codegenie.files import decode, remove
@@ -28,6 +30,8 @@ class Snapshot:
         self.commit = commit
         self.label = label
         """What a person would call it: a commit id, or "working tree"."""
+        self.memo: dict[str, Any] = store.memo
+        """Shared by all snapshots of a run, for what must stay the same throughout it."""
 
     @cached_property
     def paths(self) -> tuple[str, ...]:
@@ -89,6 +93,10 @@ class Snapshot:
         """The same revision, with paths that start at one of its folders."""
         prefix = f"{self.repository_path(folder)}/".removeprefix("./")
         return Snapshot(self._store, self.commit, prefix, self.label)
+
+    def with_files(self, files: Mapping[str, bytes]) -> "Snapshot":
+        """With more files, for reading. A diff, a checkout or a commit made from it lacks them."""
+        return _Extended(self, files)
 
     def describe(self, path: str) -> str:
         """A file's name for a message, which says on what side it is."""
@@ -209,3 +217,32 @@ class Snapshot:
         if entry is None:
             raise FileNotFoundError(f"{path} is not a file in {self.label}")
         return entry
+
+
+class _Extended(Snapshot):
+    def __init__(self, original: Snapshot, files: Mapping[str, bytes]) -> None:
+        self._original, self._files = original, files
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._original, name)
+
+    @cached_property
+    def paths(self) -> tuple[str, ...]:
+        return tuple(sorted({*self._original.paths, *self._files}))
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._files or path in self._original
+
+    def blob(self, path: str) -> str | None:
+        if path in self._files:
+            return hashlib.sha256(self._files[path]).hexdigest()
+        return self._original.blob(path)
+
+    def size(self, path: str) -> int:
+        return len(self._files[path]) if path in self._files else self._original.size(path)
+
+    def read(self, path: str) -> bytes:
+        return self._files[path] if path in self._files else self._original.read(path)
+
+    def preload(self, paths: Iterable[str]) -> None:
+        self._original.preload(path for path in paths if path not in self._files)

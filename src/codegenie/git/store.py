@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 from codegenie.errors import CodegenieError
@@ -48,6 +48,7 @@ class Store:
         self.folder = folder
         self.objects = folder / "objects"
         self.object_format = object_format
+        self.memo: dict[str, Any] = {}
         create_git_dir(folder, object_format)
         partial = any(any(objects.glob("pack/*.promisor")) for objects in borrowed)
         variables = {**NO_USER_CONFIG, "GIT_DIR": str(folder)}

@@ -12,6 +12,7 @@ from codegenie.git.folder import FolderSnapshot
 from codegenie.plugins.hooks import InventoryReader
 from codegenie.plugins.loading import providers
 from codegenie.scan.findings import ScanFilter, scan_snapshot
+from codegenie.scan.resolving import folder_runs
 from codegenie.scan.result import ScanResult
 from codegenie.text import Progress, ignore
 
@@ -38,7 +39,7 @@ def scan(
     chosen = load_settings(snapshot, settings)[ScanSettings]
     source = None if advisories is None else Path(advisories)
     with AdvisoryStores(source, chosen.refresh_hours, progress) as stores:
-        return scan_snapshot(snapshot, stores, chosen, only)
+        return scan_snapshot(snapshot, stores, chosen, only, folder_runs(settings, progress))
 
 
 def folder_snapshot(repo: str | os.PathLike[str]) -> Snapshot:

@@ -3,17 +3,19 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 from codegenie.advisories.advisory import ScanFinding
 from codegenie.advisories.settings import ScanSettings
 from codegenie.advisories.store import AdvisoryStores
 from codegenie.errors import CodegenieError
+from codegenie.git import Snapshot
 from codegenie.plugins.context import GateContext
 from codegenie.plugins.hooks import InventoryReader
 from codegenie.plugins.inventory import Inventory, Unchecked
 from codegenie.scan.findings import scan_survey
+from codegenie.scan.resolving import inventory_of
 from codegenie.scan.result import ScanResult
 from codegenie.scan.survey import Listed, Survey, lockfiles_among, survey_tree
 from codegenie.text import one_line, plural
@@ -70,7 +72,12 @@ def _sides(
 ) -> tuple[list[tuple[Listed, Listed]], list[Unchecked]]:
     """The project's own lockfile and each that changed, at both sides; and what can't be known."""
     base, head, exclude = context.base, context.head, context.settings[ScanSettings].exclude
-    own = Listed(head, reader.ecosystem, reader.read(head))
+
+    def listed_at(side: Snapshot) -> Listed:
+        inventory = inventory_of(reader, side, lambda _: nullcontext(context))
+        return Listed(side, reader.ecosystem, inventory)
+
+    own = listed_at(head)
     changed = [path for path in lockfiles_among(head.paths) if base.blob(path) != head.blob(path)]
     changed = [path for path in changed if path != own.inventory.lockfile]
     changed = [path for path in changed if not path.startswith(context.nested)]
@@ -78,7 +85,7 @@ def _sides(
     new = survey_tree(head, exclude, changed) if changed else Survey()
     old = Survey()  # nothing shows that a base that can't be read had any of the head's findings
     with suppress(CodegenieError):
-        old.listed = [Listed(base, reader.ecosystem, reader.read(base))]
+        old.listed = [listed_at(base)]
         old.listed += survey_tree(base, exclude, changed).listed if changed else ()
     pairs = []
     for now in (own, *(listed for listed in new.listed if listed.path in paths)):

@@ -10,6 +10,7 @@ from codegenie.errors import CodegenieError
 from codegenie.git import Snapshot
 from codegenie.plugins.inventory import Dependency, Inventory, Unchecked
 from codegenie.scan.ignores import Ignores
+from codegenie.scan.resolving import Runs, folder_runs
 from codegenie.scan.result import ScanResult
 from codegenie.scan.survey import Survey, survey_tree
 from codegenie.text import several
@@ -61,10 +62,12 @@ def scan_snapshot(
     stores: AdvisoryStores,
     settings: ScanSettings,
     only: ScanFilter = _EVERYTHING,
+    runs: Runs | None = None,
 ) -> ScanResult:
-    """The findings of every lockfile at and below `snapshot`."""
+    """The findings of every project at and below `snapshot`. A commit needs `runs`."""
     # The files come first, so that a bad one doesn't wait for a download.
-    return scan_survey(survey_tree(snapshot, settings.exclude), stores, settings, only)
+    survey = survey_tree(snapshot, settings.exclude, runs=runs or folder_runs())
+    return scan_survey(survey, stores, settings, only)
 
 
 def scan_survey(

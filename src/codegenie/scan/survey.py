@@ -13,6 +13,7 @@ from codegenie.plugins.hooks import InventoryReader, ProjectFinder
 from codegenie.plugins.inventory import Inventory, Unchecked
 from codegenie.plugins.loading import providers
 from codegenie.plugins.scopes import Project, is_excluded, projects_at, provider
+from codegenie.scan.resolving import Runs, inventory_of
 from codegenie.text import first_few
 
 _OR_EXCLUDE = "If it is only a fixture or an example, list it in scan.exclude."
@@ -53,20 +54,23 @@ def readers_for(snapshot: Snapshot) -> list[InventoryReader]:
     return readers or [provider(InventoryReader, snapshot)]
 
 
-def survey_installed(snapshot: Snapshot) -> Survey:
+def survey_installed(snapshot: Snapshot, runs: Runs | None = None) -> Survey:
     """Only what the projects in the snapshot's own folder install. Raises CodegenieError."""
     readers = readers_for(snapshot)
-    return Survey([Listed(snapshot, reader.ecosystem, reader.read(snapshot)) for reader in readers])
+    return Survey([Listed(snapshot, r.ecosystem, inventory_of(r, snapshot, runs)) for r in readers])
 
 
 def survey_tree(
-    snapshot: Snapshot, exclude: Sequence[str], near: Collection[str] | None = None
+    snapshot: Snapshot,
+    exclude: Sequence[str],
+    near: Collection[str] | None = None,
+    runs: Runs | None = None,
 ) -> Survey:
     """With `near`, only the projects that hold one of those files, besides the folder's own.
 
     Raises CodegenieError if the folder's own lockfile can't be read, or there is nothing to read.
     """
-    walk = _Walk(snapshot, exclude)
+    walk = _Walk(snapshot, exclude, runs)
     folders = {f for finder in providers(ProjectFinder) for f in finder.folders(snapshot)}
     if near is not None:
         folders = {folder for folder in folders if any(path.startswith(folder) for path in near)}
@@ -76,6 +80,8 @@ def survey_tree(
     for folder in nested:
         walk.read_folder(folder)
     if not walk.survey.listed:
+        if walk.unresolved:
+            raise walk.unresolved
         survey_installed(snapshot)  # for its error
     walk.account_for_the_rest()
     return walk.survey
@@ -93,9 +99,11 @@ def lockfiles_among(paths: Iterable[str]) -> list[str]:
 class _Walk:
     """Its own paths start at the scanned folder."""
 
-    def __init__(self, top: Snapshot, exclude: Sequence[str]) -> None:
+    def __init__(self, top: Snapshot, exclude: Sequence[str], runs: Runs | None) -> None:
         self.survey = Survey()
-        self._top, self._exclude = top, exclude
+        self.unresolved: CodegenieError | None = None
+        """Why the first project with no lockfile could not be listed."""
+        self._top, self._exclude, self._runs = top, exclude, runs
         self._lockfiles = lockfiles_among(top.paths)
         self._done: set[str] = set()
         self._excluded: list[str] = []
@@ -128,10 +136,12 @@ class _Walk:
         others: Mapping[str, Callable[[], Inventory]] = {}
         try:
             others = reader.other_lockfiles(snapshot)
-            keep(partial(reader.read, snapshot))
+            keep(partial(inventory_of, reader, snapshot, self._runs))
         except CodegenieError as error:
             if own and not folder:
                 raise
+            if not own:
+                self.unresolved = self.unresolved or error
             unread = [path for path in own if path.removeprefix(folder) not in others]
             self._give_up(unread or [folder], error)
         for name, read in others.items():
