@@ -118,8 +118,6 @@ def test_any_folder_can_be_scanned_and_is_left_alone(repo, advisories):
 
 def test_what_was_not_checked_is_never_clean(repo, advisories):
     repo.write({"package.json": FILES["package.json"]})
-    with pytest.raises(CodegenieError, match="no lockfile"):
-        scan(repo.path, advisories=advisories)
     repo.write({"package-lock.json": project({}, {})["package-lock.json"], "sub/yarn.lock": ""})
     result = scan(repo.path, advisories=advisories)
     assert {one.package for one in result.unscanned} == {"web", "nick", "fork", "tool"}
@@ -159,7 +157,7 @@ def with_own_tool(version):
         (tool("1.0.0"), tool("1.1.0"), "passed"),
         (tool("1.0.0", "devDependencies"), tool("1.0.0"), "failed"),
         (with_own_tool("2.0.0"), with_own_tool("1.1.0"), "failed"),
-        (tool("2.0.0"), {"package-lock.json": None}, "degraded"),
+        (tool("2.0.0"), {"package-lock.json": "{{"}, "degraded"),
     ],
 )
 def test_cve_delta_blames_only_what_the_patch_adds(repo, advisories, base, head, status):

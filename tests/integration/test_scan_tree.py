@@ -154,8 +154,6 @@ def test_patterns_are_those_of_gitignore(pattern, covered, spared):
             "not valid JSON",
         ),
         (CLEAN | within("web", CLEAN | {"package.json": "{"}), "web/package-lock.json", "JSON"),
-        (CLEAN | {"web/package.json": CLEAN["package.json"]}, "web", "no lockfile"),
-        (within("web", CLEAN) | {"package.json": CLEAN["package.json"]}, ".", "no lockfile"),
     ],
 )
 def test_versions_that_are_not_known_make_a_scan_inconclusive(scanned, files, path, cause):
@@ -215,13 +213,13 @@ def test_fix_names_what_it_left_in_other_lockfiles(repo, advisories):
         done = codegenie("fix", repo.path, "--advisories", advisories, "--format=json")
         return done.returncode, json.loads(done.stdout)
 
-    repo.commit(CLEAN | within("web", VULNERABLE))
+    repo.commit(CLEAN | within("examples", VULNERABLE))
     code, report = fix()
     left = [(one["path"], one["reason"]) for one in report["remaining"]]
-    assert (code, left) == (1, [("web/package-lock.json", "other_lockfile")])
-    repo.commit({"web/package-lock.json": None})
+    assert (code, left) == (1, [("examples/package-lock.json", "other_lockfile")])
+    repo.commit({"examples/package-lock.json": "{{"})
     code, report = fix()
-    assert (code, report["unchecked"][0]["path"]) == (3, "web")
+    assert (code, report["unchecked"][0]["path"]) == (3, "examples/package-lock.json")
 
 
 @pytest.mark.parametrize(

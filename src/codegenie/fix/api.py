@@ -1,34 +1,26 @@
 """`fix`: a branch with fewer known vulnerabilities, which has passed the gate."""
 
 import os
-import posixpath
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
 
-from codegenie.advisories.settings import ScanSettings
-from codegenie.advisories.store import AdvisoryStores
 from codegenie.errors import CodegenieError
 from codegenie.fix.broken import Repairer
-from codegenie.fix.draft import Drafter
-from codegenie.fix.loop import Loop, Stopped
-from codegenie.fix.outcome import outcome
+from codegenie.fix.merge import merged
+from codegenie.fix.project import ProjectFix
+from codegenie.fix.projects import Projects
 from codegenie.fix.repair.options import CONTEXT_TOKENS, MAX_TOKENS, Limits, choose_model
 from codegenie.fix.repair.result import Repair, credited
 from codegenie.fix.result import FixResult, RemainingFinding
 from codegenie.fix.resume import earlier_work, remember, resume
-from codegenie.gate.judge import GateOptions, judge, run_context
+from codegenie.gate.judge import GateOptions
+from codegenie.gate.projects import touched
 from codegenie.git import Repository, Snapshot, open_repository
-from codegenie.git.branch import check_branch, write_branch
+from codegenie.git.branch import check_branch
 from codegenie.llm.model import Model
-from codegenie.plugins.context import RunContext
-from codegenie.plugins.hooks import Upgrader
-from codegenie.plugins.scopes import needs_jail, projects_at
-from codegenie.scan.findings import ScanFilter, scan_snapshot, scan_survey
-from codegenie.scan.result import ScanResult
-from codegenie.scan.survey import readers_for, survey_installed
+from codegenie.scan.findings import ScanFilter
 from codegenie.text import Progress, ignore
 
 DEFAULT_BRANCH = "codegenie/fix"
@@ -104,13 +96,19 @@ def fix_with(
         notes = [_UNCOMMITTED] if _is_dirty(repository, base) else []
         for note in notes:
             gate.progress(note)
-        options = replace(options, gate=replace(gate, needs_jail=needs_jail(projects_at(base))))
-        with run_context(repository, base, options.gate) as context:
-            loop = _loop(repository, context, options)
-            if options.dry_run:
-                result = _dry_run(loop, options.only)
-            else:
-                result = _run(loop, repository, context, options, repairer)
+        options = replace(options, gate=gate)
+        with ExitStack() as stack:
+            projects = Projects(
+                repository=repository,
+                base=base,
+                gate=gate,
+                only=options.only,
+                branch=options.branch,
+                best_effort=options.best_effort,
+                stack=stack,
+            )
+            projects.open()
+            result = _dry_run(projects) if options.dry_run else _run(projects, options, repairer)
         return replace(result, notes=(*notes, *result.notes))
 
 
@@ -121,90 +119,58 @@ def _is_dirty(repository: Repository, base: Snapshot) -> bool:
         return True
 
 
-def _loop(repository: Repository, context: RunContext, options: FixOptions) -> Loop:
-    base, settings, progress = context.base, context.settings[ScanSettings], context.progress
-    stores = AdvisoryStores(context.advisories, settings.refresh_hours, progress)
-    context.cleanup.enter_context(stores)
-
-    def runs(project: Snapshot) -> AbstractContextManager[RunContext]:
-        folder = posixpath.relpath(project.repository_path(""), base.repository_path(""))
-        if folder == ".":
-            return nullcontext(context)
-        gate = replace(options.gate, logs=context.logs, needs_jail=True)
-        return run_context(repository.within(folder), base.within(folder), gate)
-
-    @lru_cache(maxsize=8)
-    def scan(snapshot: Snapshot) -> ScanResult:
-        return scan_survey(
-            survey_installed(snapshot, lambda _: nullcontext(context)), stores, settings
-        )
-
-    def scan_tree(snapshot: Snapshot) -> ScanResult:
-        result = scan_snapshot(snapshot, stores, settings, runs=runs)
-        used = [stores[reader.ecosystem] for reader in readers_for(snapshot)]
-        return replace(result, notes=(*result.notes, *options.only.unknown_advisories(used)))
-
-    def publish(head: Snapshot) -> Snapshot:
-        commit = write_branch(repository, base, head, options.branch)
-        return head if commit == head.commit else repository.snapshot(commit)
-
-    scan(base)  # first, so that a file that can't be read is the error that is reported
-    drafters = {}
-    for project in projects_at(base):
-        if (reader := project.reader) and (upgraders := project.providers(Upgrader)):
-            name = reader.ecosystem.name
-            planner = upgraders[0].planner(repository, context, stores[reader.ecosystem])
-            drafters[name] = Drafter(name, repository, planner, scan, options.only, progress)
-    return Loop(
-        base=base,
-        current=base,
-        drafters=drafters,
-        scan=scan,
-        scan_tree=scan_tree,
-        run_gate=lambda head: judge(repository, base, head, options.gate),
-        publish=publish,
-        best_effort=options.best_effort,
-        progress=progress,
-    )
-
-
-def _run(
-    loop: Loop,
-    repository: Repository,
-    context: RunContext,
-    options: FixOptions,
-    repairer: Repairer | None,
-) -> FixResult:
+def _run(projects: Projects, options: FixOptions, repairer: Repairer | None) -> FixResult:
+    repository, base = projects.repository, projects.base
     repairs: list[Repair] = []
+    model = None
     if options.model:
         from codegenie.fix.repair.attempts import ModelRepairer
 
-        repairer = ModelRepairer(
+        repairer = model = ModelRepairer(
             repository=repository, gate=options.gate, model=options.model, limits=options.limits
         )
-        repairs = repairer.repairs
-    conditions = [context.settings.key, sorted(options.gate.waive), context.jail.name]
-    if earlier := earlier_work(repository, loop.base, options.branch):
-        resume(loop, earlier, conditions)
-    obstacle, last_gate = None, None
-    try:
-        loop.run(repairer)
-    except Stopped as stop:
-        obstacle, last_gate = stop.obstacle, stop.gate
-    loop.kept = [credited(upgrade, repairs) for upgrade in loop.kept]
-    remember(loop, conditions)
-    result = replace(outcome(loop, options.only, obstacle), repairs=tuple(repairs))
-    if loop.gate is None:
-        return replace(result, gate=last_gate)
-    changed = earlier is None or earlier.commit != loop.current.commit
-    return replace(result, branch=options.branch, commit=loop.current.commit, changed=changed)
+        repairs = model.repairs
+
+    def work(project: ProjectFix) -> None:
+        if model:  # the same for all, since they share the cap on tokens
+            model.repository = project.repository
+        before = len(repairs)
+        project.run(repairer)
+        project.loop.kept = [credited(done, repairs[before:]) for done in project.loop.kept]
+
+    earlier = earlier_work(repository, base, options.branch)
+    resumed = earlier if earlier and _resume(projects, earlier) else base
+    commit = projects.in_turn(resumed.commit, work)
+    for project in projects.opened:
+        remember(project.loop, _conditions(project, options.gate))
+    result = replace(merged(projects), repairs=tuple(repairs))
+    if commit == base.commit:
+        return result
+    changed = earlier is None or earlier.commit != commit
+    return replace(result, branch=options.branch, commit=commit, changed=changed)
 
 
-def _dry_run(loop: Loop, only: ScanFilter) -> FixResult:
-    for drafter in loop.drafters.values():
-        while draft := drafter.draft(loop.current):
-            loop.current = draft.snapshot
-            loop.kept += draft.upgrades
-    result = outcome(loop, only)
+def _resume(projects: Projects, earlier: Snapshot) -> bool:
+    """Go on from the branch only if every project that it changes accepts it."""
+    folders = touched(projects.base, earlier, projects.nested)
+    loops = []
+    for project in (project for project in projects.opened if project.folder in folders):
+        loop = project.loop
+        resume(loop, loop.base.at(earlier.commit), _conditions(project, projects.gate))
+        loops.append(loop)
+    if len(loops) == len(folders) and all(loop.gate for loop in loops):
+        return True
+    for loop in loops:
+        loop.current, loop.gate, loop.kept = loop.base, None, []
+    return False
+
+
+def _conditions(project: ProjectFix, gate: GateOptions) -> object:
+    return [project.context.settings.key, sorted(gate.waive), project.context.jail.name]
+
+
+def _dry_run(projects: Projects) -> FixResult:
+    projects.in_turn(projects.base.commit, ProjectFix.plan)
+    result = merged(projects)
     planned = (RemainingFinding(finding, "planned", _PLANNED) for finding in result.fixed)
     return replace(result, dry_run=True, fixed=(), remaining=(*planned, *result.remaining))

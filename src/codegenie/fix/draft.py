@@ -38,6 +38,8 @@ class Drafter:
     only: ScanFilter
     progress: Progress
     rejections: dict[Upgrade, Rejection] = field(default_factory=dict)
+    folder: str = ""
+    """The project's, for the commits' titles, if it is not where `fix` runs."""
 
     def findings(self, snapshot: Snapshot) -> list[ScanFinding]:
         """The project's own, whatever the filters say."""
@@ -110,9 +112,10 @@ class Drafter:
     def _commit(
         self, start: Snapshot, files: Mapping[str, bytes | None], upgrades: list[Upgrade]
     ) -> Draft:
-        title = one_line(f"Upgrade {upgrades[0]}")
+        place = f"in {self.folder.rstrip('/')}" if self.folder else ""
+        title = one_line(f"Upgrade {upgrades[0]} {place}")
         if len(upgrades) > 1 or len(title) > _MAX_SUBJECT_LINE:
-            title = f"Upgrade {plural(len(upgrades), 'vulnerable package')}"
+            title = one_line(f"Upgrade {plural(len(upgrades), 'vulnerable package')} {place}")
         lines = [title, ""]
         for done in upgrades:
             facts = (f"- {done} ({done.recipe})", *done.notes, ", ".join(done.advisories))

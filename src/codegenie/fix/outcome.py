@@ -9,15 +9,18 @@ from codegenie.fix.result import FixResult, Rejection, RemainingFinding
 from codegenie.plugins.upgrades import Obstacle, Subject, Upgrade
 from codegenie.scan.findings import ScanFilter
 
+ELSEWHERE = "other_lockfile"
 _GAVE_UP = Obstacle("gate_failed", "The gate rejected every upgrade that was tried for it.")
 
 
-def outcome(loop: Loop, only: ScanFilter, stopped: Obstacle | None = None) -> FixResult:
-    """The result, but for what it says of the branch."""
+def outcome(
+    loop: Loop, only: ScanFilter, stopped: Obstacle | None = None, *, plan: bool = True
+) -> FixResult:
+    """The result, but for what it says of the branch. Without `plan`, no registry is asked."""
     before = list(filter(only.keeps, loop.scan(loop.base).findings))
     after, whole = loop.scan(loop.current), loop.scan_tree(loop.current)
     obstacles: dict[ScanFinding, Obstacle] = {}
-    for drafter in loop.drafters.values():
+    for drafter in loop.drafters.values() if plan else ():
         obstacles |= drafter.plan(loop.current).obstacles
     remaining = []
     tried: dict[tuple[str, Subject], list[Rejection]] = {}
@@ -56,11 +59,11 @@ def outcome(loop: Loop, only: ScanFilter, stopped: Obstacle | None = None) -> Fi
 
 def _elsewhere(finding: ScanFinding) -> RemainingFinding:
     message = (
-        f"It is in {finding.path}, and `fix` changes only the project's main lockfile. Run `fix` "
-        "in that folder if it is a project of its own. If the file is not in use, delete it or "
-        "list it in scan.exclude."
+        f"It is in {finding.path}, and `fix` changes only each project's main lockfile, and no "
+        "example or fixture. Run `fix` in that folder if it is a project of its own. If the file "
+        "is not in use, delete it or list it in scan.exclude."
     )
-    return RemainingFinding(finding, "other_lockfile", message)
+    return RemainingFinding(finding, ELSEWHERE, message)
 
 
 def _obstacle(

@@ -15,7 +15,8 @@ _HEADER = ("Severity", "Package", "Advisory", "Fixed in")
 
 def scan_markdown(result: ScanResult) -> str:
     findings = worst_first(result)
-    rows = [_row(finding, len(result.lockfiles) > 1) for finding in findings]
+    placed = result.spans_files
+    rows = [_row(finding, placed) for finding in findings]
     first, rest = rows[:OPEN_FINDINGS], rows[OPEN_FINDINGS:]
     ignored = (
         f"{advisory_link(rule.finding.advisory)} in {_release(rule.finding)}"

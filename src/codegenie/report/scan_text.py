@@ -18,7 +18,8 @@ def scan_text(result: ScanResult) -> str:
     by_release = groupby(result.findings, lambda f: (f.path, f.package, f.version))
     groups = [sorted(group, key=_rank) for _, group in by_release]
     groups.sort(key=lambda group: _rank(group[0]))
-    lines = [line for group in groups for line in _release(group, len(result.lockfiles) > 1)]
+    placed = result.spans_files
+    lines = [line for group in groups for line in _release(group, placed)]
     gaps = [style(line, fg="yellow") for line in unchecked_lines(result.unchecked)]
     if more := [*(one_line(aside, 1000) for aside in asides(result)), *gaps]:
         lines += [*more, ""]

@@ -36,5 +36,11 @@ class ScanResult:
     """What keeps a scan without findings from being an all-clear."""
 
     @property
+    def spans_files(self) -> bool:
+        """Whether a report must say where each finding is."""
+        paths = {*self.lockfiles, *(finding.path for finding in self.findings)}
+        return len(paths) > 1
+
+    @property
     def exit_code(self) -> int:
         return 1 if self.findings else 3 if self.unchecked else 0

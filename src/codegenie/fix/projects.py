@@ -1,0 +1,180 @@
+"""The projects of a run of `fix`, which add to one branch in turn."""
+
+import posixpath
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+
+from codegenie.advisories.advisory import ScanFinding
+from codegenie.advisories.settings import ScanSettings
+from codegenie.advisories.store import AdvisoryStores
+from codegenie.errors import CodegenieError
+from codegenie.fix.draft import Drafter
+from codegenie.fix.loop import Loop
+from codegenie.fix.project import ProjectFix
+from codegenie.gate.judge import GateOptions, judge, judge_project, run_context
+from codegenie.gate.projects import combine, nested_projects
+from codegenie.gate.result import VerifyResult
+from codegenie.git import Repository, Snapshot
+from codegenie.git.branch import write_branch
+from codegenie.plugins.context import RunContext
+from codegenie.plugins.hooks import Upgrader
+from codegenie.plugins.scopes import needs_jail, projects_at
+from codegenie.scan.findings import ScanFilter, scan_survey
+from codegenie.scan.result import ScanResult
+from codegenie.scan.survey import survey_installed, survey_tree
+
+
+@dataclass(kw_only=True)
+class Projects:
+    repository: Repository
+    base: Snapshot
+    gate: GateOptions
+    only: ScanFilter
+    branch: str
+    best_effort: bool
+    stack: ExitStack
+    """Closed when the run ends."""
+    opened: list[ProjectFix] = field(default_factory=list)
+    unopened: dict[str, CodegenieError] = field(default_factory=dict)
+    """By folder, why a project can take no part."""
+    _contexts: dict[str, RunContext] = field(default_factory=dict)
+    _trees: dict[str, ScanResult] = field(default_factory=dict)
+
+    @cached_property
+    def nested(self) -> list[str]:
+        return nested_projects([self.base], self.gate.task, self._settings.exclude)
+
+    def owner(self, finding: ScanFinding) -> str:
+        """The innermost of the nested folders that holds it, or "" if none does."""
+        place = self.base.repository_path
+        holding = (f for f in self.nested if finding.path.startswith(f"{place(f)}/"))
+        return max(holding, key=len, default="")
+
+    def open(self) -> None:
+        """The folder's own, then each nested one with findings. Raises CodegenieError if none."""
+        own = [""] if projects_at(self.base) or not self.nested else []
+        findings = self._scan_tree(self.base.commit).findings if self.nested else ()
+        folders = sorted({*own, *filter(None, map(self.owner, findings))})
+        for folder in dict.fromkeys([*folders, *self.nested]):
+            # One with no findings is needed only if there is no other to give a result.
+            if self.opened and folder not in folders:
+                break
+            try:
+                self._open(folder)
+            except CodegenieError as error:
+                self.unopened[folder] = error
+        if not self.opened:
+            raise next(iter(self.unopened.values()))
+
+    def in_turn(self, commit: str, work: Callable[[ProjectFix], None]) -> str:
+        """Each goes on where the last one ended, and all end at the commit that is returned.
+
+        The first one's CodegenieError is raised, unless another has got somewhere.
+        """
+        for project in self.opened:
+            if len(self.opened) > 1:
+                self.gate.progress(f"Fixing {project.name}")
+            project.move_to(commit)
+            try:
+                work(project)
+            except CodegenieError as error:
+                project.error = error
+            commit = project.loop.current.commit
+        first, *others = self.opened
+        if first.error and not any(other.loop.kept for other in others):
+            raise first.error
+        for project in self.opened:
+            project.move_to(commit)
+        return commit
+
+    @cached_property
+    def _settings(self) -> ScanSettings:
+        """What these ignore is ignored in every project."""
+        return self._context("").settings[ScanSettings]
+
+    @cached_property
+    def _stores(self) -> AdvisoryStores:
+        hours = self._settings.refresh_hours
+        return self.stack.enter_context(
+            AdvisoryStores(self.gate.advisories, hours, self.gate.progress)
+        )
+
+    def _context(self, folder: str) -> RunContext:
+        if folder not in self._contexts:
+            repository, base, gate = self.repository, self.base, self.gate
+            if folder:
+                repository, base = repository.within(folder), base.within(folder)
+                gate = replace(gate, logs=self._context("").logs)
+            gate = replace(gate, needs_jail=needs_jail(projects_at(base)))
+            self._contexts[folder] = self.stack.enter_context(run_context(repository, base, gate))
+        return self._contexts[folder]
+
+    def _run_for(self, project: Snapshot) -> AbstractContextManager[RunContext]:
+        folder = posixpath.relpath(project.repository_path(""), self.base.repository_path(""))
+        return nullcontext(self._context("" if folder == "." else f"{folder}/"))
+
+    def _scan_tree(self, commit: str) -> ScanResult:
+        if commit not in self._trees:
+            survey = survey_tree(self.base.at(commit), self._settings.exclude, runs=self._run_for)
+            result = scan_survey(survey, self._stores, self._settings)
+            unknown = self.only.unknown_advisories(
+                {self._stores[listed.ecosystem] for listed in survey.listed}
+            )
+            self._trees[commit] = replace(result, notes=(*result.notes, *unknown))
+        return self._trees[commit]
+
+    def _open(self, folder: str) -> None:
+        context = self._context(folder)
+        repository = self.repository.within(folder) if folder else self.repository
+        base, progress, settings = context.base, context.progress, context.settings[ScanSettings]
+        if folder:
+            settings = replace(settings, ignore=[*self._settings.ignore, *settings.ignore])
+
+        @lru_cache(maxsize=8)
+        def scan(snapshot: Snapshot) -> ScanResult:
+            survey = survey_installed(snapshot, lambda _: nullcontext(context))
+            return scan_survey(survey, self._stores, settings)
+
+        def publish(head: Snapshot) -> Snapshot:
+            commit = write_branch(repository, base, head, self.branch)
+            return head if commit == head.commit else repository.snapshot(commit)
+
+        scan(base)  # first, so that a file that can't be read is the error that is reported
+        drafters = {}
+        for project in projects_at(base):
+            if (reader := project.reader) and (upgraders := project.providers(Upgrader)):
+                name = reader.ecosystem.name
+                planner = upgraders[0].planner(repository, context, self._stores[reader.ecosystem])
+                drafters[name] = Drafter(
+                    name, repository, planner, scan, self.only, progress, folder=folder
+                )
+        loop = Loop(
+            base=base,
+            current=base,
+            drafters=drafters,
+            scan=scan,
+            scan_tree=lambda snapshot: self._scan_tree(snapshot.commit),
+            run_gate=lambda head: self._judge(own, head),
+            publish=publish,
+            best_effort=self.best_effort,
+            progress=progress,
+        )
+        own = ProjectFix(folder, repository, context, loop)
+        self.opened.append(own)
+
+    def _judge(self, own: ProjectFix, head: Snapshot) -> VerifyResult:
+        """Its own gate, unless the upgrades break another project that links to a folder."""
+        result = judge(own.repository, own.loop.base, head, self.gate)
+        if result.verdict == "fail" or head is own.loop.base:
+            return result
+        for other in self.opened:
+            base, start = other.loop.base, other.folder
+            if other is not own and other.loop.scan(base).unscanned:
+                inner = [f.removeprefix(start) for f in self.nested if f.startswith(start)]
+                sides = other.repository, base, base.at(head.commit)
+                theirs = judge_project(*sides, self.gate, list(filter(None, inner)))
+                if theirs.verdict == "fail":
+                    return combine({own.name: result, other.name: theirs}, root_counts=True)
+        return result
