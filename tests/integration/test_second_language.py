@@ -126,11 +126,12 @@ def test_fix_keeps_what_passes_the_plugins_proof(world):
     assert (again["changed"], again["rejected"]) == (False, result["rejected"])
 
 
-def test_a_root_without_a_project_names_those_below(world):
+def test_a_root_without_a_project_covers_those_below(world):
     world.repo.commit(
         {"api/requirements.txt": "", "jobs/mail/requirements.txt": "post==1.0.post1\n"}
     )
-    assert "There are projects in: api, jobs/mail." in run(world, "fix", 2)
+    planned = run(world, "fix", 1, "--dry-run")["remaining"]
+    assert places(planned) == [("jobs/mail/requirements.txt", "post")]
     assert places(run(world, "scan", 1)["findings"]) == [("jobs/mail/requirements.txt", "post")]
 
 

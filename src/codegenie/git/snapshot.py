@@ -30,8 +30,11 @@ class Snapshot:
         self.commit = commit
         self.label = label
         """What a person would call it: a commit id, or "working tree"."""
-        self.memo: dict[str, Any] = store.memo
+
+    @cached_property
+    def memo(self) -> dict[str, Any]:
         """Shared by all snapshots of a run, for what must stay the same throughout it."""
+        return self._store.memo
 
     @cached_property
     def paths(self) -> tuple[str, ...]:
