@@ -16,8 +16,7 @@ from codegenie.fix.repair.result import Repair, credited
 from codegenie.fix.result import FixResult, RemainingFinding
 from codegenie.fix.resume import earlier_work, remember, resume
 from codegenie.gate.judge import GateOptions
-from codegenie.gate.projects import touched
-from codegenie.git import Repository, Snapshot, open_repository
+from codegenie.git import Repository, Snapshot, changes_between, open_repository
 from codegenie.git.branch import check_branch
 from codegenie.llm.model import Model
 from codegenie.scan.findings import ScanFilter
@@ -152,7 +151,8 @@ def _run(projects: Projects, options: FixOptions, repairer: Repairer | None) -> 
 
 def _resume(projects: Projects, earlier: Snapshot) -> bool:
     """Go on from the branch only if every project that it changes accepts it."""
-    folders = touched(projects.base, earlier, projects.nested)
+    changed = (change.new or change.old or "" for change in changes_between(projects.base, earlier))
+    folders = {projects.owner(earlier.repository_path(path)) for path in changed}
     loops = []
     for project in (project for project in projects.opened if project.folder in folders):
         loop = project.loop

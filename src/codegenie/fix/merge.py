@@ -25,7 +25,7 @@ def merged(projects: Projects) -> FixResult:
     known = {*ignored, *(left.finding for left in own)}
     stops = [result.stopped for result in results if result.stopped]
     for left in (left for left in results[0].remaining if left.finding not in known):
-        folder = projects.owner(left.finding)
+        folder = projects.owner(left.finding.path)
         if folder in projects.unopened:
             stops.append(why := _placed(folder, _obstacle(projects.unopened[folder])))
             own.append(RemainingFinding(left.finding, why.reason, why.message))

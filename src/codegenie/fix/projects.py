@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
-from codegenie.advisories.advisory import ScanFinding
 from codegenie.advisories.settings import ScanSettings
 from codegenie.advisories.store import AdvisoryStores
 from codegenie.errors import CodegenieError
@@ -14,7 +13,7 @@ from codegenie.fix.draft import Drafter
 from codegenie.fix.loop import Loop
 from codegenie.fix.project import ProjectFix
 from codegenie.gate.judge import GateOptions, judge, judge_project, run_context
-from codegenie.gate.projects import combine, nested_projects
+from codegenie.gate.projects import combine, nested_projects, touched
 from codegenie.gate.result import VerifyResult
 from codegenie.git import Repository, Snapshot
 from codegenie.git.branch import write_branch
@@ -46,17 +45,17 @@ class Projects:
     def nested(self) -> list[str]:
         return nested_projects([self.base], self.gate.task, self._settings.exclude)
 
-    def owner(self, finding: ScanFinding) -> str:
-        """The innermost of the nested folders that holds it, or "" if none does."""
+    def owner(self, path: str) -> str:
+        """The innermost of the nested folders that holds a path of the repository, or ""."""
         place = self.base.repository_path
-        holding = (f for f in self.nested if finding.path.startswith(f"{place(f)}/"))
+        holding = (f for f in self.nested if path.startswith(f"{place(f)}/"))
         return max(holding, key=len, default="")
 
     def open(self) -> None:
         """The folder's own, then each nested one with findings. Raises CodegenieError if none."""
         own = [""] if projects_at(self.base) or not self.nested else []
         findings = self._scan_tree(self.base.commit).findings if self.nested else ()
-        folders = sorted({*own, *filter(None, map(self.owner, findings))})
+        folders = sorted({*own, *filter(None, (self.owner(finding.path) for finding in findings))})
         for folder in dict.fromkeys([*folders, *self.nested]):
             # One with no findings is needed only if there is no other to give a result.
             if self.opened and folder not in folders:
@@ -103,11 +102,9 @@ class Projects:
 
     def _context(self, folder: str) -> RunContext:
         if folder not in self._contexts:
-            repository, base, gate = self.repository, self.base, self.gate
-            if folder:
-                repository, base = repository.within(folder), base.within(folder)
-                gate = replace(gate, logs=self._context("").logs)
-            gate = replace(gate, needs_jail=needs_jail(projects_at(base)))
+            repository, base = self._within(folder)
+            logs = self._context("").logs if folder else self.gate.logs
+            gate = replace(self.gate, logs=logs, needs_jail=needs_jail(projects_at(base)))
             self._contexts[folder] = self.stack.enter_context(run_context(repository, base, gate))
         return self._contexts[folder]
 
@@ -127,7 +124,7 @@ class Projects:
 
     def _open(self, folder: str) -> None:
         context = self._context(folder)
-        repository = self.repository.within(folder) if folder else self.repository
+        repository = self._within(folder)[0]
         base, progress, settings = context.base, context.progress, context.settings[ScanSettings]
         if folder:
             settings = replace(settings, ignore=[*self._settings.ignore, *settings.ignore])
@@ -165,16 +162,30 @@ class Projects:
         self.opened.append(own)
 
     def _judge(self, own: ProjectFix, head: Snapshot) -> VerifyResult:
-        """Its own gate, unless the upgrades break another project that links to a folder."""
+        """Its own gate, unless the upgrades break another project that takes in its code."""
         result = judge(own.repository, own.loop.base, head, self.gate)
-        if result.verdict == "fail" or head is own.loop.base:
+        if not own.folder or result.verdict == "fail" or head is own.loop.base:
             return result
-        for other in self.opened:
-            base, start = other.loop.base, other.folder
-            if other is not own and other.loop.scan(base).unscanned:
-                inner = [f.removeprefix(start) for f in self.nested if f.startswith(start)]
-                sides = other.repository, base, base.at(head.commit)
-                theirs = judge_project(*sides, self.gate, list(filter(None, inner)))
-                if theirs.verdict == "fail":
-                    return combine({own.name: result, other.name: theirs}, root_counts=True)
+        sides = self.base.at(own.loop.current.commit), self.base.at(head.commit)
+        users = touched(*sides, self.nested, self.gate.task) - {"", own.folder}
+        root = self.opened[0]
+        if not root.folder and root.loop.scan(self.base).unscanned:  # so it may link to a folder
+            users.add("")
+        for folder in sorted(users):
+            repository, base = self._within(folder)
+            inner = [
+                other.removeprefix(folder) for other in self.nested if other.startswith(folder)
+            ]
+            theirs = judge_project(
+                repository, base, base.at(head.commit), self.gate, list(filter(None, inner))
+            )
+            if theirs.verdict == "fail":
+                return combine(
+                    {own.name: result, folder.rstrip("/") or ".": theirs}, root_counts=True
+                )
         return result
+
+    def _within(self, folder: str) -> tuple[Repository, Snapshot]:
+        if not folder:
+            return self.repository, self.base
+        return self.repository.within(folder), self.base.within(folder)
