@@ -60,6 +60,11 @@ def names(base, head=None, **chosen):
         ("jest && npx prettier -c . > log", "jest && true"),
         ("cd web && eslint . && jest", None),
         ("eslint . || true; jest", None),
+        ("eslint . ; jest", None),
+        ("tap | coveralls", None),
+        ("ava; cypress run", None),
+        ("concurrently -k -s first ava 'cypress run'", None),
+        ("run-p --race unit e2e", None),
         ("jest && cat lcov.info | coveralls", "jest && cat lcov.info | true"),
         ("node check.js && yarn cypress run", "node check.js && true"),
         ("jest && start-server-and-test serve 4173 e2e", "jest && true"),
@@ -69,7 +74,7 @@ def names(base, head=None, **chosen):
     ],
 )
 def test_what_cannot_work_here_is_taken_out_of_a_script(written, run):
-    assert changed(project({"test": written, **BROWSER})).get("test") == run
+    assert changed(project({"test": written, **BROWSER})) == ({"test": run} if run else {})
 
 
 def test_a_browser_run_goes_with_its_build_and_server_however_deep():

@@ -16,7 +16,7 @@ _PIECE = r"""
 """
 COMMAND = re.compile(rf"(?P<comment>\#.*) | (?:{_PIECE})(?:(?:[ \t]++(?!\#))?(?:{_PIECE}))*+", re.X)
 """The place of one simple command in a script, which `shell.commands` does not tell."""
-_OPERATOR = re.compile(r"[\s)]*(&&|\|\||[&|(])?")
+_OPERATOR = re.compile(r"[\s)]*(&&|\|\||[&|(;])?")
 _WRAPPERS = frozenset({"cross-env", "env", "npx", "bunx", "exec", "xvfb-run"})
 _MOST_SCRIPTS = 2000
 _DEEPEST = 30

@@ -39,6 +39,21 @@ class Cut(NamedTuple):
         return self.step.folder, self.step.script, self.kind, self.step.words[0]
 
 
+def _would_be_masked(step: Step) -> bool:
+    """Whether it may be a test whose failure goes unseen if the next command always succeeds."""
+    harmless = programs.is_no_test(step.words) or step.words[1:2] == ("report",)
+    return step.then in ("|", "||", ";") and not harmless
+
+
+def _is_a_race(step: Step) -> bool:
+    """The first of its commands to end stops the others, or decides for them."""
+    race = (
+        r"-[a-z]*[ks][a-z]*|--kill-others|--success\S*" if "conc" in step.words[0] else "-r|--race"
+    )
+    parallel = step.call is not None and step.call.parallel
+    return parallel and any(re.fullmatch(race, word) for word in step.words)
+
+
 class Trimmer:
     def __init__(self, base: Snapshot) -> None:
         self._base = base
@@ -47,10 +62,12 @@ class Trimmer:
         for script in dict.fromkeys((step.folder, step.script) for step in steps):
             own = [step for step in steps if (step.folder, step.script) == script]
             for_browser = self._only_for_a_browser(own)
-            for step in own:
+            for before, step in zip([None, *own], own, strict=False):
+                if before and _would_be_masked(before):
+                    continue
                 if cut := self._cut(step, for_browser=for_browser):
                     yield cut
-                else:
+                elif not _is_a_race(step):
                     yield from self.cuts(step.inner)
 
     def _cut(self, step: Step, *, for_browser: bool) -> Cut | None:
