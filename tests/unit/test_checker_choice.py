@@ -41,6 +41,8 @@ def test_a_checker_is_borrowed_only_for_typed_components_of_a_release_that_it_kn
         files[f"apps/{name}/package.json"] = needs("vue", version=version)
         files[f"apps/{name}/A.vue"] = text
     assert wanting(commit(files), VUE) == {"apps/a"}
+    checks_js = {"apps/c/jsconfig.json": {"compilerOptions": {"checkJs": True}}}
+    assert wanting(commit(checks_js), VUE) == {"apps/a", "apps/c"}
 
 
 def test_a_generator_runs_for_an_application_and_not_for_a_library(commit):

@@ -8,6 +8,8 @@ from codegenie_node.managers.toolchain import StepFailed, Tools
 from codegenie_node.project.components import ASTRO, SVELTE, VUE, Framework, package_of
 from codegenie_node.project.files import own_files
 from codegenie_node.project.manifest import manifests
+from codegenie_node.project.paths import join
+from codegenie_node.project.tsconfig import load_tsconfig
 from codegenie_node.source.components import scripts
 from codegenie_node.typecheck.compiler import compilers_of
 from codegenie_node.typecheck.tool import Tool, identify_fetched
@@ -21,7 +23,7 @@ _MAJOR = re.compile(r"[\^~>=v ]*(\d{1,9})")
 
 
 def wanting(base: Snapshot, framework: Framework) -> set[str]:
-    """The folders of the base's packages that use the framework with TypeScript."""
+    """The folders of the base's packages that use the framework with TypeScript or `checkJs`."""
     packages = manifests(base)
     using = {
         package.folder
@@ -33,8 +35,15 @@ def wanting(base: Snapshot, framework: Framework) -> set[str]:
     paths = [p for p in own_files(base) if p.endswith(framework.extension)] if using else []
     paths = [path for path in paths if path in base]
     base.preload(paths)
+    holders = {package_of(path, packages) for path in paths}
     typed = (p for p in paths if any(script.typed for script in scripts(p, base.text(p))))
-    return using.intersection(package_of(path, packages) for path in typed)
+    asking = {folder for folder in holders if _checks_javascript(base, folder)}
+    return using & asking.union(package_of(path, packages) for path in typed)
+
+
+def _checks_javascript(base: Snapshot, folder: str) -> bool:
+    paths = (join(folder, name) for name in ("tsconfig.json", "jsconfig.json"))
+    return any(load_tsconfig(path, base.text_or_none).options.get("checkJs") for path in paths)
 
 
 def borrow(tools: Tools, downloaded: Downloaded, framework: Framework, folder: str) -> Tool:
