@@ -72,3 +72,11 @@ def test_an_exit_code_alone_earns_medium_confidence(repo):
     repo.commit(javascript_project(test="node index.js"))
     result = gate(repo.write({"README.md": "Words.\n"}))
     assert (result.verdict, result.confidence) == ("pass", "medium")
+
+
+def test_a_set_up_step_that_only_the_patch_breaks_fails_though_the_bases_tests_do_too(repo):
+    repo.commit(javascript_project(test="exit 1") | {"migrate.js": ""})
+    result = gate(
+        repo.write({"migrate.js": "process.exit(1);\n"}), 'tests.setup=["node migrate.js"]'
+    )
+    assert signal(result, "tests").summary == "`node migrate.js` exited with 1, unlike the base's"

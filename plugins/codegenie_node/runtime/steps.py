@@ -102,7 +102,7 @@ def _run_dependency_scripts(sandbox: Sandbox, settings: InstallSettings) -> Step
         sandbox.context.progress(f"Running dependencies' install scripts at the {sandbox.side}")
         done = sandbox.run_script(argv, "install", settings)
         if not done.ok:
-            return StepFailed("install_failed", _dependency_failure(done), done.output)
+            return StepFailed("install_failed", dependency_failure(done), done.output)
     if commands:
         relinked = manager.relink(sandbox.downloaded, checkout.read, sandbox.writes.binaries())
         for path, content in relinked:
@@ -112,7 +112,7 @@ def _run_dependency_scripts(sandbox: Sandbox, settings: InstallSettings) -> Step
     return None
 
 
-def _dependency_failure(done: Completed) -> str:
+def dependency_failure(done: Completed) -> str:
     output = printable(done.output[-50_000:])
     if found := _PACKAGE.findall(output):
         return f"the install script of {one_line(''.join(found[-1]), 100)} {how_it_ended(done)}"
