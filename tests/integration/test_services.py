@@ -1,5 +1,7 @@
 """Services beside the tests, with the real servers from conda-forge."""
 
+import socket
+
 import pytest
 
 from codegenie import verify
@@ -88,10 +90,25 @@ def test_a_set_up_that_fails_on_both_sides_is_inconclusive_with_its_output(judge
     assert "no such 42" in signal.remedy
 
 
-def test_a_jail_that_shares_this_machines_ports_runs_no_tests_that_need_a_service(judge):
-    signal = judge("[tests.services.redis]", {}, {}, jail="none")
+def test_a_jail_that_shares_this_machines_ports_keeps_the_tests_from_a_real_server(judge):
+    with socket.create_server(("127.0.0.1", 0)) as real:
+        port = real.getsockname()[1]
+        signal = judge(f"tests.services.redis.port = {port}", {}, {}, jail="none")
     assert signal.details["degraded_reason"] == "no_service"
-    assert "shares this machine's ports" in signal.summary
+    assert f"could reach a real redis on port {port}" in signal.summary
+
+
+@pytest.mark.usefixtures("_own_loopback")
+@pytest.mark.parametrize(
+    ("more", "status"), [("", "passed"), ('require("node:test").it("db", () => db);', "degraded")]
+)
+def test_without_an_inferred_service_only_a_green_suite_passes(
+    judge, monkeypatch, tmp_path, more, status
+):
+    monkeypatch.setenv("CODEGENIE_CONDA_MIRROR", (tmp_path / "empty").as_uri())
+    signal = judge("", {".travis.yml": "services: [redis-server]", "a.test.js": PASSING + more}, {})
+    assert (signal.status, signal.confidence) == (status, "medium")
+    assert "redis-server" in signal.summary
 
 
 @pytest.mark.usefixtures("_own_loopback")

@@ -125,14 +125,16 @@ def run_suite(side: Side, *, keep_going: bool = False) -> SuiteRun:
         restore_tests(side)
         sandbox = side.built.sandbox
         with _services(sandbox) as access:
-            if failed := _set_up(sandbox, access):
+            if access is None:  # the set-up is for the services that are missing
+                access = Access()
+            elif failed := _set_up(sandbox, access):
                 return (failed,)
             return tuple(_run(sandbox, script, access, keep_going) for script in scripts)
 
     return SuiteRun(side.attempt(run_all))
 
 
-def _services(sandbox: Sandbox) -> AbstractContextManager[Access]:
+def _services(sandbox: Sandbox) -> AbstractContextManager[Access | None]:
     if not sandbox.context.settings[TestsSettings].services:
         return nullcontext(Access())
     from codegenie_node.runtime.services.running import running_services  # few projects have any

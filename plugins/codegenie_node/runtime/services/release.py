@@ -37,12 +37,17 @@ class Release(NamedTuple):
 
 def releases(context: RunContext) -> list[Release]:
     """Ask for it as `context.shared(releases)`, so both sides get the same. Raises StepFailed."""
+    return [_install(context, *wanted) for wanted in wanted_services(context)]
+
+
+def wanted_services(context: RunContext) -> list[tuple[Service, ServiceSettings]]:
+    """Raises StepFailed."""
     known = _known_services()
     wanted = context.settings[TestsSettings].services
     if unknown := sorted(wanted.keys() - known.keys()):
         summary = f"tests.services names `{one_line(unknown[0])}`, but there are only"
         raise unavailable(f"{summary} {', '.join(sorted(known))}")
-    return [_install(context, known[name], settings) for name, settings in wanted.items()]
+    return [(known[name], settings) for name, settings in wanted.items()]
 
 
 def nearest(wanted: Version, available: Collection[Version]) -> list[Version]:
