@@ -46,6 +46,7 @@ def _mysqld(instance: Instance) -> list[str]:
     order = "utf8mb4_0900_ai_ci" if instance.version >= (8,) else "utf8mb4_general_ci"
     text = ["--character-set-server=utf8mb4", f"--collation-server={order}"]
     places = [f"--basedir={instance.prefix}", f"--datadir={instance.folder / 'data'}"]
+    places.append(f"--lc-messages-dir={instance.prefix / 'share/mysql'}")
     return ["mysqld", "--no-defaults", *places, *text, *_SMALL]
 
 
