@@ -29,7 +29,8 @@ def running_services(sandbox: Sandbox) -> Iterator[Access | None]:
     context, record = sandbox.context, sandbox.context.shared(ServiceRecord)
     if not context.jail.has_loopback:
         _refuse_real_servers(context)
-    access, servers = None, {}
+    access = None
+    servers: dict[str, Server] = {}
     with ExitStack() as stack:
         if not record.missed:
             try:
