@@ -91,7 +91,7 @@ class Policy:
             return Obstacle("adds_vulnerability", f"{release} has {min(added)}")
         if refused := [node for node in nodes if not runs_on(release, node)]:
             node = min(refused, key=version_key)
-            whose = "this machine has" if node == self.node else "the project's `engines` allow"
+            whose = "the gate runs on" if node == self.node else "the project's `engines` allow"
             return Obstacle("engines", f"{release} needs Node {release.node}, and {whose} {node}")
         for age in sorted(self.ages, key=lambda age: -age.seconds):
             exempt = age.exempts(release.name, release.version)

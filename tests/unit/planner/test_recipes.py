@@ -126,7 +126,7 @@ def test_a_release_that_would_move_a_shared_dependency_is_also_offered_with_its_
         ({"a@1.1.0-beta.1": {}}, "no_fixed_version", "No newer release has a fix."),
         ({"a@1.0.1": TOO_NEW}, "too_new", "a@1.0.1 was only published on 1970-04-12, which is too"),
         ({"a@1.0.1": TOO_NEW, "a@2.0.0": {}}, "too_new", "a@1.0.1 was only published"),
-        ({"a@1.0.1": {"node": ">=22"}}, "engines", "needs Node >=22, and this machine has 20.0.0"),
+        ({"a@1.0.1": {"node": ">=22"}}, "engines", "needs Node >=22, and the gate runs on 20.0.0"),
         ({"a@3.0.0": {}}, "adds_vulnerability", "a@3.0.0 has OTHER."),
         ({"a@3.0.0": {}, "a@4.0.0": TOO_NEW}, "too_new", "a@4.0.0"),
     ],
