@@ -15,6 +15,7 @@ from codegenie.report.documents.scan import ScanDocument
 from codegenie.report.documents.verify import EventDocument, VerifyDocument
 from codegenie_distroless.report import MigrationDocument
 from codegenie_node.commands.baseline import BaselineDocument, ClearedDocument
+from codegenie_node.commands.init import InitDocument
 from codegenie_node.commands.uses import UsesDocument
 
 FOLDER = Path(__file__).parents[1] / "docs/schemas"
@@ -32,6 +33,7 @@ DOCUMENTS = {
     "baseline": BaselineDocument,
     "baseline-clear": ClearedDocument,
     "uses": UsesDocument,
+    "init": InitDocument,
     "distroless": MigrationDocument,
 }
 

@@ -180,5 +180,7 @@ def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 def _masked(setting: str, value: Any) -> Any:
     table, _, key = setting.rpartition(".")
-    secret = table.endswith(".env") and _SECRET_NAME.search(key)
+    if isinstance(value, dict):
+        return {name: _masked(f"{setting}.{name}", inner) for name, inner in value.items()}
+    secret = key == "password" or (table.endswith(".env") and _SECRET_NAME.search(key))
     return "***" if secret else msgspec.to_builtins(value)
