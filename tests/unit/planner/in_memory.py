@@ -57,7 +57,7 @@ class MemoryAdvisories:
 
     def affecting(self, package, version):
         return [
-            SimpleNamespace(id=advisory, aliases=(), summary=advisory)
+            SimpleNamespace(id=advisory, advisory=advisory, aliases=(), summary=advisory)
             for advisory, (name, range_) in self._affected.items()
             if name == package and satisfies(version, range_)
         ]
