@@ -59,6 +59,8 @@ def _trusted(tools: ext.Tools) -> Iterator[tuple[str, dict[str, Any]]]:
     if (path := Path(folder, f".{BUNFIG}").expanduser()).is_file():
         yield str(path), ext.table(ext.parse_toml(decode(path.read_bytes()), str(path)), "install")
     yield BUNFIG, _install_table(tools.base)
+    ignored = ext.own_text(tools.base, tools.project, BUNFIG)
+    yield BUNFIG, ext.table(ext.parse_toml(ignored, BUNFIG), "install")
 
 
 def connection(tools: ext.Tools) -> ext.npmrc.Entries:
@@ -103,7 +105,7 @@ def _registry(key: str, registry: object, default: str) -> dict[str, str]:
 
 
 def _variable(match: re.Match[str]) -> str:
-    return ext.npmrc.variable(match[1] or match[2]) or ""
+    return ext.variable(match[1] or match[2]) or ""
 
 
 def release_age(tools: ext.Tools) -> ext.ReleaseAge | None:

@@ -65,7 +65,7 @@ def _patiently(download: ext.Download, *args: str) -> Completed:
     done = replace(download, toolchain=watched).run(*args, home_files=ext.npmrc.as_file(connection))
     if done.exit_code == _GAVE_UP:
         named = registries.registries(tools.connection)
-        hosts = sorted(set(map(registries.host_of, named.values())))
+        hosts = sorted(registries.hosts(named.values()))
         hosts += [] if "" in named else ["the public registry"]
         raise ext.StepFailed(
             "registry_unreachable",

@@ -2,9 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from urllib.parse import urlsplit
 
 from codegenie import CodegenieError, Snapshot
 from codegenie_bun.document import TEXT, entries_in
@@ -18,14 +17,12 @@ def registries(connection: ext.npmrc.Entries) -> dict[str, str]:
     return {
         key.rpartition(":")[0]: urls[-1].rstrip("/") + "/"
         for key, urls in connection.items()
-        if re.fullmatch(r"(@.+:)?registry", key)
+        if ext.npmrc.REGISTRY_KEY.fullmatch(key)
     }
 
 
-def host_of(url: str) -> str:
-    with suppress(ValueError):
-        return urlsplit(url.replace("\\", "/")).netloc.rpartition("@")[2].lower()
-    return url
+def hosts(urls: Iterable[str]) -> set[str]:
+    return {ext.host_of(url) or url for url in urls}
 
 
 def with_addresses(text: str, connection: ext.npmrc.Entries) -> str:
@@ -61,7 +58,7 @@ def refuse_strange_hosts(download: ext.Download) -> None:
     known = {*registries(tools.connection).values(), *(k for k in tools.connection if "//" in k)}
     with suppress(CodegenieError):
         known |= set(_addresses(tools.base))
-    strange = set(map(host_of, _addresses(download.snapshot))) - set(map(host_of, known))
+    strange = hosts(_addresses(download.snapshot)) - hosts(known)
     if strange and ext.satisfies(download.toolchain.manager_version, "<1.5"):
         raise ext.StepFailed(
             "unsafe_download",

@@ -1,6 +1,7 @@
 """What the plugins for package managers and images may use of the Node plugin."""
 
 from codegenie_node.lockfile_rules import mismatch
+from codegenie_node.lockfile_rules.registries import host_of
 from codegenie_node.managers.dependency_scripts import install_commands
 from codegenie_node.managers.download import Download, Downloaded, MappedToolchain
 from codegenie_node.managers.protocol import LOCKFILES, PackageManager, ReleaseAge, manager_plugin
@@ -19,6 +20,7 @@ from codegenie_node.planner.text_edits import with_range, with_settings
 from codegenie_node.project import npmrc
 from codegenie_node.project.formats import key_line, object_lines, parse_jsonc, parse_yaml_mapping
 from codegenie_node.project.formats import parse_toml
+from codegenie_node.project.local_files import own_text, places
 from codegenie_node.project.lockfile import Edge, EdgeKind, LockedPackage, Lockfile
 from codegenie_node.project.lockfile import Source, linked_package, normal_folder, source_of
 from codegenie_node.project.manager_settings import SettingsFilter, parse_settings, table
@@ -28,6 +30,7 @@ from codegenie_node.project.manifest import is_workspace, manifests, patterns_in
 from codegenie_node.project.semver import intersects, is_newer, is_version, satisfies, version_key
 from codegenie_node.project.semver import is_range, lowest_versions
 from codegenie_node.project.spec import git_repository, parse_spec, split_name
+from codegenie_node.project.variables import expanded, variable
 from codegenie_node.project.walk import leaves, reach
 from codegenie_node.runtime.node import Runtime, find_node, users_tools
 from codegenie_node.source import shell

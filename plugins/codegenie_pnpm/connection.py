@@ -10,15 +10,13 @@ from typing import Any
 
 import msgspec
 
-from codegenie import CodegenieError, Snapshot
+from codegenie import CodegenieError
 from codegenie.ext import decode
 from codegenie_node import ext
 from codegenie_pnpm import settings, user
 
 Entries = ext.npmrc.Entries
 _NETWORK = re.compile(r"(https?P|noP|nop|p)roxy|strictSsl|localAddress|fetch(Timeout|Retr\w+)")
-_VARIABLE = re.compile(r"\$\{(\w+)(?::?-([^${}]+))?\}")
-_URL = re.compile(r"(?i)https?://[^\s/?#:][^\s{}]*")
 _SCOPED_CREDENTIAL = re.compile(r"(//.*:)@[^:/]+:(\w+)")
 _REMEDY = "Mend it. codegenie asks no registry until then, so that no private name goes astray."
 
@@ -42,7 +40,7 @@ def connection(tools: ext.Tools) -> Entries:
     entries = ext.npmrc.connection_in(user.global_rc("rc")) | tools.npm_connection
     entries |= {k: v for k, v in ext.npmrc.connection_in(logins).items() if k not in at_base}
     entries |= _declared(config, in_config)
-    entries |= _declared(settings.workspace_file(tools.base), ext.PNPM_WORKSPACE)
+    entries |= _declared(_workspace_file(tools), ext.PNPM_WORKSPACE)
     entries |= {key: [value] for key, value in variables.items() if key.startswith("//")}
     # A login at a scope's registry doesn't make that the registry for everything.
     scoped = {urls[0].rstrip("/") for key, urls in entries.items() if key.endswith(":registry")}
@@ -56,17 +54,16 @@ def connection(tools: ext.Tools) -> Entries:
     return {m[1] + m[2]: entries[key] for key, m in matches.items() if m} | entries
 
 
-def unknown_scopes(snapshot: Snapshot, tools: ext.Tools) -> list[str]:
-    """Those that only this side gives a registry."""
-    keys = _declared(settings.workspace_file(snapshot), ext.PNPM_WORKSPACE).keys()
-    unknown = keys - tools.connection.keys()
-    return sorted(key.removesuffix(":registry") for key in unknown if key.startswith("@"))
+def _workspace_file(tools: ext.Tools) -> dict[str, Any]:
+    """The base's, or the checkout's if git ignores it."""
+    ignored = ext.own_text(tools.base, tools.project, ext.PNPM_WORKSPACE)
+    return settings.workspace_file(tools.base) | ext.parse_settings(ignored, ext.PNPM_WORKSPACE)
 
 
-def beyond_npm(base: Snapshot) -> dict[str, Any]:
+def beyond_npm(tools: ext.Tools) -> dict[str, Any]:
     """What pnpm 11 knows of registries and npm has no words for: prefixes, and kinds of server."""
     found: dict[str, dict[str, Any]] = {"namedRegistries": {}, "registries": {}}
-    for chosen in (user.global_config(), settings.workspace_file(base)):
+    for chosen in (user.global_config(), _workspace_file(tools)):
         for prefix, url in ext.table(chosen, "namedRegistries").items():
             found["namedRegistries"][prefix] = _url(url, "namedRegistries")
         for url, fields in ext.table(chosen, "registries").items():
@@ -79,7 +76,7 @@ def _declared(chosen: Mapping[str, Any], place: str) -> Entries:
     where = f"`registries` in {place}"
     entries = {_key(scope, where): [_url(url, where)] for scope, url in _routes(chosen, where)}
     for key, value in chosen.items():
-        if key == "registry" or re.fullmatch(r"@.+:registry", key):
+        if ext.npmrc.REGISTRY_KEY.fullmatch(key):
             entries[key] = [_url(value, f"`{key}` in {place}")]
         elif _NETWORK.fullmatch(key):
             name = re.sub("[A-Z]", r"-\g<0>", key).lower().replace("no-proxy", "noproxy")
@@ -129,10 +126,10 @@ def _key(scope: str, where: str) -> str:
 
 
 def _url(value: object, where: str) -> str:
-    if not _URL.fullmatch(url := _expand(str(value))):
+    if not ext.npmrc.URL.fullmatch(url := _expand(str(value))):
         raise CodegenieError(f"{where} holds no URL, or names a variable that is not set.", _REMEDY)
     return url
 
 
 def _expand(text: str) -> str:
-    return _VARIABLE.sub(lambda match: ext.npmrc.variable(match[1]) or match[2] or match[0], text)
+    return ext.expanded(text) or text

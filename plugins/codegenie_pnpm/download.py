@@ -31,13 +31,6 @@ def install(download: ext.Download) -> Completed:
         texts.append(download.snapshot.text(path).rpartition("\n---\n")[2])
         (download.project / path).write_text(re.sub(r"(?m)^pnpmfileChecksum:.*\n", "", texts[-1]))
     text = "".join(texts)
-    for scope in connection.unknown_scopes(download.snapshot, download.tools):
-        if f"{scope}/" in text or not texts:
-            summary = f"only the patch names a registry for {scope}, so none was asked"
-            remedy = "Merge that setting first, or add the registry to your own npm settings."
-            raise ext.StepFailed(
-                "registry_unreachable", summary, remedy, patch_may_be_at_fault=False
-            )
     if not texts:
         return run(download, "install", "--no-frozen-lockfile")
     own_node = "runtime:" in text and ext.satisfies(download.toolchain.manager_version, ">=11.1")
@@ -72,7 +65,7 @@ def _keep_only_layout(download: ext.Download) -> None:
     if settings.has_several_lockfiles(download.snapshot):
         layout["sharedWorkspaceLockfile"] = False
     if major(download.toolchain.manager_version) >= 11:
-        layout |= connection.beyond_npm(download.tools.base)
+        layout |= connection.beyond_npm(download.tools)
     # Written in any case, so that pnpm does not look for one above the skeleton.
     (download.project / ext.PNPM_WORKSPACE).write_text(json.dumps({"packages": ["."]} | layout))
     path = download.project / ext.MANIFEST

@@ -39,7 +39,9 @@ def classic(tools: Tools) -> npmrc.Entries:
 
 def berry(tools: Tools) -> Settings:
     """npm's settings in Berry's words, then Berry's own."""
-    merged = settings.merge([_from_npm(tools.npm_connection), trusted.berry(tools)])
+    blocked = {k: urls for k, urls in tools.connection.items() if urls != tools.trusted.get(k)}
+    sources = [_from_npm(tools.npm_connection), trusted.berry(tools)]
+    merged = settings.merge([*sources, _registries(blocked)])
     # To Yarn, a scope that names no registry means the public one, whatever the default is.
     for scope in table(merged, "npmScopes").values() if "npmRegistryServer" in merged else ():
         scope.setdefault("npmRegistryServer", merged["npmRegistryServer"])
@@ -94,17 +96,14 @@ def _from_npm(entries: npmrc.Entries) -> Settings:
         if proxy and not (os.environ.get("NO_PROXY") or os.environ.get("no_proxy")):
             values.setdefault(key.lower().replace("_", "-"), proxy)
     names = {
-        "registry": "npmRegistryServer",
         "proxy": "httpProxy",
         "http-proxy": "httpProxy",
         "https-proxy": "httpsProxy",
         "strict-ssl": "enableStrictSsl",
     }
     result: Settings = {names[key]: value for key, value in values.items() if key in names}
-    scopes, registries = result.setdefault("npmScopes", {}), result.setdefault("npmRegistries", {})
-    for key, url in values.items():
-        if key.startswith("@") and key.endswith(":registry"):
-            scopes[key[1:].removesuffix(":registry")] = {"npmRegistryServer": url}
+    result |= _registries(entries)
+    registries = result.setdefault("npmRegistries", {})
     hosts = {key.rpartition(":")[0] for key in values if key.startswith("//")}
     for host in sorted(hosts, key=len):
         if credential := _credential(values, host):
@@ -113,6 +112,12 @@ def _from_npm(entries: npmrc.Entries) -> Settings:
             for address in (host, *(u for u in urls if f"{u}/".startswith(f"{host.rstrip('/')}/"))):
                 registries[address.rstrip("/")] = credential | {"npmAlwaysAuth": True}
     return result
+
+
+def _registries(entries: npmrc.Entries) -> Settings:
+    servers = {k: {"npmRegistryServer": v[0]} for k, v in entries.items() if k.endswith("registry")}
+    scopes = {k[1:].removesuffix(":registry"): v for k, v in servers.items() if k.startswith("@")}
+    return {**servers.get("registry", {}), "npmScopes": scopes}
 
 
 def _credential(values: dict[str, str], host: str) -> Settings:

@@ -34,7 +34,7 @@ _INSTEAD = "Depend on a published release, or on a packed archive (`yarn pack`, 
 
 def inputs(snapshot: Snapshot) -> set[str]:
     """Yarn's settings, and the files that `patch:` specs name."""
-    paths = {settings.CLASSIC, *settings.places(snapshot, settings.BERRY)}
+    paths = {settings.CLASSIC, *ext.places(snapshot, settings.BERRY)}
     for manifest in ext.manifests(snapshot):
         for spec in (*manifest.dependencies.values(), *manifest.strings("resolutions").values()):
             paths.update(patch_files(spec, manifest.folder))

@@ -35,7 +35,7 @@ def layout_of(snapshot: Snapshot, version: str) -> Layout:
 
 def is_pnp(snapshot: Snapshot) -> bool:
     linker = str(settings.effective(snapshot).get("nodeLinker", "pnp"))
-    return (settings.expanded(linker, settings.variable) or "pnp") == "pnp"
+    return (ext.expanded(linker) or "pnp") == "pnp"
 
 
 def builds_by_default(snapshot: Snapshot, version: str) -> bool:

@@ -23,7 +23,7 @@ def age_settings(base: Snapshot) -> settings.Settings:
     own = settings.effective(base)
     found = {key: own[key] for key in (_GATE, _APPROVED) if key in own}
     if _GATE in found:
-        found[_GATE] = settings.expanded(str(found[_GATE]), settings.variable) or found[_GATE]
+        found[_GATE] = ext.expanded(str(found[_GATE])) or found[_GATE]
     return found
 
 

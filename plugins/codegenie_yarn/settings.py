@@ -3,14 +3,14 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from codegenie import Snapshot
 from codegenie.ext import decode
-from codegenie_node.ext import SettingsFilter, npmrc, parse_settings
+from codegenie_node.ext import SettingsFilter, parse_settings, places
 
 CLASSIC = ".yarnrc"
 BERRY = ".yarnrc.yml"
@@ -34,8 +34,6 @@ _CONNECTION = re.compile(
 _NOT_FOR_SCRIPTS = re.compile(f"{_CONNECTION.pattern}|yarnPath|yarn-path")
 _WORD = r""""(?:[^"\\]|\\["\\])*+"|[^\s"#]++"""
 _CLASSIC_LINE = re.compile(rf"^({_WORD}):?[ \t]++({_WORD})", re.MULTILINE)
-_VARIABLE = re.compile(r"\$\{(\w+)(?:(:?)-([^${}]*))?\}")
-variable = npmrc.variable
 
 
 def parse(text: str, path: str) -> Settings:
@@ -57,12 +55,6 @@ def render(settings: Settings, path: str) -> bytes:
 
 def committed(snapshot: Snapshot, path: str = BERRY) -> Settings:
     return parse(snapshot.text(path), path) if path in snapshot else {}
-
-
-def places(snapshot: Snapshot, name: str) -> list[str]:
-    """The files of the repository that bear on the project, the nearest last."""
-    depth = len(Path(snapshot.repository_path("")).parts)
-    return ["../" * level + name for level in range(depth, -1, -1)]
 
 
 def inherited(snapshot: Snapshot, name: str = BERRY) -> Settings:
@@ -101,19 +93,6 @@ def merge(sources: Iterable[Settings]) -> Settings:
         return first | second | {key: both(first[key], second[key]) for key in tables}
 
     return reduce(both, sources, {})
-
-
-def expanded(text: str, lookup: Callable[[str], str | None]) -> str | None:
-    """None if it names a variable that is not set, and has no default for it."""
-
-    def value(match: re.Match[str]) -> str:
-        found = lookup(match[1])
-        unset = found is None or (match[2] and not found)
-        return (match[0] if match[3] is None else match[3]) if unset else str(found)
-
-    for _ in range(text.count("${")):  # a default may name a variable in turn
-        text = _VARIABLE.sub(value, text)
-    return None if "${" in text else text
 
 
 def strings(value: object) -> list[str]:

@@ -1,22 +1,19 @@
 """The registries and credentials in Yarn's own settings: the user's and the base's.
 
 One that can't be understood is an error. Leaving it out would send its names to another registry.
-For that reason a scope that only the checkout's file has, which may be the patch's, is blocked.
 """
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
 from codegenie import CodegenieError
 from codegenie.ext import decode, one_line
-from codegenie_node.ext import Tools, npmrc, parse_settings, table
+from codegenie_node.ext import Tools, expanded, npmrc, own_text, parse_settings, places, variable
 from codegenie_yarn import settings
 from codegenie_yarn.settings import Settings
 
-_URL = re.compile(r"https?://[^/\s$]+(/[^\s$]*)?")
 _AS_FLAG = re.compile(r"^--(?:(?:install|add|\*)\.)?(?=registry$)")
 _NAMES_A_REGISTRY = re.compile(r"""(?m)^[ \t]*["']?([^\s#"']*registry)\b(?!\.)""")
 _DOTENV = re.compile(r"""(?m)^(?:export +)?(\w+) *= *["']?([^\s"'#]*)""")
@@ -26,22 +23,9 @@ def berry(tools: Tools) -> Settings:
     variables = settings.from_variables()
     name, lookup = variables.get("rcFilename", settings.BERRY), _lookup(tools)
     sources = [(str(file), settings.on_disk(file)) for file in _own(tools, name)]
-    for path in settings.places(tools.base, name):
-        if path in tools.base:
-            where = tools.base.describe(path)
-            sources.append((where, parse_settings(tools.base.text(path), where)))
+    sources += [(where, parse_settings(text, where)) for text, where in _in_project(tools, name)]
     sources.append(("the YARN_* variables", variables))
-    own = settings.merge(_understood(settings.connection(s), w, lookup) for w, s in sources)
-    local = {}
-    with suppress(CodegenieError):  # a patch that breaks the file is judged for that
-        local = table(settings.on_disk(tools.project / name), "npmScopes")
-    blocked = {
-        scope: {"npmRegistryServer": npmrc.UNUSABLE[0]}
-        for scope in local
-        if "npmRegistryServer" in table(local, scope)
-        and f"@{scope}:registry" not in tools.npm_connection
-    }
-    return settings.merge([{"npmScopes": blocked} if blocked else {}, own])
+    return settings.merge(_understood(settings.connection(s), w, lookup) for w, s in sources)
 
 
 def classic(tools: Tools) -> Settings:
@@ -49,18 +33,24 @@ def classic(tools: Tools) -> Settings:
     base, name = tools.base, settings.CLASSIC
     files = (file for file in _own(tools, name) if file.is_file())
     own = settings.merge(_classic(decode(file.read_bytes()), str(file)) for file in files)
-    paths = (path for path in settings.places(base, name) if path in base)
-    project = settings.merge(_classic(base.text(path), base.describe(path)) for path in paths)
+    project = settings.merge(_classic(text, where) for text, where in _in_project(tools, name))
     in_npmrc = npmrc.committed(base).keys() & tools.npm_connection.keys()
     variables = settings.connection(settings.from_variables("-"))
-    local = tools.project / name
-    named = _NAMES_A_REGISTRY.findall(decode(local.read_bytes())) if local.is_file() else []
-    own = {key: npmrc.UNUSABLE[0] for key in named if key.startswith("@")} | own
     return (
         {key: value for key, value in own.items() if key not in tools.npm_connection}
         | {key: value for key, value in project.items() if key not in in_npmrc}
-        | _understood(variables, "the YARN_* variables", settings.variable)
+        | _understood(variables, "the YARN_* variables", variable)
     )
+
+
+def _in_project(tools: Tools, name: str) -> Iterator[tuple[str, str]]:
+    """The text and the name of each file of the base, or that git ignores, the nearest last."""
+    base = tools.base
+    for path in places(base, name):
+        if path in base:
+            yield base.text(path), base.describe(path)
+        elif text := own_text(base, tools.project, path):
+            yield text, path
 
 
 def _own(tools: Tools, name: str) -> Iterator[Path]:
@@ -76,7 +66,7 @@ def _classic(text: str, where: str) -> Settings:
     if unread := [key for key in _NAMES_A_REGISTRY.findall(text) if key not in parsed]:
         _refuse(unread[0], where, 'Write it on a line of its own, as in: registry "https://..."')
     own = {_AS_FLAG.sub("", key): value for key, value in parsed.items()}
-    return _understood(settings.connection(own), where, settings.variable)
+    return _understood(settings.connection(own), where, variable)
 
 
 def _lookup(tools: Tools) -> Callable[[str], str | None]:
@@ -89,8 +79,8 @@ def _lookup(tools: Tools) -> Callable[[str], str | None]:
         elif (local := tools.project / name).is_file():
             # Each counts as unknown, so that no default takes its place.
             names = (key for key, _ in _DOTENV.findall(local.read_text(errors="replace")))
-            injected |= {key: "${}" for key in names if settings.variable(key) is None}
-    return lambda name: injected.get(name, settings.variable(name))
+            injected |= {key: "${}" for key in names if variable(key) is None}
+    return lambda name: injected.get(name, variable(name))
 
 
 def _understood(
@@ -99,18 +89,18 @@ def _understood(
     """Any other entry whose variable is unset is dropped, so that it can't hide the user's own."""
     result: dict[str, Any] = {}
     for key, raw in own.items():
-        value = settings.expanded(raw, lookup) if isinstance(raw, str) else raw
+        value = expanded(raw, lookup) if isinstance(raw, str) else raw
         if depth != 1 and key.endswith(("registry", "npmRegistryServer")):
             if value is None:
                 _refuse(key, where, f"Set the variable in {one_line(raw, 80)}.")
-            if not isinstance(value, str) or not _URL.fullmatch(value):
+            if not isinstance(value, str) or not npmrc.URL.fullmatch(value):
                 _refuse(key, where, "Make it an http or https URL.")
         elif isinstance(value, dict):
             value = _understood(value, where, lookup, depth + 1)
         elif key in ("npmScopes", "npmRegistries") or depth == 1:
             _refuse(key, where, "Make it a table of settings.")
         if value not in (None, ""):
-            result[settings.expanded(key, lookup) or key] = value
+            result[expanded(key, lookup) or key] = value
     return result
 
 

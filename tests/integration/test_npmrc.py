@@ -57,12 +57,6 @@ def test_a_registry_that_is_no_url_is_not_left_to_the_default(repo, key, url):
     assert npmrc.connection_in({key: [url]}) == {key: npmrc.UNUSABLE}
 
 
-def test_a_scope_that_only_an_uncommitted_line_names_goes_nowhere(repo):
-    with repo.snapshots({"a": ""}, {}) as (base, _):
-        repo.write({".npmrc": "@a:registry=https://a.example.invalid/\n"})
-        assert npmrc.connection({}, base, repo.path) == {"@a:registry": npmrc.UNUSABLE}
-
-
 def test_a_credential_without_a_host_is_for_the_default_registry():
     registry = {"registry": ["https://a.example.invalid/npm"]}
     placed = npmrc.with_hosts(registry | {"_authToken": ["t"]})

@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -48,7 +49,8 @@ def project(manifest=(), files=()):
 
 
 def tools(manifest=(), files=(), npm=()):
-    return SimpleNamespace(base=project(manifest, files), own_settings={}, npm_connection=dict(npm))
+    base, checkout = project(manifest, files), Path(os.devnull)
+    return SimpleNamespace(base=base, project=checkout, own_settings={}, npm_connection=dict(npm))
 
 
 def engine(version):

@@ -7,7 +7,6 @@ from types import SimpleNamespace
 import pytest
 
 from codegenie.errors import CodegenieError
-from codegenie_node.project.npmrc import UNUSABLE
 from codegenie_yarn.layout import layout_of
 from codegenie_yarn.manager import YARN
 
@@ -69,14 +68,6 @@ def test_the_project_s_yarnrc_beats_the_user_s_npmrc_but_the_user_s_does_not(too
 def test_a_registry_that_can_t_be_understood_is_refused(tools, version, name, text):
     with tools(version, {name: text}) as given, pytest.raises(CodegenieError, match="which reg"):
         YARN.connection(given)
-
-
-@pytest.mark.parametrize("version", ["1.22.22", "4.9.2"])
-def test_a_scope_that_is_not_committed_goes_to_no_registry(tools, repo, version):
-    berry = {"npmScopes": {"a": {"npmRegistryServer": ONE}}}
-    with tools(version, {}) as given:
-        repo.write({".yarnrc": f'"@a:registry" "{ONE}"\n', ".yarnrc.yml": berry})
-        assert YARN.connection(given) == {"@a:registry": UNUSABLE}
 
 
 @pytest.mark.parametrize(

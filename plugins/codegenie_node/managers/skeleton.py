@@ -14,6 +14,7 @@ from pathlib import Path
 from codegenie import Completed, Snapshot
 from codegenie.ext import cache_key, cached_folder, remove
 from codegenie_node.managers.download import Download, Downloaded, MappedToolchain, records_of
+from codegenie_node.managers.misrouted import refuse_misrouted
 from codegenie_node.managers.protocol import PackageManager, manager_of
 from codegenie_node.managers.toolchain import StepFailed, Toolchain, Tools
 from codegenie_node.project import npmrc
@@ -51,6 +52,7 @@ def write_skeleton(
     snapshot: Snapshot, files: Mapping[str, bytes], root: Path, toolchain: Toolchain, tools: Tools
 ) -> Download:
     """Write `files` under the new folder `root`."""
+    refuse_misrouted(snapshot, tools)
     for path, content in files.items():
         target = root / snapshot.repository_path(path)
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from codegenie import Completed, Job, Snapshot
 from codegenie.ext import Progress, SubprocessJail, cache_key, cached_folder, remove, tail
-from codegenie_node.managers import watchdog
+from codegenie_node.managers import unheeded, watchdog
 from codegenie_node.project import npmrc
 
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
@@ -149,8 +149,12 @@ class Tools:
         return _QUICK_RETRIES | npmrc.connection(self.own_settings, self.base, self.project)
 
     @cached_property
-    def connection(self) -> npmrc.Entries:
+    def trusted(self) -> npmrc.Entries:
         return self.npm_connection | npmrc.checked(self.manager_connection(self))
+
+    @cached_property
+    def connection(self) -> npmrc.Entries:
+        return self.trusted | unheeded.blocked(self.base, self.project, self.trusted, self.scratch)
 
     def online(
         self,
@@ -215,7 +219,9 @@ class Tools:
         def fill(folder: Path) -> None:
             self.progress(f"Downloading {' and '.join(specs)}")
             (folder / "package.json").write_text("{}")
-            done = self.online(["npm", "install", "--ignore-scripts", "--", *specs], folder)
+            home = npmrc.as_file(npmrc.with_hosts(self.trusted))  # a tool's name is no secret
+            argv = ["npm", "install", "--ignore-scripts", "--", *specs]
+            done = self.online(argv, folder, home_files=home)
             if not done.ok:
                 summary = f"{' and '.join(specs)} could not be downloaded"
                 raise StepFailed("no_tool", summary, done.output, patch_may_be_at_fault=False)

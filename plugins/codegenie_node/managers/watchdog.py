@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from codegenie import Completed
+from codegenie_node.managers import unheeded
 from codegenie_node.project import npmrc
 
 SCRIPT = Path(__file__).resolve().with_name("watchdog.cjs")
@@ -30,6 +31,8 @@ def complaint(done: Completed, connection: npmrc.Entries) -> tuple[str, str] | N
         return None
     if npmrc.UNUSABLE_HOST in done.output:
         keys = " and ".join(key for key, urls in connection.items() if urls == npmrc.UNUSABLE)
+        if not keys:
+            return unheeded.why_blocked(connection)
         return (
             f"the setting {keys} names no registry that can be used",
             "Give it an http or https URL, in your own settings or in a committed file, "

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from codegenie import Snapshot
-from codegenie.ext import KEY_VARIABLES, Git, decode
+from codegenie_node.project import local_files
+from codegenie_node.project.variables import variable
 
 NPMRC = ".npmrc"
 Entries = dict[str, list[str]]
@@ -16,8 +17,8 @@ UNUSABLE_HOST = "unusable-registry.invalid"
 UNUSABLE = [f"https://{UNUSABLE_HOST}/"]
 """Stands for a registry that can't be understood. Left out, it would mean the public one."""
 
-_REGISTRY = re.compile(r"(@.+:)?registry")
-_URL = re.compile(r"(?i)https?://[^\s/?#:][^\s{}]*")
+REGISTRY_KEY = re.compile(r"(@.+:)?registry")
+URL = re.compile(r"(?i)https?://[^\s/?#:][^\s{}]*")
 URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 _CREDENTIAL = re.compile(r"(^|:)(_auth|_authToken|_password|key)$")
 _CONNECTION = re.compile(
@@ -101,12 +102,9 @@ def users_own(node_prefix: Path) -> Entries:
 
 def connection(own: Entries, base: Snapshot, checkout: Path) -> Entries:
     """How to reach registries, with variables filled in. The patch has no say in it."""
-    local = _read(checkout / NPMRC)
-    # A scope that only an untrusted line names is private all the same.
-    entries = {k: UNUSABLE for k in local if _REGISTRY.fullmatch(k) and k[0] == "@"}
-    entries |= connection_in(own)
+    entries = connection_in(own)
     variables = {key: own[key] for key in from_variables() if key in own}
-    for source in (committed(base), _uncommitted(local, base, checkout), variables):
+    for source in (committed(base), _uncommitted(base, checkout), variables):
         for key, values in connection_in(source).items():
             # An unset variable must not hide the user's own credential, or registry for a scope.
             if all(values) and not (values == UNUSABLE and key[0] == "@" and key in entries):
@@ -130,8 +128,8 @@ def connection_in(entries: Entries) -> Entries:
 
 def checked(entries: Entries) -> Entries:
     """With UNUSABLE for each registry that is no URL."""
-    registries = _matching(entries, _REGISTRY)
-    return entries | {k: UNUSABLE for k, v in registries.items() if not _URL.fullmatch("".join(v))}
+    registries = _matching(entries, REGISTRY_KEY)
+    return entries | {k: UNUSABLE for k, v in registries.items() if not URL.fullmatch("".join(v))}
 
 
 def with_hosts(entries: Entries) -> Entries:
@@ -152,25 +150,20 @@ def secrets(entries: Entries) -> list[str]:
     return [secret for secret in found if secret]
 
 
-def _uncommitted(local: Entries, base: Snapshot, checkout: Path) -> Entries:
+def _uncommitted(base: Snapshot, checkout: Path) -> Entries:
     """What the user or their CI added to the checkout's file. The rest may be the patch's."""
-    if not local:
+    if not (local := _read(checkout / NPMRC)):
         return {}
-    at_head = Git(checkout).attempt("cat-file", "blob", f"HEAD:./{NPMRC}")
-    tracked = parse_npmrc(decode(at_head.stdout))
-    ignored = ".gitignore" in base and re.search(r"(?m)^/?\.npmrc *$", base.text(".gitignore"))
-
-    def is_safe(key: str, values: list[str]) -> bool:
-        """A credential names its host. A registry counts where the file is meant to be local."""
-        is_registry = key.endswith("registry") and "${" not in values[0]
-        return "${" not in key and (key.startswith("//") or bool(ignored and is_registry))
-
-    return {k: v for k, v in local.items() if tracked.get(k) != v and is_safe(k, v)}
-
-
-def variable(name: str) -> str | None:
-    """A variable that a settings file names. A model's key is for no registry."""
-    return None if name in KEY_VARIABLES.values() else os.environ.get(name)
+    tracked = parse_npmrc(local_files.at_head(checkout, NPMRC) or "")
+    added = {k: v for k, v in local.items() if tracked.get(k) != v and "${" not in k}
+    # A credential names its host. A registry counts where the file is meant to be local.
+    credentials = {key: values for key, values in added.items() if key.startswith("//")}
+    if not (registries := _matching(added, REGISTRY_KEY)):
+        return credentials
+    if local_files.own_text(base, checkout, NPMRC):
+        return credentials | registries
+    ignored = local_files.is_ignored(base, checkout, NPMRC)
+    return credentials | {k: v for k, v in registries.items() if ignored and "${" not in v[0]}
 
 
 def _matching(entries: Mapping[str, list[str]], keys: re.Pattern[str]) -> Entries:
@@ -194,7 +187,4 @@ def _unquote(text: str) -> str:
 
 
 def _read(path: Path) -> Entries:
-    try:
-        return parse_npmrc(decode(path.read_bytes())) if path.is_file() else {}
-    except OSError:
-        return {}
+    return parse_npmrc(local_files.on_disk(path))
