@@ -9,6 +9,7 @@ from codegenie.git import open_repository
 from codegenie.git.patch_text import folders_to_strip
 
 EDIT = "--- a/a.txt\n+++ b/a.txt\n@@ -1,2 +1,2 @@\n one\n-two\n+three\n"
+COMMIT = f"commit {'0' * 40}\n"
 NEW = "--- /dev/null\n+++ b/src/new.js\n@@ -0,0 +1,2 @@\n+one\n+two\n"
 
 
@@ -35,6 +36,20 @@ def applied(repo, patch, base="HEAD"):
         (EDIT + "*** Add File: b.txt\n+b\n", "no part of a unified diff"),
         (f"```diff\n{EDIT}```\nAnd in b.txt:\n```diff\n- b\n```\n", "belongs to no hunk"),
         ("diff --git a/b b/b\nnew file mode 100644\n+b\n", "belongs to no hunk"),
+        (f"{EDIT}2. In b:\n   ```diff\n   -b\n   +c\n   ```\n", "line 9, it belongs to no hunk"),
+        (f"- ```Diff\n  - b\n  ```\n{EDIT}", "belongs to no hunk"),
+        (f"> ```diff\n> - b\n> ```\n{EDIT}", "belongs to no hunk"),
+        (f"```diff\n{EDIT}```\nAnd in b:\n```\n- b\n+ c\n```\n", "belongs to no hunk"),
+        (f"```diff\n{EDIT}```\nAnd in b:\n```js\n- b()\n```\n", "belongs to no hunk"),
+        (f"{EDIT}\nAnd in b:\n- b\n+ c\n", "belongs to no hunk"),
+        (f"{EDIT}\nAnd in b:\n\n    -b\n", "belongs to no hunk"),
+        (f"{EDIT}\nfour() {{\n-  five\n", "goes on past"),
+        (f"{EDIT}four\n- five\n", "line counts"),
+        (f"{EDIT}\n- five\n", "a list follows a hunk"),
+        (f"{COMMIT}\n{textwrap.indent(NEW, '    ')}{EDIT}", "indented"),
+        (f"{EDIT}\n{COMMIT}Author: a\n\n{textwrap.indent(NEW, '    ')}", "line 11, this diff"),
+        (f"{COMMIT}Author: a\n\n    Fix\n\nIn b\n```diff\n-b\n```\n{EDIT}", "to no hunk"),
+        (f"{EDIT}From {'0' * 40}\nFrom: a\n\n{textwrap.indent(NEW, '  ')}", "indented"),
         (EDIT + "Only in b: new.js\n", "not in the patch"),
         (EDIT + "Binary files a/x.png and b/x.png differ\n", "not in the patch"),
         (EDIT + NEW.replace("b/src", "src"), "and some don't"),
@@ -50,6 +65,8 @@ def test_diffs_among_prose_and_diffs_without_prefixes_apply_whole(repo):
     repo.commit({"a.txt": "one\nthree\n", "src/new.js": "one\ntwo\n"})
     for patch in (
         f"Two steps:\n- edit\n\n```diff\n{EDIT}```\n\n- add\n\n```\n{NEW}```\n\n---\n- done\n",
+        f"{EDIT}Summary:\n- an edit\n\n{NEW}\nAlso a file.\n\n- one\n  - two\n",
+        f"{EDIT}{NEW}\n```yaml\n- run: a\n```\n1. Run\n   ```\n   a \\\n   --b\n   ```\n- done\n",
         (EDIT + NEW).replace(" a/", " ").replace(" b/", " "),
         (EDIT + NEW).replace(" a/", " old/").replace(" b/", " new/"),
     ):

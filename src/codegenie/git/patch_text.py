@@ -11,7 +11,10 @@ from codegenie.text import one_line
 
 _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
 _COMMIT = re.compile(r"(From|commit) [0-9a-f]{40}")
-_FENCE = re.compile(r"(?:```+|~~~+) *(\w*)")
+_COMMIT_HEADER = re.compile(r"[A-Z][\w-]*:( |$)|(tree|parent|author|committer|gpg\w*):? ")
+_FENCE = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)]) +)?(?:```+|~~~+) *(\w*)[^`]*$")
+_WITH_LISTS = ("markdown", "md", "yaml", "yml", "console", "sh", "shell", "bash")
+_BULLET = re.compile(r"[-+] \S")
 _INDENTED = re.compile(r"[\s>]+(diff --git |--- (a|/dev)/|@@ -\d|\+\+\+ \S)")
 _OTHER_FORMAT = re.compile(
     r"@@|\+\+\+ |diff --(cc|combined) |\*{15}$|\*\*\* (Begin Patch|\w+ File:)|<{7} SEARCH"
@@ -76,9 +79,13 @@ class _Reader:
         self._at = 0
         self._files: list[_File] = []
         self._in_git_header = False
-        self._in_message = False
-        """A commit's message may quote anything."""
+        self._message: str | None = None
+        """The first word of the commit whose message is being read. That may quote anything."""
+        self._quoted: CodegenieError | None = None
+        """But if the commit has no diff of its own, what looks quoted is its change."""
         self._after_hunk = False
+        self._in_prose = False
+        """Whether a paragraph has begun since the last hunk, so that a list may follow."""
         self._fence: str | None = None
         """The language of the Markdown fence that is open."""
 
@@ -87,7 +94,8 @@ class _Reader:
             line = self._line()
             if line.startswith("diff --git "):
                 self._files.append(_File(git_names=line.removeprefix("diff --git ")))
-                self._in_git_header, self._in_message, self._after_hunk = True, False, False
+                self._in_git_header, self._after_hunk = True, False
+                self._message = self._quoted = None
             elif self._in_git_header and re.match(r"(rename|copy) (from|to) ", line):
                 self._files[-1].moved.append(line.split(" ", 2)[2])
             elif line.startswith("--- ") and self._line(1).startswith("+++ "):
@@ -96,6 +104,8 @@ class _Reader:
             else:
                 self._read_prose(line)
             self._at += 1
+        if self._quoted:
+            raise self._quoted
         return self._files
 
     def _line(self, ahead: int = 0) -> str:
@@ -114,7 +124,8 @@ class _Reader:
             self._read_hunk(int(header[1] or 1), int(header[2] or 1))
         if file.old is None and not _BOUNDARY.match(self._line()):
             raise self._refusal(_INDENTED_DIFF if _INDENTED.match(self._line()) else _PAST_THE_END)
-        self._in_git_header, self._in_message, self._after_hunk = False, False, True
+        self._in_git_header, self._in_prose, self._after_hunk = False, False, True
+        self._message = self._quoted = None
 
     def _read_hunk(self, old: int, new: int) -> None:
         start = self._at
@@ -133,30 +144,56 @@ class _Reader:
         if self._in_git_header and re.match(r"index |\w+ (file )?mode |\w+ index |Binary ", line):
             return  # git itself refuses a binary file that it has no content for
         self._in_git_header = False
-        if _COMMIT.match(line):
-            self._in_message, self._after_hunk = True, False
-        elif self._in_message:
-            self._in_message = line != "---"
+        if (commit := _COMMIT.match(line)) and _COMMIT_HEADER.match(self._line(1)):
+            if self._quoted:
+                raise self._quoted
+            self._message, self._after_hunk = commit[1], False
+        elif self._goes_on_with_message(line):
+            if cause := self._why_not_prose(line):
+                self._quoted = self._quoted or self._refusal(cause)
         elif fence := _FENCE.match(line):
-            self._fence, self._after_hunk = fence[1] if self._fence is None else None, False
-        elif line in ("-- ", "--", "---") and not self._line(1).startswith(("+", "-", " ")):
-            self._after_hunk = False  # a mail's signature, or a rule
+            opens = self._fence is None or fence[1]
+            self._fence, self._after_hunk = fence[1].lower() if opens else None, False
+        elif line in ("-- ", "--", "---") and not self._line(1).startswith(("+", "-")):
+            # A mail's signature, or a rule. What follows a space may be the rest of a hunk.
+            if self._after_hunk and self._line(1).startswith(" "):
+                raise self._refusal(_PAST_THE_END)
+            self._after_hunk = False
         elif cause := self._why_not_prose(line):
             raise self._refusal(cause)
+        elif line[:1].strip() and (line.endswith(":") or not self._line(-1).strip()):
+            self._in_prose = True
+
+    def _goes_on_with_message(self, line: str) -> bool:
+        """`git log` indents a message, and a mail ends it with three dashes."""
+        is_indented = not line[:1].strip() or _COMMIT_HEADER.match(line)
+        if line == "---" or (self._message == "commit" and not is_indented):
+            self._message = None
+        return self._message is not None
 
     def _why_not_prose(self, line: str) -> str | None:
         if _INDENTED.match(line):
             return _INDENTED_DIFF
         if self._after_hunk and line.startswith(("+", "-")):
-            return _PAST_THE_END
+            if self._fence is not None or not _BULLET.match(line):
+                return _PAST_THE_END
+            if not self._in_prose:
+                return f"a list follows a hunk with no sentence between them, or {_MISCOUNTED}"
         if _OTHER_FORMAT.match(line):
             return "it is no part of a unified diff, with a file's names right above its hunks"
         if _NO_CONTENT.match(line):
             return _NOT_INCLUDED
-        in_diff = self._fence in ("diff", "patch")
-        if re.match(r"[+-]" if in_diff else r"\+(?! \S)", line):
-            return "it belongs to no hunk"
-        return None
+        return "it belongs to no hunk" if self._looks_like_an_edit() else None
+
+    def _looks_like_an_edit(self) -> bool:
+        line, following = (self._line(ahead).lstrip(" \t>") for ahead in (0, 1))
+        if self._fence in ("diff", "patch"):
+            return line.startswith(("+", "-"))
+        if self._fence is not None and self._fence not in _WITH_LISTS:
+            return bool(re.match(r"\+|-(?!-)", line))
+        # A list has a space after each mark, and keeps to one mark.
+        replaced = re.match(r"-\s", line) and following.startswith("+")
+        return bool(replaced or re.match(r"\+(?! \S)|-[^-\s>]", line))
 
     def _refusal(self, cause: str) -> CodegenieError:
         return CodegenieError(
