@@ -89,6 +89,32 @@ def test_a_shallow_clone_of_one_branch_has_no_known_base(feature):
     assert judged(copy.write({"c": "1"})) == (["c"], "unknown_base")
 
 
+@pytest.mark.parametrize("flag", ["--depth=1", "--single-branch"])
+def test_a_clone_of_one_branch_does_not_take_it_for_the_default(feature, flag):
+    copy = clone(feature, flag).write({"c": "1"})
+    assert judged(copy) == (["c"], "unknown_base")
+    copy.git("switch", "--detach")
+    assert judged(copy) == (["c"], "unknown_base")
+    copy.git("switch", "--create", "on-top")
+    assert judged(copy) == (["c"], None)
+
+
+@pytest.mark.parametrize("flags", [(), ("--depth=1", "--no-single-branch")])
+def test_a_clone_of_every_branch_shows_a_default_with_an_unusual_name(feature, flags):
+    feature.git("switch", "main")
+    feature.git("branch", "--move", "stable")
+    assert judged(clone(feature, *flags).write({"c": "1"})) == (["c"], None)
+
+
+@pytest.mark.parametrize(("name", "commits"), [("main", 2), ("ours", 2), ("stable", 1)])
+def test_a_shallow_clone_of_what_must_be_the_default_is_its_own_base(repo, name, commits):
+    for number in range(commits):
+        repo.commit({"a": str(number)})
+    repo.git("branch", "--move", name)
+    copy = clone(repo, "--depth=1", "--config=init.defaultBranch=ours")
+    assert judged(copy.write({"c": "1"})) == (["c"], None)
+
+
 def test_with_no_default_branch_only_a_lone_branch_is_its_own_base(feature):
     feature.git("branch", "--move", "main", "stable")
     assert judged(feature.write({"c": "1"})) == (["c"], "unknown_base")

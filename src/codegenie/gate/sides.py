@@ -8,7 +8,7 @@ from codegenie.errors import CodegenieError
 from codegenie.git import Repository, Snapshot, changes_between
 from codegenie.git.conflicts import refuse_conflicts
 from codegenie.git.filters import filtered
-from codegenie.git.refs import branch_named, default_branches
+from codegenie.git.refs import Branch, branch_named, default_branches, is_known_default
 from codegenie.git.repository import WORKING_TREE
 from codegenie.git.wording import some_of
 from codegenie.trust import TrustSignal
@@ -123,16 +123,32 @@ def _own_default(
     default, *others = default_branches(git)
     if default.has_usual_name:
         return None
-    usual = next((other for other in others if other.has_usual_name), None)
-    if usual is None or git.is_ancestor(base.commit, usual.ref):
-        return None
     name = branch_named(git, revision)
     if name != default.name and (name or base.commit != tip.commit):
+        return None
+    usual = next((other for other in others if other.has_usual_name), None)
+    if usual is None:
+        # A first commit has no earlier state to be judged against.
+        is_first = b"\nparent " not in git.output("cat-file", "commit", base.commit)
+        if is_first or is_known_default(git, default):
+            return None
+        return _one_branch(repository, default, base)
+    if git.is_ancestor(base.commit, usual.ref):
         return None
     return _unknown_base(
         f"The remote's HEAD is {default.name} itself, so its commits since {usual} went unjudged.",
         f"To judge them, pass --base $(git merge-base {usual.ref} HEAD). If {default.name} is the "
         f"default branch, pass --base {base.commit[:10]}.",
+    )
+
+
+def _one_branch(repository: Repository, default: Branch, base: Snapshot) -> TrustSignal:
+    deepen = " --unshallow" if repository.is_shallow() else ""
+    return _unknown_base(
+        f"This clone fetches only {default.name}, so it can't show whether that is the default "
+        "branch or has commits to judge.",
+        f"If it is the default branch, pass --base {base.commit[:10]}. If not, run "
+        f"`git remote set-branches {default.remote} '*' && git fetch{deepen} {default.remote}`.",
     )
 
 

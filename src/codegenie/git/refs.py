@@ -19,6 +19,11 @@ class Branch(NamedTuple):
         return self.ref.split("/", 2)[2]
 
     @property
+    def remote(self) -> str:
+        """Only for a remote's branch."""
+        return self.ref.split("/")[2]
+
+    @property
     def has_usual_name(self) -> bool:
         return self.name in _USUAL_NAMES
 
@@ -37,6 +42,17 @@ def default_branches(git: Git) -> list[Branch]:
         for ref in refs
         if ref in targets
     ]
+
+
+def is_known_default(git: Git, branch: Branch) -> bool:
+    """Whether more than the remote's HEAD speaks for it, where no branch has a usual name.
+
+    After --depth or --single-branch, a clone does not fetch the others, so main may well exist.
+    """
+    if git.line_or_none("config", "init.defaultBranch") == branch.name:
+        return True
+    specs = git.line_or_none("config", "--get-all", f"remote.{branch.remote}.fetch") or ""
+    return any(re.match(r"\+?refs/(heads/)?\*:", spec) for spec in specs.split())
 
 
 def branch_named(git: Git, revision: str) -> str | None:
