@@ -173,12 +173,13 @@ def test_a_private_name_goes_only_to_the_registry_in_pnpm_s_settings(world, pnpm
 
 @under(12)
 def test_no_registry_is_asked_for_a_scope_that_only_the_patch_routes(world, pnpm, monkeypatch):
-    world.write({}, packageManager=pnpm.release)
-    pnpm()
-    world.repo.commit()
     with second_registry(world, monkeypatch) as (private, asked):
         private.publish("@new/a@1.0.0")
-        files = {WORKSPACE: {"registries": {"@new": private.url}}}
+        files = {WORKSPACE: {"registries": {"@old": private.url}}}
+        world.write({}, files, packageManager=pnpm.release)
+        pnpm()
+        world.repo.commit()
+        files[WORKSPACE]["registries"]["@new"] = private.url
         world.write({"@new/a": "1.0.0"}, files, packageManager=pnpm.release)
         pnpm()
         assert "only the patch names a registry for @new" in install_signal(world)["summary"]
