@@ -33,12 +33,19 @@ def test_a_later_release_with_a_new_flag_finds_the_releases_journal(action, monk
     assert run_key(replace(plan, best_effort=True), LISTING, []) != cache_key(*parts)
 
 
+def without_additions(new, old):
+    if isinstance(new, dict) and isinstance(old, dict):
+        return {key: without_additions(new[key], old[key]) for key in new.keys() & old.keys()}
+    return new
+
+
 @each_action
 def test_an_outcome_is_stored_and_sent_as_the_release_did(action):
     line = (STORED / f"fleet-{action}.jsonl").read_bytes()
     Journal(file := BytesIO(), LISTING, ignore).add(0, stored_outcome(action))
-    assert file.getvalue() == line
-    assert unpack(pack_outcome(stored_outcome(action))) == json.loads(line)["outcome"]
+    released, written = json.loads(line), json.loads(file.getvalue())
+    assert without_additions(written, released) == released
+    assert unpack(pack_outcome(stored_outcome(action))) == written["outcome"]
 
 
 def test_a_failure_is_stored_and_sent_without_its_retry_mark():

@@ -42,7 +42,7 @@ class Advisory:
 
 
 def is_malware(flaw: "Advisory | ScanFinding") -> bool:
-    own = flaw.id if isinstance(flaw, Advisory) else flaw.advisory
+    own = flaw.advisory if isinstance(flaw, ScanFinding) else flaw.id
     named = any(name.startswith("MAL-") for name in (own, *flaw.aliases))
     return named or _MALWARE.search(flaw.summary) is not None
 
