@@ -31,7 +31,6 @@ def install(download: ext.Download) -> Completed:
         texts.append(download.snapshot.text(path).rpartition("\n---\n")[2])
         (download.project / path).write_text(re.sub(r"(?m)^pnpmfileChecksum:.*\n", "", texts[-1]))
     text = "".join(texts)
-    _refuse_unknown_scopes(download, text)
     if not texts:
         return run(download, "install", "--no-frozen-lockfile")
     own_node = "runtime:" in text and ext.satisfies(download.toolchain.manager_version, ">=11.1")
@@ -39,18 +38,7 @@ def install(download: ext.Download) -> Completed:
 
 
 def resolve(download: ext.Download) -> Completed:
-    _refuse_unknown_scopes(download, "")
     return run(download, "install", "--lockfile-only", "--no-frozen-lockfile")
-
-
-def _refuse_unknown_scopes(download: ext.Download, lockfile: str) -> None:
-    for scope in connection.unknown_scopes(download.snapshot, download.tools):
-        if f"{scope}/" in lockfile or not lockfile:
-            summary = f"only the patch names a registry for {scope}, so none was asked"
-            remedy = "Merge that setting first, or add the registry to your own npm settings."
-            raise ext.StepFailed(
-                "registry_unreachable", summary, remedy, patch_may_be_at_fault=False
-            )
 
 
 def run(download: ext.Download, *args: str) -> Completed:
@@ -81,7 +69,7 @@ def _keep_only_layout(download: ext.Download) -> None:
     if settings.has_several_lockfiles(download.snapshot):
         layout["sharedWorkspaceLockfile"] = False
     if major(download.toolchain.manager_version) >= 11:
-        layout |= connection.beyond_npm(download.tools.base)
+        layout |= connection.beyond_npm(download.tools)
     # Written in any case, so that pnpm does not look for one above the skeleton.
     (download.project / ext.PNPM_WORKSPACE).write_text(json.dumps({"packages": ["."]} | layout))
     path = download.project / ext.MANIFEST

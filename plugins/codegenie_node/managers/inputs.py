@@ -8,6 +8,7 @@ from pathlib import Path
 
 from codegenie import Completed, Snapshot
 from codegenie_node.managers.download import Download
+from codegenie_node.managers.misrouted import refuse_misrouted
 from codegenie_node.managers.protocol import PackageManager
 from codegenie_node.managers.toolchain import StepFailed, Toolchain, Tools
 from codegenie_node.project import npmrc
@@ -43,6 +44,7 @@ def write_skeleton(
     snapshot: Snapshot, files: Mapping[str, bytes], root: Path, toolchain: Toolchain, tools: Tools
 ) -> Download:
     """Write `files` under the new folder `root`."""
+    refuse_misrouted(snapshot, tools)
     for path, content in files.items():
         target = root / snapshot.repository_path(path)
         target.parent.mkdir(parents=True, exist_ok=True)
