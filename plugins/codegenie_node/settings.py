@@ -45,7 +45,7 @@ class ServiceSettings:
     """A server that starts empty beside each run of the tests, on the jail's loopback."""
 
     version: str | None = None
-    """Such as "15". By default the newest that can be had."""
+    """Such as "15". By default a recent one."""
     port: Annotated[int, Meta(ge=1, le=65_535)] | None = None
     """By default the server's usual one."""
     user: str | None = None
@@ -91,13 +91,13 @@ class TypecheckSettings:
     projects: list[str] | None = None
     """The tsconfig files to check, in place of those that are found."""
     prepare: str | None = None
-    """A shell command that generates types, to run first."""
+    """A shell command that generates types, to run first in place of a framework's generators."""
     env: dict[str, str] = field(default_factory=dict)
-    """Variables for `tsc` and for `prepare`."""
+    """Variables for the checker and for `prepare`."""
     hosts: list[str] = field(default_factory=list)
     """The hosts that `prepare` and other generators may reach."""
     timeout_s: Seconds = 30
-    """The most seconds that one run of `tsc` may take."""
+    """The most seconds that one run of the checker may take."""
 
 
 @dataclass(frozen=True)

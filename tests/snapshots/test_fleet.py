@@ -13,7 +13,7 @@ def args(world):
     vulnerable.rename(world.folder / "vulnerable")
     world.npm(clean, "update", "--package-lock-only")
     Repo(clean.rename(world.folder / "clean")).commit()
-    Repo(broken.rename(world.folder / "broken")).commit({"package-lock.json": "{{"})
+    Repo(broken.rename(world.folder / "broken")).commit({"package.json": None})
     listing = write_list(world.folder, "clean", "vulnerable", "broken")
     return listing, "--advisories", world.advisories, "--jobs", 1, "--restart"
 

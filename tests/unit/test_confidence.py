@@ -24,6 +24,7 @@ WEAK = TrustSignal(True, confidence="medium", caveat="a reason")
         ([PASSED, ABSENT, ABSENT, PASSED], "high", "the tests passed"),
         ([PASSED] * 4, "high", "the type check, the build and the tests passed"),
         ([PASSED, OFF, PASSED, PASSED], "medium", "the type check did not run"),
+        ([PASSED, TrustSignal(None, caveat="a reason"), PASSED, PASSED], "medium", "a reason"),
         ([OFF, PASSED, ABSENT, PASSED], "high", "the type check and the tests passed"),
         ([WEAK, PASSED, PASSED, PASSED], "medium", "a reason"),
         ([PASSED, PASSED, PASSED, WEAK], "medium", "a reason"),

@@ -121,14 +121,21 @@ def _override(raw: dict[str, Any], override: str, known: Mapping[str, type]) -> 
         table = table.setdefault(parent, {})
         if not isinstance(table, dict):
             raise CodegenieError(f"--set {override}: {parent} is not a table.")
-    hints = get_type_hints(known[parents[0]]) if parents[0] in known else {}
-    hint = hints.get([*parents, key][1])
-    # `CI=1` and `command=true` are text, though they would parse as TOML.
-    is_text = hint in (str, str | None) or (len(parents) > 1 and get_args(hint) == (str, str))
+    # `CI=1`, `command=true` and `version=5.7` are text, though they would parse as TOML.
+    is_text = _hint_at(known.get(parents[0]), [*parents[1:], key]) in (str, str | None)
     try:
         table[key] = text if is_text else tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
         table[key] = text
+
+
+def _hint_at(hint: Any, keys: Iterable[str]) -> Any:
+    for key in keys:
+        if get_origin(hint) is dict:
+            hint = get_args(hint)[1]
+        else:
+            hint = get_type_hints(hint).get(key) if dataclasses.is_dataclass(hint) else None
+    return hint
 
 
 def _convert(raw: dict[str, Any], known: Mapping[str, type], origin: str) -> dict[type, Any]:
