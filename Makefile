@@ -1,4 +1,4 @@
-.PHONY: demo check test lint
+.PHONY: demo check test test-all lint
 RUN := PATH="$(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$$PATH"
 
 demo:
@@ -11,6 +11,9 @@ check: lint
 test: lint
 	@scripts/setup test
 	@$(RUN) pytest --numprocesses=3 --dist=worksteal
+
+test-all:
+	@ALL_TESTS=1 $(MAKE) test
 
 lint:
 	@scripts/setup check

@@ -41,7 +41,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.xml")
         tests = [sys.executable, "-m", "pytest", "tests/integration/test_managers.py"]
-        env = os.environ | {"ALL_MANAGERS": "1"}
+        env = os.environ | {"ALL_TESTS": "1"}
         done = subprocess.run([*tests, f"--junitxml={report}"], cwd=ROOT, env=env)
         text = table(outcomes(report))
     PAGE.write_text(_TABLE.sub(lambda match: match[1] + text + match[2], PAGE.read_text()))

@@ -29,7 +29,11 @@ def _jail():
 
 
 def pytest_collection_modifyitems(items):
+    lines = (ROOT / "tests/exhaustive.txt").read_text().splitlines()
+    repeats = [] if os.environ.get("ALL_TESTS") else [line for line in lines if line[0] != "#"]
     for item in items:
+        if any(part in item.name for part in repeats):
+            item.add_marker(pytest.mark.skip(reason="`make test-all` runs it"))
         if item.path.relative_to(ROOT / "tests").parts[0] not in ("unit", "fence"):
             item.add_marker(pytest.mark.slow)
 

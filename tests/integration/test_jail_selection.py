@@ -19,9 +19,9 @@ for name in {names}:
 """
 # These limits belong to the new user namespace, and end with it.
 BLOCK_NAMESPACES = """
-from codegenie.exec.launcher.private_root import unshare
+from codegenie.exec.launcher.private_root import NEWNS, unshare_as_same_user
 import os
-unshare(network=True)
+unshare_as_same_user(NEWNS)
 for kind in ("user", "mnt"):
     with open(f"/proc/sys/user/max_{kind}_namespaces", "w") as limit:
         limit.write("0")

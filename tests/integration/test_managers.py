@@ -1,7 +1,7 @@
 """The same scenarios under each package manager, on lockfiles that the real one wrote.
 
-`make test` runs a part of the table. With ALL_MANAGERS=1 it runs whole, and
-`scripts/support_table.py` puts that result into the manual.
+`make test` runs a part of the table. `make test-all` runs it whole, and so does
+`scripts/support_table.py`, which puts the result into the manual.
 """
 
 import json
@@ -57,7 +57,7 @@ CALL = 'require("@acme/greeter").greet()'
 
 def under(*usual):
     """Every manager, of which only the `usual` ones run unless all are asked for."""
-    rest = pytest.mark.skipif(not os.environ.get("ALL_MANAGERS"), reason="set ALL_MANAGERS=1")
+    rest = pytest.mark.skipif(not os.environ.get("ALL_TESTS"), reason="`make test-all` runs it")
     cases = [
         pytest.param(manager, id=manager.label, marks=() if key in usual else rest)
         for key, manager in MANAGERS.items()
@@ -152,7 +152,7 @@ def verify(world, changes):
     return done.returncode, {s["kind"]: s for s in json.loads(done.stdout)["signals"]}
 
 
-@under("npm12", "pnpm11", "bun")
+@under("bun")
 def test_scan(world, manager):
     result = scan(world.repo.path, advisories=world.advisories)
     found = {finding.package: finding for finding in result.findings}
