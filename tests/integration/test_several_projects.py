@@ -83,6 +83,18 @@ def test_a_project_is_judged_when_a_folder_that_it_links_to_changes(repo):
     assert "web" in folders(gate(repo.write(root), only=["lockfile_policy"]))
 
 
+@pytest.mark.parametrize(
+    "changes",
+    [
+        lambda: within("backend/lib", javascript_project()),
+        lambda: javascript_project(test="node --test test/index.test.js"),
+    ],
+    ids=["inside", "above"],
+)
+def test_a_project_that_the_patch_adds_takes_no_others_gate_away(pair, changes):
+    assert "backend" in folders(gate(pair.write(changes())))
+
+
 def test_a_folder_with_nothing_to_run_only_lowers_the_roots_pass(repo):
     manual = locked({"package.json": {"name": "app", "scripts": {}}})
     repo.commit(javascript_project() | within("docs", manual))

@@ -213,6 +213,14 @@ def test_actions_and_commands_start_services_too(infer):
     }
 
 
+@pytest.mark.parametrize("call", ["npx c8 npm test", "make test", "npx jest --coverage"])
+def test_the_plain_tests_stay_however_ci_calls_them(infer, call):
+    scripts = {"test": "jest", "test:redis": "jest redis"}
+    steps = workflow(f"run: {call}", "run: npm run test:redis", job="services: {a: {image: redis}}")
+    found = infer({"package.json": manifest(scripts), WORKFLOW: steps})
+    assert found["tests.scripts"] == ["test", "test:redis"]
+
+
 def test_the_scripts_are_those_that_ci_runs_but_for_browsers_and_lint(infer):
     scripts = {
         "test": "jest",

@@ -21,6 +21,11 @@ from codegenie.report.as_json import verify_document
 ROOT = Path(__file__).parents[2]
 GENERATOR = runpy.run_path(str(ROOT / "scripts/schemas.py"))
 SCHEMAS = GENERATOR["FOLDER"]
+ADDED_SINCE_THE_RELEASE = {
+    *("confidence", "confidence_reason", "inferred", "projects"),
+    *("lockfiles", "unchecked", "unproven", "not_run"),
+}
+"""These are optional, so that what the release printed still fits."""
 
 
 def validator(name):
@@ -55,7 +60,7 @@ def test_the_pinned_reports_fit_their_schemas(command):
         document = json.loads(re.search(r"(?s)--- stdout\n(.*)--- stderr", transcript)[1])
         validator(name).validate(document)
         assert validator(name).is_valid(document | {"added_later": 1})
-        for key in document:
+        for key in document.keys() - ADDED_SINCE_THE_RELEASE:
             assert not validator(name).is_valid({k: v for k, v in document.items() if k != key})
 
 

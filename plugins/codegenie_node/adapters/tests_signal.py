@@ -11,6 +11,7 @@ from codegenie_node.runtime.services.remarks import with_services
 from codegenie_node.runtime.side import Sides
 from codegenie_node.settings import TestsSettings
 from codegenie_node.testrun import left_out
+from codegenie_node.testrun.guesses import unless_a_guess_hides_a_failure
 from codegenie_node.testrun.judge import judge_tests
 from codegenie_node.testrun.selection import Selection
 from codegenie_node.testrun.verdict import NO_TESTS_REMEDY, REMEDY
@@ -56,6 +57,7 @@ def _judge(context: GateContext, apart: left_out.Apart) -> TrustSignal:
         return left_out.failed(apart)
     runs = bool(selection.to_run(context.head))
     signal = judge_tests(context) if runs else left_out.without_scripts(apart)
+    signal = unless_a_guess_hides_a_failure(signal, context)
     if signal.status in ("passed", "skipped") and (lost := selection.emptied(context.head)):
         summary = f"the patch removes or empties {lost}"
         return TrustSignal.degraded("script_removed", summary, NO_TESTS_REMEDY)

@@ -12,6 +12,7 @@ from codegenie_node.project.manifest import (
     MANIFEST,
     Manifest,
     is_workspace,
+    manifests,
     read_manifest,
     workspace_patterns,
 )
@@ -55,6 +56,11 @@ class NestedProjects(ProjectFinder):
 
     def is_sample(self, folder: str) -> bool:
         return is_sample(folder)
+
+    def is_idle(self, snapshot: Snapshot) -> bool:
+        scripts = (name for manifest in manifests(snapshot) for name in manifest.scripts)
+        has_checks = any(name == "build" or name.startswith("test") for name in scripts)
+        return MANIFEST in snapshot and not has_checks and "tsconfig.json" not in snapshot
 
     def used_folders(self, snapshot: Snapshot, folder: str) -> Iterable[str]:
         def linked(start: str) -> Iterator[str]:

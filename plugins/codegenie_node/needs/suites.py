@@ -69,7 +69,8 @@ def is_like_test(name: str, scripts: Mapping[str, str]) -> bool:
 def chosen_scripts(project: Project, in_ci: Sequence[str], has_servers: bool) -> list[str]:
     """`test` stays, unless CI shows what is to be run against the servers."""
     scripts = project.manifest.scripts
-    in_ci = [name for name in in_ci if name in scripts]
+    # A call with no name, such as `make test` or the runner itself, stands for `test`.
+    in_ci = [name or "test" for name in in_ci if (name or "test") in scripts]
     whole_app = [name for name in in_ci if _WHOLE_APP.search(name)]
     if not scripts_for(project.base, "test"):
         return _without_repeats(in_ci, scripts)

@@ -145,10 +145,13 @@ def _services(sandbox: Sandbox) -> AbstractContextManager[Access | None]:
 def _set_up(sandbox: Sandbox, access: Access) -> ScriptRun | None:
     """The command that failed. It is judged as a test script would be, against the base's."""
     context, settings = sandbox.context, sandbox.context.settings[TestsSettings]
+    inferred = any(found.setting == "tests.setup" for found in context.settings.inferred)
+    # With no server here, a step from CI may be for one that these tests never use.
+    optional = inferred and not settings.services
     for command in settings.setup:
         script = Script("", None, command)
         context.progress(f"Running {script} at the {sandbox.side.replace('-', ' ')}")
-        if not (done := sandbox.run_script(script, "tests", settings, access)).ok:
+        if not (done := sandbox.run_script(script, "tests", settings, access)).ok and not optional:
             return ScriptRun(script, done, Results(), idle=False, kept_going=False)
     if settings.setup:
         # A migration is the patch's code, and may have rewritten the tests that judge it.

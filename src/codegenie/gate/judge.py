@@ -13,7 +13,7 @@ from codegenie.errors import CodegenieError
 from codegenie.exec import select_jail
 from codegenie.exec.jail import UnusedJail, WatchedJail
 from codegenie.files import remove
-from codegenie.gate.projects import combine, layout_of, shows_nothing, touched
+from codegenie.gate.projects import combine, layout_of, shows_nothing, touched, was_idle
 from codegenie.gate.result import Event, Listener, VerifyResult
 from codegenie.gate.runner import GateRunner
 from codegenie.gate.settings import load_settings
@@ -139,8 +139,8 @@ def _judge_each(
     if projects_at(base, options.task) or projects_at(head, options.task):
         results["."] = judge_project(repository, base, head, options, nested)
     root_counts = bool(results) and not shows_nothing(results["."])
-    if "" in folders and not root_counts:  # any of them may use what has changed
-        folders.update(nested)
+    if "" in folders and (not root_counts or was_idle(base, options.task)):
+        folders.update(nested)  # any of them may use what has changed
     for folder in sorted(folders - {""}):
         name = folder.rstrip("/")
         if not options.keep_going and any(r.verdict == "fail" for r in results.values()):

@@ -8,7 +8,7 @@ from codegenie.gate.result import ProjectVerdict, SignalResult, VerifyResult
 from codegenie.git import Snapshot, changes_between
 from codegenie.plugins.hooks import ProjectFinder
 from codegenie.plugins.loading import providers
-from codegenie.plugins.scopes import is_excluded, plugins_for
+from codegenie.plugins.scopes import is_excluded, plugins_for, projects_at
 from codegenie.text import first_few
 from codegenie.trust.confidence import LEVELS, Assurance, weakest
 from codegenie.trust.scorer import Verdict
@@ -49,13 +49,20 @@ def touched(base: Snapshot, head: Snapshot, nested: Sequence[str], task: str) ->
     """The folders that hold a change or use one, and "" if there is a change that none holds."""
     changes = changes_between(base, head)
     paths = [path for change in changes for path in (change.old, change.new) if path]
-    found = {max(filter(path.startswith, nested), key=len, default="") for path in paths} or {""}
+    # Every project around it, since the patch itself may have added the innermost.
+    holders = ([folder for folder in nested if path.startswith(folder)] for path in paths)
+    found = {folder for folders in holders for folder in folders or [""]} or {""}
     for folder in set(nested) - found:
         used = (f"{f}/" for finder in _finders(task) for f in finder.used_folders(head, folder))
         others = tuple(other for other in used if other != folder)
         if any(path.startswith(others) or "./" in others for path in paths):
             found.add(folder)
     return found
+
+
+def was_idle(base: Snapshot, task: str) -> bool:
+    """Whether the base has nothing to run at the root. A patch can't make up for that."""
+    return not projects_at(base, task) or any(finder.is_idle(base) for finder in _finders(task))
 
 
 def _finders(task: str) -> list[ProjectFinder]:

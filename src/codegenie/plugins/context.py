@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -42,6 +42,10 @@ class Settings:
         """A hash that changes with any setting."""
         tables = list(self._tables.values())
         return cache_key(msgspec.to_builtins(tables, order="deterministic", enc_hook=repr))
+
+    def with_table(self, table: object) -> "Settings":
+        """With this in place of the table of its class."""
+        return replace(self, _tables={**self._tables, type(table): table})
 
     def __getitem__(self, table: type[T]) -> T:
         """A table, by the dataclass that its plugin declared for it."""

@@ -86,6 +86,10 @@ class ProjectFinder(ABC):
         """Whether it is an example or a fixture, which is scanned but gets no gate of its own."""
         return False
 
+    def is_idle(self, snapshot: Snapshot) -> bool:
+        """Whether the snapshot's own folder has a project of its kind with no checks to run."""
+        return False
+
     def used_folders(self, snapshot: Snapshot, folder: str) -> Iterable[str]:
         """Those whose code the project in `folder` takes in, each without a slash at its end."""
         return ()
