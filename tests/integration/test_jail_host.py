@@ -97,11 +97,13 @@ def test_stop_all_ends_the_children_of_other_threads(tmp_path, next_byte):
 def test_children_end_with_codegenie(tmp_path, next_byte, number):
     if number == signal.SIGKILL and sys.platform != "linux":
         pytest.skip("only Linux can tie a child's life to its parent's")
+    # On a busy machine a child can speak before its parent knows its id. Input comes after that.
+    child = "input()" + FAMILY.format(parent="")
     program = f"""
 import signal
 from codegenie.exec import run
 signal.signal(signal.SIGINT, signal.default_int_handler)
-run(["python", "-c", {FAMILY.format(parent="")!r}])
+run(["python", "-c", {child!r}], stdin=b"go")
 """
     with subprocess.Popen([sys.executable, "-c", program], cwd=tmp_path) as codegenie:
         assert next_byte() == b"x"
