@@ -3,8 +3,8 @@
 from codegenie import Plugin
 from codegenie.ext import Doctor, EvidenceSource, Lazy, SettingFlag, SettingsSource, Upgrader
 from codegenie_node import adapters as adapters
-from codegenie_node.managers.inventory import NodeInventory
 from codegenie_node.managers.projects import NestedProjects
+from codegenie_node.runtime.unlocked import ResolvingInventory
 from codegenie_node.settings import TABLES
 
 plugin = Plugin(
@@ -26,7 +26,7 @@ plugin = Plugin(
     },
     provides=[
         NestedProjects(),
-        NodeInventory(),
+        ResolvingInventory(),
         Lazy(SettingsSource, "codegenie_node.needs.infer:NodeNeeds"),
         Lazy(Doctor, "codegenie_node.runtime.node:NodeDoctor"),
         Lazy(Upgrader, "codegenie_node.planner.planner:NodeUpgrader"),

@@ -33,4 +33,5 @@ from codegenie_node.project.spec import git_repository, parse_spec, split_name
 from codegenie_node.project.variables import expanded, variable
 from codegenie_node.project.walk import leaves, reach
 from codegenie_node.runtime.node import Runtime, find_node, users_tools
+from codegenie_node.runtime.services.protocol import Instance, Service
 from codegenie_node.source import shell

@@ -5,12 +5,11 @@ from contextlib import suppress
 from codegenie import CodegenieError, GateContext, TrustSignal, register_signal_kind
 from codegenie.ext import ScanSettings, one_line, vulnerability_delta
 from codegenie_node.adapters import lockfile_policy_signal
-from codegenie_node.managers.inventory import NodeInventory
 from codegenie_node.managers.protocol import lacks_lockfile
 from codegenie_node.managers.resolution import resolution_of
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.runtime.node import tools_of
-from codegenie_node.runtime.unlocked import unresolved
+from codegenie_node.runtime.unlocked import ResolvingInventory, unresolved
 
 RULE = "new-vulnerability"
 
@@ -20,7 +19,7 @@ def check(context: GateContext) -> TrustSignal:
     wanted = context.advisories is not None or context.settings[ScanSettings].cve_delta
     if wanted and (unknown := _why_unresolved(context)):
         return unknown
-    return vulnerability_delta(context, NodeInventory(), RULE)
+    return vulnerability_delta(context, ResolvingInventory(), RULE)
 
 
 def _why_unresolved(context: GateContext) -> TrustSignal | None:

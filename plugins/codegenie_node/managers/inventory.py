@@ -4,15 +4,13 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from pkgutil import resolve_name
 
 from codegenie import CodegenieError, Snapshot
-from codegenie.ext import Dependency, Inventory, InventoryReader, RunContext, Unchecked, Unscanned
+from codegenie.ext import Dependency, Inventory, InventoryReader, Unchecked, Unscanned
 from codegenie_node.managers.protocol import (
     LOCKFILE_NAMES,
     Mismatch,
     PackageManager,
-    lacks_lockfile,
     manager_of,
     needs_lockfile,
     other_lockfiles,
@@ -29,8 +27,6 @@ _REASONS = {
     "link": "it is a link to a folder",
 }
 _MAX_ROUTE = 50
-_RESOLVER = "codegenie_node.runtime.unlocked:resolved_inventory"
-"""It needs Node, and only a project with no lockfile loads it."""
 
 
 class NodeInventory(InventoryReader):
@@ -40,13 +36,6 @@ class NodeInventory(InventoryReader):
 
     def read(self, snapshot: Snapshot) -> Inventory:
         return _inventory(snapshot, manager_of(snapshot))
-
-    def must_resolve(self, snapshot: Snapshot) -> bool:
-        return lacks_lockfile(snapshot)
-
-    def resolve(self, snapshot: Snapshot, context: RunContext) -> Inventory:
-        inventory: Inventory = resolve_name(_RESOLVER)(snapshot, context)
-        return inventory
 
     def other_lockfiles(self, snapshot: Snapshot) -> Mapping[str, Callable[[], Inventory]]:
         others = other_lockfiles(snapshot).items()

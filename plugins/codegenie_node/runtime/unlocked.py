@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from codegenie import CodegenieError, Snapshot
 from codegenie.ext import Dependency, Inventory, RunContext, tail
 from codegenie_node.managers.inventory import NodeInventory
-from codegenie_node.managers.protocol import manager_of
+from codegenie_node.managers.protocol import lacks_lockfile, manager_of
 from codegenie_node.managers.resolution import Resolution, resolution_of
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.formats import key_line
@@ -16,14 +16,17 @@ from codegenie_node.project.spec import parse_spec, split_name
 from codegenie_node.runtime.node import tools_of
 
 
-def resolved_inventory(snapshot: Snapshot, context: RunContext) -> Inventory:
-    """Raises CodegenieError."""
-    try:
-        resolution = resolution_of(snapshot, context.shared(tools_of))
-    except StepFailed as failure:
-        raise unresolved(snapshot, failure) from None
-    inventory = NodeInventory().read(snapshot.with_files(resolution.files))
-    return _by_manifests(snapshot, inventory, resolution)
+class ResolvingInventory(NodeInventory):
+    def must_resolve(self, snapshot: Snapshot) -> bool:
+        return lacks_lockfile(snapshot)
+
+    def resolve(self, snapshot: Snapshot, context: RunContext) -> Inventory:
+        try:
+            resolution = resolution_of(snapshot, context.shared(tools_of))
+        except StepFailed as failure:
+            raise unresolved(snapshot, failure) from None
+        inventory = self.read(snapshot.with_files(resolution.files))
+        return _by_manifests(snapshot, inventory, resolution)
 
 
 def unresolved(snapshot: Snapshot, failure: StepFailed) -> CodegenieError:
