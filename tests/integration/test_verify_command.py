@@ -60,6 +60,14 @@ def test_a_patch_on_stdin_gives_json_and_events(repo, tmp_path):
     assert (lines[0]["event"], lines[-1]["event"]) == ("signal_started", "gate_finished")
 
 
+def test_a_command_from_the_settings_may_call_npx(repo):
+    repo.commit(javascript_project())
+    repo.write({"notes.txt": "x"})
+    command = "mkdir -p node_modules/.bin && cp /bin/true node_modules/.bin/tool && npx tool"
+    settings = [f"build.command={command}", "tests.enabled=false"]
+    assert verify(repo.path, settings=settings).verdict == "pass"
+
+
 def test_settings_come_from_the_base_however_they_were_saved(repo):
     settings = "\ufeff# ours\r\n[build]\r\n\tcommand = 'exit 7'\r\n"
     repo.commit(javascript_project() | {"codegenie.toml": settings})

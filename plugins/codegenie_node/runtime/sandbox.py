@@ -98,7 +98,9 @@ class Sandbox:
         if isinstance(script, list):
             argv, folder = script, ""
         elif script.name is None:
-            argv, folder = [*toolchain.shell, script.command], script.folder
+            # npm passes the command on in this variable, and an `npx` inside would obey it too.
+            command = f"unset npm_config_call; {script.command}"
+            argv, folder = [*toolchain.shell, command], script.folder
         else:
             argv, folder = [*toolchain.manager, "run", script.name], script.folder
         self.writes.start()
