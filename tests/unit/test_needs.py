@@ -5,7 +5,8 @@ import json
 import pytest
 
 from codegenie.ext import load_settings, open_repository
-from codegenie_node.needs.infer import NodeNeeds
+from codegenie_node.needs.infer import Needs, NodeNeeds
+from codegenie_node.needs.project import Project
 from codegenie_node.project.semver import satisfies
 
 WORKFLOW = ".github/workflows/ci.yml"
@@ -197,6 +198,32 @@ def test_a_compose_file_gives_a_service_only_to_tests_with_a_driver(infer):
         },
         "tests.setup": ["npm run migration:run || true"],
     }
+
+
+def likely(repo, files):
+    repo.commit({"package.json": manifest(None, ["pg"]), "a.test.js": "", **files})
+    with open_repository(repo.path) as repository:
+        needs = Needs(Project(repository.snapshot("HEAD")), bold=True)
+        return {found.setting.removeprefix("tests."): found.value for found in needs.settings()}
+
+
+def test_init_may_try_what_a_compose_file_gives_the_application(repo):
+    db = "db: {image: postgres, environment: {POSTGRES_DB: other}}"
+    app = "app: {build: ., environment: [STAGE=dev, 'DATABASE_URL=postgres://me:pw@db/shop']}"
+    found = likely(repo, {"compose.yaml": f"services: {{{db}, {app}}}"})
+    assert found["env.STAGE"] == "dev"
+    assert "env.POSTGRES_DB" not in found
+    assert found["services.postgresql"]["databases"] == ["shop", "other"]
+
+
+def test_init_makes_up_the_account_that_only_the_code_asks_for(repo):
+    code = "[process.env.DB_HOST, process.env.DB_USER, process.env.DB_PORT || 5432]"
+    found = likely(repo, {"db.js": code})
+    assert (found["env.DB_HOST"], found["env.DB_USER"]) == ("127.0.0.1", "test")
+    assert "env.DB_PORT" not in found
+    assert found["services.postgresql"]["user"] == "test"
+    found = likely(repo, {"config/.env.example": "DATABASE_URL=postgres://me@localhost/shop"})
+    assert "env.DB_HOST" not in found
 
 
 def test_actions_and_commands_start_services_too(infer):

@@ -71,7 +71,8 @@ def _proposals(outcome: Outcome) -> Iterator[Entry]:
                 "With the next line, patches are judged without this check."
             )
             yield Entry(f"{step}.enabled", False, reason, proposed=True)
-    if not installs:
+    cause = outcome.steps["install"].details.get("degraded_reason")
+    if not installs and cause != "registry_unreachable":
         reason = (
             f"The install fails at the base: {outcome.steps['install'].summary}. "
             "If a script is the cause, the next line leaves all install scripts out."

@@ -9,6 +9,7 @@ from functools import cached_property
 from codegenie_node.needs import gaps, services, variables
 from codegenie_node.needs.in_ci import Calls, InCi
 from codegenie_node.needs.project import Project, Value, Variables
+from codegenie_node.project.ci import compose
 from codegenie_node.project.ci.shape import UNKNOWN
 from codegenie_node.project.scripts import install_scripts, scripts_for
 
@@ -27,7 +28,16 @@ class Environment:
     @cached_property
     def example(self) -> Variables:
         path = variables.example_file(self.project)
-        return variables.read_env_file(self.project, path) if path else {}
+        own = variables.read_env_file(self.project, path) if path else {}
+        return self._composed(own) | own if self.bold else own
+
+    def _composed(self, example: Variables) -> Variables:
+        """What a compose file gives to the application itself."""
+        known = {name: value.text for name, value in example.items()}
+        for path in services.compose_files(self.project):
+            if found := compose.application_variables(self.project.root, path, known):
+                return {name: Value(text, path) for name, text in found.items()}
+        return {}
 
     @property
     def install(self) -> Variables:

@@ -22,14 +22,22 @@ _FILLERS = {
     re.compile(r"\w*(SECRET|KEY|TOKEN|CLIENT_ID)"): "made-up-for-the-tests-and-no-secret",
     re.compile(r"\w*_URL"): "http://localhost:3000",
     re.compile(r"PORT"): "3000",
+    re.compile(r"\w*JWT_ALGORITHM"): "HS256",
+    re.compile(r"\w*(JWT|TOKEN)_\w*EXPIRES_IN"): "1h",
 }
-_READ = re.compile(r"""(?:process\.env\.|\benv\(["'])([A-Z][A-Z\d_]{1,60})""")
+_READ = re.compile(r"""(?:process\.env\.|\benv\(["'])([A-Z][A-Z\d_]{1,60})\b(\s*(?:\|\||\?\?))?""")
+_ALWAYS = re.compile(rf"{_SERVER_URL.pattern}|\w*(JWT|SESSION|TOKEN|AUTH)_SECRET\w*")
+_SERVER_PART = re.compile(rf"{_STORE}(HOST|PORT|USER|USERNAME|PASS|PASSWORD|NAME|DATABASE|DB)")
+_UNLESS_IT_HAS_A_DEFAULT = re.compile(rf"{_SERVER_PART.pattern}|\w*(JWT|TOKEN)_\w+")
 
 
 def filled(project: Project, declared: Variables, driven: Sequence[str]) -> Variables:
     """For each of `declared` that is blank, or that leads to someone's real database."""
     found = {}
-    for name, value in (_read_by_the_code(project) | declared).items():
+    read = _read_by_the_code(project)
+    if servers.of_variables(declared, next(iter(driven), None)):  # those are the ones that count
+        read = {name: value for name, value in read.items() if not _SERVER_PART.fullmatch(name)}
+    for name, value in (read | declared).items():
         kind = servers.kind_of(name) or servers.kind_of(value.text.partition(":")[0])
         kind = kind or next((other for other in driven if other != "redis"), None)
         blank = is_blank(name, value)
@@ -46,10 +54,10 @@ def filled(project: Project, declared: Variables, driven: Sequence[str]) -> Vari
 
 
 def _read_by_the_code(project: Project) -> Variables:
-    """The addresses of servers and the signing keys that it asks for."""
+    """What it asks for to reach its servers, and to sign with."""
     return {
         name: Value(UNKNOWN, path)
         for path, text in project.texts(project.sources).items()
-        for name in _READ.findall(text)
-        if _SERVER_URL.fullmatch(name) or re.search("(JWT|SESSION|TOKEN|AUTH)_SECRET", name)
+        for name, default in _READ.findall(text)
+        if _ALWAYS.fullmatch(name) or (not default and _UNLESS_IT_HAS_A_DEFAULT.fullmatch(name))
     }

@@ -55,12 +55,16 @@ def started_by(project: Project, run: Run, env: Variables) -> list[Server]:
     return found
 
 
-def in_compose_files(project: Project, env: Variables) -> list[Server]:
-    """Of each kind, the first in the file that is most likely the tests'."""
+def compose_files(project: Project) -> list[str]:
+    """The one that is most likely the tests' comes first."""
     folders = [*project.folders, project.path("docker"), project.path("test")]
     paths = [path for folder in folders for path in project.files(folder, compose.FILE_NAME)]
-    paths.sort(key=lambda path: (not re.search(r"test|\bci\b", path), "prod" in path))
-    found = [c for path in paths for c in _composed(project, path, env)]
+    return sorted(paths, key=lambda path: (not re.search(r"test|\bci\b", path), "prod" in path))
+
+
+def in_compose_files(project: Project, env: Variables) -> list[Server]:
+    """Of each kind, the first in the file that is most likely the tests'."""
+    found = [c for path in compose_files(project) for c in _composed(project, path, env)]
     found.sort(key=lambda container: "test" not in container.names[0])
     first: dict[str, Server] = {}
     for server in filter(None, map(servers.of_container, found)):

@@ -79,15 +79,15 @@ def names_in(project: Project, *files: str) -> set[str]:
 
 
 def example_file(project: Project) -> str | None:
-    """The project's own; else a workspace's; else that of a folder above."""
-    folders = dict.fromkeys([*project.packages, *project.folders])
+    """The project's own; else a workspace's; else that of a folder above, or of its settings."""
+    folders = [*project.packages, *project.folders, project.path("config"), project.path("env")]
     found = (p for folder in folders for p in project.files(folder, _EXAMPLE))
     variants = [p for p in project.files(project.folder, _VARIANT) if not _is_for_tests(p)]
     return next(found, variants[0] if len(variants) == 1 else None)
 
 
 def file_for_tests(project: Project) -> str | None:
-    folders = [project.folder, project.path("test"), project.path("tests")]
+    folders = [project.folder, *map(project.path, ("test", "tests", "config", "env"))]
     found = [path for folder in folders for path in project.files(folder, _TEST)]
     return min(found, key=lambda path: ("ci" in re.split(r"\W", path), len(path)), default=None)
 

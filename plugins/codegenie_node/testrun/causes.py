@@ -31,6 +31,8 @@ _NO_TESTS = re.compile(
     r"^(Error: |error: )?(No tests found|No test files found|0 test files m)", re.M
 )
 _ERROR_LINE = re.compile(r"^.{0,40}?(\w*Error|error)\b[^:\n]{0,60}: \S.*", re.M)
+_COPY = re.compile(r"(?:file://)?(?<![\w.])/[^\s'\"]{0,200}?/(?:base|head)(?:-again)?/")
+"""Where a side lies for one run, which tells a person nothing."""
 _READ = 50_000
 
 
@@ -49,7 +51,7 @@ def finds_no_tests(output: str) -> bool:
 
 def first_error(text: str) -> str:
     found = _ERROR_LINE.search(printable(text[-_READ:]))
-    return one_line(found[0].strip(), 160) if found else ""
+    return one_line(_COPY.sub("", found[0]).strip(), 160) if found else ""
 
 
 def advice(text: str) -> str:

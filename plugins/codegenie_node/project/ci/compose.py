@@ -38,6 +38,16 @@ def containers(root: Snapshot, path: str, env: Mapping[str, str]) -> list[Contai
     return found
 
 
+def application_variables(root: Snapshot, path: str, env: Mapping[str, str]) -> dict[str, str]:
+    """Those of the first service that is built here, or that runs on Node's image."""
+    for service in map(table, table(document(root, path).get("services")).values()):
+        image = text(service.get("image"))
+        own = variables(service.get("environment"))
+        if own and (image.startswith("node:") or "build" in service):
+            return {name: expand(value, env) for name, value in own.items()}
+    return {}
+
+
 def _port(entry: object) -> str:
     long_form = table(entry)
     return text(entry) or f"{text(long_form.get('published'))}:{text(long_form.get('target'))}"
