@@ -4,7 +4,8 @@ from codegenie_node.lockfile_rules import mismatch
 from codegenie_node.lockfile_rules.registries import host_of
 from codegenie_node.managers.dependency_scripts import install_commands
 from codegenie_node.managers.download import Download, Downloaded, MappedToolchain
-from codegenie_node.managers.protocol import LOCKFILES, PackageManager, ReleaseAge, manager_plugin
+from codegenie_node.managers.protocol import PackageManager, ReleaseAge, manager_plugin
+from codegenie_node.project.lockfile import LOCKFILES
 from codegenie_node.managers.protocol import Mismatch, manager_of
 from codegenie_node.managers.release import EXACT_VERSION, declared_version, release_toolchain
 from codegenie_node.managers.toolchain import Node, StepFailed, Toolchain, Tools

@@ -35,6 +35,7 @@ def test_a_node_that_was_set_and_cannot_be_had_is_named(repo):
     verdict, signals = judged(repo, PLAIN, "node.version=14")
     assert verdict == "inconclusive"
     assert "node.version asks for 14" in signals["install"].summary
+    assert signals["install"].remedy.startswith("Put that Node on PATH")
 
 
 @pytest.mark.usefixtures("offline")
@@ -43,3 +44,10 @@ def test_this_machines_node_stands_in_for_one_that_was_only_inferred(repo):
     assert verdict == "pass"
     assert "on this machine's Node" in signals["install"].summary
     assert ".nvmrc asks for 14" in signals["install"].summary
+
+
+def test_a_patch_that_asks_for_another_node_is_told_that_it_did_not_get_it(repo):
+    base, head = repo.commit(locked(PLAIN)), repo.commit({".nvmrc": "14\n"})
+    result = verify(repo.path, base=base, head=head)
+    install = next(each.signal for each in result.signals if each.kind == "install")
+    assert (install.confidence, install.caveat[:27]) == ("medium", "the patch asks for Node 14,")

@@ -84,6 +84,11 @@ def test_a_server_that_ends_early_is_no_old_failure(judge):
     assert "ended while the tests ran" in signal.summary
 
 
+@pytest.mark.usefixtures("_own_loopback")
+def test_postgresql_starts_from_a_build_without_icu(judge):
+    assert judge("tests.services.postgresql.version = '16'", {}, {}).status == "passed"
+
+
 def test_a_set_up_that_fails_on_both_sides_is_inconclusive_with_its_output(judge):
     signal = judge("tests.setup = ['echo no such $((6 * 7)); exit 1']", {}, {})
     assert (signal.status, signal.details["degraded_reason"]) == ("degraded", "base_fails_too")

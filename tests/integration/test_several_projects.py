@@ -52,6 +52,13 @@ def test_a_change_outside_them_is_judged_by_all_and_the_weakest_sets_the_confide
     assert len(kinds) == len(set(kinds))
 
 
+def test_a_root_that_only_calls_them_leaves_the_work_to_their_gates(pair):
+    scripts = {"postinstall": "npm ci --prefix backend", "test": "cd backend && npm test"}
+    pair.commit(locked({"package.json": {"name": "app", "scripts": scripts}}))
+    result = gate(pair.write({"shared.js": "exports.a = 1;\n"}))
+    assert folders(result) == {"backend": "pass", "frontend": "pass"}
+
+
 def test_the_roots_pass_does_not_cover_a_project_below_it(repo):
     root = javascript_project(test="node --test test/index.test.js")
     repo.commit(root | within("web", javascript_project()))

@@ -80,3 +80,26 @@ def test_a_set_up_step_that_only_the_patch_breaks_fails_though_the_bases_tests_d
         repo.write({"migrate.js": "process.exit(1);\n"}), 'tests.setup=["node migrate.js"]'
     )
     assert signal(result, "tests").summary == "`node migrate.js` exited with 1, unlike the base's"
+
+
+def test_an_inferred_set_up_step_may_fail_only_as_at_the_base(repo):
+    ci = "script: [node migrate.js, npm test]"
+    repo.commit(javascript_project() | {".travis.yml": ci, "migrate.js": ""})
+    result = gate(repo.write({"migrate.js": "process.exit(1);\n"}))
+    assert signal(result, "tests").summary == "`node migrate.js` exited with 1, unlike the base's"
+    repo.commit({})
+    result = gate(repo.write({"notes.txt": "x"}))
+    assert (result.verdict, result.confidence) == ("pass", "medium")
+    assert "`node migrate.js` failed, as at the base" in signal(result, "tests").summary
+
+
+def test_tests_that_only_another_script_runs_are_run_if_changed_and_else_named(repo):
+    check = 'require("node:test").it("holds", () => require("assert").ok(require("./a.js")));'
+    root = {"name": "app", "workspaces": ["lib"], "scripts": {"test": "node --test a.test.js"}}
+    lib = {"name": "lib", "version": "1.0.0", "scripts": {"test": "node --test"}}
+    files = {"a.test.js": check, "a.js": "", "lib/a.test.js": check, "lib/a.js": ""}
+    repo.commit(locked({"package.json": root, "lib/package.json": lib}) | files)
+    result = gate(repo.write({"notes.txt": "x"}))
+    assert (result.verdict, result.confidence) == ("pass", "medium")
+    assert signal(result, "tests").details["files_not_run"] == ["lib/a.test.js"]
+    assert gate(repo.write({"lib/a.js": "module.exports = false;"})).verdict == "fail"

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from codegenie.ext import load_settings, open_repository
+from codegenie_node.needs.calls import reached
 from codegenie_node.needs.infer import Needs, NodeNeeds
 from codegenie_node.needs.project import Project
 from codegenie_node.project.semver import satisfies
@@ -196,7 +197,7 @@ def test_a_compose_file_gives_a_service_only_to_tests_with_a_driver(infer):
             "databases": ["shop"],
             "aliases": ["db"],
         },
-        "tests.setup": ["npm run migration:run || true"],
+        "tests.setup": ["npm run migration:run"],
     }
 
 
@@ -332,3 +333,8 @@ def test_a_script_that_wraps_the_tests_in_other_checks_stands_for_test(infer):
         "tests.services.redis": {"aliases": ["cache"]},
         "tests.setup": ["npm run migrate"],
     }
+
+
+def test_a_pattern_reaches_each_script_that_it_names():
+    scripts = {"test": "run-s test:*", "test:unit": "jest src/*.js", "lint": "eslint"}
+    assert reached("test", scripts) == ["test", "test:unit"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from codegenie_node.testrun.causes import advice, lacks_something
+from codegenie_node.testrun.causes import advice, first_error, lacks_something
 from codegenie_node.testrun.reach import reach_of
 from codegenie_node.testrun.results import Case
 
@@ -27,9 +27,10 @@ def test_a_lost_connection_counts_in_a_file_whose_other_tests_pass():
 
 
 @pytest.mark.parametrize("status", ["failed", "skipped"])
-def test_a_pass_of_less_than_half_has_low_confidence(status):
-    found = reach(1, *failing(2, "AssertionError: 1 == 2", status=status))
-    assert (found.not_run, found.limit[0]) == (0, "low")
+@pytest.mark.parametrize(("passed", "level"), [(1, "low"), (7, "medium"), (8, "high")])
+def test_confidence_follows_the_share_that_passes(status, passed, level):
+    found = reach(passed, *failing(2, "AssertionError: 1 == 2", status=status))
+    assert (found.not_run, found.limit[0]) == (0, level)
 
 
 @pytest.mark.parametrize(
@@ -52,6 +53,10 @@ def test_a_file_of_plain_assertions_or_without_tests_leaves_no_gap(error):
 )
 def test_an_error_names_the_setting_that_would_mend_it(error, setting):
     assert (lacks_something(error), setting in advice(error)) == (True, True)
+
+
+def test_an_error_is_quoted_without_the_folder_of_one_run():
+    assert first_error("Error: in /var/x/head/test/a.js, oops") == "Error: in test/a.js, oops"
 
 
 @pytest.mark.parametrize(

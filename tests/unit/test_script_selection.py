@@ -152,3 +152,11 @@ def test_a_chosen_script_that_the_patch_empties_or_removes_is_noticed(scripts):
     base = project({"test": "jest && cypress run", "api": "ava"})
     assert selection(base, scripts=["test", "api"]).emptied(project(scripts))
     assert not selection(base, scripts=["test", "api"]).emptied(base)
+
+
+def test_compose_is_left_out_only_where_services_take_its_place():
+    base = project({"test": "docker compose -f ci.yml up -d db && jest && docker-compose down -v"})
+    services = {"redis": settings.ServiceSettings()}
+    assert changed(base, services=services) == {"test": "true && jest && true"}
+    assert changed(base) == {}
+    assert changed(project({"test": "docker compose up tests"}), services=services) == {}

@@ -3,8 +3,13 @@
 import re
 
 from codegenie import GateContext, TrustSignal, register_signal_kind
+from codegenie.ext import one_line
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.needs.node_version import accepted
+from codegenie_node.needs.project import Project
+from codegenie_node.project.manifest import MANIFEST
+from codegenie_node.project.semver import satisfies
 from codegenie_node.runtime.blame import blame, not_checked, turned_off
 from codegenie_node.runtime.hosts import refused_hosts, with_refused_hosts
 from codegenie_node.runtime.side import Sides
@@ -45,10 +50,24 @@ def _judge(context: GateContext) -> TrustSignal:
     frozen = manager.lockfile_path(context.head) is not None
     summary = f"{'frozen install' if frozen else 'installed without a lockfile,'} with {tool}"
     remarks = (downloaded.toolchain.remark, downloaded.node.remark)
+    caveat = _other_node(context, downloaded.node.version)
+    asked = caveat and f"but {caveat}; --set node.version=... chooses another"
+    if not frozen:
+        caveat = caveat or "there is no lockfile, so other versions may be installed tomorrow"
     return TrustSignal(
         True,
         {"manager": tool, "node": downloaded.node.version, "frozen": frozen},
-        "high" if frozen else "medium",
-        caveat="there is no lockfile, so other versions may be installed tomorrow",
-        summary=", ".join(filter(None, (summary, *remarks))),
+        "medium" if caveat else "high",
+        caveat=caveat,
+        summary=", ".join(filter(None, (summary, *remarks, asked))),
     )
+
+
+def _other_node(context: GateContext, running: str) -> str:
+    """The Node is the base's, like all settings. So say if the patch moves away from it."""
+    if MANIFEST not in context.base:
+        return ""
+    before, after = (accepted(Project(side), ()) for side in (context.base, context.head))
+    if not after or after == before or satisfies(running, after.value):
+        return ""
+    return f"the patch asks for Node {one_line(after.value, 40)}, and was judged on {running}"

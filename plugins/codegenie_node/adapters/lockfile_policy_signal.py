@@ -4,7 +4,8 @@ import posixpath
 
 from codegenie import GateContext, Snapshot, TrustSignal, register_signal_kind
 from codegenie_node.lockfile_rules import RULES
-from codegenie_node.managers.protocol import LOCKFILE_NAMES, SETTINGS_FILES
+from codegenie_node.managers.protocol import SETTINGS_FILES
+from codegenie_node.project.lockfile import LOCKFILE_NAMES
 from codegenie_node.project.manifest import MANIFEST
 
 _WATCHED = {*LOCKFILE_NAMES, *SETTINGS_FILES, MANIFEST}

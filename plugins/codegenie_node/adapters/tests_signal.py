@@ -6,14 +6,15 @@ from codegenie import GateContext, TrustSignal, register_signal_kind
 from codegenie.ext import one_line
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.scripts import scripts_for
-from codegenie_node.runtime.blame import not_ready, turned_off
-from codegenie_node.runtime.services.remarks import with_services
+from codegenie_node.runtime.blame import not_checked, not_ready, turned_off
+from codegenie_node.runtime.services.remarks import NO_SERVICE, with_services
 from codegenie_node.runtime.side import Sides
 from codegenie_node.settings import TestsSettings
 from codegenie_node.testrun import left_out
 from codegenie_node.testrun.guesses import unless_a_guess_hides_a_failure
 from codegenie_node.testrun.judge import judge_tests
 from codegenie_node.testrun.selection import Selection
+from codegenie_node.testrun.unreached import with_unreached
 from codegenie_node.testrun.verdict import NO_TESTS_REMEDY, REMEDY
 
 _UNFIT_BASE = ("base_fails_too", "no_tests", "suite_not_run")
@@ -44,17 +45,23 @@ def tests(context: GateContext) -> TrustSignal:
     try:
         apart = left_out.run_apart(context, scripts)
         signal = left_out.with_left_out(_judge(context, apart), apart)
+        signal = with_unreached(signal, context)
     except StepFailed as failure:
-        summary = f"the tests could not be compared with the base's, because {failure.summary}"
-        remedy = f"{REMEDY}\n{failure.output}".strip()
-        signal = TrustSignal.degraded(failure.reason, summary, remedy)
+        signal = _not_compared(failure)
     return with_services(signal, context)
+
+
+def _not_compared(failure: StepFailed) -> TrustSignal:
+    if failure.reason == NO_SERVICE:
+        return not_checked(failure, "")
+    summary = f"the tests could not be compared with the base's, because {failure.summary}"
+    return TrustSignal.degraded(failure.reason, summary, f"{REMEDY}\n{failure.output}".strip())
 
 
 def _judge(context: GateContext, apart: left_out.Apart) -> TrustSignal:
     selection = context.shared(Selection)
     if apart.broken:
-        return left_out.failed(apart)
+        return left_out.failed(apart.broken)
     runs = bool(selection.to_run(context.head))
     signal = judge_tests(context) if runs else left_out.without_scripts(apart)
     signal = unless_a_guess_hides_a_failure(signal, context)

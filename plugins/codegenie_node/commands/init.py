@@ -148,6 +148,8 @@ def _print(found: Sequence[_Found], write: bool, overruled: bool) -> None:
         also = " and --set, which is not saved," if overruled else ""
         if document.written:
             action = f"Wrote {name}. Commit it: settings count only at the base."
+        elif not document.settings and not document.proposed:
+            action = "There is nothing to add."
         elif write:
             action = f"{name} needs no change. It counts once it is committed."
         else:

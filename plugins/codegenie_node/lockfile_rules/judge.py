@@ -11,7 +11,8 @@ from codegenie.ext import one_line, plural
 from codegenie_node.lockfile_rules import ENTRY_RULES, RULES
 from codegenie_node.lockfile_rules.comparison import Comparison, LockSide
 from codegenie_node.managers.projects import changed_projects
-from codegenie_node.managers.protocol import LOCKFILES, OUT_OF_SYNC, other_lockfiles
+from codegenie_node.managers.protocol import OUT_OF_SYNC, other_lockfiles
+from codegenie_node.project.lockfile import LOCKFILES
 from codegenie_node.runtime.node import tools_of
 
 _PASSWORD = re.compile(r"(?<=://)(?!git@)[^/@\s]+@")

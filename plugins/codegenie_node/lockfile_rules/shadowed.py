@@ -1,7 +1,7 @@
 """Another lockfile appears beside the base's, or takes its place."""
 
 from codegenie_node.lockfile_rules.comparison import Comparison, Fault, Faults
-from codegenie_node.managers.protocol import LOCKFILES
+from codegenie_node.project.lockfile import LOCKFILES
 
 
 def check(change: Comparison) -> Faults:

@@ -8,14 +8,13 @@ from functools import partial
 from codegenie import CodegenieError, Snapshot
 from codegenie.ext import Dependency, Inventory, InventoryReader, Unchecked, Unscanned
 from codegenie_node.managers.protocol import (
-    LOCKFILE_NAMES,
     Mismatch,
     PackageManager,
     manager_of,
     needs_lockfile,
     other_lockfiles,
 )
-from codegenie_node.project.lockfile import Edge, LockedPackage, Lockfile
+from codegenie_node.project.lockfile import LOCKFILE_NAMES, Edge, LockedPackage, Lockfile
 from codegenie_node.project.manifest import Manifest, manifests
 from codegenie_node.project.semver import NPM, is_version
 

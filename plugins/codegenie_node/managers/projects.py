@@ -1,13 +1,14 @@
 """The folders below a project that are installed on their own."""
 
 import posixpath
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from codegenie import CodegenieError, GateContext, Snapshot
 from codegenie.ext import ProjectFinder, ScanSettings, is_excluded
-from codegenie_node.managers.protocol import LOCKFILE_NAMES, managers_with_lockfile
+from codegenie_node.managers.protocol import managers_with_lockfile
+from codegenie_node.project.delegation import only_delegates
+from codegenie_node.project.lockfile import LOCKFILE_NAMES
 from codegenie_node.project.manifest import (
     MANIFEST,
     Manifest,
@@ -16,14 +17,9 @@ from codegenie_node.project.manifest import (
     read_manifest,
     workspace_patterns,
 )
-from codegenie_node.project.paths import join
+from codegenie_node.project.paths import is_sample, join
 from codegenie_node.project.spec import parse_spec
 from codegenie_node.project.walk import reach
-
-_SAMPLE = re.compile(
-    r"(?:^|/)_*(?:examples?|samples?|demos?|templates?|fixtures?|testdata|tests?|bench(?:marks?)?"
-    r"|playgrounds?)_*/"
-)
 
 
 class NestedProjects(ProjectFinder):
@@ -58,9 +54,15 @@ class NestedProjects(ProjectFinder):
         return is_sample(folder)
 
     def is_idle(self, snapshot: Snapshot) -> bool:
-        scripts = (name for manifest in manifests(snapshot) for name in manifest.scripts)
-        has_checks = any(name == "build" or name.startswith("test") for name in scripts)
-        return MANIFEST in snapshot and not has_checks and "tsconfig.json" not in snapshot
+        checks = [
+            (manifest.folder, command)
+            for manifest in manifests(snapshot)
+            for name, command in manifest.scripts.items()
+            if name == "build" or name.startswith("test")
+        ]
+        if any(only_delegates(snapshot, *check) for check in checks):
+            return True
+        return MANIFEST in snapshot and not checks and "tsconfig.json" not in snapshot
 
     def used_folders(self, snapshot: Snapshot, folder: str) -> Iterable[str]:
         def linked(start: str) -> Iterator[str]:
@@ -83,11 +85,6 @@ def changed_projects(context: GateContext) -> list[str]:
     folders = list(NestedProjects().folders(context.head)) if changed else []
     owners = (max(filter(path.startswith, folders), key=len, default="") for path in changed)
     return sorted(set(filter(None, owners)))
-
-
-def is_sample(path: str) -> bool:
-    """Whether a folder on the way is called `examples`, `fixtures`, `test` or the like."""
-    return _SAMPLE.search(path) is not None
 
 
 def _is_berry_root(snapshot: Snapshot, folder: str) -> bool:

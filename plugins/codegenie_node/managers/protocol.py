@@ -12,7 +12,7 @@ from codegenie_node.managers.download import Download, Downloaded
 from codegenie_node.managers.toolchain import Toolchain, Tools
 from codegenie_node.project import npmrc
 from codegenie_node.project.formats import managers_text
-from codegenie_node.project.lockfile import Lockfile
+from codegenie_node.project.lockfile import LOCKFILES, Lockfile
 from codegenie_node.project.manifest import (
     MANIFEST,
     PNPM_WORKSPACE,
@@ -21,14 +21,6 @@ from codegenie_node.project.manifest import (
     read_manifest,
 )
 
-LOCKFILES = {
-    "bun": ("bun.lock", "bun.lockb"),
-    "pnpm": ("pnpm-lock.yaml",),
-    "yarn": ("yarn.lock",),
-    "npm": ("npm-shrinkwrap.json", "package-lock.json"),
-}
-"""Where `packageManager` doesn't decide, the first manager with a lockfile does the install."""
-LOCKFILE_NAMES = frozenset(name for names in LOCKFILES.values() for name in names)
 SETTINGS_FILES = (npmrc.NPMRC, ".yarnrc", ".yarnrc.yml", PNPM_WORKSPACE, "bunfig.toml")
 OUT_OF_SYNC = "lockfile-out-of-sync"
 

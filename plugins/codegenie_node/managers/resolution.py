@@ -13,8 +13,9 @@ import msgspec
 from codegenie import Snapshot
 from codegenie.ext import cache_key, load_bytes, remove, store_bytes
 from codegenie_node.managers.inputs import failure_of, skeleton_files, write_skeleton
-from codegenie_node.managers.protocol import LOCKFILES, lacks_lockfile, manager_of
+from codegenie_node.managers.protocol import lacks_lockfile, manager_of
 from codegenie_node.managers.toolchain import StepFailed, Tools
+from codegenie_node.project.lockfile import LOCKFILES
 from codegenie_node.project.manifest import SECTIONS, manifests
 from codegenie_node.project.semver import satisfies
 from codegenie_node.project.spec import parse_spec

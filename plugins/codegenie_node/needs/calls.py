@@ -1,5 +1,6 @@
 """What a command or a script of package.json runs."""
 
+import fnmatch
 import re
 from collections.abc import Mapping, Sequence
 
@@ -43,7 +44,10 @@ def reached(name: str, scripts: Mapping[str, str]) -> list[str]:
     for current in found:
         words = re.findall(r"[\w:.*-]+", scripts[current])
         calls = re.search(r"\b(npm|pnpm|yarn|bun|run-[sp]|concurrently)\b", scripts[current])
-        named = [word.removeprefix("npm:") for word in words] if calls else []
+        patterns = (
+            [word.removeprefix("npm:") for word in words if word.strip("*.")] if calls else []
+        )
+        named = [other for pattern in patterns for other in fnmatch.filter(scripts, pattern)]
         for other in (f"pre{current}", f"post{current}", *named):
             if other in scripts and other not in found and len(found) < _MAX_SCRIPTS:
                 found.append(other)

@@ -74,9 +74,7 @@ class Needs:
     def _setup(self) -> list[str]:
         commands = [setup.command(self._project, call) for _, call in self.ci.setup_calls]
         if not commands and set(self.kinds) - {"redis"} and (self._bold or not self.ci.test_runs):
-            migrations = setup.evident_migration(self._project, self.ci.scripts)
-            # A guess that does not work must not cost the verdict. Tests that need it will fail.
-            commands = migrations if self._bold else [f"{line} || true" for line in migrations]
+            commands = setup.evident_migration(self._project, self.ci.scripts)
         return [*setup.env_file(self._project, self.ci.scripts), *dict.fromkeys(commands)]
 
     @cached_property

@@ -8,6 +8,14 @@ from typing import Literal
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.project.spec import Spec
 
+LOCKFILES = {
+    "bun": ("bun.lock", "bun.lockb"),
+    "pnpm": ("pnpm-lock.yaml",),
+    "yarn": ("yarn.lock",),
+    "npm": ("npm-shrinkwrap.json", "package-lock.json"),
+}
+"""Where `packageManager` doesn't decide, the first manager with a lockfile does the install."""
+LOCKFILE_NAMES = frozenset(name for names in LOCKFILES.values() for name in names)
 EdgeKind = Literal["prod", "dev", "optional", "peer"]
 Source = Literal["registry", "git", "tarball", "link"]
 """`tarball` is a URL or a local archive; `link` is a folder, such as a workspace."""

@@ -14,6 +14,10 @@ _TEST_FOLDER = re.compile(
     r"(^|/)(tests?|specs?|e2e|test-d|type-?tests?|__(tests?|mocks|fixtures|snapshots)__)/"
 )
 _TEST_NAME = re.compile(r"(^|[/._-])(tests?|spec)(-d)?\.[cm]?[jt]sx?$|(^|/)test-[^/]*\.[cm]?[jt]s$")
+_SAMPLE = re.compile(
+    r"(?:^|/)_*(?:examples?|samples?|demos?|templates?|fixtures?|testdata|tests?|bench(?:marks?)?"
+    r"|playgrounds?)_*/"
+)
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _MAX_ALTERNATIVES = 256
 
@@ -25,6 +29,11 @@ def is_declaration(path: str) -> bool:
 def is_test_path(path: str) -> bool:
     """Whether the name or the folder marks a test, or something that only tests use."""
     return bool(_TEST_FOLDER.search(path) or _TEST_NAME.search(path))
+
+
+def is_sample(path: str) -> bool:
+    """Whether a folder on the way is called `examples`, `fixtures`, `test` or the like."""
+    return _SAMPLE.search(path) is not None
 
 
 def join(folder: str, path: str) -> str:

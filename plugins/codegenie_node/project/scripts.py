@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from codegenie import Snapshot
+from codegenie_node.project.delegation import only_delegates
 from codegenie_node.project.manifest import Manifest, manifests
 from codegenie_node.project.walk import dependencies_first
 
@@ -33,6 +34,7 @@ def scripts_for(snapshot: Snapshot, name: str, command: str | None = None) -> li
         Script(manifest.folder, name, manifest.scripts[name])
         for manifest in _in_build_order(snapshot)
         if _has_script(manifest, name)
+        and not only_delegates(snapshot, manifest.folder, manifest.scripts[name])
     ]
     if name == "test" and runs_bun_test_unasked(snapshot):
         return [Script("", None, "bun test")]
@@ -68,6 +70,7 @@ def install_scripts(snapshot: Snapshot) -> list[Script]:
         # Running `install` runs its pre and post scripts too.
         if name in manifest.scripts
         and not (name == "prepublish" and _uses_bun(snapshot))
+        and not only_delegates(snapshot, manifest.folder, manifest.scripts[name])
         and not _ONLY_ALLOW.fullmatch(manifest.scripts[name])
         and not (name in ("preinstall", "postinstall") and "install" in manifest.scripts)
     ]

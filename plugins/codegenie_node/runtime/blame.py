@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from codegenie import Finding, TrustSignal
 from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.runtime.wanted_node import NoSuchNode
 
 _OUTSIDE = "Check the network, and your npm settings for the registry and its credentials."
 
@@ -26,6 +27,8 @@ def blame(failure: StepFailed, at_base: Callable[[], object], remedy: str) -> Tr
 
 def _outside(failure: StepFailed) -> TrustSignal:
     """Any other cause than the registry brings its own remedy, as its output."""
+    if isinstance(failure, NoSuchNode):
+        return not_checked(failure, failure.remedy)
     is_registry = failure.reason in ("registry_unreachable", "no_tool")
     return not_checked(failure, _OUTSIDE if is_registry else "")
 

@@ -32,7 +32,7 @@ def _judge(context: GateContext) -> TrustSignal:
     rewritten = machinery.rewritten_machinery(sides.head.built.sandbox, after_tests=True)
     late = [path for path in rewritten if path not in early]
     ran = head.passed or any(not finds_no_tests(step.done.output) for step in head.unread)
-    good = head.green and bool(ran) and not late
+    good = head.green and bool(ran) and not late and not head.failed_guesses
     if good and not machinery.may_hide_tests(context, head):
         return passed(context.head, head)
     # `fix` judges the base against itself, for which one run will do.

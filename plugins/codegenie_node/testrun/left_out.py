@@ -23,7 +23,7 @@ _REASONS = {"browser": "needs a browser", "upload": "needs the network"}
 class Apart:
     passed: list[Cut] = field(default_factory=list)
     left_out: list[Cut] = field(default_factory=list)
-    broken: list[tuple[Cut, StepFailed]] = field(default_factory=list)
+    broken: list[tuple[Script, StepFailed]] = field(default_factory=list)
     """Those that fail at the head alone."""
 
 
@@ -34,25 +34,25 @@ def run_apart(context: GateContext, scripts: Sequence[Trimmed]) -> Apart:
     for cut in _cuts(scripts):
         if not cut.tried:
             found.left_out.append(cut)
-        elif not (failure := _failure(cut, sides.head)):
+        elif not (failure := failure_of(_script(cut), sides.head)):
             found.passed.append(cut)
         else:
             alike = [old for old in at_base if old.place == cut.place]
             before = next((old for old in alike if _script(old) == _script(cut)), alike[0])
-            if _failure(before, sides.base):
+            if failure_of(_script(before), sides.base):
                 found.left_out.append(cut)
             else:
-                found.broken.append((cut, failure))
+                found.broken.append((_script(cut), failure))
     return found
 
 
-def failed(apart: Apart) -> TrustSignal:
+def failed(broken: Sequence[tuple[Script, StepFailed]]) -> TrustSignal:
     findings = [
         Finding("tests-failed", f"{failure.summary}\n{last_words(failure.output)}".strip())
-        for _, failure in apart.broken
+        for _, failure in broken
     ]
-    summary = f"{one_line(apart.broken[0][1].summary, 120)}, unlike the base's"
-    details = {"commands": [_script(cut).command for cut, _ in apart.broken]}
+    summary = f"{one_line(broken[0][1].summary, 120)}, unlike the base's"
+    details = {"commands": [script.command for script, _ in broken]}
     return TrustSignal(False, details, findings=findings, summary=summary)
 
 
@@ -104,9 +104,9 @@ def _script(cut: Cut) -> Script:
     )
 
 
-def _failure(cut: Cut, side: Side) -> StepFailed | None:
+def failure_of(script: Script, side: Side) -> StepFailed | None:
     settings = side.context.settings[TestsSettings]
-    return side.attempt(lambda s: run_scripts(s.built.sandbox, [_script(cut)], "tests", settings))
+    return side.attempt(lambda s: run_scripts(s.built.sandbox, [script], "tests", settings))
 
 
 def _reason(cut: Cut) -> str:

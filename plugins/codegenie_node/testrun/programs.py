@@ -23,6 +23,9 @@ _OWN_BROWSER = re.compile(
 _ANY_BROWSER = re.compile(
     r"(karma|wdio|nightwatch|testcafe|protractor|wtr|web-test-runner|testem|ember (test|exam))( |$)"
 )
+_CONTAINERS = re.compile(
+    r"docker[ -]compose( -\S+ \S+)* (up( \S+)* (-d|--detach|--wait)|down|stop|rm)( |$)"
+)
 _PREPARATION = re.compile(
     r"(rm|rimraf|del-cli|mkdir|mkdirp|cp|shx|export|kill|wait|wait-on|wait-port|tsc|vue-tsc|webpack"
     r"|rollup|tsup|esbuild|vite|serve|http-server|svelte-check|svelte-kit sync|webdriver-manager"
@@ -51,6 +54,11 @@ def is_lint(words: Sequence[str]) -> bool:
 
 def is_upload(words: Sequence[str]) -> bool:
     return bool(_UPLOAD.match(" ".join(words)))
+
+
+def tends_containers(words: Sequence[str]) -> bool:
+    """Whether it only starts some in the background, or stops them."""
+    return bool(_CONTAINERS.match(" ".join(words)))
 
 
 def downloads_a_browser(words: Sequence[str]) -> bool:

@@ -53,10 +53,13 @@ class Reach:
     @property
     def limit(self) -> tuple[Literal["high", "medium", "low"], str]:
         """The confidence that a pass deserves, and why."""
+        rest = "fail at the base too" if self.failed >= self.skipped else "are skipped"
+        few = f"only {self.passed} of {self.total} tests pass, and others {rest}"
         if 2 * self.passed < self.total:
-            rest = "fail at the base too" if self.failed >= self.skipped else "are skipped"
-            return "low", f"only {self.passed} of {self.total} tests pass, and others {rest}"
-        return ("medium", self.gap) if self.not_run else ("high", "")
+            return "low", few
+        if self.not_run:
+            return "medium", self.gap
+        return ("medium", few) if 5 * self.passed < 4 * self.total else ("high", "")
 
 
 def reach_of(cases: Sequence[Case], old: Sequence[Case], snapshot: Snapshot) -> Reach:
@@ -79,12 +82,14 @@ def reach_of(cases: Sequence[Case], old: Sequence[Case], snapshot: Snapshot) -> 
             unloaded.append(file)
         elif stoppers:
             # Mocha names none of the tests behind a hook that fails.
-            unnamed = _written(snapshot, file) - len(tests) if any(c.suite for c in stoppers) else 0
+            unnamed = (
+                written_tests(snapshot, file) - len(tests) if any(c.suite for c in stoppers) else 0
+            )
             not_run += len(tests) - len(left) + max(unnamed, 0)
     usual = max(1, len(ran) // max(1, len(by_file) - len(unloaded)))
     for file in unloaded:
         named = sum(not case.suite for case in by_file[file])
-        not_run += max(named, _written(snapshot, file)) or usual
+        not_run += max(named, written_tests(snapshot, file)) or usual
     statuses = [case.status for case in ran]
     return Reach(
         files=len(by_file),
@@ -118,5 +123,5 @@ def _is_stopped(test: Case, stoppers: Sequence[Case]) -> bool:
     )
 
 
-def _written(snapshot: Snapshot, file: str) -> int:
+def written_tests(snapshot: Snapshot, file: str) -> int:
     return len(_WRITTEN_TEST.findall(snapshot.read(file))) if file in snapshot else 0

@@ -74,6 +74,8 @@ class ScriptRun:
 @dataclass(frozen=True)
 class SuiteRun:
     steps: tuple[ScriptRun, ...]
+    failed_guesses: tuple[ScriptRun, ...] = ()
+    """Inferred set-up commands that failed. The tests ran all the same."""
 
     @cached_property
     def cases(self) -> list[Case]:
@@ -120,18 +122,20 @@ def run_suite(side: Side, *, keep_going: bool = False) -> SuiteRun:
     Raises StepFailed if the install or a service fails. A failed build is for its own signal.
     """
     scripts = test_scripts(side.context, side.snapshot)
+    inferred = any(found.setting == "tests.setup" for found in side.context.settings.inferred)
 
-    def run_all(side: Side) -> tuple[ScriptRun, ...]:
+    def run_all(side: Side) -> SuiteRun:
         restore_tests(side)
         sandbox = side.built.sandbox
         with _services(sandbox) as access:
-            if access is None:  # the set-up is for the services that are missing
-                access = Access()
-            elif failed := _set_up(sandbox, access):
-                return (failed,)
-            return tuple(_run(sandbox, script, access, keep_going) for script in scripts)
+            # Without access, the set-up is for services that are missing.
+            failed = _set_up(sandbox, access, go_on=inferred) if access else ()
+            if failed and not inferred:
+                return SuiteRun(failed)
+            steps = (_run(sandbox, script, access or Access(), keep_going) for script in scripts)
+            return SuiteRun(tuple(steps), failed)
 
-    return SuiteRun(side.attempt(run_all))
+    return side.attempt(run_all)
 
 
 def _services(sandbox: Sandbox) -> AbstractContextManager[Access | None]:
@@ -142,22 +146,22 @@ def _services(sandbox: Sandbox) -> AbstractContextManager[Access | None]:
     return running_services(sandbox)
 
 
-def _set_up(sandbox: Sandbox, access: Access) -> ScriptRun | None:
-    """The command that failed. It is judged as a test script would be, against the base's."""
+def _set_up(sandbox: Sandbox, access: Access, *, go_on: bool) -> tuple[ScriptRun, ...]:
+    """The commands that failed. Each is judged as a test script would be, against the base's."""
     context, settings = sandbox.context, sandbox.context.settings[TestsSettings]
-    inferred = any(found.setting == "tests.setup" for found in context.settings.inferred)
-    # With no server here, a step from CI may be for one that these tests never use.
-    optional = inferred and not settings.services
+    failed = []
     for command in settings.setup:
         script = Script("", None, command)
         context.progress(f"Running {script} at the {sandbox.side.replace('-', ' ')}")
-        if not (done := sandbox.run_script(script, "tests", settings, access)).ok and not optional:
-            return ScriptRun(script, done, Results(), idle=False, kept_going=False)
+        if not (done := sandbox.run_script(script, "tests", settings, access)).ok:
+            failed.append(ScriptRun(script, done, Results(), idle=False, kept_going=False))
+            if not go_on:
+                break
     if settings.setup:
         # A migration is the patch's code, and may have rewritten the tests that judge it.
         sandbox.checkout.restore(is_judged)
         trust_settings(context.base, sandbox.checkout)
-    return None
+    return tuple(failed)
 
 
 def _run(sandbox: Sandbox, script: Script, services: Access, keep_going: bool) -> ScriptRun:

@@ -41,7 +41,7 @@ class Selection:
 
     def __init__(self, context: RunContext) -> None:
         self._settings = context.settings[TestsSettings]
-        self._trimmer = Trimmer(context.base)
+        self._trimmer = Trimmer(context.base, has_services=bool(self._settings.services))
         self.evident: str | None = None
         """The script that stands in for a `test` script with no tests to run."""
         self.at_base = self._trim(context.base)

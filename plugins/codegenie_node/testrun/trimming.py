@@ -55,8 +55,8 @@ def _is_a_race(step: Step) -> bool:
 
 
 class Trimmer:
-    def __init__(self, base: Snapshot) -> None:
-        self._base = base
+    def __init__(self, base: Snapshot, *, has_services: bool = False) -> None:
+        self._base, self._has_services = base, has_services
 
     def cuts(self, steps: Sequence[Step]) -> Iterator[Cut]:
         for script in dict.fromkeys((step.folder, step.script) for step in steps):
@@ -79,6 +79,8 @@ class Trimmer:
         if not step.inner and self._is_browser_run(step):
             may_work = not programs.downloads_a_browser(step.words) and self._has_a_browser
             return Cut(step, "browser", tried=may_work and not step.moved)
+        if self._has_services and programs.tends_containers(step.words):
+            return Cut(step, "preparation")
         if programs.is_upload(step.words):
             return Cut(step, "upload")
         if not step.inner and programs.is_lint(step.words):

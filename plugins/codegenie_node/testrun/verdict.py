@@ -11,7 +11,7 @@ from codegenie.ext import plural
 from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, is_test_path
 from codegenie_node.settings import TestsSettings
 from codegenie_node.testrun import compare
-from codegenie_node.testrun.causes import finds_no_tests, first_error
+from codegenie_node.testrun.causes import advice, finds_no_tests, first_error, lacks_something
 from codegenie_node.testrun.results import Case, last_words
 from codegenie_node.testrun.run import ScriptRun, SuiteRun
 from codegenie_node.testrun.wording import MAX_FINDINGS, counts, passed, remedy_for
@@ -73,7 +73,11 @@ class SuiteComparison:
     @property
     def broken(self) -> list[ScriptRun]:
         """Scripts that go wrong at the head alone."""
-        return [step for step in self.head.steps if step.trouble and self._base_gets_past(step)]
+        old = {step.script for step in self.base.failed_guesses}
+        return [
+            *(step for step in self.head.failed_guesses if step.script not in old),
+            *(step for step in self.head.steps if step.trouble and self._base_gets_past(step)),
+        ]
 
     def _base_gets_past(self, step: ScriptRun) -> bool:
         mine = self._setup_place(step)
@@ -124,7 +128,8 @@ class SuiteComparison:
             parts.append(f"{plural(count, 'test')} that passed at the base did not run")
         shown = [*findings[:MAX_FINDINGS], *notes]
         details = counts(self.context.head, self.head, self.failures.old)
-        return TrustSignal(False, details, findings=shown, summary="; ".join(parts))
+        remedy = advice("\n".join(c.error for c in self.blamed if lacks_something(c.error)))
+        return TrustSignal(False, details, findings=shown, summary="; ".join(parts), remedy=remedy)
 
     def _without_faults(self) -> TrustSignal:
         """Nothing is shown to be the patch's fault, which is not yet a pass."""

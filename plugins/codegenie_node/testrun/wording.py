@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from codegenie import Finding, Snapshot, TrustSignal
-from codegenie.ext import plural
+from codegenie.ext import one_line, plural
 from codegenie_node.testrun.causes import advice
 from codegenie_node.testrun.reach import reach_of
 from codegenie_node.testrun.results import Case
@@ -42,8 +42,12 @@ def passed(snapshot: Snapshot, run: SuiteRun, old: Sequence[Case] = ()) -> Trust
     if failed := [case for case in old if case not in stopped and case.file not in unloaded]:
         names = ", ".join(case.name for case in failed[:3]) + (", …" if len(failed) > 3 else "")
         parts.append(f"{len(failed)} failed, as at the base ({names})")
-    if reach.skipped > reach.passed:
+    if reach.skipped and confidence != "high":
         parts.append(f"{reach.skipped} skipped")
+    for step in run.failed_guesses:
+        parts.append(f"{one_line(str(step.script), 80)} failed, as at the base")
+        if not caveat:
+            confidence, caveat = "medium", "a step that sets the tests up fails at the base too"
     retried = [
         Finding("flaky-test", f"{case.name} passed only on a retry", case.file or None, case.line)
         for case in run.passed

@@ -61,7 +61,7 @@ def touched(base: Snapshot, head: Snapshot, nested: Sequence[str], task: str) ->
 
 
 def was_idle(base: Snapshot, task: str) -> bool:
-    """Whether the base has nothing to run at the root. A patch can't make up for that."""
+    """Whether the base's root leaves checks to its subfolders. A patch can't make up for that."""
     return not projects_at(base, task) or any(finder.is_idle(base) for finder in _finders(task))
 
 

@@ -23,6 +23,7 @@ from codegenie.text import several
 SETTINGS_FILE = "codegenie.toml"
 SCHEMA_VERSION = 1
 MAX_SETTINGS_BYTES = 1024 * 1024
+_URL_PASSWORD = re.compile(r"(?<=://)([^/:@\s]*:)[^/@\s]+(?=@)")
 _SECRET_NAME = re.compile(r"(?i)token|secret|passw|credential|auth|(^|_)key$")
 
 
@@ -190,4 +191,6 @@ def _masked(setting: str, value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _masked(f"{setting}.{name}", inner) for name, inner in value.items()}
     secret = key == "password" or (table.endswith(".env") and _SECRET_NAME.search(key))
+    if isinstance(value, str) and not secret:
+        return _URL_PASSWORD.sub(r"\1***", value)
     return "***" if secret else msgspec.to_builtins(value)

@@ -87,7 +87,7 @@ class ProjectFinder(ABC):
         return False
 
     def is_idle(self, snapshot: Snapshot) -> bool:
-        """Whether the snapshot's own folder has a project of its kind with no checks to run."""
+        """Whether the snapshot's own folder has a project that leaves its checks to subfolders."""
         return False
 
     def used_folders(self, snapshot: Snapshot, folder: str) -> Iterable[str]:

@@ -74,6 +74,8 @@ def _known_services() -> dict[str, Service]:
 
 
 def _install(context: RunContext, service: Service, settings: ServiceSettings) -> Release:
+    if settings.version not in (None, "", "latest") and not numbers(settings.version or ""):
+        raise unavailable(f"tests.services.{service.name}.version must start with a number")
     wanted = numbers(settings.version or "") or numbers(service.default_version or "")
     prefix = _prefix(context, service.package, wanted)
     record = next(prefix.glob(f"conda-meta/{service.package}-[0-9]*.json"))

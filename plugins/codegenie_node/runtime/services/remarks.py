@@ -8,7 +8,7 @@ from codegenie_node.managers.toolchain import StepFailed
 
 NO_SERVICE = "no_service"
 _REMEDY = (
-    "Choose another version with --set tests.services.NAME.version=..., "
+    "Mend tests.services, as with --set tests.services.NAME.version=..., "
     "or go on without the tests with --set tests.enabled=false."
 )
 

@@ -22,7 +22,7 @@ class PostgreSQL(Service):
 
     def initialise(self, instance: Instance) -> Sequence[str]:
         # Tests expect the order of the usual images, whose locale this machine may lack.
-        order = ["--locale-provider=icu", "--icu-locale=en-US"] if instance.version >= (16,) else []
+        order = ["--locale-provider=icu", "--icu-locale=en-US"] if _has_icu(instance) else []
         options = ["--auth=trust", "--encoding=UTF8", "--locale=C", *order, "-N"]
         return ["initdb", "--pgdata=data", f"--username={_ADMIN}", *options]
 
@@ -50,6 +50,12 @@ class PostgreSQL(Service):
     def environment(self, instance: Instance) -> Mapping[str, str]:
         user = instance.settings.user or _ADMIN
         return {"PGHOST": "127.0.0.1", "PGPORT": str(instance.port), "PGUSER": user}
+
+
+def _has_icu(instance: Instance) -> bool:
+    """Some builds are made without it."""
+    options = instance.prefix / "include/pg_config.h"
+    return instance.version >= (16,) and b"#define USE_ICU 1" in options.read_bytes()
 
 
 def _quoted(name: str) -> str:
