@@ -101,6 +101,16 @@ class TypecheckSettings:
 
 
 @dataclass(frozen=True)
+class UpgradeSettings:
+    """The checks of a patch that moves a locked package."""
+
+    enabled: bool = True
+    """`false` skips the signal."""
+    timeout_s: Seconds = 120
+    """The most seconds for loading the project's modules on one side. The rest are left out."""
+
+
+@dataclass(frozen=True)
 class FixSettings:
     """Which upgrades `fix` may choose."""
 
@@ -116,5 +126,6 @@ TABLES: dict[str, type] = {
     "typecheck": TypecheckSettings,
     "build": BuildSettings,
     "tests": TestsSettings,
+    "upgrade": UpgradeSettings,
     "fix": FixSettings,
 }

@@ -157,7 +157,7 @@ def _references(root: Node, loaded: syntax.Import) -> Iterator[tuple[Node, str]]
             if (export := visible.get(syntax.text_of(node))) and not is_member:
                 yield node, export
         elif not (node.type == "export_statement" and syntax.field(node, "source")):
-            if hidden := set(_declared_in(node)):
+            if hidden := set(declared_in(node)):
                 visible = {name: export for name, export in visible.items() if name not in hidden}
             pending += [(child, visible) for child in node.named_children]
 
@@ -168,7 +168,7 @@ def _member(node: Node) -> Node | None:
     return parts[-1] if len(parts) > 1 and parts[0] == node else None
 
 
-def _declared_in(scope: Node) -> Iterator[str]:
+def declared_in(scope: Node) -> Iterator[str]:
     patterns = [syntax.field(scope, "parameters"), syntax.field(scope, "parameter")]
     if scope.type == "for_in_statement" and syntax.field(scope, "kind"):
         patterns.append(syntax.field(scope, "left"))

@@ -1,0 +1,24 @@
+"""What a rule of the `upgrade` signal gives."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Something that works at the base and not at the head."""
+
+    message: str
+    """Starts with the package and both versions, and says what each side did."""
+    path: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class NotChecked:
+    """It is reported, and blocks nothing."""
+
+    reason: str
+    """What could not be checked, and why."""
+
+
+Outcome = Fault | NotChecked
