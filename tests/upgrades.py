@@ -30,6 +30,7 @@ BROKEN = "module.exports = () => { throw new Error('this release is broken'); };
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         path = unquote(self.path).removeprefix("/private")
+        self.server.asked.append(path)
         body = self.server.files.get(path)
         down = path in self.server.down
         self.send_response(403 if down else 200 if body else 404)
@@ -50,10 +51,11 @@ class World(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.folder, self.repo = folder, Repo(folder / "repo")
         self.files, self.packuments, self.down = {}, {}, set()
-        self.records, self.steps = [], []
+        self.records, self.steps, self.asked = [], [], []
 
     def publish(self, release, needs=None, *, code=WORKS, age_days=100, files=None, **fields):
         name, _, version = release.rpartition("@")
+        attested = fields.pop("attested", False)
         manifest = {"name": name, "version": version, "dependencies": needs or {}, **fields}
         content = {"package.json": json.dumps(manifest), "index.js": code, **(files or {})}
         data, path = tarball(content), f"/{name}/-/{name.rpartition('/')[2]}-{version}.tgz"
@@ -62,6 +64,10 @@ class World(ThreadingHTTPServer):
             "shasum": hashlib.sha1(data).hexdigest(),
             "integrity": f"sha512-{base64.b64encode(hashlib.sha512(data).digest()).decode()}",
         }
+        if attested:
+            dist["attestations"] = {
+                "provenance": {"predicateType": "https://slsa.dev/provenance/v1"}
+            }
         listing = self.packuments.setdefault(name, {"name": name, "versions": {}, "time": {}})
         listing["versions"][version] = manifest | {"dist": dist}
         moment = datetime.now(UTC) - timedelta(days=age_days)

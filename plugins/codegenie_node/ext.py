@@ -7,6 +7,7 @@ from codegenie_node.managers.download import Download, Downloaded, MappedToolcha
 from codegenie_node.managers.protocol import PackageManager, ReleaseAge, manager_plugin
 from codegenie_node.project.lockfile import LOCKFILES
 from codegenie_node.managers.protocol import Mismatch, manager_of
+from codegenie_node.managers.registry import Release
 from codegenie_node.managers.release import EXACT_VERSION, declared_version, release_toolchain
 from codegenie_node.managers.toolchain import Node, StepFailed, Toolchain, Tools
 from codegenie_node.planner.editor import address_of
@@ -14,7 +15,6 @@ from codegenie_node.planner.editor import LockEditor, Relock
 from codegenie_node.planner.graph import Graph, Use
 from codegenie_node.planner.lock_format import Forced, Setting
 from codegenie_node.planner.picker import Need, Picker
-from codegenie_node.planner.registry import Release
 from codegenie_node.planner.remedies import Pin
 from codegenie_node.planner.text_edits import as_original, range_of, rewrite_json
 from codegenie_node.planner.text_edits import with_range, with_settings

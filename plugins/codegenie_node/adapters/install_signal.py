@@ -25,7 +25,7 @@ _SCRIPTS = (
 )
 
 
-@register_signal_kind("install", order=40, needs=["lockfile_policy"])
+@register_signal_kind("install", order=40, needs=["lockfile_policy", "supply_chain"])
 def install(context: GateContext) -> TrustSignal:
     if not context.settings[InstallSettings].enabled:
         return turned_off("install")

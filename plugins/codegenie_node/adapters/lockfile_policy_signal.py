@@ -13,13 +13,17 @@ _WATCHED = {*LOCKFILE_NAMES, *SETTINGS_FILES, MANIFEST}
 
 @register_signal_kind("lockfile_policy", order=10, waivable=RULES)
 def check(context: GateContext) -> TrustSignal:
-    if _watched(context.base) != _watched(context.head):
+    if context.shared(touches_dependencies):
         from codegenie_node.lockfile_rules.judge import judge_dependencies
 
         return judge_dependencies(context)
     if any(name in context.head for name in LOCKFILE_NAMES):
         return TrustSignal(True, summary="the manifests and the lockfile are unchanged")
     return TrustSignal.not_applicable("there is no lockfile, and the manifests are unchanged")
+
+
+def touches_dependencies(context: GateContext) -> bool:
+    return _watched(context.base) != _watched(context.head)
 
 
 def _watched(snapshot: Snapshot) -> dict[str, str | None]:

@@ -1,17 +1,16 @@
 """What a rule is given, and what it gives back."""
 
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
-from codegenie import CodegenieError, Job, Snapshot
+from codegenie import CodegenieError, Snapshot
 from codegenie_node.lockfile_rules import registries
 from codegenie_node.lockfile_rules.hashes import Hashes, parse_hashes
+from codegenie_node.managers.defaults import managers_default
 from codegenie_node.managers.protocol import SETTINGS_FILES, PackageManager, manager_of
-from codegenie_node.managers.toolchain import StepFailed, Tools
+from codegenie_node.managers.toolchain import Tools
 from codegenie_node.project.lockfile import Edge, LockedPackage, Lockfile
 from codegenie_node.project.manifest import MANIFEST, Manifest, manifests
 
@@ -78,20 +77,8 @@ class Comparison:
         )
 
     def _own_default(self) -> str | None:
-        """Yarn 1 writes its own default host into lockfiles."""
-        if self.head.manager is None:
-            return None
-        try:
-            toolchain = self.head.manager.toolchain(self.head.snapshot, self.tools)
-        except StepFailed:
-            return None
-        job = Job(
-            argv=[*toolchain.manager, "config", "get", "registry"],
-            root=Path(tempfile.mkdtemp(dir=self.tools.scratch)),
-            env=toolchain.environment,
-            readable=toolchain.readable,
-        )
-        return self.tools.jail.run(job).stdout.decode(errors="replace").strip()
+        manager = self.head.manager
+        return manager and managers_default(manager, self.head.snapshot, self.tools)
 
     @cached_property
     def new_packages(self) -> list[LockedPackage]:

@@ -17,12 +17,17 @@ def refuse_misrouted(snapshot: Snapshot, tools: Tools) -> None:
         raise StepFailed("registry_unreachable", *complaint, patch_may_be_at_fault=False)
 
 
-def _complaints(snapshot: Snapshot, tools: Tools) -> Iterator[unheeded.Complaint]:
+def only_its_own(snapshot: Snapshot, tools: Tools) -> Routes:
+    """The registries that this snapshot names, and neither the base nor the user."""
     named: Routes = {}
     for path in settings_files(snapshot):
         routes = routes_in(snapshot.text_or_none(path) or "", path)
         named |= unheeded.added(routes, tools.base.text_or_none(path), path)
-    named = unheeded.not_in_use(named, tools.trusted, tools.scratch)
+    return unheeded.not_in_use(named, tools.trusted, tools.scratch)
+
+
+def _complaints(snapshot: Snapshot, tools: Tools) -> Iterator[unheeded.Complaint]:
+    named = only_its_own(snapshot, tools)
     if not named and not unheeded.why_blocked(tools.connection):
         return
     routes = named | unheeded.registries(tools.connection)

@@ -14,8 +14,8 @@ _GAVE_UP = re.compile(r"(?m)^Gave up on (https?://\S+)$")
 _PATIENCE_S = 60
 
 
-def environment(connection: npmrc.Entries) -> dict[str, str]:
-    seconds = str(_patience_s(connection))
+def environment(connection: npmrc.Entries, at_most_s: int = 0) -> dict[str, str]:
+    seconds = str(min(filter(None, (_patience_s(connection), at_most_s)), default=0))
     return {
         "NODE_OPTIONS": f"--require {json.dumps(str(SCRIPT), ensure_ascii=False)}",
         "CODEGENIE_SILENCE_S": seconds,

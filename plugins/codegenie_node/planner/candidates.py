@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from codegenie import ScanFinding
 from codegenie.ext import Move, Obstacle, Refused, Upgrade
+from codegenie_node.managers.registry import Release
 from codegenie_node.planner.companions import with_companions
 from codegenie_node.planner.picker import closures, pickers_for
-from codegenie_node.planner.registry import Release
 from codegenie_node.planner.remedies import Remedies, Remedy
 from codegenie_node.project.semver import line_of
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from codegenie.ext import Refused
+from codegenie_node.managers.registry import Release
 from codegenie_node.planner.graph import Graph
-from codegenie_node.planner.registry import Release
 from codegenie_node.planner.remedies import Pin, Remedies, Remedy
 from codegenie_node.planner.text_edits import range_of
 from codegenie_node.project.semver import line_of, satisfies

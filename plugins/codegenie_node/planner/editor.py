@@ -9,10 +9,10 @@ from codegenie import CodegenieError, Completed, Snapshot
 from codegenie.ext import Refused, one_line, tail
 from codegenie_node.managers.download import Download
 from codegenie_node.managers.protocol import PackageManager, manager_of
+from codegenie_node.managers.registry import Release
 from codegenie_node.planner.graph import Graph, Use
 from codegenie_node.planner.lock_format import LockFormat, Setting
 from codegenie_node.planner.picker import Need, Picker
-from codegenie_node.planner.registry import Release
 from codegenie_node.planner.remedies import Pin
 from codegenie_node.project.lockfile import LockedPackage
 

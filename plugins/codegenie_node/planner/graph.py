@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from codegenie import Snapshot
 from codegenie_node.managers.protocol import manager_of
+from codegenie_node.managers.registry import Registry
 from codegenie_node.planner.lock_format import Forced, LockFormat, Setting
-from codegenie_node.planner.registry import Registry
 from codegenie_node.planner.text_edits import range_of
 from codegenie_node.project.lockfile import Edge, LockedPackage
 from codegenie_node.project.manifest import MANIFEST, SECTIONS, Manifest, manifests, read_manifest

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from codegenie.ext import Refused
+from codegenie_node.managers.registry import Registry, Release
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.policy import Policy, runs_on
-from codegenie_node.planner.registry import Registry, Release
 from codegenie_node.planner.remedies import Pin, Remedy
 from codegenie_node.planner.text_edits import range_of
 from codegenie_node.project.semver import satisfies, version_key

@@ -12,6 +12,7 @@ from codegenie import CodegenieError, Finding, ScanFinding, Snapshot, ext
 from codegenie_node.managers.download import Download
 from codegenie_node.managers.inputs import skeleton_files, write_skeleton
 from codegenie_node.managers.protocol import ReleaseAge, lacks_lockfile, manager_of
+from codegenie_node.managers.registry import Registry
 from codegenie_node.managers.resolution import with_lockfile
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.planner.batch import mentions, next_batch
@@ -22,7 +23,6 @@ from codegenie_node.planner.lock_format import Setting
 from codegenie_node.planner.picker import Picker, closures, pickers_for
 from codegenie_node.planner.policy import Policy
 from codegenie_node.planner.ranges_only import RangeCandidates, recipes_without_lockfile
-from codegenie_node.planner.registry import Registry
 from codegenie_node.planner.remedies import Pin, Remedies, remedy_of
 from codegenie_node.planner.side_effects import refuse_peer_conflicts, refuse_side_effects
 from codegenie_node.planner.text_edits import with_settings

@@ -7,8 +7,8 @@ from itertools import islice
 
 from codegenie.ext import AdvisoryStore, Obstacle, is_malware
 from codegenie_node.managers.protocol import ReleaseAge
+from codegenie_node.managers.registry import Registry, Release
 from codegenie_node.planner.graph import Graph
-from codegenie_node.planner.registry import Registry, Release
 from codegenie_node.project.semver import (
     is_newer,
     is_range,

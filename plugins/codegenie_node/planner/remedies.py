@@ -6,9 +6,9 @@ from functools import reduce
 from operator import or_
 
 from codegenie.ext import Upgrade
+from codegenie_node.managers.registry import Release
 from codegenie_node.planner.graph import Graph, Use
 from codegenie_node.planner.policy import Policy
-from codegenie_node.planner.registry import Release
 from codegenie_node.planner.text_edits import range_of, widen, with_range
 from codegenie_node.project.semver import is_newer, line_of, satisfies, version_key
 from codegenie_node.settings import RECIPES, Recipe

@@ -6,11 +6,11 @@ from types import SimpleNamespace
 import msgspec
 
 from codegenie_node.managers.protocol import ReleaseAge
+from codegenie_node.managers.registry import Registry, Release
 from codegenie_node.planner.candidates import UpgradeCandidates
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.picker import Picker
 from codegenie_node.planner.policy import Policy
-from codegenie_node.planner.registry import Registry, Release
 from codegenie_node.planner.remedies import Remedies
 from codegenie_node.project.semver import satisfies, version_key
 from codegenie_node.project.spec import split_name

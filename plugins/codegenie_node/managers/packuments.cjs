@@ -1,15 +1,18 @@
-// Fetches packuments with npm's own client and settings, and keeps what planning reads.
-// Arguments: npm's folder. Reads names.json, and writes the nth packument to n.json.
+// Fetches packuments with npm's own client and settings, and keeps what we read.
+// Arguments: npm's folder, and `go-on` to write n.error for a package that fails, and not stop.
+// Reads names.json, and writes the nth packument to n.json.
 const fs = require("node:fs");
 const path = require("node:path");
 
 const FIELDS = `dependencies optionalDependencies peerDependencies peerDependenciesMeta engines
   bundleDependencies bundledDependencies bin os cpu libc deprecated`.split(/\s+/);
-const folder = process.argv.splice(2)[0];
+const STAGES = ["preinstall", "install", "postinstall"];
+const [folder, goOn] = process.argv.splice(2);
 const names = JSON.parse(fs.readFileSync("names.json", "utf8"));
 
 const isTable = (value) => value && typeof value === "object" && !Array.isArray(value);
-const text = (value) => (typeof value === "string" ? value : null);
+// Half of a surrogate pair would make JSON that can't be read back.
+const text = (value) => (typeof value === "string" ? Buffer.from(value).toString() : null);
 const texts = (table) =>
   Object.fromEntries(Object.entries(isTable(table) ? table : {}).filter(([, v]) => text(v) !== null));
 
@@ -17,6 +20,7 @@ function release(name, version, manifest, published) {
   const { dist, scripts, exports } = manifest;
   const sha1 = text(dist?.shasum);
   const fields = Object.fromEntries(FIELDS.map((key) => [key, manifest[key]]));
+  const hooks = Object.entries(texts(scripts)).filter(([stage, line]) => STAGES.includes(stage) && line);
   return {
     name,
     version,
@@ -30,14 +34,14 @@ function release(name, version, manifest, published) {
     tarball: text(dist?.tarball),
     sha1,
     integrity: text(dist?.integrity) ?? (sha1 && `sha1-${Buffer.from(sha1, "hex").toString("base64")}`),
+    install_scripts: isTable(scripts) ? Object.fromEntries(hooks) : null,
+    attested: Boolean(dist?.attestations?.provenance),
     manifest: {
       ...fields,
       license: manifest.license,
       funding: manifest.funding,
       hasShrinkwrap: manifest._hasShrinkwrap,
-      hasInstallScript: Boolean(
-        manifest.hasInstallScript || scripts?.install || scripts?.preinstall || scripts?.postinstall,
-      ),
+      hasInstallScript: Boolean(manifest.hasInstallScript || hooks.length),
     },
   };
 }
@@ -61,12 +65,15 @@ async function main() {
       const [number, name] = next;
       const packument = await pacote.packument(`${name}@*`, forScope(options, name)).catch((error) => {
         if (error.code === "E404" || error.code === "EINVALIDPACKAGENAME") return {};
-        throw new Error(`${name}: ${error.message}`);
+        if (!goOn) throw new Error(`${name}: ${error.message}`);
+        fs.writeFileSync(`${number}.error`, String(error.code ?? "no code")); // a message may quote a URL
       });
+      if (!packument) continue;
       const releases = Object.entries(packument.versions ?? {})
         .filter(([, manifest]) => isTable(manifest))
         .map(([version, manifest]) => release(name, version, manifest, packument.time?.[version]));
-      fs.writeFileSync(`${number}.json`, JSON.stringify(releases));
+      fs.writeFileSync(`${number}.part`, JSON.stringify(releases));
+      fs.renameSync(`${number}.part`, `${number}.json`); // the program may be ended at any time
     }
   };
   await Promise.all(Array.from({ length: 12 }, work));

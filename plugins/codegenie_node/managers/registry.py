@@ -1,0 +1,155 @@
+"""What has been published, asked through the user's own npm and its settings."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from codegenie import CodegenieError
+from codegenie.ext import one_line, plural, remove, tail
+from codegenie_node.managers import watchdog
+from codegenie_node.managers.toolchain import StepFailed, Tools
+from codegenie_node.project.semver import Version, is_version, version_key
+
+_SCRIPT = Path(__file__).with_name("packuments.cjs")
+_BRIEF_SILENCE_S = 10
+_BRIEF_TOTAL_S = 60
+_ONE_QUICK_RETRY = {
+    "npm_config_fetch_retries": "1",
+    "npm_config_fetch_retry_mintimeout": "50",
+    "npm_config_fetch_retry_maxtimeout": "50",
+}
+
+
+class Release(msgspec.Struct, eq=False, gc=False):
+    """One published version. A registry makes one object for each."""
+
+    name: str
+    version: str
+    published: float | None = None
+    deprecated: bool = False
+    dependencies: dict[str, str] = {}
+    optional: dict[str, str] = {}
+    peers: dict[str, str] = {}
+    node: str | None = None
+    """Its `engines.node`."""
+    esm_only: bool = False
+    tarball: str | None = None
+    sha1: str | None = None
+    integrity: str | None = None
+    install_scripts: dict[str, str] | None = None
+    """By stage. None if the registry lists no scripts for it at all."""
+    attested: bool = False
+    """Whether the registry has a statement of its provenance."""
+    manifest: msgspec.Raw = msgspec.Raw(b"{}")
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.version}"
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """Those of its package.json that lockfiles record."""
+        return {key: value for key, value in json.loads(bytes(self.manifest)).items() if value}
+
+    @property
+    def bundled(self) -> list[str]:
+        names = self.fields.get("bundleDependencies") or self.fields.get("bundledDependencies")
+        return list(self.dependencies) if names is True else list(names or ())
+
+    @property
+    def required(self) -> dict[str, str]:
+        """`dependencies`, without the optional ones that the registry repeats there."""
+        return {name: spec for name, spec in self.dependencies.items() if name not in self.optional}
+
+    @property
+    def needs(self) -> dict[str, str]:
+        """What is installed for it, by name."""
+        return self.dependencies | self.optional
+
+
+class Registry:
+    def __init__(self, tools: Tools) -> None:
+        self._tools = tools
+        self._known: dict[str, dict[str, Release]] = {}
+
+    def releases(self, name: str) -> list[Release]:
+        """The oldest version first. Empty if the registry has no such package."""
+        self.fetch([name])
+        return list(self._known[name].values())
+
+    def release(self, name: str, version: str) -> Release | None:
+        self.fetch([name])
+        return self._known[name].get(version)
+
+    def has_own(self, scope: str) -> bool:
+        """Whether the user's settings name a registry for this scope."""
+        return f"{scope}:registry" in self._tools.registries
+
+    def fetch(self, names: Iterable[str]) -> None:
+        """Ask for many at once, since starting Node costs more than a request."""
+        wanted = sorted(set(names) - self._known.keys())
+        if not wanted:
+            return
+        with self._request(wanted) as (argv, folder):
+            try:
+                done = self._tools.online(argv, folder)
+            except StepFailed as failure:
+                message = f"Can't look up {_described(wanted)}: {failure.summary}."
+                raise CodegenieError(message, failure.output) from None
+            if not done.ok:
+                raise CodegenieError(
+                    f"The registry did not say which versions exist.\n{tail(done.output, 3)}",
+                    "Check the network, and your npm settings for the registry and its "
+                    "credentials.",
+                )
+            for number, name in enumerate(wanted):
+                self._known[name] = _releases_in(folder / f"{number}.json")
+
+    def fetch_briefly(self, names: Iterable[str]) -> dict[str, str]:
+        """Like `fetch`, but it soon gives up. Returns why, for each name that got no answer."""
+        wanted = sorted(set(names) - self._known.keys())
+        if not wanted:
+            return {}
+        env = watchdog.environment(self._tools.connection, _BRIEF_SILENCE_S) | _ONE_QUICK_RETRY
+        missing = {}
+        with self._request(wanted) as (argv, folder):
+            with suppress(StepFailed):  # the answers that came before count
+                self._tools.online([*argv, "go-on"], folder, env=env, timeout_s=_BRIEF_TOTAL_S)
+            for number, name in enumerate(wanted):
+                answer, error = folder / f"{number}.json", folder / f"{number}.error"
+                if answer.exists():
+                    self._known[name] = _releases_in(answer)
+                else:
+                    code = f" ({one_line(error.read_text(), 40)})" if error.exists() else ""
+                    missing[name] = f"the registry gave no answer{code}"
+        return missing
+
+    @contextmanager
+    def _request(self, names: Sequence[str]) -> Iterator[tuple[list[str], Path]]:
+        """The command that looks them up, and the folder to run it in."""
+        self._tools.progress(f"Looking up {_described(names)}")
+        folder = Path(tempfile.mkdtemp(dir=self._tools.scratch, prefix="packuments-"))
+        (folder / "package.json").write_text("{}")  # or npm would look for a project above it
+        (folder / "names.json").write_text(json.dumps(names))
+        shutil.copy(_SCRIPT, folder)
+        yield ["node", _SCRIPT.name, str(self._tools.node.npm_folder)], folder
+        remove(folder)
+
+
+def _described(names: Sequence[str]) -> str:
+    return one_line(names[0]) if len(names) == 1 else plural(len(names), "package")
+
+
+def _releases_in(answer: Path) -> dict[str, Release]:
+    listed = msgspec.json.decode(answer.read_bytes(), type=list[Release])
+    releases = sorted((r for r in listed if is_version(r.version)), key=_order)
+    return {release.version: release for release in releases}
+
+
+def _order(release: Release) -> Version:
+    return version_key(release.version)
