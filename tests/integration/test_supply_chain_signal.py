@@ -90,8 +90,8 @@ def test_a_silent_registry_is_given_up_without_blocking(world):
         world.repo.commit()
         lock(world, "quiet@1.1.0", url=url)
         found = checked(world)
-    assert (found.passed, found.confidence) == (True, "medium")
-    assert found.summary.startswith("quiet@1.1.0 went unchecked for a hijack: the registry gave no")
+    assert found.status == "skipped"
+    assert found.caveat.startswith("quiet@1.1.0 went unchecked for a hijack: the registry gave no")
 
 
 def test_a_name_goes_to_no_registry_but_its_own(tmp_path):
@@ -116,3 +116,28 @@ def test_a_patch_that_locks_no_new_release_asks_nothing(world):
     world.repo.write({"package.json": manifest | {"description": "new"}})
     assert checked(world).status == "not_applicable"
     assert world.asked == []
+
+
+def test_fix_takes_another_version_or_says_why_there_is_none(world):
+    world.publish_all("direct@1.0.0", "parent@1.0.0", "stuck@1.0.0", "child@1.0.0")
+    lock(world, "direct@1.0.0", "parent@1.0.0", "stuck@1.0.0")
+    world.repo.commit()
+    for release in ("direct@1.0.1", "direct@1.0.3", "stuck@1.0.1", "child@1.0.1"):
+        world.publish(release, scripts=SCRIPT)
+    world.publish("direct@1.0.2")
+    world.publish("parent@1.0.1", {"child": "^1.0.0"})
+    for name in ("direct", "parent", "stuck"):
+        world.advise(name, "1.0.1")
+    result = world.fix()
+    assert world.locked() == {
+        "direct": "1.0.2",
+        "parent": "1.0.1",
+        "child": "1.0.0",
+        "stuck": "1.0.0",
+    }
+    (left,) = result.remaining
+    assert left.reason == "supply_chain"
+    assert left.message.startswith("stuck@1.0.1 gains an install script that 1.0.0 did not have")
+    assert world.gate_runs == 2
+    assert "/stuck/-/stuck-1.0.1.tgz" not in world.asked
+    assert all(upgrade.evidence for upgrade in result.upgrades)

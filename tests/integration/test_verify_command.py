@@ -51,6 +51,7 @@ def test_a_patch_on_stdin_gives_json_and_events(repo, tmp_path):
         "lockfile_policy",
         "cve_delta",
         "integrity",
+        "supply_chain",
         "install",
         "typecheck.typescript",
         "build",

@@ -144,6 +144,6 @@ def test_facts_that_the_registry_lacks_are_named():
     assert (signal.passed, signal.confidence) == (True, "medium")
     assert signal.details["not_given"] == {"provenance": 1, "publication date": 1}
     unlisted = judged(at("1.0.0"), new="1.0.1")
-    assert unlisted.passed
+    assert unlisted.status == "skipped"
     assert unlisted.details["unchecked"] == {"p@1.0.1": "the registry does not list it"}
     assert "no sign" not in unlisted.summary

@@ -78,7 +78,7 @@ class Comparison:
 
     def _own_default(self) -> str | None:
         manager = self.head.manager
-        return manager and managers_default(manager, self.head.snapshot, self.tools)
+        return managers_default(manager, self.head.snapshot, self.tools) if manager else None
 
     @cached_property
     def new_packages(self) -> list[LockedPackage]:

@@ -15,6 +15,7 @@ _ADVICE = {
     "too_new": "Run again later, or lower that setting.",
     "engines": "Move to a newer Node first.",
     "adds_vulnerability": "Wait for a release without either, or ignore this one with a reason.",
+    "supply_chain": "Read that release. If it is sound, run again with --waive and that rule.",
     "peers": "Upgrade or replace that package first.",
 }
 _FOR_MALWARE = "It is malware: remove it, and change the secrets of each machine that installed it."

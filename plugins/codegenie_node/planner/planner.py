@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from pkgutil import resolve_name
 
-from codegenie import CodegenieError, Finding, ScanFinding, Snapshot, ext
+from codegenie import CodegenieError, Finding, ScanFinding, Snapshot, TrustSignal, ext
 from codegenie_node.managers.download import Download
 from codegenie_node.managers.inputs import skeleton_files, write_skeleton
 from codegenie_node.managers.protocol import ReleaseAge, lacks_lockfile, manager_of
@@ -18,6 +18,7 @@ from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.planner.batch import mentions, next_batch
 from codegenie_node.planner.candidates import UpgradeCandidates
 from codegenie_node.planner.editor import LockEditor, Relock, refusal
+from codegenie_node.planner.evidence import evidence_for
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.lock_format import Setting
 from codegenie_node.planner.picker import Picker, closures, pickers_for
@@ -145,6 +146,15 @@ class NodePlanner(ext.Planner):
             if found := [u for u in upgrades if names & self._footprints.get(u, set())]:
                 return found
         return []
+
+    def learn(self, signals: Mapping[str, TrustSignal]) -> bool:
+        signal = signals.get("supply_chain")
+        if signal is None or signal.status != "failed":
+            return False
+        return self._policy.suspects.learn(signal, self._graph(self._tools.base))
+
+    def evidence(self, upgrade: ext.Upgrade, signals: Mapping[str, TrustSignal]) -> str | None:
+        return evidence_for(upgrade, signals["upgrade"]) if "upgrade" in signals else None
 
     def _read_graph(self, snapshot: Snapshot) -> Graph:
         """Raises Refused for a draft whose ranges the manager can't resolve."""

@@ -1,7 +1,7 @@
 """Which releases may be chosen."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import islice
 
@@ -9,6 +9,7 @@ from codegenie.ext import AdvisoryStore, Obstacle, is_malware
 from codegenie_node.managers.protocol import ReleaseAge
 from codegenie_node.managers.registry import Registry, Release
 from codegenie_node.planner.graph import Graph
+from codegenie_node.planner.suspects import Suspects
 from codegenie_node.project.semver import (
     is_newer,
     is_range,
@@ -27,6 +28,7 @@ class Policy:
     ages: Sequence[ReleaseAge]
     """Ours, and the package manager's. A release must be old enough for each."""
     node: str
+    suspects: Suspects = field(default_factory=Suspects)
 
     @property
     def cutoff(self) -> float:
@@ -99,7 +101,7 @@ class Policy:
                 day = datetime.fromtimestamp(release.published, UTC).date()
                 message = f"{release} was only published on {day}, which is too new for"
                 return Obstacle("too_new", f"{message} {age.setting}")
-        return None
+        return self.suspects.objection(release, self.registry, self.now)
 
 
 def runs_on(release: Release, node: str) -> bool:

@@ -1,11 +1,13 @@
 """What a rule is given, and what it gives back."""
 
-from collections.abc import Iterator, Sequence
+import importlib
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from codegenie_node.managers.protocol import ReleaseAge
 from codegenie_node.managers.registry import Release
+from codegenie_node.supply_chain import RULES
 
 DAY_S = 86_400
 MONTH_S = 30 * DAY_S
@@ -29,12 +31,16 @@ class Arrival:
     release: Release
     earlier: Sequence[Release]
     """The package's lower versions, the lowest first."""
-    replaces: Release | None
-    """The highest of those that the base locks."""
+    locked: Container[str]
+    """The package's versions at the base."""
     direct: bool
     now: float
-    ages: Sequence[ReleaseAge]
+    ages: Sequence[ReleaseAge] = ()
     """Those that the project has."""
+
+    @property
+    def replaces(self) -> Release | None:
+        return next((old for old in reversed(self.earlier) if old.version in self.locked), None)
 
     def has_stood(self, release: Release, seconds: float = MONTH_S) -> bool:
         """Whether it is known to have been on the registry for so long."""
@@ -42,3 +48,10 @@ class Arrival:
 
     def is_fresh(self, release: Release) -> bool:
         return release.published is not None and not self.has_stood(release)
+
+
+def remarks_on(arrival: Arrival, rules: Iterable[str]) -> Iterator[tuple[str, Remark]]:
+    """Each with its rule."""
+    for rule in rules:
+        module = importlib.import_module(f"{__package__}.{RULES[rule]}")
+        yield from ((rule, remark) for remark in module.check(arrival))

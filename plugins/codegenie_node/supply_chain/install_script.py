@@ -2,6 +2,7 @@
 
 from codegenie.ext import one_line
 from codegenie_node.managers.registry import Release
+from codegenie_node.project.npmrc import URL_PASSWORD
 from codegenie_node.project.semver import line_of, version_key
 from codegenie_node.supply_chain.arrival import Arrival, Remark, Remarks
 from codegenie_node.supply_chain.steps import UNLISTED, is_native, steps_of
@@ -56,5 +57,8 @@ def _is_usual(arrival: Arrival) -> bool:
 
 
 def _quoted(release: Release) -> str:
-    scripts = (release.install_scripts or {}).items()
-    return ", ".join(f"{stage} runs `{one_line(line, 120)}`" for stage, line in scripts) or UNLISTED
+    quoted = (
+        f"{stage} runs `{one_line(URL_PASSWORD.sub('://', script[:1000]), 120)}`"
+        for stage, script in (release.install_scripts or {}).items()
+    )
+    return ", ".join(quoted) or UNLISTED

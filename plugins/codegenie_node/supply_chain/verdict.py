@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from codegenie import Finding, TrustSignal
 from codegenie.ext import first_few, one_line, plural
-from codegenie_node.project.npmrc import URL_PASSWORD
 from codegenie_node.supply_chain.arrival import Remark
 from codegenie_node.supply_chain.locked import NewlyLocked
 
@@ -23,11 +22,16 @@ class Review:
         """Each rule with its sentence."""
         for rule, remark in self.remarks:
             if remark.weight in weights:
-                text = URL_PASSWORD.sub("://", f"{self.new.package} {remark.text}")
-                yield rule, one_line(text, 600)
+                yield rule, one_line(f"{self.new.package} {remark.text}", 600)
 
 
-def verdict(reviews: Sequence[Review]) -> TrustSignal:
+def not_checked(why: str, **details: object) -> TrustSignal:
+    """Neither a pass nor in the way of one."""
+    return TrustSignal(None, {"skipped_reason": why, **details}, summary=why, caveat=why)
+
+
+def verdict(reviews: Sequence[Review], doubt: str = "") -> TrustSignal:
+    """`doubt` is one that holds for them all."""
     findings = [
         Finding(rule, f"{text}.", r.new.path, r.new.package.line if r.new.path else None)
         for r in reviews
@@ -42,16 +46,19 @@ def verdict(reviews: Sequence[Review]) -> TrustSignal:
         "unchecked": unchecked,
         "not_given": dict(lacking),
         "notes": [text for r in reviews for _, text in r.said("doubt", "note")],
+        "suspects": sorted({r.new.package.name for r in reviews if any(r.said("fault"))}),
     }
-    doubts = [text for r in reviews for _, text in r.said("doubt")]
+    doubts = [doubt] * bool(doubt) + [text for r in reviews for _, text in r.said("doubt")]
     if unchecked:
         why = next(iter(unchecked.values()))
         doubts.insert(0, f"{first_few(list(unchecked), 1)} went unchecked for a hijack: {why}")
+    if len(unchecked) == len(reviews):
+        return not_checked(doubts[0], **details)
     checked = plural(len(reviews) - len(unchecked), "new release")
     outcome = f"{plural(len(findings), 'sign') if findings else 'no sign'} of a hijack in {checked}"
     gaps = ", ".join(f"no {fact} for {count}" for fact, count in lacking.items())
     parts = [
-        outcome if len(unchecked) < len(reviews) else "",
+        outcome,
         *doubts[:1],
         gaps and f"the registry gives {gaps}",
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 
-from codegenie.fix.broken import Broken, Repairer, why_not_passed
+from codegenie.fix.broken import Broken, Repairer, signals_of, why_not_passed
 from codegenie.fix.draft import Draft, Drafter, describe, subject_of
 from codegenie.fix.result import Rejection
 from codegenie.fix.unproven import is_proof, lacks_no_more, marked
@@ -116,6 +116,9 @@ class Loop:
         elif self.accepts(gate):
             unproven = marked(drafter.repository, self.current, draft.snapshot, gate)
             self._keep(unproven, draft.upgrades)
+        elif drafter.planner.learn(signals_of(gate)):
+            if other := drafter.draft(self.current, [u.subject for u in draft.upgrades]):
+                self._settle(drafter, other)
         elif len(draft.upgrades) == 1:
             upgrade = draft.upgrades[0]
             obstacle = Obstacle("gate_failed", f"the gate rejected it at {why_not_passed(gate)}")

@@ -1,8 +1,10 @@
 """From where the loop ended to a FixResult: which findings are gone, and why the rest remain."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from codegenie.advisories.advisory import ScanFinding
+from codegenie.fix.broken import signals_of
 from codegenie.fix.draft import subject_of
 from codegenie.fix.loop import Loop
 from codegenie.fix.result import FixResult, Rejection, RemainingFinding
@@ -42,7 +44,7 @@ def outcome(
         commit=None,
         changed=False,
         dry_run=False,
-        upgrades=tuple(loop.kept),
+        upgrades=tuple(_with_evidence(upgrade, loop) for upgrade in loop.kept),
         fixed=tuple(_gone(before, after.findings, loop.kept)),
         remaining=tuple(remaining),
         rejected=tuple(rejection for rejections in tried.values() for rejection in rejections),
@@ -55,6 +57,13 @@ def outcome(
         lockfiles=whole.lockfiles,
         unchecked=tuple(filter(only.minds, whole.unchecked)),
     )
+
+
+def _with_evidence(upgrade: Upgrade, loop: Loop) -> Upgrade:
+    drafter = loop.drafters.get(upgrade.ecosystem)
+    if drafter is None or loop.gate is None:
+        return upgrade
+    return replace(upgrade, evidence=drafter.planner.evidence(upgrade, signals_of(loop.gate)))
 
 
 def _elsewhere(finding: ScanFinding) -> RemainingFinding:

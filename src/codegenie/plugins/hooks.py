@@ -25,7 +25,7 @@ from codegenie.git import Repository, Snapshot
 from codegenie.plugins.context import Inferred, RunContext
 from codegenie.plugins.inventory import Inventory
 from codegenie.plugins.upgrades import Evidence, Move, Plan, Upgrade
-from codegenie.trust import Finding
+from codegenie.trust import Finding, TrustSignal
 
 
 @dataclass(frozen=True)
@@ -160,6 +160,17 @@ class Planner(ABC):
         self, snapshot: Snapshot, upgrades: Sequence[Upgrade], findings: Sequence[Finding]
     ) -> Sequence[Upgrade]:
         """Those that a failure points at. A wrong guess costs time, and nothing else."""
+
+    def learn(self, signals: Mapping[str, TrustSignal]) -> bool:
+        """Whether this failed gate run has shown it releases to avoid, so that it plans anew.
+
+        It must not say so twice for the same signals.
+        """
+        return False
+
+    def evidence(self, upgrade: Upgrade, signals: Mapping[str, TrustSignal]) -> str | None:
+        """How far the tests in this gate run exercised an upgrade, if that is known."""
+        return None
 
 
 class Upgrader(ABC):

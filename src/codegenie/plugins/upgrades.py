@@ -36,6 +36,8 @@ class Upgrade:
     """For the planner that made it."""
     ecosystem: str = field(default="", compare=False)
     """Which project it is for. `fix` fills it in."""
+    evidence: str | None = field(default=None, compare=False)
+    """How far the tests exercised it, by the weakest of its moves. `fix` fills it in."""
 
     @property
     def subject(self) -> Subject:

@@ -30,7 +30,7 @@ class NodeEvidence(ext.EvidenceSource):
         "the checker, casts a type away, or drops code or an export."
     )
     installed_folders = ("node_modules",)
-    beyond_source = ("lockfile_policy", "cve_delta", "integrity")
+    beyond_source = ("lockfile_policy", "cve_delta", "integrity", "supply_chain")
 
     def gather(
         self, context: ext.RunContext, upgraded: Snapshot, moves: Sequence[ext.Move]
