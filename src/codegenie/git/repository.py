@@ -108,19 +108,7 @@ class Repository:
 
     def edit(self, base: Snapshot, files: Mapping[str, bytes | None], message: str) -> Snapshot:
         """A commit on `base`, in the store only, that writes `files`. None deletes a file."""
-        rows = []
-        for path, content in files.items():
-            name = base.repository_path(path)
-            if content is None:
-                rows.append(f"0 {'0' * len(base.commit)}\t{name}\0")
-                continue
-            old = base._entries.get(name)
-            mode = "100755" if old and old.mode == "100755" else "100644"
-            blob = self.store.git.line("hash-object", "-w", "--stdin", stdin=content)
-            rows.append(f"{mode} {blob}\t{name}\0")
-        with self.store.index(base.commit) as git:
-            git.output("update-index", "-z", "--index-info", stdin=os.fsencode("".join(rows)))
-            tree = git.line("write-tree")
+        tree = base.tree_with(files)
         message = f"{message.strip()}\n\n{TRAILER}: {tree}\n"
         commit = self.store.commit(tree, base.commit, message, **self._author)
         return Snapshot(self.store, commit, self.prefix, commit)

@@ -101,6 +101,27 @@ class Snapshot:
         """With more files, for reading. A diff, a checkout or a commit made from it lacks them."""
         return _Extended(self, files)
 
+    def edited(self, files: Mapping[str, bytes | None], label: str) -> "Snapshot":
+        """One that can be checked out, and that no branch will hold. None deletes a file."""
+        commit = self._store.commit(self.tree_with(files), self.commit, label)
+        return Snapshot(self._store, commit, self._prefix, label)
+
+    def tree_with(self, files: Mapping[str, bytes | None]) -> str:
+        """The id of a new tree in the store. None deletes a file."""
+        rows = []
+        for path, content in files.items():
+            name = self.repository_path(path)
+            if content is None:
+                rows.append(f"0 {'0' * len(self.commit)}\t{name}\0")
+                continue
+            old = self._entries.get(name)
+            mode = "100755" if old and old.mode == "100755" else "100644"
+            blob = self._store.git.line("hash-object", "-w", "--stdin", stdin=content)
+            rows.append(f"{mode} {blob}\t{name}\0")
+        with self._store.index(self.commit) as git:
+            git.output("update-index", "-z", "--index-info", stdin=os.fsencode("".join(rows)))
+            return git.line("write-tree")
+
     def describe(self, path: str) -> str:
         """A file's name for a message, which says on what side it is."""
         return f"{self.repository_path(path)} (in {self.label[:12]})"
