@@ -115,7 +115,8 @@ class FixSettings:
     """Which upgrades `fix` may choose."""
 
     min_release_age_days: Annotated[float, Meta(ge=0, le=3650)] = 3
-    """No release that is younger than this is chosen."""
+    """No release that is younger than this is chosen. If you set it, `supply_chain` holds every
+    patch to it."""
     recipes: tuple[Recipe, ...] = RECIPES
     """The ways to upgrade that may be used."""
 

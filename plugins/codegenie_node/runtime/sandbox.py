@@ -32,6 +32,8 @@ class Access:
     readable: Sequence[Path] = ()
     writable: Sequence[Path] = ()
     loopback: Loopback | None = None
+    instead: Path | None = None
+    """A folder to write to in place of the checkout, which it may then only read."""
 
 
 _NOTHING_MORE = Access()
@@ -69,12 +71,13 @@ class Sandbox:
     ) -> Completed:
         """Run a tool of ours, offline but for the hosts of `step`, whose log gets its output."""
         toolchain = self.downloaded.toolchain
+        read_only = [self.checkout.root] if access.instead else []
         job = Job(
             argv=argv,
-            root=self.checkout.root,
+            root=access.instead or self.checkout.root,
             cwd=self.checkout.project / folder,
             env={**toolchain.environment, **(access.env or {})},
-            readable=[*toolchain.readable, *access.readable],
+            readable=[*toolchain.readable, *access.readable, *read_only],
             writable=access.writable,
             overlays=self.checkout.overlays,
             loopback=access.loopback,

@@ -33,6 +33,9 @@ class Chain:
     def then(self, step: Step) -> "Chain":
         return replace(self, steps=(*self.steps, step))
 
+    def up_to(self, count: int) -> "Chain":
+        return replace(self, steps=self.steps[:count])
+
     @property
     def package(self) -> str:
         """As it is imported, which may be an alias."""
@@ -46,7 +49,7 @@ class Chain:
     def __str__(self) -> str:
         text = self.specifier
         for number, step in enumerate(self.steps):
-            if step.kind == "get" and (number or step.name != "default"):
+            if step.kind == "get" and (number or step.name != "default" or len(self.steps) == 1):
                 text += f".{step.name}"
             elif step.kind in ("call", "new"):
                 text = f"new {text}()" if step.kind == "new" else f"{text}()"

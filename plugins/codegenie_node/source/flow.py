@@ -23,7 +23,7 @@ _SAME_VALUE = syntax.CASTS | {
     "satisfies_expression",
 }
 _CONDITIONS = ("if_statement", "ternary_expression", "while_statement")
-_COMPARISONS = ("==", "===", "!=", "!==", "&&", "in")
+_ABSENT = ("undefined", "null")
 _TYPE_PLACES = ("type_query", "nested_type_identifier", "nested_identifier")
 
 
@@ -90,8 +90,7 @@ class Flow:
     def _call(self, call: Node, callee: Chain, optional: bool) -> None:
         given = syntax.arguments(call)
         if callee.names[-1] == "then" and given:
-            promise = Chain(callee.specifier, callee.origin, callee.loader, callee.steps[:-1])
-            self.bind(next(self._parameters(given[0]), None), _awaited(promise), optional)
+            self.bind(next(self._parameters(given[0]), None), _awaited(callee.up_to(-1)), optional)
             return
         values = tuple(literal(argument, self.scopes) for argument in given)
         if (listed := field(call, "arguments")) and listed.type != "arguments":
@@ -142,7 +141,8 @@ class Flow:
     def _operand(self, node: Node, parent: Node, chain: Chain, optional: bool) -> None:
         operator = text_of(field(parent, "operator"))
         is_condition = parent.type in _CONDITIONS and node == field(parent, "condition")
-        if is_condition or parent.type == "unary_expression" or operator in _COMPARISONS:
+        is_compared = "=" in operator and any(part.type in _ABSENT for part in parts(parent))
+        if is_condition or is_compared or operator in ("!", "typeof", "delete", "&&", "in"):
             if operator == "in" and (name := syntax.string_value(field(parent, "left"))):
                 chain = chain.then(Step("get", name))
             self._note(node, chain, "test", optional)

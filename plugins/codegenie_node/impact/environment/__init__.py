@@ -1,0 +1,1 @@
+"""Where the project says that it runs, and what its installed packages ask for."""
