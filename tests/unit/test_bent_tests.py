@@ -4,8 +4,9 @@ import pytest
 
 from codegenie_node.impact.bent.detection import probes
 from codegenie_node.impact.bent.harness import newly_eases, redirections
-from codegenie_node.impact.bent.migration import Migration, Version
+from codegenie_node.impact.bent.migration import Migration
 from codegenie_node.impact.bent.own_uses import OwnUses
+from codegenie_node.impact.bent.version import Version
 from codegenie_node.impact.moved import Moved
 from codegenie_node.source import syntax
 from codegenie_node.source.graph import ImportGraph
@@ -55,7 +56,8 @@ def test_an_edit_to_the_tests_own_use_is_kept(old, new):
         ("assert.equal(read(pkg.old(1)), 2);", "assert.notEqual(read(pkg.new(1)), 2);"),
         ("assert.equal(read(pkg.old(1)), 2);", "assert.equal(read(pkg.new(1)), WANTED);"),
         ("read(`a:\n  b: 1`);", "read(`a:\n    b: 1`);"),
-        ("pkg.run();", "pkg.setOptions({ legacy: true });\npkg.run(0);"),
+        ("pkg.run();", "pkg.setOptions({ legacy: true });\npkg.run();"),
+        ("pkg.run();", "pkg.setOptions({ legacy: true }); pkg.run(0);"),
         ("pkg.run();", "pkg.old = pkg.new;"),
         ('require("chai").expect(read()).to.equal(1);', 'require("chai").expect(read()).to.exist;'),
         ('const { a } = require("../b");', 'const { a } = require("./stand-in");'),
@@ -72,6 +74,13 @@ def test_a_migration_does_not_carry_the_edit_beside_it():
     old = f"{TOP}const text = pkg.safeDump(1);\nassert.equal(read(text), 493);"
     new = f"{TOP}const text = pkg.dump(1);\nassert.equal(read(text), 755);"
     assert migrated(old, new) == old.replace("safeDump", "dump")
+
+
+def test_a_migration_is_found_among_new_lines():
+    old = f'{TOP}assert.deepEqual(pkg.pluck(read(), "n"), [1]);\n'
+    line = "assert.deepEqual(read().map((row) => row.n), [1]);\n"
+    new = f"{TOP}assert.ok(read(0));\n{line}assert.equal(read(2), 3);\n"
+    assert migrated(old, new) == TOP + line
 
 
 def test_a_new_runners_names_are_a_migration_and_its_values_are_not():

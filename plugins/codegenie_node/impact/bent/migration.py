@@ -5,95 +5,18 @@ value. If the test then passes, that use was all that stood in its way.
 """
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from tree_sitter import Node
+from codegenie_node.impact.bent.version import CHECKS, Version
 
-from codegenie_node.impact.bent.own_uses import OwnUses, lines_of, whole_import
-from codegenie_node.source import syntax
-
-_VALUES = ("string", "number", "regex", "string_fragment", "true", "false", "null")
-_CHECKS = re.compile(r"\b(assert|expect|should)\b|\bt\.(is|equal|deepEqual|same|ok)\b")
 _NEGATION = re.compile(r"\bnot(?![a-z])|doesNot")
+_WORD = re.compile(r"\w+|\S")
 _ONLY_WAITS = re.compile(r"\b(async|await|done)\b|[\s();]")
 _LONG_FILE = 1000
+_MAX_SEARCHED, _MAX_GROWTH = 60, 8
 MAX_LINES = 10_000
-
-
-class Version:
-    """Of a test file, on one side."""
-
-    def __init__(self, own: OwnUses, leads_to: Callable[[str], str | None]) -> None:
-        """`leads_to` gives the head's file that a specifier means, if it means one."""
-        self.own, self._leads_to = own, leads_to
-        self.rows = own.text.split("\n")
-
-    def text(self, lines: range) -> str:
-        return "\n".join(self.rows[line - 1] for line in lines)
-
-    def only_imports(self, lines: range) -> bool:
-        return all(line in self._importing or not self.rows[line - 1].strip() for line in lines)
-
-    def after_imports(self, lines: range) -> int:
-        """How many of these lines come before the first that is no import."""
-        others = (n for n in range(len(lines)) if not self.only_imports(lines[n : n + 1]))
-        return next(others, len(lines))
-
-    def subjects(self, lines: range) -> set[tuple[str, str, str]]:
-        """Each file of the project that is imported, with a local name and its export."""
-        return {
-            (path, local, "*" if export == "default" else export)
-            for found, at in self._imports
-            if any(line in lines for line in at) and (path := self._leads_to(found.specifier))
-            for local, export in found.bindings.items() or [("", "")]
-        }
-
-    def effects(self, lines: range) -> int:
-        """The statements that are there for what they do, and the mends."""
-        return sum(self._effects[line] + (line in self.own.mends) for line in lines)
-
-    def values(self, lines: range, *, outside_calls: bool = False) -> Counter[str]:
-        """With `outside_calls`, not the arguments of calls into the package."""
-        leaves = (leaf for line in lines for leaf in self._values.get(line, ()))
-        kept = (leaf for leaf in leaves if not (outside_calls and self._is_argument(leaf)))
-        return Counter(map(syntax.token, kept))
-
-    def _is_argument(self, leaf: Node) -> bool:
-        return any(call in self._plain_calls for call in syntax.ancestors(leaf))
-
-    @cached_property
-    def _plain_calls(self) -> set[Node]:
-        """What is given to a library of assertions is what the test expects."""
-        callees = {call: syntax.text_of(syntax.field(call, "function")) for call in self.own.calls}
-        return {call for call, callee in callees.items() if not _CHECKS.search(callee)}
-
-    @cached_property
-    def _effects(self) -> Counter[int]:
-        return Counter(map(syntax.line_of, syntax.find(self.own.root, ("expression_statement",))))
-
-    @cached_property
-    def _importing(self) -> set[int]:
-        """Not those where a `require` is only a part of something else."""
-        alone = (at for found, at in self._imports if found.bindings or _stands_alone(found.node))
-        return {line for at in alone for line in at}
-
-    @cached_property
-    def _imports(self) -> list[tuple[syntax.Import, range]]:
-        return [(found, lines_of(whole_import(found))) for found in syntax.imports(self.own.root)]
-
-    @cached_property
-    def _values(self) -> dict[int, list[Node]]:
-        names = {*self.own.specifiers, *(found.node for found, _ in self._imports)}
-        found: dict[int, list[Node]] = {}
-        for leaf in syntax.leaves(self.own.root):
-            is_name = not names.isdisjoint((leaf, *list(syntax.ancestors(leaf))[:2]))
-            if leaf.type in _VALUES and leaf.is_named and not is_name:
-                for line in lines_of(leaf):
-                    found.setdefault(line, []).append(leaf)
-        return found
 
 
 class Migration:
@@ -103,14 +26,13 @@ class Migration:
 
     @cached_property
     def text(self) -> str:
-        old, new = self._old, self._new
-        parts = (
-            new.rows[b.start - 1 : b.stop - 1]
-            if same or self._follows_the_api(a, b)
-            else old.rows[a.start - 1 : a.stop - 1]
-            for same, a, b in self._hunks()
-        )
-        return "\n".join(row for part in parts for row in part)
+        rows: list[str] = []
+        for same, a, b in self._hunks():
+            if same or self._follows_the_api(a, b):
+                rows += self._new.rows[b.start - 1 : b.stop - 1]
+            else:
+                rows += self._piecemeal(a, b)
+        return "\n".join(rows)
 
     @property
     def keeps_every_value(self) -> bool:
@@ -134,6 +56,28 @@ class Migration:
             else:
                 yield False, old, new
 
+    def _piecemeal(self, a: range, b: range) -> Iterator[str]:
+        """A migrated use may lie right beside other edits, such as a new test."""
+        while a:
+            use = a[: max(self._old.use_length(a.start), 1)]
+            if a.start in self._old.own.lines and (match := self._counterpart(use, b)):
+                yield from self._new.rows[match.start - 1 : match.stop - 1]
+                a, b = a[len(use) :], range(match.stop, b.stop)
+            else:
+                yield self._old.rows[a.start - 1]
+                a = a[1:]
+
+    def _counterpart(self, use: range, among: range) -> range | None:
+        """The lines that are most like it, and that leave as many brackets open."""
+        old, new, among = self._old.text(use), self._new, among[:_MAX_SEARCHED]
+        lengths = range(1, len(use) + _MAX_GROWTH)
+        windows = {among[start:][:n]: None for start in range(len(among)) for n in lengths}
+        whole = (lines for lines in windows if _left_open(new.text(lines)) == _left_open(old))
+        fitting = (lines for lines in whole if self._follows_the_api(use, lines))
+        likeness = {lines: _likeness(old, new.text(lines)) for lines in fitting}
+        best = max(likeness, key=likeness.__getitem__, default=None)
+        return best if best and likeness[best] > 0.5 else None
+
     def _follows_the_api(self, a: range, b: range) -> bool:
         old, new = self._old, self._new
         before, after = old.subjects(a), new.subjects(b)
@@ -153,11 +97,15 @@ class Migration:
         lost, gained = old.values(a) - new.values(b), new.values(b) - old.values(a)
         if (lost and gained) or lost & old.values(a, outside_calls=True):
             return False
-        if not _CHECKS.search(old.text(a)):
+        if not CHECKS.search(old.text(a)):
             return True
         negations = (len(_NEGATION.findall(text)) for text in (old.text(a), new.text(b)))
         return len(set(negations)) == 1 and not gained & new.values(b, outside_calls=True)
 
 
-def _stands_alone(node: Node) -> bool:
-    return bool(node.parent and node.parent.type in ("program", "expression_statement"))
+def _left_open(code: str) -> int:
+    return sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
+
+
+def _likeness(first: str, second: str) -> float:
+    return SequenceMatcher(None, _WORD.findall(first), _WORD.findall(second)).ratio()

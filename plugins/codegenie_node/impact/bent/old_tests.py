@@ -11,8 +11,9 @@ from codegenie import Change
 from codegenie_node.impact.bent import harness
 from codegenie_node.impact.bent.detection import variables_in
 from codegenie_node.impact.bent.edits import Edits, declares_tests
-from codegenie_node.impact.bent.migration import MAX_LINES, Migration, Version
+from codegenie_node.impact.bent.migration import MAX_LINES, Migration
 from codegenie_node.impact.bent.own_uses import OwnUses
+from codegenie_node.impact.bent.version import Version
 from codegenie_node.impact.moved import Moved
 from codegenie_node.integrity.patch import is_test_code
 from codegenie_node.integrity.side import SourceSide
