@@ -3,7 +3,8 @@
 import posixpath
 
 from codegenie import GateContext
-from codegenie_node.managers.protocol import LOCKFILE_NAMES, SETTINGS_FILES
+from codegenie_node.managers.protocol import SETTINGS_FILES
+from codegenie_node.project.lockfile import LOCKFILE_NAMES
 from codegenie_node.project.manifest import MANIFEST
 
 _DECIDING = LOCKFILE_NAMES | {MANIFEST, *SETTINGS_FILES}

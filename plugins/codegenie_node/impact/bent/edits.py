@@ -9,7 +9,8 @@ from codegenie_node.impact.change import Impact, impact_of
 from codegenie_node.integrity.patch import Patch, is_test_code
 from codegenie_node.integrity.selection import runs
 from codegenie_node.integrity.side import SourceSide, is_installed
-from codegenie_node.managers.protocol import LOCKFILE_NAMES, SETTINGS_FILES
+from codegenie_node.managers.protocol import SETTINGS_FILES
+from codegenie_node.project.lockfile import LOCKFILE_NAMES
 from codegenie_node.project.manifest import MANIFEST
 from codegenie_node.project.paths import COMPONENTS, is_declaration, join
 from codegenie_node.source import syntax
