@@ -18,6 +18,8 @@ _SAMPLE = re.compile(
     r"(?:^|/)_*(?:examples?|samples?|demos?|templates?|fixtures?|testdata|tests?|bench(?:marks?)?"
     r"|playgrounds?)_*/"
 )
+TEST_PATH = f"{_TEST_FOLDER.pattern}|{_TEST_NAME.pattern}"
+"""A pattern that JavaScript reads in the same way."""
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _MAX_ALTERNATIVES = 256
 

@@ -3,7 +3,13 @@
 import json
 import shlex
 import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
+
+from codegenie_node.project.paths import TEST_PATH
+
+WATCHER = Path(__file__).with_name("probe") / "watch"
 
 # For scripts that set NODE_OPTIONS themselves. Under Node's permission model the probe can't load.
 _NODE_SHIM = """#!/bin/sh
@@ -18,6 +24,34 @@ case " $* $NODE_OPTIONS " in
 esac
 exec {node} "$@"
 """
+
+
+@dataclass(frozen=True, kw_only=True)
+class Watch:
+    """What to observe of packages while the tests run. All are named as they are imported."""
+
+    recorded: Sequence[str]
+    """The project's calls into these are recorded."""
+    followed: Sequence[str] = ()
+    """Of these, it is noted whether they are loaded, and whether their code is called."""
+    carriers: Sequence[str] = ()
+    """Those of `recorded` that load a package which the project does not import itself."""
+    capitals: Sequence[str] = ()
+    """The names with a capital letter that the project calls, and does not just pass on."""
+    modules: bool = False
+    """Whether Node itself may have to load ES modules of the project's."""
+    traced: Mapping[str, Sequence[Sequence[str]]] | None = None
+    """For some calls, the parts of the result whose readers are wanted. This can upset tests."""
+
+
+def place_watcher(probe: Path, watch: Watch, project: Path) -> Path:
+    """Add the watcher to a probe, and return the folder that it writes to."""
+    shutil.copytree(WATCHER, probe / WATCHER.name)
+    plan = {**asdict(watch), "root": str(project), "tests": TEST_PATH}
+    (probe / WATCHER.name / "plan.json").write_text(json.dumps(plan))
+    observed = probe.with_name("observed")
+    observed.mkdir()
+    return observed
 
 
 def place_probe(probe: Path, node: Path, keep_going: bool) -> str:

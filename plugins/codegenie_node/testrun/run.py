@@ -16,7 +16,7 @@ from codegenie_node.runtime.side import Side
 from codegenie_node.runtime.writes import is_judged, trust_settings
 from codegenie_node.settings import TestsSettings
 from codegenie_node.testrun.commands import is_lone_runner, runs_nothing
-from codegenie_node.testrun.instrument import place_probe
+from codegenie_node.testrun.instrument import Watch, place_probe, place_watcher
 from codegenie_node.testrun.restore import restore_tests
 from codegenie_node.testrun.results import Case, Results, read_results
 from codegenie_node.testrun.selection import test_scripts
@@ -43,6 +43,8 @@ class ScriptRun:
     """The script only prints or exits."""
     kept_going: bool
     """A runner that finished with failed tests was made to exit with 0."""
+    observed: Path | None = None
+    """The folder that the watcher of packages wrote to."""
 
     @property
     def has_failures(self) -> bool:
@@ -116,7 +118,7 @@ class SuiteRun:
         return [step for step in self.steps if not step.results.runners and not step.idle]
 
 
-def run_suite(side: Side, *, keep_going: bool = False) -> SuiteRun:
+def run_suite(side: Side, *, keep_going: bool = False, watch: Watch | None = None) -> SuiteRun:
     """With `keep_going`, a script goes on past a runner whose tests fail.
 
     Raises StepFailed if the install or a service fails. A failed build is for its own signal.
@@ -132,7 +134,8 @@ def run_suite(side: Side, *, keep_going: bool = False) -> SuiteRun:
             failed = _set_up(sandbox, access, go_on=inferred) if access else ()
             if failed and not inferred:
                 return SuiteRun(failed)
-            steps = (_run(sandbox, script, access or Access(), keep_going) for script in scripts)
+            services = access or Access()
+            steps = (_run(sandbox, script, services, keep_going, watch) for script in scripts)
             return SuiteRun(tuple(steps), failed)
 
     return side.attempt(run_all)
@@ -164,13 +167,16 @@ def _set_up(sandbox: Sandbox, access: Access, *, go_on: bool) -> tuple[ScriptRun
     return tuple(failed)
 
 
-def _run(sandbox: Sandbox, script: Script, services: Access, keep_going: bool) -> ScriptRun:
+def _run(
+    sandbox: Sandbox, script: Script, services: Access, keep_going: bool, watch: Watch | None
+) -> ScriptRun:
     context, settings = sandbox.context, sandbox.context.settings[TestsSettings]
     keep_going = keep_going or is_lone_runner(sandbox.snapshot, script)
     folder = Path(tempfile.mkdtemp(dir=context.scratch, prefix="tests-")).resolve()
     probe, results = folder / "probe", folder / "results"
     results.mkdir()
     option = place_probe(probe, sandbox.downloaded.toolchain.node, keep_going)
+    observed = watch and place_watcher(probe, watch, sandbox.checkout.project.resolve())
     own = {**sandbox.downloaded.toolchain.environment, **settings.env, **(services.env or {})}
     env = {
         **(services.env or {}),
@@ -178,11 +184,13 @@ def _run(sandbox: Sandbox, script: Script, services: Access, keep_going: bool) -
         "PATH": f"{probe / 'bin'}:{own['PATH']}",
     }
     context.progress(f"Running {script} at the {sandbox.side.replace('-', ' ')}")
-    access = replace(services, env=env, readable=[probe, *services.readable], writable=[results])
+    writable = [results, observed] if observed else [results]
+    access = replace(services, env=env, readable=[probe, *services.readable], writable=writable)
     done = sandbox.run_script(script, "tests", settings, access)
     found = read_results(results, sandbox.checkout.project.resolve())
     found = replace(found, cases=tuple(_unless_hollow(case, sandbox) for case in found.cases))
-    run = ScriptRun(script, done, found, runs_nothing(sandbox.snapshot, script), keep_going)
+    idle = runs_nothing(sandbox.snapshot, script)
+    run = ScriptRun(script, done, found, idle, keep_going, observed)
     # A runner may have exited with 0 in spite of them, so the jail has let it pass.
     if (run.has_failures or not found.complete) and done.shortage:
         raise done.shortage

@@ -1,7 +1,7 @@
 // Loaded into every Node process of a test script. It only listens, and fails silently.
 "use strict";
 const { EventEmitter } = require("events");
-const { quietly, leave } = require("./record.cjs");
+const { quietly, leave, watcher } = require("./record.cjs");
 
 function listen(watchers) {
   const original = EventEmitter.prototype.emit;
@@ -12,6 +12,8 @@ function listen(watchers) {
     return original.apply(this, arguments);
   };
 }
+
+if (watcher) quietly(require, watcher);
 
 quietly(() => {
   if (!require("worker_threads").isMainThread || process.env.MOCHA_WORKER_ID) return;

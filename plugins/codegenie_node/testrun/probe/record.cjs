@@ -8,6 +8,7 @@ const { Buffer } = require("buffer");
 
 const keepGoing = existsSync(`${__dirname}/keep-going`);
 const option = `--require ${stringify(`${__dirname}/preload.cjs`)}`;
+const watcher = existsSync(`${__dirname}/watch/plan.json`) && `${__dirname}/watch/start.cjs`;
 let current = null;
 
 function quietly(action, a, b, c, d) {
@@ -19,9 +20,10 @@ function quietly(action, a, b, c, d) {
 }
 
 // What the tests start is their own business, even if it is a runner with failing fixtures.
+// Only the watcher of packages stays, since the project's code runs in those processes.
 function leave() {
   const { env } = process;
-  const rest = (env.NODE_OPTIONS || "").split(option).join("").trim();
+  const rest = (env.NODE_OPTIONS || "").split(option).join(watcher ? `--require ${stringify(watcher)}` : "").trim();
   if (rest) env.NODE_OPTIONS = rest;
   else delete env.NODE_OPTIONS;
   if (env.PATH) env.PATH = env.PATH.split(`${__dirname}/bin:`).join("");
@@ -109,4 +111,4 @@ function begin(runner) {
   return current ? null : (current = new Run(runner));
 }
 
-module.exports = { begin, describe, leave, quietly };
+module.exports = { begin, describe, leave, quietly, watcher };

@@ -1,0 +1,93 @@
+// One call from the project into a package. An error of ours never reaches the caller.
+"use strict";
+const { types } = require("util");
+const { admit, enter } = require("./journal.cjs");
+const { noteAsProjects } = require("./methods.cjs");
+const { plan } = require("./places.cjs");
+const { describe, digest, isObject, isPlain, real, reals } = require("./values.cjs");
+
+const closely = plan.traced && require("./closely.cjs");
+const { stringify } = JSON;
+const { toString } = Function.prototype;
+const NODE_CALLBACK = /^[^(=]*\(\s*_?(e|er|err|error)\s*,\s*\w+\s*\)/;
+// For each object that a package has made: {package, api, history}, where the history is a hash
+// of the calls that made it and set it up.
+const origins = new WeakMap();
+
+function attempt(action, otherwise) {
+  try {
+    return action();
+  } catch (_) {
+    return otherwise;
+  }
+}
+
+function meetArgument(value) {
+  if (origins.has(value)) return `made by ${origins.get(value).history}`;
+  noteAsProjects(value);
+}
+
+// Null if it is not to be recorded.
+function begin(origin, place, args) {
+  if (!admit(place)) return null;
+  const { tree, whole } = describe(args, meetArgument);
+  return whole ? { ...origin, place, input: digest(stringify([origin.history, tree])) } : null;
+}
+
+function isOrdinaryPromise(value) {
+  if (!types.isPromise(value) || Object.keys(value).length) return false;
+  return isPlain(Object.getPrototypeOf(value));
+}
+
+// `adopt` makes the calls on a result recordable, and gives what the project is to get.
+function perform(call, { invoke, receiver, args, isNew }, adopt) {
+  const watch = closely && closely.begin(call);
+  function settle(ending, value) {
+    return attempt(() => {
+      const entry = enter(call, ending, value);
+      const history = digest(`${isNew ? "new" : call.api} ${call.input}`);
+      // A call that gives nothing back was made for its effect.
+      if (origins.has(receiver) && (value === undefined || real(value) === receiver)) {
+        origins.set(receiver, { ...origins.get(receiver), history });
+      }
+      const failed = ending === "threw" || ending === "rejected";
+      const origin = { package: call.package, api: `${call.api}()`, history };
+      const given = failed || !isObject(value) ? value : adopt(value, origin);
+      return watch ? watch.end(entry, given) : given;
+    }, value);
+  }
+  const last = args[args.length - 1];
+  const callsBack = typeof last === "function" && !/(^|\.)(on|once|off|\w+Listener)$/.test(call.api) &&
+    NODE_CALLBACK.test(toString.call(last));
+  if (callsBack) args[args.length - 1] = listening(last, settle);
+  let result;
+  try {
+    result = invoke(args);
+  } catch (error) {
+    throw settle("threw", error);
+  } finally {
+    if (watch) watch.returned();
+  }
+  if (callsBack) return result;
+  if (!attempt(() => isOrdinaryPromise(result))) return settle("returned", result);
+  // A new promise, so that a rejection which the project ignores is still an unhandled one.
+  return result.then((value) => settle("resolved", value), (error) => {
+    throw settle("rejected", error);
+  });
+}
+
+function listening(callback, settle) {
+  let heard = false;
+  const listener = new Proxy(callback, {
+    apply(_, self, given) {
+      if (!heard && given[0]) given[0] = settle("rejected", given[0]);
+      else if (!heard && given.length > 1) given[1] = settle("resolved", given[1]);
+      heard = true;
+      return Reflect.apply(callback, self, given);
+    },
+  });
+  reals.set(listener, callback);
+  return listener;
+}
+
+module.exports = { attempt, begin, origins, perform };
