@@ -38,6 +38,7 @@ from codegenie.exec.overlays import mount_overlays
 from codegenie.exec.server import Server
 from codegenie.files import MAX_NESTING, ROOT, decode, parse_json_object
 from codegenie.files import read_within, refuse_conflict, remove, resolve, write_atomically
+from codegenie.fix.repair.secrets import REDACTED, Redactor
 from codegenie.gate.settings import SETTINGS_FILE, JailSettings, load_settings
 from codegenie.gate.state import STATE_FOLDER, state_folder
 from codegenie.git import Repository, changes_between, open_repository

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from codegenie import GateContext, TrustSignal, register_signal_kind
 from codegenie.ext import one_line
+from codegenie_node.impact.touched import may_move_packages
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.scripts import scripts_for
 from codegenie_node.runtime.blame import not_checked, not_ready, turned_off
@@ -42,6 +43,10 @@ def tests(context: GateContext) -> TrustSignal:
         context.shared(Sides).head.installed.require()
     except StepFailed as failure:
         return not_ready(failure)
+    if may_move_packages(context):
+        from codegenie_node.impact.answers.watch import watch_the_tests  # for `upgrade`
+
+        context.shared(watch_the_tests)
     try:
         apart = left_out.run_apart(context, scripts)
         signal = left_out.with_left_out(_judge(context, apart), apart)

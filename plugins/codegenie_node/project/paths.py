@@ -20,6 +20,9 @@ _SAMPLE = re.compile(
 )
 TEST_PATH = f"{_TEST_FOLDER.pattern}|{_TEST_NAME.pattern}"
 """A pattern that JavaScript reads in the same way."""
+_TOOL_CONFIG = re.compile(
+    r"(?i)(^|/)([\w-]+\.conf(ig)?(\.\w+)?|\.[\w.-]+|g(ulp|runt)file)\.[cm]?[jt]s$"
+)
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _MAX_ALTERNATIVES = 256
 
@@ -36,6 +39,13 @@ def is_test_path(path: str) -> bool:
 def is_sample(path: str) -> bool:
     """Whether a folder on the way is called `examples`, `fixtures`, `test` or the like."""
     return _SAMPLE.search(path) is not None
+
+
+def is_tool_config(path: str) -> bool:
+    """Such as `vite.config.ts`. Under `src/`, a name like that is the application's own."""
+    return bool(_TOOL_CONFIG.search(path)) and not {"src", "lib", "app", "config"} & set(
+        path.split("/")
+    )
 
 
 def join(folder: str, path: str) -> str:

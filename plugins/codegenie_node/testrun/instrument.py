@@ -35,7 +35,7 @@ class Watch:
     followed: Sequence[str] = ()
     """Of these, it is noted whether they are loaded, and whether their code is called."""
     carriers: Sequence[str] = ()
-    """Those of `recorded` that load a package which the project does not import itself."""
+    """Those of `recorded` that load a package of which the project has no call of its own."""
     capitals: Sequence[str] = ()
     """The names with a capital letter that the project calls, and does not just pass on."""
     modules: bool = False

@@ -6,12 +6,11 @@ from codegenie import Finding, GateContext, TrustSignal
 from codegenie.ext import plural
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.runtime.hosts import with_refused_hosts
-from codegenie_node.runtime.side import Side, Sides
+from codegenie_node.runtime.side import Sides
 from codegenie_node.testrun import machinery
 from codegenie_node.testrun.causes import finds_no_tests
 from codegenie_node.testrun.compare import identity
-from codegenie_node.testrun.run import SuiteRun, run_suite
-from codegenie_node.testrun.shared import SuiteRuns
+from codegenie_node.testrun.shared import SuiteRuns, run_afresh
 from codegenie_node.testrun.verdict import NO_TESTS_REMEDY, SuiteComparison
 from codegenie_node.testrun.wording import MAX_FINDINGS, passed
 
@@ -55,12 +54,12 @@ def _judge(context: GateContext) -> TrustSignal:
         return first.judge()
     if any(step.done.timed_out for step in head.steps) and not head.stopped_at_failure:
         return first.judge()
-    return _confirm(first, sides, keep_going=runs.keep_going)
+    return _confirm(first, sides, runs)
 
 
-def _confirm(first: SuiteComparison, sides: Sides, *, keep_going: bool) -> TrustSignal:
+def _confirm(first: SuiteComparison, sides: Sides, runs: SuiteRuns) -> TrustSignal:
     """Run the head again, to tell flaky tests from broken ones and to reach later steps."""
-    second = replace(first, head=_run_afresh(sides.head, keep_going))
+    second = replace(first, head=runs.head_again())
     flaky = {key: found for key, found in first.faults.items() if key not in second.faults}
     # What passed a moment ago is flaky too. What the first run never reached is not.
     passed_before = set(map(identity, first.head.passed))
@@ -76,19 +75,13 @@ def _confirm(first: SuiteComparison, sides: Sides, *, keep_going: bool) -> Trust
     signal = second.judge(flaky, named)
     if signal.status == "failed" or not flaky:
         return signal
-    base_again = _run_afresh(sides.base, keep_going)
+    base_again = run_afresh(sides.base, "again", keep_going=runs.keep_going)
     known = not any(replace(run, base=base_again).faults.keys() & flaky for run in (first, second))
     if known and signal.passed:
         summary = f"{signal.summary}; {len(named)} flaky, as at the base"
         return replace(signal, findings=named, summary=summary)
     summary = f"{plural(max(len(named), 1), 'flaky test')} that never failed at the base"
     return replace(TrustSignal.degraded("flaky", summary, _FLAKY_REMEDY), findings=named)
-
-
-def _run_afresh(side: Side, keep_going: bool) -> SuiteRun:
-    # A new sandbox, or a broken test could pass on what its first run left behind.
-    fresh = Side(side.context, side.snapshot, f"{side.name}-again")
-    return run_suite(fresh, keep_going=keep_going)
 
 
 def _only_upgraded(comparison: SuiteComparison) -> bool:

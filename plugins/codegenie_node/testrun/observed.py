@@ -37,8 +37,8 @@ class Place(msgspec.Struct, frozen=True, order=True):
 
 class Read(msgspec.Struct, frozen=True):
     path: tuple[str, ...]
-    how: Literal["read", "listed", "passed", "keys"]
-    """By name, in a listing of its parent, by other code that it was given to, or its keys."""
+    how: Literal["read", "listed", "passed", "copied"]
+    """By name, with the likes of `Object.keys`, by other code that got it, or for a spread."""
     place: Place
 
 
@@ -90,12 +90,12 @@ class Part(msgspec.Struct, frozen=True):
 class _Kept(msgspec.Struct):
     text: str
     map: str = ""
-    folder: str = msgspec.field(default="", name="from")
+    folder: str = ""
+    root: str = ""
 
 
 @dataclass
 class Observed:
-    project: str
     parts: list[tuple[Path, Part]] = field(default_factory=list)
     _scripts: dict[str, LoadedScript | None] = field(default_factory=dict)
 
@@ -106,14 +106,15 @@ class Observed:
                 if _KEPT.fullmatch(coverage.kept):
                     data = read_within(folder, folder / coverage.kept, MAX_OBSERVED_BYTES)
                     kept = msgspec.json.decode(data or b"", type=_Kept)
-                    maps_from = kept.folder.removeprefix(self.project).lstrip("/")
-                    script = LoadedScript(coverage.file, kept.text, kept.map, maps_from, self.project)
+                    script = LoadedScript(
+                        coverage.file, kept.text, kept.map, kept.folder, kept.root
+                    )
                     self._scripts[coverage.kept] = script
         return self._scripts[coverage.kept]
 
 
-def read_observed(folders: Iterable[Path], project: Path) -> Observed:
-    return Observed(str(project), [(folder, part) for folder in folders for part in _parts(folder)])
+def read_observed(folders: Iterable[Path]) -> Observed:
+    return Observed([(folder, part) for folder in folders for part in _parts(folder)])
 
 
 def _parts(folder: Path) -> Iterator[Part]:

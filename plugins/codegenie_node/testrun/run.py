@@ -176,7 +176,7 @@ def _run(
     probe, results = folder / "probe", folder / "results"
     results.mkdir()
     option = place_probe(probe, sandbox.downloaded.toolchain.node, keep_going)
-    observed = watch and place_watcher(probe, watch, sandbox.checkout.project.resolve())
+    observed = place_watcher(probe, watch, sandbox.checkout.project.resolve()) if watch else None
     own = {**sandbox.downloaded.toolchain.environment, **settings.env, **(services.env or {})}
     env = {
         **(services.env or {}),

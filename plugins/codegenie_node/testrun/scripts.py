@@ -19,7 +19,9 @@ _VALUES = {digit: value for value, digit in enumerate(_DIGITS)}
 _LINE_END = re.compile("\r\n|[\n\r\u2028\u2029]")
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 # What Jest and Vitest put before the first line, and leave out of their maps.
-_WRAPPER = re.compile(r"""\(\{"Object\.<anonymous>":function\([^)]*\)\{|'use strict';async \([^)]*\)=>\{\{""")
+_WRAPPER = re.compile(
+    r"""\(\{"Object\.<anonymous>":function\([^)]*\)\{|'use strict';async \([^)]*\)=>\{\{"""
+)
 
 
 class _SourceMap(msgspec.Struct, rename="camel"):
@@ -51,6 +53,7 @@ class LoadedScript:
     source: str
     source_map: str
     map_folder: str
+    """An absolute path, like `project`."""
     project: str
 
     @cached_property
@@ -80,9 +83,13 @@ class LoadedScript:
         if name.startswith(f"{self.project}/"):
             return posixpath.relpath(name, self.project)
         # A transform in memory names its one source from wherever it likes.
-        if self._map and len(self._map.sources) == 1 and f"/{self.file}".endswith(f"/{name.lstrip('/')}"):
+        if (
+            self._map
+            and len(self._map.sources) == 1
+            and f"/{self.file}".endswith(f"/{name.lstrip('/')}")
+        ):
             return self.file
-        return posixpath.normpath(posixpath.join(self.map_folder, name))
+        return posixpath.relpath(posixpath.join(self.map_folder, name), self.project or "/")
 
     @cached_property
     def _segments(self) -> list[Segment]:
@@ -93,7 +100,9 @@ class LoadedScript:
     def _decode(self, mappings: str) -> Iterator[Segment]:
         source = line = column = 0
         wrapper = _WRAPPER.match(self.text)
-        for number, (start, group) in enumerate(zip(self.starts, mappings.split(";"), strict=False)):
+        for number, (start, group) in enumerate(
+            zip(self.starts, mappings.split(";"), strict=False)
+        ):
             fields = [_numbers(segment) for segment in group.split(",") if segment]
             first = wrapper.end() if wrapper and number == 0 else start
             for shift, steps in zip(accumulate(steps[0] for steps in fields), fields, strict=True):
@@ -110,7 +119,9 @@ class LoadedScript:
 
     def mapped_offsets(self, source: str, line: int, column: int) -> list[int]:
         """Where the code from that place of a source has gone."""
-        before = [found for found in self._by_line.get((source, line), ()) if found.column <= column]
+        before = [
+            found for found in self._by_line.get((source, line), ()) if found.column <= column
+        ]
         nearest = max((found.column for found in before), default=None)
         return [found.offset for found in before if found.column == nearest]
 

@@ -1,19 +1,25 @@
 """The one run of the tests on each side, for every signal that reads it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from codegenie import GateContext
-from codegenie_node.runtime.side import Sides
+from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.runtime.side import Side, Sides
+from codegenie_node.testrun.compare import identity
+from codegenie_node.testrun.instrument import Watch
 from codegenie_node.testrun.machinery import rewritten_machinery
 from codegenie_node.testrun.run import SuiteRun, run_suite
 
 
-@dataclass(frozen=True)
+@dataclass
 class SuiteRuns:
     """Ask for it as `context.shared(SuiteRuns)`. Each property raises StepFailed."""
 
     context: GateContext
+    watch: Watch | None = None
+    """What the head's first run is to observe. Set it before that is asked for."""
 
     @cached_property
     def rewritten_before(self) -> list[str]:
@@ -21,9 +27,19 @@ class SuiteRuns:
         return rewritten_machinery(self.context.shared(Sides).head.built.sandbox, after_tests=False)
 
     @cached_property
-    def head(self) -> SuiteRun:
+    def first(self) -> SuiteRun:
         self.rewritten_before  # noqa: B018 - it can't be told once the tests have run
-        return run_suite(self.context.shared(Sides).head)
+        return run_suite(self.context.shared(Sides).head, watch=self.watch)
+
+    @cached_property
+    def head(self) -> SuiteRun:
+        """No failure in it can be the watcher's doing."""
+        if self.watch is None or self.first.green:
+            return self.first
+        with suppress(StepFailed):
+            if not self.first.troubled and _failures(self.first) <= _failures(self.base):
+                return self.first
+        return run_afresh(self.context.shared(Sides).head, "unwatched")
 
     @cached_property
     def base(self) -> SuiteRun:
@@ -33,4 +49,35 @@ class SuiteRuns:
     def keep_going(self) -> bool:
         """Whether runs after the head's first go on past a runner whose tests fail."""
         # A script that succeeds in spite of failed tests may depend on the runner's exit code.
-        return self.head.stopped_at_failure or not self.head.failed
+        return self.first.stopped_at_failure or not self.first.failed
+
+    @property
+    def upset(self) -> bool:
+        """Whether the tests went otherwise without the watcher."""
+        return _failures(self.first) != _failures(self.head)
+
+    def head_again(self) -> SuiteRun:
+        """A run of the head that is not `head`."""
+        first = self.first
+        if first is not self.head and first.failed and not (self.upset or first.stopped_at_failure):
+            return first
+        return run_afresh(self.context.shared(Sides).head, "again", keep_going=self.keep_going)
+
+    def watch_the_base(self, watch: Watch) -> SuiteRun:
+        """Call it at most once."""
+        base = self.context.shared(Sides).base
+        if "base" in vars(self):
+            return run_afresh(base, "watched", keep_going=True, watch=watch)
+        return run_suite(base, keep_going=True, watch=watch)
+
+
+def run_afresh(
+    side: Side, label: str, *, keep_going: bool = False, watch: Watch | None = None
+) -> SuiteRun:
+    """In a new sandbox, or a broken test could pass on what its first run left behind."""
+    fresh = Side(side.context, side.snapshot, f"{side.name}-{label}")
+    return run_suite(fresh, keep_going=keep_going, watch=watch)
+
+
+def _failures(run: SuiteRun) -> set[object]:
+    return {*map(identity, run.failed), *run.troubled}

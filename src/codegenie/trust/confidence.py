@@ -29,7 +29,7 @@ def assurance_of(verdict: Verdict, ran: Sequence[tuple[Registration, TrustSignal
     for kind, signal in ran:
         if signal.status == "passed" and signal.confidence in LEVELS:
             limits.append(Assurance(signal.confidence, signal.caveat or signal.summary))
-        elif kind.proof and (signal.status == "skipped" or signal.caveat):
+        elif signal.caveat or (kind.proof and signal.status == "skipped"):
             did_not_run = f"{kind.title or kind.kind} did not run"
             limits.append(Assurance("medium", signal.caveat or did_not_run))
     return weakest(limits)

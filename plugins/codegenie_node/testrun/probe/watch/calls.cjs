@@ -22,15 +22,17 @@ function attempt(action, otherwise) {
   }
 }
 
-function meetArgument(value) {
-  if (origins.has(value)) return `made by ${origins.get(value).history}`;
-  noteAsProjects(value);
+// What another package has made counts as data, so it is no matter whether that one is watched.
+function meetArgument(value, name) {
+  const origin = origins.get(value);
+  if (!origin) noteAsProjects(value);
+  return origin && origin.package === name ? `made by ${origin.history}` : undefined;
 }
 
 // Null if it is not to be recorded.
 function begin(origin, place, args) {
   if (!admit(place)) return null;
-  const { tree, whole } = describe(args, meetArgument);
+  const { tree, whole } = describe(args, (value) => meetArgument(value, origin.package));
   return whole ? { ...origin, place, input: digest(stringify([origin.history, tree])) } : null;
 }
 

@@ -74,7 +74,7 @@ function traced(value, entry, paths, depth = 0) {
         const read = reader(get, entry);
         // A spread lists the keys and reads them from one place, and only makes a copy.
         const copies = read.how === "read" && JSON.stringify(read.place) === listedAt;
-        if (!copies) note([...here, key], read);
+        note([...here, key], copies ? { ...read, how: "copied" } : read);
       }
       const own = Reflect.getOwnPropertyDescriptor(target, key);
       if (own && !own.configurable && own.writable === false) return found;
@@ -91,7 +91,7 @@ function traced(value, entry, paths, depth = 0) {
     ownKeys: function ownKeys(target) {
       const read = reader(ownKeys, entry);
       listedAt = JSON.stringify(read.place);
-      if (read.how === "listed") note(here, { ...read, how: "keys" });
+      if (read.how !== "read") note(here, read);
       return Reflect.ownKeys(target);
     },
     set: (target, key, given) => Reflect.set(target, key, given),

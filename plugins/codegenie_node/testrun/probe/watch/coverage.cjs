@@ -7,7 +7,7 @@ const { dirname, join, resolve } = require("path");
 const { installedPackage, pathOf, plan, sourceFile } = require("./places.cjs");
 const { digest } = require("./values.cjs");
 
-const { existsSync, readFileSync, readdirSync, writeFileSync } = fs;
+const { existsSync, readFileSync, readdirSync, renameSync, writeFileSync } = fs;
 const { parse, stringify } = JSON;
 const { post } = inspector.Session.prototype;
 const ownFolder = process.env.NODE_V8_COVERAGE;
@@ -26,7 +26,7 @@ function ask(method, parameters) {
 }
 
 function start() {
-  if (session) return;
+  if (session || !plan.recorded.length) return;
   session = new inspector.Session();
   session.connect();
   if (isProjects) return;
@@ -40,7 +40,7 @@ function listenIn(onTaken) {
     const callback = rest[rest.length - 1];
     if (method === "Profiler.takePreciseCoverage" && typeof callback === "function") {
       rest[rest.length - 1] = (error, answer) => {
-        onTaken(() => digestCoverage(answer.result));
+        onTaken(() => digestCoverage(answer.result, true));
         callback(error, answer);
       };
     }
@@ -69,8 +69,8 @@ function noteLoaded(url) {
   if (release) loaded.add(release);
 }
 
-// With `loading`, what a package has run so far was part of loading it.
-function digestCoverage(result, loading = false) {
+// With `loading`, what a newly loaded package has run may have been part of loading it.
+function digestCoverage(result, loading) {
   const fresh = new Set();
   const busy = new Set();
   for (const { url, scriptId, functions } of result) {
@@ -92,16 +92,17 @@ function rangesOf({ ranges, isBlockCoverage }) {
 }
 
 function take(loading) {
+  if (session && ownFolder) takeFromFolder(loading);
   if (session && !isProjects) digestCoverage(ask("Profiler.takePreciseCoverage").result, loading);
 }
 
 // Node writes one more file to the project's folder of coverage, whose reader adds them all up.
-function takeFromFolder() {
+function takeFromFolder(loading) {
   const known = new Set(existsSync(ownFolder) ? readdirSync(ownFolder) : []);
   require("v8").takeCoverage();
   for (const name of readdirSync(ownFolder)) {
     if (known.has(name) || !name.startsWith(`coverage-${process.pid}-`)) continue;
-    digestCoverage(parse(readFileSync(join(ownFolder, name), "utf8")).result);
+    digestCoverage(parse(readFileSync(join(ownFolder, name), "utf8")).result, loading);
   }
   // Node names the file by the millisecond, and its last one must not replace this.
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
@@ -109,9 +110,9 @@ function takeFromFolder() {
 
 function sourceMap(file, url) {
   const inline = /^data:[^,]*;base64,/.exec(url);
-  if (inline) return { map: Buffer.from(url.slice(inline[0].length), "base64").toString(), from: dirname(file) };
+  if (inline) return { map: Buffer.from(url.slice(inline[0].length), "base64").toString(), folder: dirname(file) };
   const path = url && resolve(dirname(file), pathOf(url));
-  return path && existsSync(path) ? { map: readFileSync(path, "utf8"), from: dirname(path) } : {};
+  return path && existsSync(path) ? { map: readFileSync(path, "utf8"), folder: dirname(path) } : {};
 }
 
 // The script as V8 got it, after every transform. Returns the name that it is kept under.
@@ -128,18 +129,17 @@ function keepScript(file, scriptId, folder) {
   if (!existsSync(`${folder}/${name}`)) {
     const text = Buffer.from(ask("Debugger.getScriptSource", { scriptId }).scriptSource).toString();
     const draft = `${folder}/draft-${name}-${process.pid}-${require("worker_threads").threadId}`;
-    writeFileSync(draft, stringify({ text, ...sourceMap(`${plan.root}/${file}`, sourceMapURL || "") }));
-    fs.renameSync(draft, `${folder}/${name}`);
+    writeFileSync(draft, stringify({ text, root: plan.root, ...sourceMap(`${plan.root}/${file}`, sourceMapURL || "") }));
+    renameSync(draft, `${folder}/${name}`);
   }
   return name;
 }
 
-function collect(folder) {
-  if (session && ownFolder) takeFromFolder();
-  take(false);
+function collect(folder, loading) {
+  take(loading);
   const taken = scripts.map(({ file, scriptId, ranges }) => ({ file, ranges, kept: keepScript(file, scriptId, folder) }));
   scripts = [];
   return { scripts: taken, loaded: [...loaded], called: [...called] };
 }
 
-module.exports = { called, collect, listenIn, loaded, noteLoaded, start, take };
+module.exports = { collect, listenIn, loaded, noteLoaded, start, take };

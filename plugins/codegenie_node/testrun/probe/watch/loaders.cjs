@@ -11,7 +11,8 @@ const { apply } = Reflect;
 // function from exports to their stand-in, `enter(realm)` and `flush()`.
 function given(hooks, importer, specifier, exports) {
   const name = watchedPackage(specifier);
-  return name && sourceFile(importer) ? hooks.watch(name)(exports) : exports;
+  const standIn = name && projectFile(importer) && hooks.watch(name);
+  return standIn && sourceFile(importer) ? standIn(exports) : exports;
 }
 
 function commonJs(hooks) {
@@ -23,7 +24,7 @@ function commonJs(hooks) {
   };
   const { _compile: compile } = Module.prototype;
   Module.prototype._compile = function (_, filename) {
-    if (sourceFile(filename)) hooks.start();
+    if (projectFile(filename)) hooks.start();
     return apply(compile, this, arguments);
   };
 }

@@ -27,16 +27,15 @@ function quietly(action) {
 
 // The coverage of a package that was only loaded must not pass for a use of it.
 function watch(name) {
-  if (plan.carriers.includes(name) && !imported.has(name) && imported.size < TAKES_PER_FLUSH) {
-    imported.add(name);
-    quietly(() => coverage.take(true));
+  if (plan.carriers.includes(name) && !imported.has(name)) {
+    if (imported.add(name).size <= TAKES_PER_FLUSH) quietly(() => coverage.take(true));
   }
   return (value, key) => standIns.watch(value, name, key);
 }
 
 function flush({ forget } = {}) {
   quietly(() => {
-    const observed = coverage.collect(folder);
+    const observed = coverage.collect(folder, !imported.size || imported.size > TAKES_PER_FLUSH);
     observed.calls = takeEntries();
     observed.mocked = [...standIns.mocked];
     writeFileSync(`${folder}/part-${pid}-${threadId}-${hrtime.bigint()}`, stringify(observed));

@@ -1,0 +1,167 @@
+"""Where two sides answered the same call differently."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+from codegenie_node.testrun.observed import Call, Container, Value
+
+Path = tuple[str, ...]
+MISSING = "undefined"
+_MAX_PER_SHAPE = 3
+_MAX_PER_CALL = 60
+_VERSION = re.compile(r"(?<![\d.])\d+\.\d+\.\d+(?:-[\w.]+)?")
+_OPAQUE = ("instance", "error")
+
+
+class Key(NamedTuple):
+    package: str
+    input: str
+    api: str
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Equal to the same difference in another pair of runs."""
+
+    key: Key
+    path: Path
+    before: str
+    after: str
+    base: Call = field(compare=False)
+    head: Call = field(compare=False)
+    is_data: bool = field(default=True, compare=False)
+    """No instance of a class lies on the way to it."""
+
+
+def key_of(call: Call) -> Key:
+    return Key(call.package, call.input, call.api)
+
+
+def differences(
+    base: Iterable[Call],
+    head: Iterable[Call],
+    versions: Sequence[tuple[str, str]],
+    *,
+    same_code: bool,
+) -> list[Difference]:
+    """`versions` are those before and after each move: a package may well name its own.
+
+    Without `same_code`, a call with several outcomes depends on a state that may differ.
+    """
+    before, after = _grouped(base), _grouped(head)
+    found: list[Difference] = []
+
+    def same_text(old: str, new: str) -> bool:
+        pairs = zip(_VERSION.findall(old), _VERSION.findall(new), strict=False)
+        moved = all(pair[0] == pair[1] or pair in versions for pair in pairs)
+        return old == new or (moved and _VERSION.sub("", old) == _VERSION.sub("", new))
+
+    for key, calls in after.items():
+        earlier = before.get(key) or _renamed(key, calls, before, after)
+        if any(call.chance for call in (*earlier, *calls)):
+            continue
+        old, new = _outcomes(earlier), _outcomes(calls)
+        if not same_code and (len(old) > 1 or len(new) > 1):
+            continue
+        gone = [call for call in old if not any(_same_outcome(call, other) for other in new)]
+        fresh = [call for call in new if not any(_same_outcome(call, other) for other in old)]
+        for was, now in zip(gone, fresh, strict=False):
+            for call in (call for call in calls if _same_outcome(call, now)):
+                found += _between(was, call, same_text)
+    return found
+
+
+def _grouped(calls: Iterable[Call]) -> dict[Key, list[Call]]:
+    groups = defaultdict(list)
+    for call in calls:
+        groups[key_of(call)].append(call)
+    return groups
+
+
+def _renamed(
+    key: Key, calls: list[Call], before: dict[Key, list[Call]], after: dict[Key, list[Call]]
+) -> list[Call]:
+    """The one function that the same file gave the same arguments, and now no longer does."""
+    files = {call.place.file for call in calls}
+    candidates = [
+        earlier
+        for other, earlier in before.items()
+        if other[:2] == key[:2] and other not in after and earlier[0].place.file in files
+    ]
+    return candidates[0] if len(candidates) == 1 else []
+
+
+def _same_outcome(one: Call, other: Call) -> bool:
+    return (one.ending, one.value) == (other.ending, other.value)
+
+
+def _outcomes(calls: list[Call]) -> list[Call]:
+    distinct: list[Call] = []
+    for call in calls:
+        if not any(_same_outcome(call, other) for other in distinct):
+            distinct.append(call)
+    return distinct
+
+
+def _between(base: Call, head: Call, same_text: Callable[[str, str], bool]) -> Iterator[Difference]:
+    key = key_of(head)
+    became_promise = (base.ending, head.ending) == ("returned", "resolved")
+    if base.failed != head.failed or (became_promise and base.value != MISSING):
+        yield Difference(key, (), base.ending, head.ending, base, head)
+    if base.failed != head.failed or (base.failed and isinstance(base.value, str)):
+        return
+    shapes = Counter[Path]()
+
+    def is_new(path: Path) -> bool:
+        shape = tuple("*" if part.isdigit() else part for part in path)
+        shapes[shape] += 1
+        return shapes[shape] <= _MAX_PER_SHAPE
+
+    parts = (
+        part for part in _parts(base.value, head.value, (), True) if not same_text(part[1], part[2])
+    )
+    for path, old, new, is_data in islice(
+        (part for part in parts if is_new(part[0])), _MAX_PER_CALL
+    ):
+        # The wording of an error is for people.
+        if not (base.failed and "message" in path):
+            yield Difference(key, path, old, new, base, head, is_data)
+
+
+def _parts(
+    old: Value, new: Value, path: Path, is_data: bool
+) -> Iterator[tuple[Path, str, str, bool]]:
+    if old is None or new is None or old == new:
+        return
+    if not (isinstance(old, Container) and isinstance(new, Container)):
+        if not (_is_opaque(new) and (_is_opaque(old) or (old == MISSING and not path))):
+            yield path, _text(old), _text(new), is_data
+    elif (old.kind == "array") != (new.kind == "array"):
+        yield path, _text(old), _text(new), is_data
+    else:
+        is_data = is_data and old.kind not in _OPAQUE and new.kind not in _OPAQUE
+        for name in {**old.parts, **new.parts}:
+            yield from _parts(_part(old, name), _part(new, name), (*path, name), is_data)
+
+
+def _part(container: Container, name: str) -> Value:
+    """An instance may have it from its class, and an array's length speaks for its items."""
+    is_whole = container.kind == "object" and not container.cut
+    return container.parts.get(name, MISSING if is_whole else None)
+
+
+def _is_opaque(value: Container | str) -> bool:
+    """Something to call, or to call methods of."""
+    if isinstance(value, str):
+        return value == "a function"
+    return value.kind == "instance" or "a function" in value.parts.values()
+
+
+def _text(value: Container | str) -> str:
+    if isinstance(value, str):
+        return value
+    return {"array": "an array", "error": "an error"}.get(value.kind, "an object")

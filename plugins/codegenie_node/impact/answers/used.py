@@ -1,0 +1,121 @@
+"""Whether the project uses the part of an answer that differs, and where."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from codegenie_node.impact.answers.differences import MISSING, Difference
+from codegenie_node.impact.answers.sightings import Seen, Sightings
+from codegenie_node.project.paths import is_test_path
+from codegenie_node.source import syntax
+from codegenie_node.source.graph import ImportGraph
+from codegenie_node.source.syntax import field, text_of
+from codegenie_node.testrun.observed import Place
+
+_FALSY = frozenset({MISSING, "null", "false", "0", "NaN", '""', "0n"})
+_WAITS = ("await_expression", "yield_expression")
+_CONDITIONS = ("if_statement", "ternary_expression", "while_statement", "do_statement")
+_WORD = re.compile(r"[A-Za-z_$][\w$-]*")
+
+
+def may_be_used(difference: Difference, seen: Seen, head: Sightings, graph: ImportGraph) -> bool:
+    """What the code alone tells. For a whole answer, that settles it."""
+    if difference.base.failed != difference.head.failed:
+        return True
+    if (call := head.call_node(seen)) is None:
+        return False
+    node, waited = _outermost(call)
+    parent = node.parent
+    has_callback = not waited and difference.head.ending != "returned"
+    is_dropped = parent is None or parent.type == "expression_statement"
+    if (is_dropped or text_of(field(parent, "operator")) == "void") and not difference.head.failed:
+        return has_callback and difference.before != "returned" and _takes_a_function(call)
+    if difference.path:
+        names = [part for part in difference.path if not part.isdigit() and part != "length"]
+        path = head.origin(seen, seen.call.place).file
+        return difference.is_data or all(any(_mentions(name, path, head, graph)) for name in names)
+    if difference.before == "returned":  # and now it is a promise
+        passed_on = parent is not None and parent.type in ("return_statement", "arrow_function")
+        return not waited and not passed_on
+    if _is_condition(node):
+        return (difference.before in _FALSY) != (difference.after in _FALSY)
+    return {difference.before, difference.after} != {MISSING, "null"}
+
+
+def readers(difference: Difference, seen: Seen, head: Sightings, graph: ImportGraph) -> list[Place]:
+    """For a part of an answer, from a run that traced it."""
+    path, is_added = difference.path, difference.before == MISSING
+    is_copied, places = False, []
+    for read in seen.call.reads:
+        if read.path == path:
+            is_copied = is_copied or read.how == "copied"
+            counts = read.how in ("read", "listed") or (read.how == "passed" and not is_added)
+        else:
+            is_gone = difference.after == MISSING
+            counts = read.path == path[:-1] and (is_gone or (is_added and read.how == "listed"))
+        if counts:
+            places.append(head.origin(seen, read.place))
+    if places or is_added or not difference.is_data:
+        return places
+    # The tests may have stopped short of the code that reads it.
+    names = [part for part in path if not part.isdigit() and part != "length"]
+    file = head.origin(seen, seen.call.place).file
+    if not names or not all(any(_mentions(name, file, head, graph)) for name in names):
+        return []
+    named = _mentions(names[-1], file, head, graph)
+    return [p for p in named if is_copied or head.ran(p.file, p.line, p.column) is False]
+
+
+def _outermost(call: Node) -> tuple[Node, bool]:
+    """The expression that has the call's value, and whether that is waited for."""
+    node, waited = call, False
+    while (parent := node.parent) and parent.type in (*_WAITS, "parenthesized_expression"):
+        node, waited = parent, waited or parent.type in _WAITS
+    return node, waited
+
+
+def _takes_a_function(call: Node) -> bool:
+    return any(n.type in (*syntax.FUNCTIONS, "identifier") for n in syntax.arguments(call)[-1:])
+
+
+def _is_condition(node: Node) -> bool:
+    parent = node.parent
+    if parent is None:
+        return False
+    operator = text_of(field(parent, "operator"))
+    if operator in ("&&", "||"):
+        return _is_condition(_outermost(parent)[0])
+    return operator == "!" or (parent.type in _CONDITIONS and field(parent, "condition") == node)
+
+
+def _mentions(name: str, path: str, head: Sightings, graph: ImportGraph) -> Iterator[Place]:
+    """Where this file, or one that imports it, reads a property of that name."""
+    if not _WORD.fullmatch(name) or path not in graph.files:
+        return
+    for file in (path, *sorted(graph.importers.get(path, ()))):
+        code = head.source(file)
+        if is_test_path(file) or name not in code.text:
+            continue
+        for found in re.finditer(rf"(?<![\w$]){re.escape(name)}(?![\w$])", code.text):
+            node = code.root.descendant_for_byte_range(*found.span())
+            if node and _is_read(node):
+                yield Place(file, syntax.line_of(node), node.start_point[1])
+
+
+def _is_read(name: Node) -> bool:
+    node = name.parent if name.type == "string_fragment" and name.parent else name
+    parent = node.parent
+    if parent is None or node.type == "shorthand_property_identifier_pattern":
+        return parent is not None
+    if parent.type == "pair_pattern":
+        return field(parent, "key") == node
+    is_member = node == field(parent, "property") or (
+        node != name and node == field(parent, "index")
+    )
+    is_written = (
+        parent.parent is not None
+        and parent.parent.type == "assignment_expression"
+        and field(parent.parent, "left") == parent
+    )
+    return is_member and not is_written and field(parent.parent, "function") != parent
