@@ -13,7 +13,9 @@ from codegenie_node.planner.remedies import Pin, remedy_of
 from codegenie_node.project.semver import is_newer
 
 _NAME = r"((?:@[\w.-]+/)?[\w.-]+)"
-_MENTION = re.compile(rf"node_modules/{_NAME}|['\"]{_NAME}[^'\"\s]*['\"]|{_NAME}@[\^~]?\d")
+_MENTION = re.compile(
+    rf"node_modules/{_NAME}|['\"]{_NAME}[^'\"\s]*['\"]|{_NAME}@[\^~]?\d|{_NAME} \S+ → "
+)
 _IMPORT = re.compile(rf"(?:from|import|require)\s*\(?\s*['\"]{_NAME}")
 
 

@@ -42,6 +42,11 @@ class Chain:
         return syntax.package_name(self.specifier) or ""
 
     @property
+    def is_static(self) -> bool:
+        """Whether its value can be had without a call."""
+        return all(step.kind == "get" for step in self.steps)
+
+    @property
     def names(self) -> tuple[str, ...]:
         """The same for two chains that differ only in their arguments."""
         return (self.package, *(s.name if s.kind == "get" else s.kind for s in self.steps))

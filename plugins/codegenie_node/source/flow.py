@@ -1,20 +1,28 @@
 """Follows what a file imports through its variables, calls and callbacks, to each use."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 from tree_sitter import Node
 
+from codegenie_node.project.paths import is_test_path
 from codegenie_node.source import syntax
 from codegenie_node.source.chains import Chain, Step, literal
-from codegenie_node.source.scopes import Scopes
+from codegenie_node.source.definitions import (
+    WHOLE,
+    Definitions,
+    SourceFile,
+    Value,
+    exported_as,
+    member_name,
+)
 from codegenie_node.source.syntax import field, parts, text_of
 
-Role = Literal["import", "call", "read", "test", "write"]
-"""`test` asks whether the value is there, and `write` puts the project's own in its place."""
-WHOLE = "*"
-"""The name of the export that is `module.exports` itself."""
+Role = Literal["import", "call", "read", "test", "write", "pass"]
+"""`test` asks whether the value is there, `write` puts the project's own in its place, and `pass`
+gives it to something that needs a function."""
+_NEEDS_A_FUNCTION = ("promisify", "callbackify", "map", "flatMap", "forEach", "filter", "sort")
 _MAX_STEPS = 12
 _MAX_VISITS = 8
 _SAME_VALUE = syntax.CASTS | {
@@ -39,8 +47,12 @@ class Mention:
 class Flow:
     """One file. Give it the imports to follow, then read `mentions` and `exports`."""
 
-    def __init__(self, root: Node) -> None:
-        self.scopes = Scopes(root)
+    def __init__(
+        self, file: SourceFile, definitions: Definitions, flow_of: Callable[[str], "Flow"]
+    ) -> None:
+        """`flow_of` is given the path of another file that a value is handed to."""
+        self.file, self.scopes = file, file.scopes
+        self._definitions, self._flow_of = definitions, flow_of
         self.mentions: list[Mention] = []
         self.exports: list[tuple[str, Chain, bool]] = []
         self._visits: dict[int, set[Chain]] = {}
@@ -56,7 +68,7 @@ class Flow:
             self.follow(parent, chain, optional)
         elif parent.type == "await_expression":
             self.follow(parent, _awaited(chain), optional)
-        elif node == field(parent, "object") and (name := _member_name(parent)):
+        elif node == field(parent, "object") and (name := member_name(parent)):
             if field(parent, "optional_chain"):
                 self._note(node, chain, "test", optional)
             if len(chain.steps) < _MAX_STEPS:
@@ -76,6 +88,8 @@ class Flow:
                 self.follow(node, chain, optional or several)
         elif pattern.type in ("required_parameter", "optional_parameter"):
             self.bind(field(pattern, "pattern"), chain, optional)
+            if any(c.type in ("accessibility_modifier", "readonly") for c in pattern.children):
+                self._into_field(text_of(field(pattern, "pattern")), pattern, chain, optional)
         elif pattern.type in ("assignment_pattern", "object_assignment_pattern"):
             self.bind(field(pattern, "left"), chain, True)
         elif pattern.type == "object_pattern":
@@ -90,25 +104,33 @@ class Flow:
     def _call(self, call: Node, callee: Chain, optional: bool) -> None:
         given = syntax.arguments(call)
         if callee.names[-1] == "then" and given:
-            self.bind(next(self._parameters(given[0]), None), _awaited(callee.up_to(-1)), optional)
+            self._hand(given[0], 0, _awaited(callee.up_to(-1)), optional)
             return
         values = tuple(literal(argument, self.scopes) for argument in given)
         if (listed := field(call, "arguments")) and listed.type != "arguments":
             values = (None,)  # a tagged template
         chain = callee.then(Step("new" if call.type == "new_expression" else "call", "", values))
         self._note(call, chain, "call", optional)
-        for argument in given:
-            for parameter in self._parameters(argument):
+        values_given = (Value(self.file, argument) for argument in given)
+        for function in (f for value in values_given for f in self._definitions.callbacks(value)):
+            for parameter in _parameters(function.node) if self._may_enter(function) else ():
                 name = field(parameter, "pattern") or parameter
                 step = Step("callback", text_of(name) if name.type == "identifier" else "")
-                self.bind(parameter, chain.then(step), optional)
+                self._flow_of(function.file.path).bind(parameter, chain.then(step), optional)
         self.follow(call, chain, optional)
 
-    def _parameters(self, function: Node) -> Iterator[Node]:
-        function = self.scopes.only_value(function)
-        if function.type in syntax.FUNCTIONS:
-            lone = field(function, "parameter")
-            yield from [lone] if lone else parts(field(function, "parameters"))
+    def _hand(self, callee: Node, position: int, chain: Chain, optional: bool) -> None:
+        """Follows an argument into one of the project's own functions."""
+        if _is_data(chain) and self.scopes.only_value(callee).type not in syntax.FUNCTIONS:
+            return
+        function = self._definitions.function(Value(self.file, callee))
+        if function and self._may_enter(function):
+            receiver = next(iter(_parameters(function.node)[position:]), None)
+            self._flow_of(function.file.path).bind(receiver, chain, optional)
+
+    def _may_enter(self, function: Value) -> bool:
+        """What a test hands to the source is no use that the source makes."""
+        return is_test_path(function.file.path) or not is_test_path(self.file.path)
 
     def _stored(self, node: Node, parent: Node, chain: Chain, optional: bool) -> bool:
         """Follows the value into a variable, a field or an export, if that is where it goes."""
@@ -123,8 +145,8 @@ class Flow:
             self._note(node, chain, "write", optional)
         elif parent.type == "assignment_expression" and (target := field(parent, "left")):
             if text_of(field(target, "object")) == "this":
-                self._into_field(_member_name(target), target, chain, optional)
-            elif name := _exported_as(target):
+                self._into_field(member_name(target), target, chain, optional)
+            elif name := exported_as(target):
                 self.exports.append((name, chain, optional))
             self.bind(target, chain, optional)
             self.follow(parent, chain, optional)
@@ -152,27 +174,32 @@ class Flow:
             self.follow(parent, chain, True)
         elif parent.type != "expression_statement":
             self._note(node, chain, "read", optional)
-            callee = field(parent.parent, "function") if parent.type == "arguments" else None
+            call = parent.parent if parent.type == "arguments" else None
+            callee = field(call, "function") or field(call, "constructor")
             if callee and node in (given := parts(parent)):
-                receivers = list(self._parameters(callee))[given.index(node) :]
-                self.bind(next(iter(receivers), None), chain, optional)
+                self._hand(callee, given.index(node), chain, optional)
+                name = text_of(field(callee, "property") or callee)
+                if name in _NEEDS_A_FUNCTION and given == [node]:
+                    self._note(node, chain, "pass", optional)
+
+
+def _parameters(function: Node) -> list[Node]:
+    lone = field(function, "parameter")
+    return [lone] if lone else parts(field(function, "parameters"))
+
+
+def _is_data(chain: Chain) -> bool:
+    """Such as what `parse(text)` gives, or `req.body`. It isn't followed far, as an `app` is."""
+    steps = [step for step in chain.steps if step.kind != "await"]
+    if chain.is_static or steps[-1].kind in ("new", "callback"):
+        return False
+    name = steps[-2].name if len(steps) > 1 else "default"
+    makes = name == "default" or name.startswith(("create", "connect"))
+    return steps[-1].kind == "get" or (None in steps[-1].arguments and not makes)
 
 
 def _awaited(chain: Chain) -> Chain:
     return chain.then(Step("await")) if chain.steps else chain
-
-
-def _member_name(node: Node) -> str:
-    if node.type == "subscript_expression":
-        return syntax.string_value(field(node, "index")) or ""
-    return text_of(field(node, "property"))
-
-
-def _exported_as(target: Node | None) -> str:
-    if text_of(target) == "module.exports":
-        return WHOLE
-    is_export = target and text_of(field(target, "object")) in ("exports", "module.exports")
-    return _member_name(target) if target and is_export else ""
 
 
 def _export_holding(node: Node, parent: Node) -> str:
@@ -181,6 +208,6 @@ def _export_holding(node: Node, parent: Node) -> str:
     if parent.type == "export_specifier":
         return text_of(field(parent, "alias") or node)
     holder = parent.parent if parent.type == "pair" else parent
-    if holder and holder.type == "object" and _exported_as(field(holder.parent, "left")) == WHOLE:
+    if holder and holder.type == "object" and exported_as(field(holder.parent, "left")) == WHOLE:
         return syntax.name_of(parent) if parent.type == "pair" else text_of(node)
     return ""

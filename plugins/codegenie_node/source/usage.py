@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from codegenie_node.project.paths import COMPONENTS
 from codegenie_node.source import syntax
 from codegenie_node.source.chains import Chain, Step
-from codegenie_node.source.components import only_scripts
-from codegenie_node.source.flow import WHOLE, Flow, Mention, Role
+from codegenie_node.source.definitions import WHOLE, Definitions
+from codegenie_node.source.flow import Flow, Mention, Role
 from codegenie_node.source.graph import ImportGraph
 from codegenie_node.source.guards import Guards, may_fail
 from codegenie_node.source.syntax import field, text_of
@@ -27,44 +26,39 @@ class Use:
     """The code has another way if this one fails."""
     tested: frozenset[int] = frozenset()
     """The numbers of the chain's steps whose result the file checks for."""
-
-
-class _File:
-    def __init__(self, graph: ImportGraph, path: str) -> None:
-        text = graph.snapshot.text(path)
-        is_component = path.endswith(COMPONENTS)
-        text = only_scripts(path, text) if is_component else text
-        root = syntax.parse(f"{path}.ts" if is_component else path, text)
-        self.lines = text.encode(errors="replace").split(b"\n")
-        self.imports = [found for found in syntax.imports(root) if not _is_for_types(found.node)]
-        self.flow = Flow(root)
+    switches: tuple[Chain, ...] = ()
+    """The exports whose presence decides whether it runs. One may tell two releases apart."""
 
 
 def uses_in(graph: ImportGraph, wanted: Callable[[str, str], bool]) -> list[Use]:
     """`wanted` is given a file and the name of a package that it imports."""
-    files: dict[str, _File] = {}
-    pending = []
+    definitions = Definitions(graph)
+    flows: dict[str, Flow] = {}
+
+    def flow_of(path: str) -> Flow:
+        if path not in flows:
+            flows[path] = Flow(definitions.file(path), definitions, flow_of)
+        return flows[path]
+
     for path, names in sorted(graph.packages.items()):
         if any(wanted(path, name) for name in names):
-            files[path] = _File(graph, path)
-            pending.append(path)
-            for found in files[path].imports:
+            for found in flow_of(path).file.imports:
                 if (name := syntax.package_name(found.specifier)) and wanted(path, name):
-                    _follow_package(files[path].flow, path, found)
+                    _follow_package(flows[path], path, found)
     passed_on: set[tuple[str, str, Chain]] = set()
-    while pending:
-        path = pending.pop()
-        for name, chain, optional in list(files[path].flow.exports):
-            if (path, name, chain) in passed_on:
-                continue
-            passed_on.add((path, name, chain))
+    while pending := {
+        (path, name, chain): optional
+        for path, flow in flows.items()
+        for name, chain, optional in flow.exports
+        if (path, name, chain) not in passed_on
+    }:
+        passed_on.update(pending)
+        for (path, name, chain), optional in pending.items():
             for importer in sorted(graph.importers.get(path, ())):
-                file = files[importer] = files.get(importer) or _File(graph, importer)
-                pending.append(importer)
-                for found in file.imports:
+                for found in flow_of(importer).file.imports:
                     if graph.resolve(importer, found.specifier) == path:
-                        _follow_export(file.flow, found, name, chain, optional)
-    return list(dict.fromkeys(use for path in sorted(files) for use in _uses(path, files[path])))
+                        _follow_export(flows[importer], found, name, chain, optional)
+    return list(dict.fromkeys(use for path in sorted(flows) for use in _uses(flows[path])))
 
 
 def _follow_package(flow: Flow, path: str, found: syntax.Import) -> None:
@@ -103,13 +97,15 @@ def _follow_export(
                 flow.follow(node.parent or node, chain, optional)
 
 
-def _uses(path: str, file: _File) -> Iterator[Use]:
-    guards = Guards(file.flow.mentions)
-    for mention in sorted(file.flow.mentions, key=lambda m: _place(m).start_byte):
+def _uses(flow: Flow) -> Iterator[Use]:
+    guards = Guards(flow.mentions, flow.scopes)
+    lines = flow.file.text.encode(errors="replace").split(b"\n")
+    for mention in sorted(flow.mentions, key=lambda m: _place(m).start_byte):
         row, column = _place(mention).start_point
-        column = len(file.lines[row][:column].decode(errors="replace").encode("utf-16-le")) // 2
+        column = len(lines[row][:column].decode(errors="replace").encode("utf-16-le")) // 2
         guarded, tested = guards.has_fallback(mention), guards.asked_about(mention)
-        yield Use(path, row + 1, column, mention.chain, mention.role, guarded, tested)
+        place = flow.file.path, row + 1, column
+        yield Use(*place, mention.chain, mention.role, guarded, tested, guards.switches(mention))
 
 
 def _place(mention: Mention) -> Node:
@@ -117,7 +113,3 @@ def _place(mention: Mention) -> Node:
     if mention.role == "call":
         node = field(node, "function") or field(node, "constructor") or node
     return field(node, "property") or node
-
-
-def _is_for_types(statement: Node) -> bool:
-    return any(child.type == "type" for child in statement.children)

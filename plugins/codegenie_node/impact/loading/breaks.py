@@ -95,6 +95,8 @@ def _broken_uses(survey: Survey) -> Iterator[tuple[Break, Use]]:
         and survey.base[task].status == "ok"
         and survey.base[task].trial == survey.head[task].trial
     }
+    telling = survey.telling(chain for use in suspects for chain in use.switches)
+    suspects = {use: task for use, task in suspects.items() if telling.isdisjoint(use.switches)}
     thrown: list[Task] = [t for t in suspects.values() if survey.head[t].status == "throws"]
     again = survey.confirmed(thrown)
     for use, task in suspects.items():

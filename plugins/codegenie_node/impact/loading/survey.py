@@ -14,6 +14,7 @@ from codegenie_node.impact.loading.tasks import Answer, Hop, Load, Task, Try
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.paths import COMPONENTS
 from codegenie_node.runtime.side import Sides
+from codegenie_node.source.chains import Chain
 from codegenie_node.source.syntax import SOURCE
 from codegenie_node.source.usage import Use
 
@@ -51,7 +52,7 @@ class Survey:
     @cached_property
     def tries(self) -> dict[Use, Try]:
         uses = [use for use in self.impact.uses if is_product(use.path)]
-        written = {use.chain.names for use in uses if use.role == "write"}
+        written = {_place_of(use.chain) for use in uses if use.role == "write"}
         return {use: self._try(use) for use in uses if _is_needed(use, written)}
 
     @cached_property
@@ -76,6 +77,13 @@ class Survey:
     def confirmed(self, tasks: Iterable[Task], most: int = 20) -> dict[Task, Answer]:
         """The head's answers in a process each, where no other module can be the cause."""
         return self.prober.head(list(dict.fromkeys(tasks))[:most], apart=True)
+
+    def telling(self, switches: Iterable[Chain]) -> set[Chain]:
+        """Those of these exports that only one side has."""
+        tasks = {chain: self._lookup(chain, [Hop(*s) for s in chain.steps]) for chain in switches}
+        asked = list(dict.fromkeys(tasks.values()))
+        head, base = self.prober.head(asked), self.prober.base(asked)
+        return {chain for chain, task in tasks.items() if head[task].status != base[task].status}
 
     def subject(self, path: str, name: str, clue: str = "") -> str:
         """The move to blame for a break in an import. `clue` may name one beneath it."""
@@ -112,8 +120,13 @@ class Survey:
         hops = [Hop(*step) for step in steps]
         if use.role == "call" and not call:
             hops[-1] = Hop(hops[-1].kind, "", ())
+        if use.role == "pass":
+            hops.append(Hop("call", "", ()))
         if waits := [n for n, step in enumerate(steps) if step.kind == "callback"]:
             hops[: waits[-1]] = [Hop(step.kind, step.name, ()) for step in steps[: waits[-1]]]
+        return self._lookup(chain, hops, call)
+
+    def _lookup(self, chain: Chain, hops: Iterable[Hop], call: bool = False) -> Try:
         loaders = self.modules.loaders(chain.origin, chain.loader)
         return Try(posixpath.dirname(chain.origin), chain.specifier, loaders, tuple(hops), call)
 
@@ -126,12 +139,19 @@ class Survey:
 
 def _is_needed(use: Use, written: set[tuple[str, ...]]) -> bool:
     """What a call returns is data, whose fields may well be absent. Only its methods count."""
-    names = use.chain.names
-    if use.guarded or any(names[:end] in written for end in range(2, len(names) + 1)):
+    chain = use.chain
+    on_the_way = (_place_of(chain.up_to(count + 1)) for count in range(len(chain.steps)))
+    if use.guarded or not written.isdisjoint(on_the_way):
         return False
     if use.role == "read":
-        return bool(use.chain.steps) and all(step.kind == "get" for step in use.chain.steps)
-    return use.role in ("import", "call")
+        return bool(chain.steps) and chain.is_static
+    return use.role in ("import", "call", "pass")
+
+
+def _place_of(chain: Chain) -> tuple[str, ...]:
+    """A member that the project puts on a prototype, or on one `req`, may be on any object."""
+    is_export = len([step for step in chain.steps if step.name != "default"]) == 1
+    return chain.package, chain.names[-1], "export" if is_export else "member"
 
 
 def _placeholders(texts: Iterable[str]) -> dict[str, str]:

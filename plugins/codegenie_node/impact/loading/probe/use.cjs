@@ -116,7 +116,8 @@ async function tryWith(task, loader, project) {
   try {
     loaded = await exportsOf(task, loader, from);
   } catch (error) {
-    return failure("unloadable", error, project);
+    const answer = failure("unloadable", error, project);
+    return { ...answer, message: (answer.message || "").replace(/ imported from \S*codegenie\.cjs/, "") };
   }
   return loaded ? walk(task, loaded.value, from, project) : { status: "unknown" };
 }
