@@ -4,7 +4,7 @@ import json
 import shlex
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from codegenie_node.project.paths import TEST_PATH
@@ -47,7 +47,7 @@ class Watch:
 def place_watcher(probe: Path, watch: Watch, project: Path) -> Path:
     """Add the watcher to a probe, and return the folder that it writes to."""
     shutil.copytree(WATCHER, probe / WATCHER.name)
-    plan = {**asdict(watch), "root": str(project), "tests": TEST_PATH}
+    plan = {**vars(watch), "root": str(project), "tests": TEST_PATH}
     (probe / WATCHER.name / "plan.json").write_text(json.dumps(plan))
     observed = probe.with_name("observed")
     observed.mkdir()

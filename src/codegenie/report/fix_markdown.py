@@ -6,7 +6,7 @@ from codegenie.plugins.upgrades import Upgrade
 from codegenie.report import markdown as md
 from codegenie.report.fix_wording import failed_gate, fix_headline, held_back, unproven_line
 from codegenie.report.repair import repairs_markdown
-from codegenie.report.verify_markdown import gate_evidence
+from codegenie.report.verify_markdown import evidence_cell, gate_evidence
 from codegenie.report.wording import all_findings, asides, data_age, place, unchecked_lines
 
 _SHOWN = 10
@@ -21,7 +21,7 @@ def fix_markdown(result: FixResult) -> str:
         _state(result),
         md.prose(result.stopped.message) if result.stopped else "",
         md.bullets(map(md.prose, unchecked_lines(result.unchecked)), 2000),
-        md.table(["Upgrade", "Recipe", "Removes"], map(_upgrade, result.upgrades), 13_000),
+        _upgrades(result),
         md.folded("The findings that are gone", md.table(_FIXED, map(_fixed, result.fixed), 6000)),
         "### Remaining" if groups else "",
         md.table(["Package", "Advisories", "Why"], map(_remaining, groups), 12_000),
@@ -43,6 +43,15 @@ def _state(result: FixResult) -> str:
             f"The branch {branch} has passed the gate with {confidence}. Review it, then merge it."
         )
     return "Nothing was gated or written." if result.dry_run else "No branch was written."
+
+
+def _upgrades(result: FixResult) -> str:
+    header, rows = ["Upgrade", "Recipe", "Removes"], list(map(_upgrade, result.upgrades))
+    if any(upgrade.evidence for upgrade in result.upgrades):
+        header.append("Evidence")
+        for row, upgrade in zip(rows, result.upgrades, strict=True):
+            row.append(evidence_cell(upgrade.evidence or ""))
+    return md.table(header, rows, 13_000)
 
 
 def _upgrade(upgrade: Upgrade) -> list[str]:

@@ -16,7 +16,7 @@ from codegenie.report.fix_wording import (
     unproven_line,
 )
 from codegenie.report.repair import repair_lines
-from codegenie.report.verify_text import verify_text
+from codegenie.report.verify_text import EVIDENCE_COLOURS, verify_text
 from codegenie.report.wording import all_findings, asides, data_age, place, short, unchecked_lines
 from codegenie.text import one_line
 
@@ -40,7 +40,9 @@ def _upgrades(result: FixResult) -> Iterator[str]:
         yield style("Planned" if result.dry_run else "Upgraded", bold=True)
     for upgrade in result.upgrades:
         advisories = style(one_line(", ".join(upgrade.advisories)), dim=True)
-        yield f"  {upgrade.recipe:8}  {one_line(str(upgrade))}  {advisories}"
+        word = upgrade.evidence
+        evidence = f"  {style(one_line(word), fg=EVIDENCE_COLOURS.get(word))}" if word else ""
+        yield f"  {upgrade.recipe:8}  {one_line(str(upgrade))}{evidence}  {advisories}"
         yield from (f"{'':12}{one_line(note)}" for note in upgrade.notes)
     if along := carried_along(result):
         yield style("These go too" if result.dry_run else "Also gone", bold=True)

@@ -2,12 +2,14 @@
 
 from codegenie.gate.result import SignalResult, VerifyResult
 from codegenie.report import markdown as md
+from codegenie.report.evidence import TITLE, Row, evidence_gaps, evidence_rows
 from codegenie.report.wording import all_findings, conditions, headline, place, short
 from codegenie.text import plural
 from codegenie.trust import Finding
 
 OPEN_FINDINGS = 5
 _MARKS = {"passed": "✅", "failed": "❌", "degraded": "⚠️", "not_applicable": "—", "skipped": "—"}
+_EVIDENCE_MARKS = {"exercised": "✅ ", "partial": "⚠️ ", "unexercised": "⚠️ "}
 _VERDICTS = {"pass": "✅ Pass", "fail": "❌ Fail", "inconclusive": "⚠️ Inconclusive"}
 _NEXT = {
     "pass": "",
@@ -33,10 +35,25 @@ def gate_evidence(result: VerifyResult) -> list[str]:
     """The blocks that say what ran and under which conditions, for any report with a gate."""
     return [
         md.table(["", "Signal", "Result", "Time"], map(_row, result.signals), 6000),
+        *_packages(result),
         md.bullets(map(md.prose, sorted(conditions(result), key=_is_setting)), 4000),
         f"<sub>codegenie · base {md.code(short(result.base))} · head {md.code(short(result.head))}"
         f" · jail {md.code(result.jail)} · {result.duration_s:.1f} s</sub>",
     ]
+
+
+def evidence_cell(evidence: str) -> str:
+    return _EVIDENCE_MARKS.get(evidence, "") + md.text(evidence)
+
+
+def _packages(result: VerifyResult) -> list[str]:
+    table = md.table(["Evidence", "Package", ""], map(_package, evidence_rows(result)), 4000)
+    gaps = md.bullets(map(md.prose, evidence_gaps(result)), 2000)
+    return [f"**{TITLE}**", table, gaps] if table or gaps else []
+
+
+def _package(row: Row) -> list[str]:
+    return [evidence_cell(row.evidence), md.code(row.subject), md.text(row.detail)]
 
 
 def _is_setting(condition: str) -> bool:

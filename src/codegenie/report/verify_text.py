@@ -8,11 +8,14 @@ from pathlib import Path
 from click import style
 
 from codegenie.gate.result import SignalResult, VerifyResult
+from codegenie.report.evidence import TITLE, evidence_gaps, evidence_rows
 from codegenie.report.wording import conditions, headline, place, short
 from codegenie.text import one_line, printable
 from codegenie.trust import Finding
 
 MAX_FINDINGS = 30
+MAX_PACKAGES = 20
+MAX_GAPS = 10
 _MARKS = {
     "passed": ("✓", "green"),
     "failed": ("✗", "red"),
@@ -20,12 +23,14 @@ _MARKS = {
     "not_applicable": ("-", None),
     "skipped": ("-", None),
 }
+EVIDENCE_COLOURS = {"exercised": "green", "partial": "yellow", "unexercised": "yellow"}
 _VERDICT_COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow"}
 
 
 def verify_text(result: VerifyResult) -> str:
     width = max((len(signal.kind) for signal in result.signals), default=0)
     lines = [_row(signal, width) for signal in result.signals]
+    lines += _evidence(result)
     for signal in result.signals:
         lines += explanation(signal)
     verdict = style(result.verdict.upper(), fg=_VERDICT_COLOURS[result.verdict], bold=True)
@@ -51,9 +56,26 @@ def explanation(result: SignalResult) -> Iterator[str]:
     for finding in findings[:MAX_FINDINGS]:
         yield from ("", *_finding(finding))
     if len(findings) > MAX_FINDINGS:
-        yield from ("", f"… and {len(findings) - MAX_FINDINGS} more; --format json lists all.")
+        yield from ("", _more(len(findings) - MAX_FINDINGS))
     if result.signal.remedy:
         yield from ("", f"{style(result.kind, bold=True)}: {_indented(result.signal.remedy)}")
+
+
+def _evidence(result: VerifyResult) -> Iterator[str]:
+    rows, gaps = evidence_rows(result), evidence_gaps(result)
+    if rows or gaps:
+        yield from ("", style(TITLE, bold=True))
+    width = max((len(one_line(row.subject)) for row in rows[:MAX_PACKAGES]), default=0)
+    for row in rows[:MAX_PACKAGES]:
+        word = style(f"{row.evidence:11}", fg=EVIDENCE_COLOURS.get(row.evidence))
+        yield f"  {word}  {one_line(row.subject):{width}}  {one_line(row.detail)}"
+    yield from (f"  {one_line(gap, 500)}" for gap in gaps[:MAX_GAPS])
+    if hidden := len(rows[MAX_PACKAGES:]) + len(gaps[MAX_GAPS:]):
+        yield f"  {_more(hidden)}"
+
+
+def _more(count: int) -> str:
+    return f"… and {count} more; --format json lists all."
 
 
 def _row(result: SignalResult, width: int) -> str:

@@ -27,6 +27,7 @@ class UpgradeDocument(Struct):
     moves: Sequence[MoveDocument]
     advisories: Sequence[str]
     notes: Sequence[str]
+    evidence: str | None = None
 
 
 class RemainingDocument(scan.FindingDocument):

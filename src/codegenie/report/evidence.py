@@ -1,0 +1,98 @@
+"""How far the tests exercised each package that moved, from a signal's `details.packages`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+
+from codegenie.gate.result import VerifyResult
+from codegenie.text import first_few, plural
+
+TITLE = "What the tests show of each upgrade"
+_WITHOUT_SITES = {
+    "unexercised": "no test was seen to use {}",
+    "partial": "the tests ran some of {}",
+    "exercised": "the tests ran {} through another package",
+    "tooling": "only the build or the test tools use {}",
+}
+"""The weakest comes first."""
+
+
+class _Site(msgspec.Struct):
+    path: str
+    line: int
+
+
+class _Package(msgspec.Struct, rename={"old": "from", "new": "to"}):
+    package: str
+    old: str
+    new: str
+    evidence: str
+    sites: int
+    sites_run: int
+    sites_not_run: Sequence[_Site] = ()
+    direct: bool = True
+
+
+class _Gap(msgspec.Struct):
+    reason: str
+
+
+class _Details(msgspec.Struct):
+    packages: Sequence[_Package] | None = None
+    not_checked: Sequence[_Gap] = ()
+    projects: "dict[str, _Details]" = {}
+
+
+class Row(NamedTuple):
+    evidence: str
+    subject: str
+    detail: str
+
+
+def evidence_rows(result: VerifyResult) -> list[Row]:
+    """The weakest first. Packages that only others use share a row."""
+    return [
+        row._replace(subject=prefix + row.subject)
+        for evidence in _WITHOUT_SITES
+        for prefix, details in _details(result)
+        for row in _rows([p for p in details.packages or () if p.evidence == evidence])
+    ]
+
+
+def evidence_gaps(result: VerifyResult) -> list[str]:
+    return [
+        f"Not checked: {prefix}{gap.reason}"
+        for prefix, details in _details(result)
+        for gap in details.not_checked
+    ]
+
+
+def _details(result: VerifyResult) -> Iterator[tuple[str, _Details]]:
+    for check in result.signals:
+        # Another plugin's signal may mean something else by these keys.
+        with suppress(msgspec.ValidationError):
+            whole = msgspec.convert(check.signal.details, _Details)
+            for folder, details in (whole.projects or {".": whole}).items():
+                if details.packages is not None:
+                    yield "" if folder == "." else f"{folder}: ", details
+
+
+def _rows(packages: Sequence[_Package]) -> Iterator[Row]:
+    beneath = [p for p in packages if not (p.direct or p.sites)]
+    for p in packages:
+        if p.direct or p.sites or len(beneath) == 1:
+            yield Row(p.evidence, f"{p.package} {p.old} → {p.new}", _detail(p))
+    if len(beneath) > 1:
+        evidence, names = beneath[0].evidence, list(dict.fromkeys(p.package for p in beneath))
+        detail = f"{_WITHOUT_SITES[evidence].format('them')}: {first_few(names)}"
+        yield Row(evidence, f"{len(beneath)} indirect packages", detail)
+
+
+def _detail(package: _Package) -> str:
+    if not package.sites:
+        return _WITHOUT_SITES[package.evidence].format("it")
+    ran = f"{package.sites_run} of {plural(package.sites, 'place')} seen to run"
+    missed = list(dict.fromkeys(f"{site.path}:{site.line}" for site in package.sites_not_run))
+    return f"{ran}; not {first_few(missed)}" if missed else ran
