@@ -15,9 +15,12 @@ ROWS = {
     "moved": ("The same, after a commit has moved the base", "the by-hand pipeline", 0.6),
     "error": ("A later patch with a type error", "`npm ci && tsc --noEmit`", 0.25),
     "leaf": ("`typecheck` after an edit to a leaf", "`tsc --noEmit`", 0.5),
+    "upgrade": ("A later dependency patch", "no `upgrade` or `supply_chain`", 1.3),
     "scan": ("`scan`, 200,000 advisories", "`osv-scanner --offline`", 0.25),
     "fix": ("`fix`", "`npm audit fix`, then the pipeline", 2.0),
 }
+# Every generated file calls it.
+_RELEASES = ("zod@3.24.1", "zod@3.24.2")
 # tsc needs about 1 MB for each generated file.
 _ROOMY_HEAP = "NODE_OPTIONS=--max-old-space-size=12288"
 
@@ -25,6 +28,7 @@ _ROOMY_HEAP = "NODE_OPTIONS=--max-old-space-size=12288"
 @click.command()
 @click.argument("repo", required=False, type=click.Path(exists=True, path_type=Path))
 @click.option("--leaf", metavar="PATH", help="With REPO: a TypeScript file that few others import.")
+@click.option("--releases", nargs=2, metavar="A@1 A@2", help="With REPO: two harmless upgrades.")
 @click.option("--files", default=500, help="Without REPO: the size of the generated project.")
 @click.option("--runs", default=3)
 @click.option("--row", "rows", multiple=True, type=click.Choice(list(ROWS)), default=list(ROWS))
@@ -35,6 +39,7 @@ _ROOMY_HEAP = "NODE_OPTIONS=--max-old-space-size=12288"
 def main(
     repo: Path | None,
     leaf: str | None,
+    releases: tuple[str, str] | None,
     files: int,
     runs: int,
     rows: list[str],
@@ -48,17 +53,22 @@ def main(
         if repo is None:
             repo = scratch / "generated"
             leaf = generate_project(repo, files)
+            releases = releases or _RELEASES
             env = [_ROOMY_HEAP, *env]
         if leaf is None:
             raise click.UsageError("REPO needs --leaf.")
+        if "upgrade" in rows and not releases:
+            raise click.UsageError("With REPO, the row `upgrade` needs --releases.")
         variables = dict(pair.partition("=")[::2] for pair in env)
         bench = Bench(repo.resolve(), leaf, scratch, variables, advisories)
         bench.warm_up()
         for run in range(1, runs + 1):
             click.echo(f"Run {run} of {runs}", err=True)
-            if set(rows) - {"scan", "fix"}:
+            if set(rows) - {"upgrade", "scan", "fix"}:
                 for row, ours, peer in bench.run(rows):
                     costs[row].append((ours, peer))
+            if releases and "upgrade" in rows:
+                costs["upgrade"].append(bench.upgrade(releases))
             for row, once in (("scan", bench.scan), ("fix", bench.fix)):
                 if row in rows:
                     costs[row].append(once())

@@ -1,4 +1,7 @@
-"""codegenie's command line, which also writes its peak memory and profile to $PROFILE_FILE."""
+"""codegenie's command line, which also writes its peak memory and profile to $PROFILE_FILE.
+
+It leaves out the signals that $WITHOUT_SIGNALS names, as no flag can.
+"""
 
 import atexit
 import json
@@ -10,8 +13,11 @@ from pathlib import Path
 from codegenie.cli.main import main
 from codegenie.exec import Completed, Job
 from codegenie.exec.jail import SupervisedJail
+from codegenie.gate import judge
 
 _unobserved = SupervisedJail.run
+_select = judge._select
+_without = os.environ.get("WITHOUT_SIGNALS", "").split()
 _jobs: list[tuple[float, float, str]] = []
 
 
@@ -37,5 +43,6 @@ def _report() -> None:
 
 
 SupervisedJail.run = _run
+judge._select = lambda *args: [one for one in _select(*args) if one.kind not in _without]
 atexit.register(_report)
 main()

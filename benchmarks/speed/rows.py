@@ -61,6 +61,28 @@ class Bench:
                     self._edit(ours, line)
                     yield row, self._codegenie(ours, cache, [command, *self._flags], [code]), peer
 
+    def upgrade(self, releases: Sequence[str]) -> tuple[Cost, Cost]:
+        """A patch to the first release caches the base. One to the second is measured."""
+        without = {"WITHOUT_SIGNALS": "supply_chain upgrade"}
+        sides = ((["--set=upgrade.enabled=false"], without), ([], {}))
+        with self._clone() as folder:
+            for release in releases:
+                subprocess.run(["git", "checkout", "--quiet", "."], cwd=folder, check=True)
+                measure(
+                    ["npm", "install", *INSTALL[2:], "--package-lock-only", release], folder, {}
+                )
+                measure([*INSTALL, "--ignore-scripts"], folder, {})  # for npm's download cache
+                remove(folder / "node_modules")
+                peer, ours = (
+                    measure_codegenie(
+                        ["verify", *self._flags, *flags],
+                        folder,
+                        {"CODEGENIE_CACHE_DIR": str(folder.parent / f"cache-{n}"), **env},
+                    )
+                    for n, (flags, env) in enumerate(sides)
+                )
+        return ours, peer
+
     def fix(self) -> tuple[Cost, Cost]:
         with self._clone() as ours, self._clone() as theirs, audit_registry(self._data) as url:
             audit = ["npm", "audit", "fix", "--audit", "--package-lock-only", f"--registry={url}"]

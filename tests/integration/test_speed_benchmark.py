@@ -45,3 +45,18 @@ def test_an_observed_run_names_its_steps(repo, tmp_path):
     done = subprocess.run(argv, env=os.environ | {"PROFILE_FILE": str(profile)}, check=False)
     assert done.returncode == 0
     assert "head-tests" in json.loads(profile.read_text())["steps"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the benchmark reads /proc")
+def test_an_observed_run_can_go_without_signals(repo, tmp_path):
+    repo.commit(javascript_project())
+    repo.write({"README.md": "Words.\n"})
+    env = {
+        "PROFILE_FILE": str(tmp_path / "profile.json"),
+        "WITHOUT_SIGNALS": "supply_chain upgrade",
+    }
+    argv = [sys.executable, SPEED / "observed.py", "verify", repo.path, "--format=json"]
+    report = json.loads(subprocess.check_output(argv, env=os.environ | env))
+    kinds = {signal["kind"] for signal in report["signals"]}
+    assert "tests" in kinds
+    assert not kinds & {"supply_chain", "upgrade"}
