@@ -8,7 +8,7 @@ from typing import Any, Literal
 from codegenie import TrustSignal
 from codegenie.ext import first_few
 from codegenie_node.impact.answers.sightings import Sightings
-from codegenie_node.impact.answers.watch import Unwatched, head_sightings, own_imports
+from codegenie_node.impact.answers.watch import Unwatched, head_sightings, own_imports, unrecorded
 from codegenie_node.impact.change import Impact
 from codegenie_node.impact.moved import Moved
 from codegenie_node.impact.tooling import tooling_moves
@@ -42,11 +42,20 @@ def with_evidence(signal: TrustSignal, impact: Impact) -> TrustSignal:
     tally = ", ".join(f"{counts[evidence]} {evidence}" for evidence in _ORDER if counts[evidence])
     details = {**signal.details, "not_checked": notes, "packages": list(rows.values())}
     signal = replace(signal, details=details, summary=f"{signal.summary} ({tally})")
-    majors = [str(m) for m, row in rows.items() if m.is_major and row["evidence"] == "unexercised"]
-    if not (signal.passed and majors):
+    idle = (moved for moved, row in rows.items() if row["evidence"] == "unexercised")
+    majors = [str(m) for m in idle if m.is_major and (rows[m]["sites"] or _is_chosen(impact, m))]
+    if not majors:
         return signal
     caveat = f"no test exercises the major upgrade of {first_few(majors)}"
     return replace(signal, confidence="medium", caveat=caveat)
+
+
+def _is_chosen(impact: Impact, moved: Moved) -> bool:
+    """Otherwise it only comes with new releases of others, whose makers chose it."""
+    packages = impact.moves.head.packages
+    keys = {k for k, p in packages.items() if (p.name, p.version) == (moved.name, moved.after)}
+    parents = {str(p) for p in packages.values() if any(e.target in keys for e in p.dependencies)}
+    return moved.direct or not parents.isdisjoint(map(str, impact.moves.base.packages.values()))
 
 
 @dataclass
@@ -65,6 +74,7 @@ class _Proof:
             evidence = self._without_sites(moved)
         elif len(missed) < len(sites):
             evidence = "partial" if missed else "exercised"
+        from_root = self.impact.context.head.repository_path
         return {
             "package": moved.name,
             "from": moved.before,
@@ -72,7 +82,8 @@ class _Proof:
             "evidence": evidence,
             "sites": len(sites),
             "sites_run": len(sites) - len(missed),
-            "sites_not_run": [{"path": use.path, "line": use.line} for use in missed],
+            "sites_not_run": [{"path": from_root(use.path), "line": use.line} for use in missed],
+            "direct": moved.direct,
         }
 
     def _sites(self, moved: Moved) -> list[Use]:
@@ -109,7 +120,7 @@ class _Proof:
         ran = self.seen is not None and self.seen.ran(use.path, use.line, use.column, use)
         if ran is None:
             self.unplaced.add(use.path)
-        return bool(ran)
+        return bool(ran) and use.chain.package not in self.impact.context.shared(unrecorded)
 
     def _without_sites(self, moved: Moved) -> Evidence:
         parts = self.seen.parts if self.seen else []

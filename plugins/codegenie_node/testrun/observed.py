@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -13,6 +13,8 @@ from codegenie.ext import read_within
 from codegenie_node.testrun.scripts import LoadedScript
 
 MAX_OBSERVED_BYTES = 256 * 1024 * 1024
+ENVIRONMENT = "process.env"
+Effect = Annotated[str, msgspec.Meta(pattern=r"^(argument [0-9]{1,4}|this|process\.env)$")]
 _KEPT = re.compile(r"script-[0-9a-f]+")
 
 
@@ -51,6 +53,8 @@ class Call(msgspec.Struct, frozen=True):
     place: Place
     ending: Literal["returned", "threw", "resolved", "rejected"]
     value: Value
+    changed: dict[Effect, tuple[Value, Value]] = {}
+    """Before and after the call: `argument 1` and so on, the fields of `this`, and ENVIRONMENT."""
     message: str = ""
     reads: tuple[Read, ...] = ()
     files: tuple[str, ...] = ()

@@ -10,6 +10,8 @@ from typing import NamedTuple
 from codegenie_node.testrun.observed import Call, Container, Value
 
 Path = tuple[str, ...]
+_Part = tuple[Path, str, str, bool]
+"""Its place, its text on each side, and whether it is plain data."""
 MISSING = "undefined"
 _MAX_PER_SHAPE = 3
 _MAX_PER_CALL = 60
@@ -35,6 +37,13 @@ class Difference:
     head: Call = field(compare=False)
     is_data: bool = field(default=True, compare=False)
     """No instance of a class lies on the way to it."""
+    effect: str = ""
+    """The key of `Call.changed` that it lies in, unless it lies in the result."""
+
+    @property
+    def names(self) -> list[str]:
+        """Those of its path that code must spell out to get there."""
+        return [part for part in self.path if not part.isdigit() and part != "length"]
 
 
 def key_of(call: Call) -> Key:
@@ -96,7 +105,7 @@ def _renamed(
 
 
 def _same_outcome(one: Call, other: Call) -> bool:
-    return (one.ending, one.value) == (other.ending, other.value)
+    return (one.ending, one.value, one.changed) == (other.ending, other.value, other.changed)
 
 
 def _outcomes(calls: list[Call]) -> list[Call]:
@@ -114,27 +123,30 @@ def _between(base: Call, head: Call, same_text: Callable[[str, str], bool]) -> I
         yield Difference(key, (), base.ending, head.ending, base, head)
     if base.failed != head.failed or (base.failed and isinstance(base.value, str)):
         return
+    compared = {"": (base.value, head.value)}
+    for effect, (untouched, _) in {**base.changed, **head.changed}.items():
+        compared[effect] = (
+            base.changed.get(effect, (None, untouched))[1],
+            head.changed.get(effect, (None, untouched))[1],
+        )
+    for effect, (was, now) in compared.items():
+        parts = (part for part in _parts(was, now, (), True) if not same_text(part[1], part[2]))
+        for path, old, new, is_data in islice(_few_of_each_shape(parts), _MAX_PER_CALL):
+            # The wording of an error is for people.
+            if not (base.failed and "message" in path):
+                yield Difference(key, path, old, new, base, head, is_data, effect)
+
+
+def _few_of_each_shape(parts: Iterable[_Part]) -> Iterator[_Part]:
     shapes = Counter[Path]()
-
-    def is_new(path: Path) -> bool:
-        shape = tuple("*" if part.isdigit() else part for part in path)
+    for part in parts:
+        shape = tuple("*" if name.isdigit() else name for name in part[0])
         shapes[shape] += 1
-        return shapes[shape] <= _MAX_PER_SHAPE
-
-    parts = (
-        part for part in _parts(base.value, head.value, (), True) if not same_text(part[1], part[2])
-    )
-    for path, old, new, is_data in islice(
-        (part for part in parts if is_new(part[0])), _MAX_PER_CALL
-    ):
-        # The wording of an error is for people.
-        if not (base.failed and "message" in path):
-            yield Difference(key, path, old, new, base, head, is_data)
+        if shapes[shape] <= _MAX_PER_SHAPE:
+            yield part
 
 
-def _parts(
-    old: Value, new: Value, path: Path, is_data: bool
-) -> Iterator[tuple[Path, str, str, bool]]:
+def _parts(old: Value, new: Value, path: Path, is_data: bool) -> Iterator[_Part]:
     if old is None or new is None or old == new:
         return
     if not (isinstance(old, Container) and isinstance(new, Container)):

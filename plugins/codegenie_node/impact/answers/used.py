@@ -1,7 +1,7 @@
 """Whether the project uses the part of an answer that differs, and where."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
@@ -11,7 +11,7 @@ from codegenie_node.project.paths import is_test_path
 from codegenie_node.source import syntax
 from codegenie_node.source.graph import ImportGraph
 from codegenie_node.source.syntax import field, text_of
-from codegenie_node.testrun.observed import Place
+from codegenie_node.testrun.observed import ENVIRONMENT, Place
 
 _FALSY = frozenset({MISSING, "null", "false", "0", "NaN", '""', "0n"})
 _WAITS = ("await_expression", "yield_expression")
@@ -23,6 +23,8 @@ def may_be_used(difference: Difference, seen: Seen, head: Sightings, graph: Impo
     """What the code alone tells. For a whole answer, that settles it."""
     if difference.base.failed != difference.head.failed:
         return True
+    if difference.effect:
+        return bool(_readers_of_effect(difference, seen, head, graph))
     if (call := head.call_node(seen)) is None:
         return False
     node, waited = _outermost(call)
@@ -32,9 +34,8 @@ def may_be_used(difference: Difference, seen: Seen, head: Sightings, graph: Impo
     if (is_dropped or text_of(field(parent, "operator")) == "void") and not difference.head.failed:
         return has_callback and difference.before != "returned" and _takes_a_function(call)
     if difference.path:
-        names = [part for part in difference.path if not part.isdigit() and part != "length"]
-        path = head.origin(seen, seen.call.place).file
-        return difference.is_data or all(any(_mentions(name, path, head, graph)) for name in names)
+        files = _around(seen, head, graph)
+        return difference.is_data or all(any(_mentions(n, files, head)) for n in difference.names)
     if difference.before == "returned":  # and now it is a promise
         passed_on = parent is not None and parent.type in ("return_statement", "arrow_function")
         return not waited and not passed_on
@@ -45,6 +46,8 @@ def may_be_used(difference: Difference, seen: Seen, head: Sightings, graph: Impo
 
 def readers(difference: Difference, seen: Seen, head: Sightings, graph: ImportGraph) -> list[Place]:
     """For a part of an answer, from a run that traced it."""
+    if difference.effect:
+        return _readers_of_effect(difference, seen, head, graph)
     path, is_added = difference.path, difference.before == MISSING
     is_copied, places = False, []
     for read in seen.call.reads:
@@ -59,12 +62,38 @@ def readers(difference: Difference, seen: Seen, head: Sightings, graph: ImportGr
     if places or is_added or not difference.is_data:
         return places
     # The tests may have stopped short of the code that reads it.
-    names = [part for part in path if not part.isdigit() and part != "length"]
-    file = head.origin(seen, seen.call.place).file
-    if not names or not all(any(_mentions(name, file, head, graph)) for name in names):
-        return []
-    named = _mentions(names[-1], file, head, graph)
+    named = _spelled_out(difference, _around(seen, head, graph), head)
     return [p for p in named if is_copied or head.ran(p.file, p.line, p.column) is False]
+
+
+def _readers_of_effect(
+    difference: Difference, seen: Seen, head: Sightings, graph: ImportGraph
+) -> list[Place]:
+    """The project holds the real object, so only its code can tell what it reads."""
+    if difference.effect == ENVIRONMENT:
+        return _spelled_out(difference, sorted(graph.files), head)
+    if difference.before == MISSING:
+        return []
+    if difference.effect != "this":
+        call, number = head.call_node(seen), int(difference.effect.rpartition(" ")[2])
+        given = syntax.arguments(call)[number - 1 : number] if call else []
+        if all(node.type in ("object", "array") for node in given):
+            return []
+    return _spelled_out(difference, _around(seen, head, graph), head)
+
+
+def _spelled_out(difference: Difference, files: Sequence[str], head: Sightings) -> list[Place]:
+    """Where the last name of its path is read, if these files read all of them."""
+    names = difference.names
+    if not names or not all(any(_mentions(name, files, head)) for name in names):
+        return []
+    return list(_mentions(names[-1], files, head))
+
+
+def _around(seen: Seen, head: Sightings, graph: ImportGraph) -> list[str]:
+    """The file that made the call, and those that import it."""
+    path = head.origin(seen, seen.call.place).file
+    return [path, *sorted(graph.importers.get(path, ()))] if path in graph.files else []
 
 
 def _outermost(call: Node) -> tuple[Node, bool]:
@@ -89,11 +118,9 @@ def _is_condition(node: Node) -> bool:
     return operator == "!" or (parent.type in _CONDITIONS and field(parent, "condition") == node)
 
 
-def _mentions(name: str, path: str, head: Sightings, graph: ImportGraph) -> Iterator[Place]:
-    """Where this file, or one that imports it, reads a property of that name."""
-    if not _WORD.fullmatch(name) or path not in graph.files:
-        return
-    for file in (path, *sorted(graph.importers.get(path, ()))):
+def _mentions(name: str, files: Sequence[str], head: Sightings) -> Iterator[Place]:
+    """Where they read a property of that name."""
+    for file in files if _WORD.fullmatch(name) else ():
         code = head.source(file)
         if is_test_path(file) or name not in code.text:
             continue

@@ -101,3 +101,20 @@ def head_sightings(context: GateContext) -> Sightings | Unwatched:
     if "bun:test" in runs.first.runners:
         return Unwatched("Bun runs the tests, and only Node can be watched")
     return Sightings(runs.first, context.head, impact.uses)
+
+
+def unrecorded(context: GateContext) -> set[str]:
+    """Ask for it as `context.shared(unrecorded)`: the packages whose calls all went unheard."""
+    impact, head = context.shared(impact_of), context.shared(head_sightings)
+    if impact is None or isinstance(head, Unwatched):
+        return set()
+    heard = {seen.call.package for seen in head.calls}
+    return {
+        use.chain.package
+        for use in impact.uses
+        if use.role == "call"
+        and use.chain.package not in heard
+        and not is_tool_config(use.path)
+        and impact.moves.reached(use.chain.origin, use.chain.package)
+        and head.ran(use.path, use.line, use.column, use)
+    }

@@ -9,7 +9,7 @@ from codegenie.ext import REDACTED, Redactor, first_few, one_line
 from codegenie_node.impact.answers.differences import Difference, Path
 from codegenie_node.impact.moved import Moved
 from codegenie_node.settings import TestsSettings
-from codegenie_node.testrun.observed import Call, Place
+from codegenie_node.testrun.observed import ENVIRONMENT, Call, Place
 
 _SHOWN = 60
 _SHORTEST_SECRET = 4
@@ -39,6 +39,13 @@ def message(
         what = f"{_ending(base, secrets)} at the base, and {_ending(head, secrets)} at the head"
     elif difference.before == "returned":
         what = "gave its answer at once at the base, and gives a promise at the head"
+    elif difference.effect == ENVIRONMENT:
+        what = f"leaves another value in {ENVIRONMENT}.{_part(difference.path, secrets)}"
+    elif difference.effect:
+        before, after = _excerpts(difference, secrets)
+        holder = "its object" if difference.effect == "this" else difference.effect
+        part = f"{_part(difference.path, secrets)} of {holder}"
+        what = f"left {part} as {before} at the base, and {after} at the head"
     else:
         before, after = _excerpts(difference, secrets)
         part = (

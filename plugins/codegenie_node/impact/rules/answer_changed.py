@@ -11,14 +11,20 @@ from codegenie_node.impact.answers.adapted import edited_sources, is_adapted
 from codegenie_node.impact.answers.base_calls import base_calls, base_graph
 from codegenie_node.impact.answers.differences import Difference, differences
 from codegenie_node.impact.answers.sightings import Seen, Sightings
-from codegenie_node.impact.answers.watch import Unwatched, head_sightings, watch_of, watch_the_tests
+from codegenie_node.impact.answers.watch import (
+    Unwatched,
+    head_sightings,
+    unrecorded,
+    watch_of,
+    watch_the_tests,
+)
 from codegenie_node.impact.change import Impact
 from codegenie_node.impact.outcome import Fault, NotChecked, Outcome
 from codegenie_node.project.paths import is_within
 from codegenie_node.runtime.side import Side, Sides
 from codegenie_node.testrun.instrument import Watch
 from codegenie_node.testrun.observed import Call, Place
-from codegenie_node.testrun.shared import SuiteRuns, run_afresh
+from codegenie_node.testrun.shared import run_afresh
 
 _Used = tuple[Difference, Place, list[Place]]
 """With the call's place in the sources, and those of its readers."""
@@ -29,23 +35,15 @@ def check(impact: Impact) -> Iterator[Outcome]:
     watch = context.shared(watch_the_tests)
     if watch is None or not watch.recorded:
         return
-    head, runs = context.shared(head_sightings), context.shared(SuiteRuns)
+    head = context.shared(head_sightings)
     if isinstance(head, Unwatched):
         yield NotChecked(f"no answers were compared: {head.reason}")
         return
-    if runs.head is not runs.first:
-        yield NotChecked("no answers were compared: the tests fail")
-        return
+    if unheard := sorted(context.shared(unrecorded)):
+        yield NotChecked(
+            f"the calls into {first_few(unheard)} could not be recorded, and count as not run"
+        )
     packages = {seen.call.package for seen in head.calls}
-    ran = (
-        use
-        for use in impact.uses
-        if use.role == "call" and impact.moved_by(use) and use.chain.package not in packages
-    )
-    if unheard := sorted(
-        {use.chain.package for use in ran if head.ran(use.path, use.line, use.column, use)}
-    ):
-        yield NotChecked(f"the calls into {first_few(unheard)} ran, but could not be recorded")
     if not packages:
         return
     base = base_calls(impact, packages)
@@ -77,7 +75,8 @@ def _confirmed(
     context, sides = impact.context, impact.context.shared(Sides)
     traced = defaultdict(list)
     for difference in dict.fromkeys(suspects):
-        traced[f"{difference.key.package} {difference.key.input}"].append(difference.path)
+        path = () if difference.effect else difference.path
+        traced[f"{difference.key.package} {difference.key.input}"].append(path)
     head = _traced_run(impact, sides.head, replace(watch, carriers=(), traced=traced))
     found = []
     for difference, seen in _usable(impact, base, head):

@@ -1,6 +1,7 @@
 // One call from the project into a package. An error of ours never reaches the caller.
 "use strict";
 const { types } = require("util");
+const { awaitGetters, watchEffects } = require("./effects.cjs");
 const { admit, enter } = require("./journal.cjs");
 const { noteAsProjects } = require("./methods.cjs");
 const { plan } = require("./places.cjs");
@@ -32,8 +33,10 @@ function meetArgument(value, name) {
 // Null if it is not to be recorded.
 function begin(origin, place, args) {
   if (!admit(place)) return null;
-  const { tree, whole } = describe(args, (value) => meetArgument(value, origin.package));
-  return whole ? { ...origin, place, input: digest(stringify([origin.history, tree])) } : null;
+  const described = () => describe(args, (value) => meetArgument(value, origin.package));
+  const { tree: given, whole } = described();
+  const input = whole && digest(stringify([origin.history, given]));
+  return whole ? { ...origin, place, input, given, again: () => described().tree, changed: {} } : null;
 }
 
 function isOrdinaryPromise(value) {
@@ -42,11 +45,12 @@ function isOrdinaryPromise(value) {
 }
 
 // `adopt` makes the calls on a result recordable, and gives what the project is to get.
-function perform(call, { invoke, receiver, args, isNew }, adopt) {
+function perform(call, { invoke, target, receiver, args, isNew }, adopt) {
   const watch = closely && closely.begin(call);
   function settle(ending, value) {
     return attempt(() => {
       const entry = enter(call, ending, value);
+      attempt(() => awaitGetters(value, entry.value));
       const history = digest(`${isNew ? "new" : call.api} ${call.input}`);
       // A call that gives nothing back was made for its effect.
       if (origins.has(receiver) && (value === undefined || real(value) === receiver)) {
@@ -62,6 +66,7 @@ function perform(call, { invoke, receiver, args, isNew }, adopt) {
   const callsBack = typeof last === "function" && !/(^|\.)(on|once|off|\w+Listener)$/.test(call.api) &&
     NODE_CALLBACK.test(toString.call(last));
   if (callsBack) args[args.length - 1] = listening(last, settle);
+  const effects = attempt(() => watchEffects(call, [target, receiver].find((one) => origins.has(one))));
   let result;
   try {
     result = invoke(args);
@@ -70,6 +75,7 @@ function perform(call, { invoke, receiver, args, isNew }, adopt) {
   } finally {
     if (watch) watch.returned();
   }
+  call.changed = attempt(effects, {});
   if (callsBack) return result;
   if (!attempt(() => isOrdinaryPromise(result))) return settle("returned", result);
   // A new promise, so that a rejection which the project ignores is still an unhandled one.

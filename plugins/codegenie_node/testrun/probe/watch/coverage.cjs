@@ -15,6 +15,8 @@ const releases = new Map();
 const parsed = new Map();
 const loaded = new Set();
 const called = new Set();
+// For each release that ran, whether it has any function. One that has none is used by loading it.
+const hasCode = new Map();
 let session = null;
 let isProjects = Boolean(ownFolder);
 let scripts = [];
@@ -69,6 +71,8 @@ function noteLoaded(url) {
   if (release) loaded.add(release);
 }
 
+const isNamed = ({ functionName }) => Boolean(functionName) && functionName !== "Object.<anonymous>";
+
 // With `loading`, what a newly loaded package has run may have been part of loading it.
 function digestCoverage(result, loading) {
   const fresh = new Set();
@@ -80,7 +84,8 @@ function digestCoverage(result, loading) {
     if (file) scripts.push({ file, scriptId, ranges: functions.flatMap(rangesOf) });
     if (!release || !ran.length) continue;
     if (!loaded.has(release)) fresh.add(release);
-    if (ran.some(({ functionName }) => functionName && !/^Object\.<anonymous>$/.test(functionName))) busy.add(release);
+    hasCode.set(release, hasCode.get(release) || functions.length > 2 || functions.some(isNamed));
+    if (ran.some(isNamed)) busy.add(release);
   }
   for (const release of fresh) loaded.add(release);
   for (const release of busy) if (!(loading && fresh.has(release))) called.add(release);
@@ -139,7 +144,8 @@ function collect(folder, loading) {
   take(loading);
   const taken = scripts.map(({ file, scriptId, ranges }) => ({ file, ranges, kept: keepScript(file, scriptId, folder) }));
   scripts = [];
-  return { scripts: taken, loaded: [...loaded], called: [...called] };
+  const data = [...loaded].filter((release) => hasCode.get(release) === false);
+  return { scripts: taken, loaded: [...loaded], called: [...called, ...data] };
 }
 
 module.exports = { collect, listenIn, loaded, noteLoaded, start, take };

@@ -1,7 +1,7 @@
 // The calls that the project has made: the same arguments and outcome are written down once.
 "use strict";
 const { types } = require("util");
-const { describe, digest, leaf } = require("./values.cjs");
+const { describe, digest, isObject, leaf } = require("./values.cjs");
 
 const { stringify } = JSON;
 const CALLS_PER_PLACE = 300;
@@ -18,21 +18,21 @@ function admit({ file, line, column }) {
 
 function messageOf(error) {
   if (typeof error === "string") return leaf(error);
-  const property = types.isNativeError(error) && Object.getOwnPropertyDescriptor(error, "message");
+  const property = isObject(error) && !types.isProxy(error) && Object.getOwnPropertyDescriptor(error, "message");
   return property && typeof property.value === "string" ? leaf(property.value) : "";
 }
 
 // `ending` is returned, threw, resolved or rejected. What is noted later goes into the entry.
 function enter(call, ending, value) {
   const { tree } = describe(value);
-  const text = stringify(tree);
-  const { package: name, api, input, place } = call;
+  const { package: name, api, input, place, changed } = call;
+  const text = stringify([tree, changed]);
   const id = digest(stringify([name, api, input, place, ending, text]));
   if (!entries.has(id)) {
     room -= text.length + 200;
     const message = ending === "threw" || ending === "rejected" ? messageOf(value) : "";
     entries.set(id, {
-      package: name, api, input, place, ending, value: tree, message, reads: [], files: [],
+      package: name, api, input, place, ending, value: tree, changed, message, reads: [], files: [],
     });
   }
   return entries.get(id);

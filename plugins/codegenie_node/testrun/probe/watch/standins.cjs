@@ -20,7 +20,7 @@ const isMock = (value) => ["_isMockFunction", "isSinonProxy"].some((key) => data
 // `originOf` tells what is being called on a receiver, or null if that is nothing of a package's.
 function traps(originOf) {
   let looks = 0;
-  function through(trap, invoke, receiver, given, isNew) {
+  function through(trap, invoke, target, receiver, given, isNew) {
     const args = [];
     for (let n = 0; n < given.length; n++) args[n] = real(given[n]);
     let call = null;
@@ -32,17 +32,17 @@ function traps(originOf) {
     } catch (_) {
       // The call goes ahead unrecorded.
     }
-    return call ? perform(call, { invoke, receiver, args, isNew }, adopt) : invoke(args);
+    return call ? perform(call, { invoke, target, receiver, args, isNew }, adopt) : invoke(args);
   }
   return {
     apply: function applied(target, self, given) {
       const receiver = real(self);
-      const result = through(applied, (args) => apply(target, receiver, args), receiver, given);
+      const result = through(applied, (args) => apply(target, receiver, args), target, receiver, given);
       return real(result) === receiver ? self : result;
     },
     construct: function constructed(target, given, made) {
       if (real(made) !== target) return construct(target, given, made);
-      return through(constructed, (args) => construct(target, args), undefined, given, true);
+      return through(constructed, (args) => construct(target, args), target, undefined, given, true);
     },
   };
 }
@@ -96,7 +96,17 @@ function exported(value, key, parent) {
   if (types.isModuleNamespaceObject(value) || isPlain(value)) {
     return !key || holdsCode(value) ? standIn(value, origin) : value;
   }
-  return origins.has(value) ? value : adopt(value, origin);
+  if (origins.has(value)) return value;
+  if (!key) replaceClasses(value, origin);
+  return adopt(value, origin);
+}
+
+// A module that is itself an instance stays the real one, so its classes are replaced in place.
+function replaceClasses(instance, origin) {
+  for (const key of Object.keys(instance).filter((name) => capitals.has(name))) {
+    const { value, writable } = getOwnPropertyDescriptor(instance, key);
+    if (writable && typeof value === "function") instance[key] = exported(value, key, origin);
+  }
 }
 
 function holdsCode(object) {

@@ -14,7 +14,7 @@ const MANAGER = /\/(npm|npx|pnpm|yarn|yarnpkg|corepack)(-cli|-[\d.]+)?(\.[cm]?js
 const NOT_NATIVE = /\/(jest|jest-worker|vitest|tsc|eslint|prettier|c8|nyc|cross-env)(\.[cm]?js$|\/|$)/;
 const TAKES_PER_FLUSH = 8;
 const program = argv[1] || "";
-let coverage, standIns, takeEntries;
+let coverage, enterRealm, standIns, takeEntries;
 let imported = new Set();
 
 function quietly(action) {
@@ -49,6 +49,7 @@ function flush({ forget } = {}) {
 
 function enter(realm) {
   quietly(coverage.start);
+  enterRealm(realm);
   if (plan.traced) quietly(() => require("./closely.cjs").watchChance(realm));
 }
 
@@ -58,6 +59,7 @@ quietly(() => {
   // Now, before a test can mock what it needs, or empty the cache of modules.
   standIns = require("./standins.cjs");
   ({ takeEntries } = require("./journal.cjs"));
+  ({ enterRealm } = require("./effects.cjs"));
   const hooks = { enter, flush, quietly, watch, start: () => quietly(coverage.start) };
   coverage.listenIn(quietly);
   loaders.commonJs(hooks);

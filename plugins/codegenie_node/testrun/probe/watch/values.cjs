@@ -7,13 +7,13 @@ const { tmpdir } = require("os");
 const { types } = require("util");
 const { plan } = require("./places.cjs");
 
-const { getOwnPropertyDescriptor, getPrototypeOf, keys } = Object;
+const { getOwnPropertyDescriptor, getOwnPropertyNames, getPrototypeOf, keys } = Object;
 const { stringify } = JSON;
 const { getTime, toISOString } = Date.prototype;
 const MAX_NODES = 3000;
 const MAX_TEXT = 4000;
 const MAX_DEPTH = 12;
-const INSTANCE_DEPTH = 2;
+const DEPTHS = { instance: 2, error: 4 };
 const literally = (text) => text.replace(/[^\w/]/g, "\\$&");
 const TEMPORARY = new RegExp(`(${literally(tmpdir())}|(/var)?/tmp)/[^/\\s"']+`, "g");
 const PORT = /(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]|::1):\d{2,5}/g;
@@ -81,13 +81,14 @@ function describe(root, meet = () => undefined) {
     const kind = kindOf(value);
     const parts = Object.create(null);
     if (kind === "array") parts.length = String(value.length);
-    const below = kind === "instance" || kind === "error" ? Math.min(depth, INSTANCE_DEPTH) : depth;
+    const below = Math.min(depth, DEPTHS[kind] || depth);
     open.add(value);
-    for (const key of keys(value)) {
+    for (const key of kind === "error" ? getOwnPropertyNames(value) : keys(value)) {
       if (room <= 0) break;
       if (kind === "instance" && key[0] === "_") continue;
-      const property = getOwnPropertyDescriptor(value, key);
-      parts[steady(key)] = "value" in property && key !== "stack" ? walk(property.value, below - 1) : null;
+      // To read an error's stack is to format it, with whatever hook the project has set.
+      const property = key === "stack" || (kind === "error" && key === "message") ? {} : getOwnPropertyDescriptor(value, key);
+      parts[steady(key)] = "value" in property ? walk(property.value, below - 1) : null;
     }
     open.delete(value);
     return { kind, parts, cut: room <= 0 };
