@@ -13,6 +13,8 @@ from codegenie_node.source import syntax
 
 _SPECIFIER = re.compile(rb"""\b(?:from|import|require)\s*+\(?\s*+["'`]([^"'`\s]{1,300})["'`]""")
 _NOT_WRITTEN = re.compile(r"(^|/)(\.yarn|vendor|third[_-]party)/|\.min\.js$|(^|/)\.pnp\.")
+_COMMAND = re.compile(r"(^|/)bin/[^/.]+$")
+_RUN_BY_NODE = re.compile(rb"#!.*\bnode\b")
 _MAX_BYTES = 512 * 1024
 
 
@@ -22,9 +24,10 @@ class ImportGraph:
         self.files = frozenset(
             path
             for path in own_files(snapshot)
-            if path.endswith(syntax.SOURCE + COMPONENTS) and not is_declaration(path)
+            if path.endswith(syntax.SOURCE + COMPONENTS) or _COMMAND.search(path)
             if path in snapshot and snapshot.size(path) <= _MAX_BYTES
-            if not _NOT_WRITTEN.search(path)
+            if not is_declaration(path) and not _NOT_WRITTEN.search(path)
+            if not _COMMAND.search(path) or _RUN_BY_NODE.match(snapshot.read(path))
         )
         self.packages: dict[str, set[str]] = defaultdict(set)
         """The names that each file imports."""

@@ -15,6 +15,11 @@ def move_of(moves: Moves, package: Package) -> str | None:
     return one_line(f"{package.name} none → {package.version}") if is_new else None
 
 
+def departure_of(moves: Moves, name: str) -> str:
+    before = next((p.version for p in moves.base.packages.values() if p.name == name), "")
+    return f"{name} {before} → none"
+
+
 def line_with(snapshot: Snapshot, path: str, *keys: str) -> int | None:
     """The line of the first of these JSON keys that the file has."""
     lines = snapshot.text(path).split("\n")

@@ -85,10 +85,17 @@ class Modules:
         return source, likeness.index(max(likeness)) + 1
 
     def _as_it_is(self, file: str) -> Load | None:
-        if not file.endswith((".js", ".mjs", ".cjs")) or (text := self._read(file)) is None:
+        extension = posixpath.splitext(file)[1]
+        if extension not in (".js", ".mjs", ".cjs", "") or (text := self._read(file)) is None:
             return None
-        esm = file.endswith(".mjs") or (file.endswith(".js") and self._is_module(file))
-        return Load(file, esm) if esm or not _ESM.search(text) else None
+        esm = extension == ".mjs" or (extension != ".cjs" and self._is_module(file))
+        return Load(file, esm, self._is_started(file)) if esm or not _ESM.search(text) else None
+
+    def _is_started(self, file: str) -> bool:
+        manifest = self.manifest_of(file)
+        words = manifest.scripts.get("start", "").split()
+        named = (join(manifest.folder, word) for word in words)
+        return any(file in (path, f"{path}.js") for path in named)
 
     def _is_module(self, file: str) -> bool:
         folder = posixpath.dirname(file)

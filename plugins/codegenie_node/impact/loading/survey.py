@@ -2,19 +2,20 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from codegenie import GateContext
 from codegenie.ext import first_few
 from codegenie_node.impact.change import Impact, impact_of
+from codegenie_node.impact.environment.wording import departure_of
 from codegenie_node.impact.loading.modules import Modules, is_product
 from codegenie_node.impact.loading.prober import Prober
 from codegenie_node.impact.loading.tasks import Answer, Hop, Load, Task, Try
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.paths import COMPONENTS
 from codegenie_node.runtime.side import Sides
-from codegenie_node.source.chains import Chain
+from codegenie_node.source.chains import Chain, Step
 from codegenie_node.source.syntax import SOURCE
 from codegenie_node.source.usage import Use
 
@@ -23,6 +24,7 @@ _CREDENTIAL = re.compile(
     r"process\.env\.(\w*(?:KEY|SECRET|TOKEN|PASSWORD|_URL|_URI|DSN)\w*)\b(?!\s*(?:\|\||\?\?))"
 )
 _OPEN_JAILS = ("none", "files")
+_PATTERN = re.compile(r"""["'`](\*|/.*[*?+(\[{])""")
 _CALLS = ("call", "new")
 
 
@@ -94,14 +96,14 @@ class Survey:
         named = [m for m in reached if f"node_modules/{m.name}/" in clue] or reached
         if named:
             return f"{first_few([str(moved) for moved in named], 3)} (under {name})"
-        before = next((p.version for p in moves.base.packages.values() if p.name == name), "")
-        return f"{name} {before} → none"
+        return departure_of(moves, name)
 
     @cached_property
     def only_packages_change(self) -> bool:
         """Whether the patch leaves the product's code alone."""
         paths = (path for c in self.impact.context.changes for path in (c.old, c.new) if path)
-        return not any(p.endswith(SOURCE + COMPONENTS) and is_product(p) for p in paths)
+        code = (p for p in paths if p.endswith(SOURCE + COMPONENTS) or p in self.impact.graph.files)
+        return not any(map(is_product, code))
 
     @cached_property
     def _adapted(self) -> set[str]:
@@ -116,7 +118,8 @@ class Survey:
         known = all(None not in step.arguments for step in calls)
         # What an instance makes of an object, such as a schema, depends on how it was set up.
         plain = len(calls) < 2 or not any((a or "")[:1] == "{" for a in calls[-1].arguments)
-        call = use.role == "call" and known and plain and chain.package not in self._adapted
+        stands_alone = known and plain and chain.package not in self._adapted
+        call = use.role == "call" and (stands_alone or _gives_a_pattern(calls))
         hops = [Hop(*step) for step in steps]
         if use.role == "call" and not call:
             hops[-1] = Hop(hops[-1].kind, "", ())
@@ -146,6 +149,13 @@ def _is_needed(use: Use, written: set[tuple[str, ...]]) -> bool:
     if use.role == "read":
         return bool(chain.steps) and chain.is_static
     return use.role in ("import", "call", "pass")
+
+
+def _gives_a_pattern(calls: Sequence[Step]) -> bool:
+    """Such as a route, which is refused whatever its handlers are. Options could matter, though."""
+    first = next(iter(calls[-1].arguments), None) or ""
+    options = (a is None or a[0] == "{" for step in calls[:-1] for a in step.arguments)
+    return bool(_PATTERN.match(first)) and not any(options)
 
 
 def _place_of(chain: Chain) -> tuple[str, ...]:

@@ -24,6 +24,8 @@ Status = Literal[
 class Load(Struct, frozen=True, tag=True):
     file: str
     esm: bool
+    main: bool = False
+    """Whether it is run as a program, as the `start` script does."""
 
 
 class Hop(Struct, frozen=True):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from codegenie.ext import one_line
 from codegenie_node.impact.change import Impact
 from codegenie_node.impact.environment.installed import InstalledTree, Package, optional_peers
-from codegenie_node.impact.environment.wording import line_with, move_of
+from codegenie_node.impact.environment.wording import departure_of, line_with, move_of
 from codegenie_node.impact.outcome import Fault, Outcome
 from codegenie_node.project.semver import is_range, is_version, satisfies
 from codegenie_node.runtime.side import Sides
@@ -30,7 +30,7 @@ def check(impact: Impact) -> Iterator[Outcome]:
         if (
             move := (unmet.peer and move_of(moves, unmet.peer))
             or move_of(moves, unmet.package)
-            or (unmet.name in moves.left and f"{unmet.name} has left")
+            or (unmet.name in moves.left and departure_of(moves, unmet.name))
         )
     ]
     if not suspects:

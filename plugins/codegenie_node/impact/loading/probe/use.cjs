@@ -62,6 +62,23 @@ function onlyThrows(callee) {
   return !/^class\b/.test(source) && ONLY_THROWS.test(source);
 }
 
+// With a stand-in among its arguments, a throw only counts if a plain pattern would do.
+function makeCall(step, callee, self) {
+  const standIn = () => function () {};
+  try {
+    invoke(step, callee, self, standIn);
+  } catch (error) {
+    if (!step.arguments.includes(null)) throw error;
+    try {
+      invoke({ ...step, arguments: ['"/a"', ...step.arguments.slice(1)] }, callee, self, standIn);
+    } catch (_) {
+      return "unknown";
+    }
+    throw error;
+  }
+  return "ok";
+}
+
 async function walk(task, exported, from, project) {
   let value = exported;
   let self;
@@ -93,7 +110,8 @@ async function walk(task, exported, from, project) {
       } else if (isLast) {
         const isStub = onlyThrows(value);
         try {
-          if (isStub || task.call) invoke(given, value, self, STAND_INS[0]);
+          if (isStub) invoke(given, value, self, STAND_INS[0]);
+          else if (task.call) return { status: makeCall(given, value, self), trial };
         } catch (error) {
           return { ...failure(isStub ? "stub" : "throws", error, project), step, trial };
         }

@@ -32,7 +32,10 @@ Module.prototype.require = function () {
 
 async function load(task) {
   const file = path.join(project, task.file);
-  const start = async () => void (task.esm ? await import(pathToFileURL(file).href) : require(file));
+  process.argv[1] = task.main ? file : __filename;
+  if (task.main) delete require.cache[file];
+  const start = async () =>
+    void (task.esm ? await import(pathToFileURL(file).href) : Module._load(file, module, task.main));
   let answer;
   try {
     answer = { status: (await settled(start(), 1000)).stalled ? "waits" : "ok" };
