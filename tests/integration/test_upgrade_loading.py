@@ -155,17 +155,22 @@ def test_built_typescript_is_loaded_and_its_finding_can_be_waived(world):
     assert found.passed
 
 
-def test_fix_takes_a_version_that_still_has_what_the_project_uses(world):
+def test_fix_takes_a_version_that_has_what_the_project_uses_or_none(world):
     world.publish("web@1.0.0", code=OLD)
-    world.project({"web": "^1.0.0"}, {**PASSING, "member.js": BROKEN["member.js"]})
+    world.publish("single@1.0.0")
+    files = {name: BROKEN[name] for name in ("member.js", "handed.js")}
+    world.project({"web": "^1.0.0", "single": "^1.0.0"}, PASSING | files)
     world.publish("web@1.0.1", code=NEW)
     world.publish("web@1.0.2", code=OLD)
+    world.publish("single@2.0.0", code="exports.single = String;\n")
     world.advise("web", "1.0.1")
+    world.advise("single", "2.0.0")
     done = codegenie("fix", world.repo.path, "--advisories", world.advisories, "--format", "json")
     report = json.loads(done.stdout)
-    assert (done.returncode, world.locked()) == (0, {"web": "1.0.2"})
+    assert (done.returncode, world.locked()) == (1, {"web": "1.0.2", "single": "1.0.0"})
     assert [upgrade["evidence"] for upgrade in report["upgrades"]] == ["unexercised"]
-    assert "export-missing at member.js:2: web 1.0.0 → 1.0.1" in report["rejected"][0]["message"]
+    (left,) = report["remaining"]
+    assert "export-missing at handed.js:1: single 1.0.0 → 2.0.0" in left["message"]
 
 
 def test_a_finding_goes_to_the_model_whose_repair_must_clear_it(world, monkeypatch):
@@ -173,11 +178,11 @@ def test_a_finding_goes_to_the_model_whose_repair_must_clear_it(world, monkeypat
     publish_web(world)
     world.project({"web": "^1.0.0"}, {**PASSING, "member.js": BROKEN["member.js"]})
     world.advise("web", "2.0.0")
-    edits = ({"path": "member.js", "search": ".old", "replace": to} for to in (".safe", ".fresh"))
+    edits = ({"path": "member.js", "search": ".old", "replace": to} for to in (".made", ".fresh"))
     answers = (openai_completion(json.dumps({"summary": "a", "edits": [e]})) for e in edits)
     with model_server(*answers) as server:
         result = world.fix(model="openai:test", base_url=server.url)
     first, second = (request["body"]["messages"][-1]["content"] for request in server.requests)
     assert "member.js:2 export-missing: web 1.0.0 → 2.0.0: `web.old` exists" in first
-    assert "safe is gone" in second
+    assert "the base calls `web.old()`, and the head has `web.made()`, which is not" in second
     assert [attempt.outcome for attempt in result.repairs[0].attempts] == ["gate_failed", "passed"]

@@ -39,6 +39,7 @@ def old_call(code):
         (f"{TOP}class A {{ a() {{ this.c = p(); }} b() {{ this.c.end(); }} }}", "p().end()"),
         (f"{TOP}function use(c) {{ c.end(); }} use(p.open(x));", "p.open().end()"),
         (f"{TOP}p.get({HANDLE});", "res.old()"),
+        (f"{TOP}function show(store) {{ return {HANDLE}; }} p.get(show(store));", "res.old()"),
         (f"{TOP}p.get([auth, catchErrors({HANDLE})]);", "res.old()"),
         (
             f"{TOP}class A {{ a() {{ p(this.b.bind(this)); }} b(res) {{ res.old(); }} }}",

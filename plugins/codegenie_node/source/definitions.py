@@ -75,13 +75,17 @@ class Definitions:
         return found if found and found.node.type in syntax.FUNCTIONS else None
 
     def callbacks(self, at: Value, depth: int = 3) -> Iterator[Value]:
-        """Also those in a list, or in a wrapper such as `catchErrors(handler)`."""
+        """Also those in a list, in a wrapper such as `catchErrors(handler)`, or from a factory."""
         found = self._whole(self._value(at, _MAX_HOPS), _MAX_HOPS)
         if found and found.node.type in syntax.FUNCTIONS:
             yield found
         elif found and depth:
             for node in _wrapped(found.node):
                 yield from self.callbacks(Value(found.file, node), depth - 1)
+            callee = field(found.node, "function")
+            if factory := callee and self.function(Value(found.file, callee)):
+                for node in _results(factory.node):
+                    yield from self.callbacks(Value(factory.file, node), depth - 1)
 
     def _value(self, at: Value, hops: int) -> Value | None:
         file, node = at.file, syntax.unwrap(at.node)
@@ -159,6 +163,13 @@ def _exported(statement: Node) -> Iterator[tuple[str, Node]]:
             yield syntax.name_of(declared), declared
         else:
             yield from ((syntax.name_of(n), field(n, "value") or n) for n in parts(declared))
+
+
+def _results(function: Node) -> list[Node]:
+    body = field(function, "body")
+    if body is None or body.type != "statement_block":
+        return [body] if body else []
+    return [node for part in parts(body) if part.type == "return_statement" for node in parts(part)]
 
 
 def _wrapped(node: Node) -> list[Node]:

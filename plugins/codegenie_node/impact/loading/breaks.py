@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from codegenie import GateContext
 from codegenie.ext import one_line
+from codegenie_node.impact.loading.replaced import replacements
 from codegenie_node.impact.loading.survey import BROKEN, Survey
 from codegenie_node.impact.loading.tasks import Answer, Load, Task
 from codegenie_node.impact.outcome import Fault
@@ -31,7 +32,7 @@ def faults_of(context: GateContext, rule: str) -> Iterator[Fault]:
 def _breaks(context: GateContext) -> list[Break]:
     """One break is told once, though both a use and its module show it."""
     survey = context.shared(Survey)
-    uses = list(_broken_uses(survey))
+    uses = [*_broken_uses(survey), *_broken_replacements(survey)]
     told = {
         (b.fault.path, b.fault.line) for b, _ in uses if b.rule in ("package-left", "require-esm")
     }
@@ -103,6 +104,23 @@ def _broken_uses(survey: Survey) -> Iterator[tuple[Break, Use]]:
         answer = survey.head[task]
         if task not in thrown or (task in again and again[task].status == "throws"):
             yield _use_break(survey, use, answer), use
+
+
+def _broken_replacements(survey: Survey) -> Iterator[tuple[Break, Use]]:
+    """A migration may call what neither version has."""
+    absent = (
+        use
+        for use, task in survey.tries.items()
+        if survey.head[task].status != "throws" and _is_own_fault(survey, use, survey.head[task])
+        if survey.base[task].status != "ok"
+    )
+    for use, old in replacements(survey, absent):
+        subject = survey.subject(use.chain.origin, use.chain.package)
+        what = f"the base calls `{old.chain}`, and the head has `{use.chain}`, which is not there"
+        yield (
+            Break("export-missing", Fault(f"{subject}: {one_line(what)}", use.path, use.line)),
+            use,
+        )
 
 
 def _is_own_fault(survey: Survey, use: Use, answer: Answer) -> bool:
