@@ -55,6 +55,8 @@ class Call(msgspec.Struct, frozen=True):
     value: Value
     changed: dict[Effect, tuple[Value, Value]] = {}
     """Before and after the call: `argument 1` and so on, the fields of `this`, and ENVIRONMENT."""
+    members: frozenset[str] | None = None
+    """All the names that `this` had afterwards, where they are known."""
     message: str = ""
     reads: tuple[Read, ...] = ()
     files: tuple[str, ...] = ()

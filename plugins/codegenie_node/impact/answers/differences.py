@@ -129,6 +129,11 @@ def _between(base: Call, head: Call, same_text: Callable[[str, str], bool]) -> I
             base.changed.get(effect, (None, untouched))[1],
             head.changed.get(effect, (None, untouched))[1],
         )
+    written = compared.get("this", (None, None))[0]
+    if isinstance(written, Container) and head.members is not None:
+        for name, value in written.parts.items():
+            if value is not None and value != MISSING and name not in head.members:
+                yield Difference(key, (name,), _text(value), MISSING, base, head, False, "this")
     for effect, (was, now) in compared.items():
         parts = (part for part in _parts(was, now, (), True) if not same_text(part[1], part[2]))
         for path, old, new, is_data in islice(_few_of_each_shape(parts), _MAX_PER_CALL):

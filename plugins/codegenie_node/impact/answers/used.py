@@ -74,12 +74,25 @@ def _readers_of_effect(
         return _spelled_out(difference, sorted(graph.files), head)
     if difference.before == MISSING:
         return []
+    if (call := head.call_node(seen)) is None:
+        return []
+    places = _spelled_out(difference, _around(seen, head, graph), head)
     if difference.effect != "this":
-        call, number = head.call_node(seen), int(difference.effect.rpartition(" ")[2])
-        given = syntax.arguments(call)[number - 1 : number] if call else []
-        if all(node.type in ("object", "array") for node in given):
-            return []
-    return _spelled_out(difference, _around(seen, head, graph), head)
+        number = int(difference.effect.rpartition(" ")[2])
+        given = syntax.arguments(call)[number - 1 : number]
+        return [] if all(node.type in ("object", "array") for node in given) else places
+    if len(difference.path) > 1:
+        return places
+    # One short name, such as `size`, may well be another object's.
+    owner = re.findall(r"[\w$]+", re.sub(r"(?s)(\.\s*[\w$]+\s*)?\(.*", "", text_of(call)))[-1:]
+    return [place for place in places if owner == [_owner_at(place, head)]]
+
+
+def _owner_at(place: Place, head: Sightings) -> str:
+    """The name before the dot."""
+    code = head.source(place.file)
+    before = code.text[code.offset(place.line, 0) : code.offset(place.line, place.column)]
+    return re.split(r"[^\w$]", before.rstrip("?."))[-1]
 
 
 def _spelled_out(difference: Difference, files: Sequence[str], head: Sightings) -> list[Place]:

@@ -75,7 +75,7 @@ function perform(call, { invoke, target, receiver, args, isNew }, adopt) {
   } finally {
     if (watch) watch.returned();
   }
-  call.changed = attempt(effects, {});
+  Object.assign(call, attempt(effects));
   if (callsBack) return result;
   if (!attempt(() => isOrdinaryPromise(result))) return settle("returned", result);
   // A new promise, so that a rejection which the project ignores is still an unhandled one.

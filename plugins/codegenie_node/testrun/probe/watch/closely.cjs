@@ -55,6 +55,16 @@ function reader(trap, entry) {
   return {};
 }
 
+// A proxy must give a frozen property as it is, so such a value gets a copy to stand behind it.
+function thawed(value) {
+  const properties = Object.getOwnPropertyDescriptors(value);
+  const keys = Reflect.ownKeys(properties);
+  if (keys.every((key) => properties[key].configurable || properties[key].writable)) return value;
+  if (Array.isArray(value)) return [...value];
+  for (const key of keys) properties[key].configurable = true;
+  return Object.create(Object.getPrototypeOf(value), properties);
+}
+
 function traced(value, entry, paths, depth = 0) {
   const deeper = paths.filter((path) => path.length > depth);
   if (!deeper.length || !isObject(value) || typeof value === "function") return value;
@@ -67,17 +77,15 @@ function traced(value, entry, paths, depth = 0) {
     if (place && !entry.reads.some(same)) entry.reads.push({ path, how, place });
   }
   const differs = (key) => deeper.some((path) => path.length === depth + 1 && path[depth] === key);
-  const proxy = new Proxy(value, {
+  const proxy = new Proxy(thawed(value), {
     get: function get(target, key) {
-      const found = Reflect.get(target, key);
+      const found = Reflect.get(value, key);
       if (differs(key)) {
         const read = reader(get, entry);
         // A spread lists the keys and reads them from one place, and only makes a copy.
         const copies = read.how === "read" && JSON.stringify(read.place) === listedAt;
         note([...here, key], copies ? { ...read, how: "copied" } : read);
       }
-      const own = Reflect.getOwnPropertyDescriptor(target, key);
-      if (own && !own.configurable && own.writable === false) return found;
       if (typeof found === "function") return isData || key === "constructor" ? found : onReal(found);
       if (!children.has(key) || real(children.get(key)) !== found) {
         children.set(key, traced(found, entry, deeper.filter((path) => path[depth] === key), depth + 1));
@@ -94,7 +102,7 @@ function traced(value, entry, paths, depth = 0) {
       if (read.how !== "read") note(here, read);
       return Reflect.ownKeys(target);
     },
-    set: (target, key, given) => Reflect.set(target, key, given),
+    set: (_, key, given) => Reflect.set(value, key, given),
   });
   reals.set(proxy, value);
   return proxy;

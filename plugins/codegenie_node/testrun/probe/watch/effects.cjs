@@ -6,6 +6,7 @@ const { describe, digest, isObject, isPlain } = require("./values.cjs");
 const { getOwnPropertyDescriptor, keys } = Object;
 const { stringify } = JSON;
 const MAX_FIELDS = 100;
+const MAX_MEMBERS = 500;
 const tree = (kind, parts) => ({ kind, parts, cut: false });
 const places = new Set();
 const awaited = new WeakSet();
@@ -22,8 +23,18 @@ function fieldsOf(owner) {
   return new Map(names.map((key) => [key, getOwnPropertyDescriptor(owner, key).value]));
 }
 
-// Returns a function for after the call. That gives each thing that changed, before and after.
-// `given` describes the arguments, and `again` describes them anew.
+// Null where there may be more of them than it shows.
+function membersOf(owner) {
+  const names = [];
+  for (let holder = owner; holder; holder = Object.getPrototypeOf(holder)) {
+    if (types.isProxy(holder)) return null;
+    names.push(...Object.getOwnPropertyNames(holder).filter((name) => /^[a-z]\w*$/.test(name)));
+  }
+  return names.length <= MAX_MEMBERS ? names : null;
+}
+
+// Returns a function for after the call. That gives each thing that changed, before and after,
+// and the names that the object then has. `given` describes the arguments, as `again` does anew.
 function watchEffects({ place, given, again }, owner) {
   const isFirst = !places.has(stringify(place)) && places.add(stringify(place));
   const variables = isFirst && { ...realm.process.env };
@@ -40,7 +51,7 @@ function watchEffects({ place, given, again }, owner) {
     // Any of them may be a secret, so only a hash is kept.
     const set = variables ? Object.entries(realm.process.env).filter(([name, value]) => value !== variables[name]) : [];
     if (set.length) changed["process.env"] = [tree("object", {}), tree("object", Object.fromEntries(set.map(([name, value]) => [name, digest(describe(value).tree)])))];
-    return changed;
+    return { changed, members: isFirst && owner ? membersOf(owner) : null };
   };
 }
 

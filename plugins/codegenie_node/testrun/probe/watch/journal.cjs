@@ -25,14 +25,14 @@ function messageOf(error) {
 // `ending` is returned, threw, resolved or rejected. What is noted later goes into the entry.
 function enter(call, ending, value) {
   const { tree } = describe(value);
-  const { package: name, api, input, place, changed } = call;
+  const { package: name, api, input, place, changed, members } = call;
   const text = stringify([tree, changed]);
   const id = digest(stringify([name, api, input, place, ending, text]));
   if (!entries.has(id)) {
-    room -= text.length + 200;
+    room -= text.length + String(members).length + 200;
     const message = ending === "threw" || ending === "rejected" ? messageOf(value) : "";
     entries.set(id, {
-      package: name, api, input, place, ending, value: tree, changed, message, reads: [], files: [],
+      package: name, api, input, place, ending, value: tree, changed, members, message, reads: [], files: [],
     });
   }
   return entries.get(id);

@@ -8,10 +8,12 @@ const { projectFile, sourceFile, watchedPackage } = require("./places.cjs");
 const { apply } = Reflect;
 
 // `hooks` has `start()`, for before the project's code is compiled, `watch(name)`, which gives a
-// function from exports to their stand-in, `enter(realm)` and `flush()`.
+// function from exports to their stand-in, `remember(exports)`, for before a test can mock them,
+// `enter(realm)` and `flush()`.
 function given(hooks, importer, specifier, exports) {
   const name = watchedPackage(specifier);
   const standIn = name && projectFile(importer) && hooks.watch(name);
+  if (standIn) hooks.quietly(() => hooks.remember(exports));
   return standIn && sourceFile(importer) ? standIn(exports) : exports;
 }
 

@@ -14,6 +14,15 @@ const inPlace = new WeakSet();
 // The packages of which a test has replaced a function.
 const mocked = new Set();
 
+// For each holder of exports, the functions that it had when the project first got it.
+const originals = new WeakMap();
+
+function remember(holder) {
+  if (!isObject(holder) || types.isProxy(holder) || originals.has(holder)) return;
+  const found = Object.keys(holder).map((key) => [key, attempt(() => dataAt(holder, key))]);
+  originals.set(holder, new Map(found.filter(([, value]) => typeof value === "function")));
+}
+
 const joined = (api, key) => (key === "default" ? api : api ? `${api}.${key}` : key);
 const isMock = (value) => ["_isMockFunction", "isSinonProxy"].some((key) => dataAt(value, key));
 
@@ -61,6 +70,7 @@ function watchedMethod(method, key) {
 
 function standIn(value, origin, key) {
   if (standIns.has(value)) return standIns.get(value);
+  remember(value);
   const originOf = (receiver) => origins.get(value) || (key && onReceiver(receiver, key)) || origin;
   const proxy = new Proxy(value, {
     ...traps(originOf),
@@ -69,7 +79,10 @@ function standIn(value, origin, key) {
       if (typeof name !== "string" || !isObject(found)) return found;
       return attempt(() => member(target, name, found, origins.get(value) || origin), found);
     },
-    set: (target, name, given, receiver) => set(target, name, real(given), real(receiver)),
+    set(target, name, given, receiver) {
+      if (originals.has(target)) originals.get(target).delete(name);
+      return set(target, name, real(given), real(receiver));
+    },
   });
   standIns.set(value, proxy);
   reals.set(proxy, value);
@@ -81,6 +94,8 @@ function member(holder, key, value, origin) {
   if (own && !own.configurable && own.writable === false) return value;
   if (key === "toString" && !own && typeof holder === "function") return value.bind(holder);
   if (key === "prototype" || (!own && key in Function.prototype)) return value;
+  const original = originals.has(holder) && originals.get(holder).get(key);
+  if (original && original !== real(value) && !inPlace.has(value)) return mocked.add(origin.package) && value;
   return exported(value, key, origin);
 }
 
@@ -132,4 +147,4 @@ function watch(value, name, key = "") {
   return attempt(() => exported(value, key, { package: name, api: "", history: "" }), value);
 }
 
-module.exports = { mocked, watch };
+module.exports = { mocked, remember, watch };

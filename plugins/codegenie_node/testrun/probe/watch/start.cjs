@@ -60,7 +60,7 @@ quietly(() => {
   standIns = require("./standins.cjs");
   ({ takeEntries } = require("./journal.cjs"));
   ({ enterRealm } = require("./effects.cjs"));
-  const hooks = { enter, flush, quietly, watch, start: () => quietly(coverage.start) };
+  const hooks = { enter, flush, quietly, watch, remember: standIns.remember, start: () => quietly(coverage.start) };
   coverage.listenIn(quietly);
   loaders.commonJs(hooks);
   const onlyStartsOthers = execArgv.includes("--test") && !env.NODE_TEST_CONTEXT && !/isolation[= ]none/.test(execArgv.join(" "));
