@@ -15,8 +15,9 @@ from upgrades import new_world
 OLD = """\
 function Request() {}
 Request.prototype.param = Request.prototype.get = String;
-const app = () => ({ route(path, handler) {}, del() {}, limit() {} });
-module.exports = Object.assign(app, { Request, old: String, safe: String, LEGACY: true });
+const app = () => ({ route(path, handler) {}, del: JSON.parse, limit() {} });
+Object.assign(app, { Request, old: String, safe: String, save: String, LEGACY: true });
+module.exports = app;
 """
 NEW = """\
 function Request() {}
@@ -24,7 +25,8 @@ Request.prototype.get = String;
 const route = (path) => { if (path === "*") throw new TypeError("name the wildcard"); };
 const safe = function () { throw new Error("safe is gone"); };
 const limit = (path, number) => number.toFixed();
-module.exports = Object.assign(() => ({ route, limit }), { Request, fresh: String, safe });
+const save = async (path, done) => { if (done) throw new TypeError("await it"); };
+module.exports = Object.assign(() => ({ route, limit }), { Request, fresh: String, safe, save });
 """
 WEB = 'const web = require("web");\n'
 PASSING = {"test.js": "// It calls nothing.\n"}
@@ -33,11 +35,12 @@ BROKEN = {
     "server.js": f'{WEB}if (require.main === module) ["*"].map((path) => web().route(path));\n',
     "above.js": 'require("./star");\n',
     "factory.js": f'{WEB}exports.make = (auth) => web().route("*", auth, () => {{}});\n',
+    "callback.js": f"{WEB}exports.run = (path) => web.save(path, () => {{}});\n",
     "subpath.js": 'exports.id = () => require("web/id")();\n',
     "named.mjs": 'import { old } from "modern";\nexport const run = () => old();\n',
     "member.js": f"{WEB}exports.run = (text) => web.old(text);\n",
     "stub.js": f"{WEB}exports.run = (text) => web.safe(text);\n",
-    "instance.js": f"{WEB}const app = web();\nexports.run = (path) => app.del(path);\n",
+    "instance.js": f"{WEB}const app = web();\nexports.run = (path) => app.del(path, () => {{}});\n",
     "routes.js": f'{WEB}web().route("/", require("./handler"));\n',
     "handler.js": 'module.exports = (req) => req.param("id");\n',
     "handed.js": 'exports.run = (rows) => rows.map(require("single"));\n',
@@ -107,6 +110,7 @@ def judged(tmp_path_factory):
         ("star.js", 3, "load-fails", "web", "at the head it throws TypeError: name the wildcard"),
         ("server.js", 2, "load-fails", "web", "name the wildcard"),
         ("factory.js", 2, "call-throws", "web", "`web().route()` works at the base"),
+        ("callback.js", 2, "call-throws", "web", "TypeError: await it"),
         ("subpath.js", 1, "export-missing", "web", "`web/id` loads at the base"),
         ("named.mjs", 1, "load-fails", "modern", "does not provide an export named 'old'"),
         ("member.js", 2, "export-missing", "web", "`web.old` exists at the base, and not at"),

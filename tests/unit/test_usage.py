@@ -40,6 +40,7 @@ def old_call(code):
         (f"{TOP}function use(c) {{ c.end(); }} use(p.open(x));", "p.open().end()"),
         (f"{TOP}p.get({HANDLE});", "res.old()"),
         (f"{TOP}function show(store) {{ return {HANDLE}; }} p.get(show(store));", "res.old()"),
+        (f"{TOP}const open = () => p.createClient(url); open().end();", "p.createClient().end()"),
         (f"{TOP}p.get([auth, catchErrors({HANDLE})]);", "res.old()"),
         (
             f"{TOP}class A {{ a() {{ p(this.b.bind(this)); }} b(res) {{ res.old(); }} }}",
@@ -87,6 +88,7 @@ def test_a_name_that_means_something_else_is_no_call(code):
             f"export class B {{ constructor(private app) {{}} a() {{ this.app.get({HANDLE}); }} }}",
         ),
         ("export const app = p();", f'import {{ app }} from "./a"; app.get({HANDLE});'),
+        ("exports.make = () => { return p(); };", f'require("./a").make().get({HANDLE});'),
         ("module.exports = p();", f'require("./a").get({HANDLE});'),
     ],
 )
@@ -103,6 +105,7 @@ def test_parsed_data_and_what_a_test_hands_over_stay_in_their_file():
 
 def test_modules_that_lead_round_in_a_circle_come_to_an_end():
     code = f'{TOP}module.exports = require("./b"); p(require("./b").a); let x = x; p(x);'
+    assert calls(f"{TOP}const again = () => (x ? p() : again()); again();") == {"p()"}
     assert calls(code, b='module.exports = require("./a");') == {"p()"}
 
 

@@ -46,6 +46,15 @@ class SourceFile:
         return dict(pair for statement in parts(self.root) for pair in _exported(statement))
 
     @cached_property
+    def calls(self) -> dict[str, list[Node]]:
+        """By the last name of what is called."""
+        found: dict[str, list[Node]] = {}
+        for call in syntax.find(self.root, ("call_expression",)):
+            callee = field(call, "function")
+            found.setdefault(text_of(field(callee, "property") or callee), []).append(call)
+        return found
+
+    @cached_property
     def classes(self) -> dict[str, Node]:
         declared = (field(node, "declaration") or node for node in parts(self.root))
         return {syntax.name_of(node): node for node in declared if node.type in _CLASSES}
@@ -86,6 +95,16 @@ class Definitions:
             if factory := callee and self.function(Value(found.file, callee)):
                 for node in _results(factory.node):
                     yield from self.callbacks(Value(factory.file, node), depth - 1)
+
+    def calls_to(self, function: Value) -> Iterator[Value]:
+        """Those by its own name, in its file and in the files that import that."""
+        node, path = function.node, function.file.path
+        name = syntax.given_name(node) or exported_as(field(node.parent, "left"))
+        paths = (path, *sorted(self._graph.importers.get(path, ()))) if name else ()
+        for file in (self.file(p) for p in paths if name in self._graph.snapshot.text(p)):
+            for call in file.calls.get(name, ()):
+                if self.function(Value(file, field(call, "function") or call)) == function:
+                    yield Value(file, call)
 
     def _value(self, at: Value, hops: int) -> Value | None:
         file, node = at.file, syntax.unwrap(at.node)

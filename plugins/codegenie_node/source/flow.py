@@ -128,6 +128,14 @@ class Flow:
             receiver = next(iter(_parameters(function.node)[position:]), None)
             self._flow_of(function.file.path).bind(receiver, chain, optional)
 
+    def _give_back(self, result: Node, chain: Chain, optional: bool) -> None:
+        """Follows what a function such as `getClient` returns to its callers."""
+        function = next((n for n in syntax.ancestors(result) if n.type in syntax.FUNCTIONS), None)
+        if function and not _is_data(chain):
+            several = len(list(syntax.find(function, ("return_statement",)))) > 1
+            for call in self._definitions.calls_to(Value(self.file, function)):
+                self._flow_of(call.file.path).follow(call.node, chain, optional or several)
+
     def _may_enter(self, function: Value) -> bool:
         """What a test hands to the source is no use that the source makes."""
         return is_test_path(function.file.path) or not is_test_path(self.file.path)
@@ -174,6 +182,8 @@ class Flow:
             self.follow(parent, chain, True)
         elif parent.type != "expression_statement":
             self._note(node, chain, "read", optional)
+            if parent.type == "return_statement" or node == field(parent, "body"):
+                self._give_back(node, chain, optional)
             call = parent.parent if parent.type == "arguments" else None
             callee = field(call, "function") or field(call, "constructor")
             if callee and node in (given := parts(parent)):

@@ -2,20 +2,23 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
+
+from msgspec.structs import replace
 
 from codegenie import GateContext
 from codegenie.ext import first_few
 from codegenie_node.impact.change import Impact, impact_of
 from codegenie_node.impact.environment.wording import departure_of
+from codegenie_node.impact.loading.controls import controlled
 from codegenie_node.impact.loading.modules import Modules, is_product
 from codegenie_node.impact.loading.prober import Prober
 from codegenie_node.impact.loading.tasks import Answer, Hop, Load, Task, Try
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.paths import COMPONENTS
 from codegenie_node.runtime.side import Sides
-from codegenie_node.source.chains import Chain, Step
+from codegenie_node.source.chains import Chain
 from codegenie_node.source.syntax import SOURCE
 from codegenie_node.source.usage import Use
 
@@ -24,7 +27,6 @@ _CREDENTIAL = re.compile(
     r"process\.env\.(\w*(?:KEY|SECRET|TOKEN|PASSWORD|_URL|_URI|DSN)\w*)\b(?!\s*(?:\|\||\?\?))"
 )
 _OPEN_JAILS = ("none", "files")
-_PATTERN = re.compile(r"""["'`](\*|/.*[*?+(\[{])""")
 _CALLS = ("call", "new")
 
 
@@ -73,8 +75,10 @@ class Survey:
     @cached_property
     def base(self) -> dict[Task, Answer]:
         """Only what has failed at the head. Uses come first, where no module has left its mark."""
-        failed = [task for task, answer in self.head.items() if answer.status in BROKEN]
-        return self.prober.base(sorted(failed, key=lambda task: isinstance(task, Load)))
+        asked = {t: _for_the_base(t, a) for t, a in self.head.items() if a.status in BROKEN}
+        tasks = sorted(dict.fromkeys(asked.values()), key=lambda task: isinstance(task, Load))
+        answers = self.prober.base(tasks)
+        return {task: answers[other] for task, other in asked.items()}
 
     def confirmed(self, tasks: Iterable[Task], most: int = 20) -> dict[Task, Answer]:
         """The head's answers in a process each, where no other module can be the cause."""
@@ -118,26 +122,33 @@ class Survey:
         known = all(None not in step.arguments for step in calls)
         # What an instance makes of an object, such as a schema, depends on how it was set up.
         plain = len(calls) < 2 or not any((a or "")[:1] == "{" for a in calls[-1].arguments)
-        stands_alone = known and plain and chain.package not in self._adapted
-        call = use.role == "call" and (stands_alone or _gives_a_pattern(calls))
-        hops = [Hop(*step) for step in steps]
-        if use.role == "call" and not call:
+        call = use.role == "call" and known and plain and chain.package not in self._adapted
+        hops, control = [Hop(*step) for step in steps], None
+        if use.role == "call" and (trial := controlled(calls)):
+            hops[-1], control = Hop(hops[-1].kind, "", trial.arguments), trial.control
+        elif use.role == "call" and not call:
             hops[-1] = Hop(hops[-1].kind, "", ())
-        if use.role == "pass":
+        elif use.role == "pass":
             hops.append(Hop("call", "", ()))
         if waits := [n for n, step in enumerate(steps) if step.kind == "callback"]:
             hops[: waits[-1]] = [Hop(step.kind, step.name, ()) for step in steps[: waits[-1]]]
-        return self._lookup(chain, hops, call)
+        return replace(self._lookup(chain, hops), call=call, control=control)
 
-    def _lookup(self, chain: Chain, hops: Iterable[Hop], call: bool = False) -> Try:
+    def _lookup(self, chain: Chain, hops: Iterable[Hop]) -> Try:
         loaders = self.modules.loaders(chain.origin, chain.loader)
-        return Try(posixpath.dirname(chain.origin), chain.specifier, loaders, tuple(hops), call)
+        return Try(posixpath.dirname(chain.origin), chain.specifier, loaders, tuple(hops))
 
     def _read(self, path: str) -> str | None:
         context = self.impact.context
         if path in context.head:
             return context.head.text(path)
         return context.shared(Sides).head.built.sandbox.text_or_none(path)
+
+
+def _for_the_base(task: Task, at_head: Answer) -> Task:
+    """What is gone at the head need only be there, whatever it makes of stand-ins."""
+    is_gone = isinstance(task, Try) and at_head.status != "throws"
+    return replace(task, call=False, control=None) if is_gone else task
 
 
 def _is_needed(use: Use, written: set[tuple[str, ...]]) -> bool:
@@ -149,13 +160,6 @@ def _is_needed(use: Use, written: set[tuple[str, ...]]) -> bool:
     if use.role == "read":
         return bool(chain.steps) and chain.is_static
     return use.role in ("import", "call", "pass")
-
-
-def _gives_a_pattern(calls: Sequence[Step]) -> bool:
-    """Such as a route, which is refused whatever its handlers are. Options could matter, though."""
-    first = next(iter(calls[-1].arguments), None) or ""
-    options = (a is None or a[0] == "{" for step in calls[:-1] for a in step.arguments)
-    return bool(_PATTERN.match(first)) and not any(options)
 
 
 def _place_of(chain: Chain) -> tuple[str, ...]:

@@ -43,6 +43,8 @@ class Try(Struct, frozen=True, tag=True):
     steps: tuple[Hop, ...] = ()
     call: bool = False
     """Whether to make the last call, and not only look for the function."""
+    control: tuple[str, ...] | None = None
+    """Other arguments for that call. It is then made anyway, and fails only if these work."""
 
 
 Task = Load | Try

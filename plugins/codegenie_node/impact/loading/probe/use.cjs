@@ -62,15 +62,20 @@ function onlyThrows(callee) {
   return !/^class\b/.test(source) && ONLY_THROWS.test(source);
 }
 
-// With a stand-in among its arguments, a throw only counts if a plain pattern would do.
-function makeCall(step, callee, self) {
-  const standIn = () => function () {};
+// A promise that is rejected at once is how an async function throws.
+function atOnce(result) {
+  return result instanceof Promise ? Promise.race([result, new Promise(setImmediate)]) : undefined;
+}
+
+async function makeCall(task, step, callee, self) {
+  let result;
   try {
-    invoke(step, callee, self, standIn);
+    result = invoke(step, callee, self);
+    if (task.control) await atOnce(result);
   } catch (error) {
-    if (!step.arguments.includes(null)) throw error;
+    if (task.call && !result) throw error;
     try {
-      invoke({ ...step, arguments: ['"/a"', ...step.arguments.slice(1)] }, callee, self, standIn);
+      await atOnce(invoke({ ...step, arguments: task.control }, callee, self));
     } catch (_) {
       return "unknown";
     }
@@ -111,7 +116,7 @@ async function walk(task, exported, from, project) {
         const isStub = onlyThrows(value);
         try {
           if (isStub) invoke(given, value, self, STAND_INS[0]);
-          else if (task.call) return { status: makeCall(given, value, self), trial };
+          else if (task.call || task.control) return { status: await makeCall(task, given, value, self), trial };
         } catch (error) {
           return { ...failure(isStub ? "stub" : "throws", error, project), step, trial };
         }
