@@ -56,6 +56,7 @@ def test_a_patch_on_stdin_gives_json_and_events(repo, tmp_path):
         "typecheck.typescript",
         "build",
         "tests",
+        "upgrade",
     ]
     lines = [json.loads(line) for line in events.read_text().splitlines()]
     assert (lines[0]["event"], lines[-1]["event"]) == ("signal_started", "gate_finished")

@@ -36,6 +36,8 @@ def test_a_later_release_with_a_new_flag_finds_the_releases_journal(action, monk
 def without_additions(new, old):
     if isinstance(new, dict) and isinstance(old, dict):
         return {key: without_additions(new[key], old[key]) for key in new.keys() & old.keys()}
+    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
+        return list(map(without_additions, new, old))
     return new
 
 
