@@ -229,6 +229,35 @@ def test_a_package_beneath_another_is_judged_by_the_others_answers(world):
     }
 
 
+def test_a_tool_counts_only_if_it_ran_and_a_call_only_if_it_was_recorded(world):
+    tools = {"@own/builder": "1", "@own/checker": "1", "@own/linter": "1"}
+
+    def publish(version):
+        world.publish(f"@own/lib@{version}", code=LIBRARY)
+        for name in tools:
+            world.publish(f"{name}@{version}", code="#!/usr/bin/env node\n", bin="index.js")
+
+    publish("1.0.0")
+    files = {
+        "index.js": source({"too large": "lib.same(Array(5000).fill(1))"}),
+        "test/a.test.js": f'require("@own/checker");\n{TEST}',
+    }
+    scripts = SCRIPTS | {"build": "builder", "lint": "linter"}
+    project(world, files, devDependencies=tools, scripts=scripts)
+    publish("1.0.1")
+    world.npm(world.repo.path, "update", "--package-lock-only")
+    world.npm(world.repo.path, "install", "--package-lock-only", "@own/lib@1.0.1")
+    result = judged(world.repo)
+    assert (result.verdict, result.confidence) == ("pass", "high")
+    assert "the calls into @own/lib could not be recorded" in gaps(result)
+    assert evidence(result) == {
+        "@own/builder": ("tooling", 0, 0),
+        "@own/checker": ("tooling", 0, 0),
+        "@own/linter": ("unexercised", 0, 0),
+        "@own/lib": ("unexercised", 0, 1),
+    }
+
+
 def test_a_source_patch_is_not_watched(world):
     test = f'require("assert")(!/watch/.test(Object.keys(require.cache).join()));\n{TEST}'
     repo = upgraded(world, {"index.js": source({"a": "lib.value()"}), "test/a.test.js": test})

@@ -71,10 +71,4 @@ def _programs(impact: Impact, manifest: Manifest, name: str) -> set[str]:
         programs = msgspec.json.decode(text, type=_Installed).bin
     except msgspec.DecodeError:
         return set()
-    return (
-        set(programs)
-        if isinstance(programs, dict)
-        else {posixpath.basename(name)}
-        if programs
-        else set()
-    )
+    return {posixpath.basename(name)} if isinstance(programs, str) else set(programs or ())
