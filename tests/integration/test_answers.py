@@ -278,6 +278,7 @@ function never() {
 COMMON = f'const lib = require("@own/lib");\n{BODY}module.exports = {{ size, never }};\n'
 MODULE = f'import * as lib from "@own/lib";\n{BODY}export {{ size, never }};\n'
 REQUIRE, IMPORT = 'const { size } = require("../a.js");\n', 'import { size } from "../a.js";\n'
+IMPORT_TS = IMPORT.replace(".js", ".ts")
 IT = 'it("runs", () => { size(); });\n'
 NODE_IT = 'import { it } from "node:test";\n'
 JEST, TSC = {"jest": "29.7.0"}, {"typescript": "5.9.3"}
@@ -289,7 +290,7 @@ LAYOUTS = {
     "jest-modules": (f"{VM_MODULES} jest test/", JEST, "a.js", MODULE, IMPORT),
     "mocha": ("mocha", {"mocha": "8.4.0"}, "a.js", COMMON, REQUIRE),
     "mocha-modules": ("mocha", {"mocha": "8.4.0"}, "a.js", MODULE, IMPORT),
-    "vitest": ("vitest run --globals", {"vitest": "2.1.9"}, "a.ts", MODULE, IMPORT),
+    "vitest": ("vitest run --globals", {"vitest": "2.1.9"}, "a.ts", MODULE, IMPORT_TS),
     "tsc": ("node --test", TSC, "a.ts", MODULE, NODE_IT + IMPORT.replace("../", "../dist/")),
 }
 

@@ -6,6 +6,8 @@ const vm = require("vm");
 const { projectFile, sourceFile, watchedPackage } = require("./places.cjs");
 
 const { apply } = Reflect;
+const MOCHA_LOADER = /\/mocha\/lib\/(nodejs\/)?esm-utils\.js$/;
+let onlyImportIsHooked = false;
 
 // `hooks` has `start()`, for before the project's code is compiled, `watch(name)`, which gives a
 // function from exports to their stand-in, `remember(exports)`, for before a test can mock them,
@@ -25,7 +27,11 @@ function commonJs(hooks) {
     return parent ? given(hooks, parent.filename, request, exports) : exports;
   };
   const { _compile: compile } = Module.prototype;
-  Module.prototype._compile = function (_, filename) {
+  Module.prototype._compile = function (_, filename, format) {
+    // Mocha then imports the file, which takes it through the hook that `require` would pass by.
+    if (format === "module" && onlyImportIsHooked && MOCHA_LOADER.test((this.parent || {}).filename)) {
+      throw Object.assign(new Error(`${filename} is an ES module`), { code: "ERR_REQUIRE_ESM" });
+    }
     if (projectFile(filename)) hooks.start();
     return apply(compile, this, arguments);
   };
@@ -87,6 +93,7 @@ function esModules(hooks) {
   hooks.start();
   if (Module.registerHooks) Module.registerHooks(require("./facade.cjs"));
   else if (Module.register) Module.register(pathToFileURL(`${__dirname}/facade.cjs`));
+  onlyImportIsHooked = !Module.registerHooks;
 }
 
 module.exports = { commonJs, esModules, vitest };
