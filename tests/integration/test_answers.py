@@ -282,6 +282,7 @@ IMPORT_TS = IMPORT.replace(".js", ".ts")
 IT = 'it("runs", () => { size(); });\n'
 NODE_IT = 'import { it } from "node:test";\n'
 JEST, TSC = {"jest": "29.7.0"}, {"typescript": "5.9.3"}
+VITEST_4 = {"vitest": "4.0.8", "vite": "6.3.5"}
 VM_MODULES = "NODE_OPTIONS=--experimental-vm-modules"
 LAYOUTS = {
     "node-modules": ("node --test", {}, "a.js", MODULE, NODE_IT + IMPORT),
@@ -291,6 +292,7 @@ LAYOUTS = {
     "mocha": ("mocha", {"mocha": "8.4.0"}, "a.js", COMMON, REQUIRE),
     "mocha-modules": ("mocha", {"mocha": "8.4.0"}, "a.js", MODULE, IMPORT),
     "vitest": ("vitest run --globals", {"vitest": "2.1.9"}, "a.ts", MODULE, IMPORT_TS),
+    "vitest-4": ("vitest run --globals", VITEST_4, "a.ts", MODULE, IMPORT_TS),
     "tsc": ("node --test", TSC, "a.ts", MODULE, NODE_IT + IMPORT.replace("../", "../dist/")),
 }
 

@@ -39,6 +39,8 @@ def check(impact: Impact) -> Iterator[Outcome]:
     if isinstance(head, Unwatched):
         yield NotChecked(f"no answers were compared: {head.reason}")
         return
+    if not any(part.scripts for part in head.parts):
+        yield NotChecked("no answers were compared: none of the project's code was seen to run")
     if unheard := sorted(context.shared(unrecorded)):
         yield NotChecked(
             f"the calls into {first_few(unheard)} could not be recorded, and count as not run"

@@ -1,5 +1,6 @@
 // Where each way of loading modules hands a package to one of the project's files.
 "use strict";
+const { Buffer } = require("buffer");
 const Module = require("module");
 const { pathToFileURL } = require("url");
 const vm = require("vm");
@@ -77,7 +78,8 @@ function vitest(hooks) {
   }
   Module.syncBuiltinESMExports();
   // A worker is killed as soon as it has said that its file is done.
-  const isDone = (message) => message && (message.taskId !== undefined || message.type === "testfileFinished");
+  const isDone = (message) => Buffer.isBuffer(message) ? message.includes("testfileFinished") :
+    message && (message.taskId !== undefined || message.type === "testfileFinished");
   for (const [holder, method] of [[process, "send"], [require("worker_threads").MessagePort.prototype, "postMessage"]]) {
     const send = holder[method];
     if (!send) continue;
