@@ -34,24 +34,27 @@ def main(clone: Path, file: str, old: str, new: str, only: str | None) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         repo = Path(scratch, clone.resolve().name)
         subprocess.run(["git", "clone", "--quiet", clone, repo], check=True)
-        if only != "init":
-            judge(repo, "bare", file, edits)
+        is_right = only != "init" and judge(repo, "bare", file, edits)
         if only != "bare":
-            codegenie(repo, "init", "init", "--write")
+            projects = codegenie(repo, "init", "init", "--write").get("projects", [])
+            added = {name for project in projects for name in project["settings"]}
+            if is_right and added <= {"typecheck.timeout_s"}:
+                return  # more time changes no verdict
             subprocess.run(["git", "add", "--all"], cwd=repo, check=True)
             commit = ["git", *AUTHOR, "commit", "--quiet", "--allow-empty", "--message", "Settings"]
             subprocess.run(commit, cwd=repo, check=True)
             judge(repo, "init", file, edits)
 
 
-def judge(repo: Path, settings: str, file: str, edits: dict[str, str]) -> None:
+def judge(repo: Path, settings: str, file: str, edits: dict[str, str]) -> bool:
     """A failed fault shows nothing unless the harmless edit has passed."""
     for name, text in edits.items():
         (repo / file).write_bytes(text.encode())
         report = codegenie(repo, f"{settings} {name}", "verify", "--base", "HEAD")
         subprocess.run(["git", "checkout", "--quiet", "--", file], cwd=repo, check=True)
         if report.get("verdict") != "pass":
-            break
+            return (name, report.get("verdict")) == ("fault", "fail")
+    return False
 
 
 def codegenie(repo: Path, run: str, *arguments: str) -> dict[str, Any]:
