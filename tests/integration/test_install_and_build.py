@@ -151,3 +151,12 @@ def test_a_token_that_ci_adds_to_the_checkout_reaches_no_script_or_report(repo):
     result = gate(repo, "build.env.API_TOKEN=hush")
     assert (result.verdict, result.settings["build.env.API_TOKEN"]) == ("pass", "***")
     assert TOKEN not in (result.logs / "head-build.log").read_text()
+
+
+def test_an_old_esbuild_gets_its_program_without_the_network(repo):
+    build = "echo 'let a: number' | esbuild --loader=ts"
+    manifest = {"scripts": {"build": build}, "devDependencies": {"esbuild": "0.12.29"}}
+    repo.commit(locked({"package.json": manifest}))
+    repo.write({"README.md": "Words.\n"})
+    result = gate(repo, only=["install", "build"])
+    assert [signal(result, kind).status for kind in ("install", "build")] == ["passed", "passed"]

@@ -10,7 +10,8 @@ from codegenie.ext import RunContext, one_line, printable, tail
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.managers.toolchain import StepFailed, how_it_ended
 from codegenie_node.project.scripts import Script, install_scripts, scripts_for
-from codegenie_node.runtime.sandbox import Sandbox
+from codegenie_node.runtime.old_esbuild import with_old_esbuild
+from codegenie_node.runtime.sandbox import Access, Sandbox
 from codegenie_node.runtime.writes import is_judged, trust_settings
 from codegenie_node.settings import BuildSettings, InstallSettings, StepSettings
 
@@ -98,9 +99,13 @@ def run_scripts(
 def _run_dependency_scripts(sandbox: Sandbox, settings: InstallSettings) -> StepFailed | None:
     manager, checkout = manager_of(sandbox.snapshot), sandbox.checkout
     commands = list(manager.dependency_scripts(sandbox.downloaded))
+    try:
+        access = with_old_esbuild(sandbox) if commands else Access()
+    except StepFailed as failure:
+        return failure
     for argv in commands:
         sandbox.context.progress(f"Running dependencies' install scripts at the {sandbox.side}")
-        done = sandbox.run_script(argv, "install", settings)
+        done = sandbox.run_script(argv, "install", settings, access)
         if not done.ok:
             return StepFailed("install_failed", dependency_failure(done), done.output)
     if commands:
