@@ -68,6 +68,10 @@ class TestsSettings(StepSettings):
     """By name: `postgresql`, `mysql`, `mongodb` or `redis`."""
     setup: list[str] = field(default_factory=list)
     """Shell commands, such as migrations, to run once the services are ready."""
+    start: str | None = None
+    """A shell command that starts the application, for tests that expect it to be up."""
+    port: Annotated[int, Meta(ge=1024, le=65_535)] = 3000
+    """The tests begin once the application of `start` listens here."""
 
 
 @dataclass(frozen=True)

@@ -338,3 +338,9 @@ def test_a_script_that_wraps_the_tests_in_other_checks_stands_for_test(infer):
 def test_a_pattern_reaches_each_script_that_it_names():
     scripts = {"test": "run-s test:*", "test:unit": "jest src/*.js", "lint": "eslint"}
     assert reached("test", scripts) == ["test", "test:unit"]
+
+
+def test_of_several_examples_the_one_for_the_container_is_taken(repo):
+    examples = {"env-example-mongo": "KIND=mongo", "env-example-sql": "KIND=sql"}
+    assert "env.KIND" not in likely(repo, examples)
+    assert likely(repo, {"Dockerfile": "RUN cp env-example-sql .env"})["env.KIND"] == "sql"

@@ -9,7 +9,7 @@ from typing import Any
 
 from codegenie import TrustSignal
 from codegenie.ext import first_few, printable
-from codegenie_node.needs import node_version, setup, suites
+from codegenie_node.needs import application, node_version, setup, suites
 from codegenie_node.needs.infer import Needs
 from codegenie_node.needs.project import Project
 from codegenie_node.project.scripts import scripts_for
@@ -129,12 +129,16 @@ class Extras:
         seeded = [*migrated, *setup.evident_seed(self.project)] if self._bold.kinds else migrated
         prepared = [likely | {"tests.setup": commands} for commands in (migrated, seeded, first)]
         reason = "More tests pass with these. Where the project has no value, it is made up."
-        yield from (Extra(reason, settings) for settings in prepared if self._tests_fall_short)
-        scripts = self.project.manifest.scripts
-        usual = ["test"] if "test" in scripts and scripts_for(self.project.base, "test") else []
+        start = application.start_settings(self.project, likely)
+        started = [prepared[1] | start] if start else []
+        for settings in (*prepared, *started):
+            if self._tests_fall_short:
+                yield Extra(reason, settings)
+        has_test = "test" in self.project.manifest.scripts and self._has_tests
+        usual = ["test"] if has_test and scripts_for(self.project.base, "test") else []
         for name in suites.other_scripts(self.project, self._bold.ci.scripts)[:_MAX_SUITES]:
             chosen = {"tests.scripts": [*(self.value("tests.scripts") or usual), name]}
-            for more in ({}, *prepared[:2]):
+            for more in ({}, *prepared[:2], *started):
                 if name not in (self.value("tests.scripts") or []) or self._tests_fall_short:
                     yield Extra(f"The script {name} holds more tests.", chosen | more)
 
@@ -162,6 +166,11 @@ class Extras:
     def _install_needs_network(self) -> bool:
         details = self.steps()["install"].details
         return "refused_hosts" in details or details.get("degraded_reason") == "install_failed"
+
+    @property
+    def _has_tests(self) -> bool:
+        """False where the runner looks for tests and finds none."""
+        return "tests" in self.steps() and self.steps()["tests"].status != "not_applicable"
 
     @property
     def _tests_fall_short(self) -> bool:

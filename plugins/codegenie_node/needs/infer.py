@@ -75,7 +75,8 @@ class Needs:
         commands = [setup.command(self._project, call) for _, call in self.ci.setup_calls]
         if not commands and set(self.kinds) - {"redis"} and (self._bold or not self.ci.test_runs):
             commands = setup.evident_migration(self._project, self.ci.scripts)
-        return [*setup.env_file(self._project, self.ci.scripts), *dict.fromkeys(commands)]
+        scripts = list(self._project.manifest.scripts) if self._bold else self.ci.scripts
+        return [*setup.env_file(self._project, scripts), *dict.fromkeys(commands)]
 
     @cached_property
     def _in_ci(self) -> list[Server]:

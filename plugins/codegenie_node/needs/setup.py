@@ -25,7 +25,7 @@ _MIGRATION = re.compile(
     r"(test:)?(db:|database:|typeorm:|knex:|prisma:|orm:)?(run:)?migrat(e|ions?)"
     r"(:(run|up|latest|deploy|apply))?(:test)?|db:push"
 )
-_SEED = re.compile(r"(db:|prisma:)?seeds?(:(run|all))?(:test)?")
+_SEED = re.compile(r"(db:|prisma:)?seeds?(:all|:run(:[a-z]+)?)?(:test)?")
 _GENERATOR = re.compile(r"((prisma|db|graphql|gql):)?(generate|codegen)(:(prisma|types))?")
 _NEEDS_ENV_FILE = re.compile(r"--env-file[ =](\./)?\.env(?![\w.-])|\benv-cmd (?!-[fe])")
 _CONFIG_EXAMPLE = re.compile(

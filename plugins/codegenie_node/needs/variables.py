@@ -13,6 +13,7 @@ _EXAMPLE = re.compile(
     rf"|\.?{_MARK}[._-]env"
 )
 _VARIANT = re.compile(rf"\.?env[._-]{_MARK}[._-](?!prod|stag)[\w-]+")
+_CONTAINER = re.compile(r"Dockerfile|(docker-)?compose\.ya?ml")
 _TEST = re.compile(
     rf"\.env([._-]{_MARK})?[._-]{_FOR_TESTS}([._-]{_MARK})?|\.?{_FOR_TESTS}\.env([._-]{_MARK})?"
 )
@@ -83,6 +84,10 @@ def example_file(project: Project) -> str | None:
     folders = [*project.packages, *project.folders, project.path("config"), project.path("env")]
     found = (p for folder in folders for p in project.files(folder, _EXAMPLE))
     variants = [p for p in project.files(project.folder, _VARIANT) if not _is_for_tests(p)]
+    if len(variants) > 1:  # the one that the application's container is made with
+        plain = project.files(project.folder, _CONTAINER)
+        text = "".join(small_text(project.root, path) for path in plain)
+        variants = [path for path in variants if posixpath.basename(path) in text]
     return next(found, variants[0] if len(variants) == 1 else None)
 
 

@@ -34,6 +34,8 @@ class Access:
     loopback: Loopback | None = None
     instead: Path | None = None
     """A folder to write to in place of the checkout, which it may then only read."""
+    launcher: Sequence[str] = ()
+    """The start of a command line that runs the program."""
 
 
 _NOTHING_MORE = Access()
@@ -61,6 +63,11 @@ class Sandbox:
         content = read_downloaded(self.downloaded, path)
         return None if content is None else decode(content)
 
+    def shell(self, command: str) -> list[str]:
+        """The command line that runs `command` with the project's programs."""
+        # npm passes the command on in this variable, and an `npx` inside would obey it too.
+        return [*self.downloaded.toolchain.shell, f"unset npm_config_call; {command}"]
+
     def run(
         self,
         argv: Sequence[str],
@@ -73,7 +80,7 @@ class Sandbox:
         toolchain = self.downloaded.toolchain
         read_only = [self.checkout.root] if access.instead else []
         job = Job(
-            argv=argv,
+            argv=[*access.launcher, *argv],
             root=access.instead or self.checkout.root,
             cwd=self.checkout.project / folder,
             env={**toolchain.environment, **(access.env or {})},
@@ -101,9 +108,7 @@ class Sandbox:
         if isinstance(script, list):
             argv, folder = script, ""
         elif script.name is None:
-            # npm passes the command on in this variable, and an `npx` inside would obey it too.
-            command = f"unset npm_config_call; {script.command}"
-            argv, folder = [*toolchain.shell, command], script.folder
+            argv, folder = self.shell(script.command), script.folder
         else:
             argv, folder = [*toolchain.manager, "run", script.name], script.folder
         self.writes.start()

@@ -11,6 +11,7 @@ from codegenie import Completed
 from codegenie.ext import printable
 from codegenie_node.managers.toolchain import how_it_ended
 from codegenie_node.project.scripts import Script
+from codegenie_node.runtime.application import with_application
 from codegenie_node.runtime.sandbox import Access, Sandbox
 from codegenie_node.runtime.side import Side
 from codegenie_node.runtime.writes import is_judged, trust_settings
@@ -186,7 +187,7 @@ def _run(
     context.progress(f"Running {script} at the {sandbox.side.replace('-', ' ')}")
     writable = [results, observed] if observed else [results]
     access = replace(services, env=env, readable=[probe, *services.readable], writable=writable)
-    done = sandbox.run_script(script, "tests", settings, access)
+    done = sandbox.run_script(script, "tests", settings, with_application(sandbox, access))
     found = read_results(results, sandbox.checkout.project.resolve())
     found = replace(found, cases=tuple(_unless_hollow(case, sandbox) for case in found.cases))
     idle = runs_nothing(sandbox.snapshot, script)

@@ -1,0 +1,42 @@
+// Runs a test script while the application is up: node application.cjs PORT START_AS_JSON SCRIPT...
+"use strict";
+const { spawn } = require("child_process");
+const { connect } = require("net");
+
+const [port, start, ...script] = process.argv.slice(2);
+const KEPT_OUTPUT = 4000;
+const POLL_MS = 100;
+
+const answers = (host) =>
+  new Promise((resolve) => {
+    const socket = connect(Number(port), host, () => resolve(socket.destroy() && true));
+    socket.on("error", () => resolve(false));
+  });
+const isUp = async () => (await answers("127.0.0.1")) || answers("::1");
+
+function quit(code, message) {
+  process.stderr.write(message, () => process.exit(code));
+}
+
+async function main() {
+  // Only in a jail that shares this machine's ports. The tests would reach a person's own server.
+  if (await isUp()) return quit(1, `Error: port ${port} of tests.start is taken\n`);
+  const [program, ...words] = JSON.parse(start);
+  const application = spawn(program, words, { stdio: ["ignore", "pipe", "pipe"] });
+  let output = "";
+  let ended = false;
+  for (const stream of [application.stdout, application.stderr]) {
+    stream.on("data", (chunk) => (output = (output + chunk).slice(-KEPT_OUTPUT)));
+  }
+  application.on("close", () => (ended = true));
+  while (!(await isUp())) {
+    if (ended) return quit(1, `${output}\nError: tests.start ended with no server on port ${port}\n`);
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  }
+  spawn(script[0], script.slice(1), { stdio: "inherit" }).on("exit", (code) => {
+    const said = ended ? `${output}\nError: the application ended during the tests\n` : "";
+    quit(code === null ? 1 : code, said);
+  });
+}
+
+main();
