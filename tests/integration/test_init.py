@@ -89,3 +89,10 @@ def test_install_scripts_are_turned_off_only_in_the_open_and_if_that_gives_a_pas
     assert "# Install scripts are OFF: they need the network (cdn.example.test)" in a["toml"]
     assert not b["settings"]
     assert b["proposed"]["install.hosts"] == ["cdn.example.test"]
+
+
+def test_another_script_takes_the_place_of_one_that_finds_no_tests(repo):
+    repo.commit(project({"test": "echo No tests found; exit 1", "test:e2e": "node --test"}))
+    done = codegenie("init", repo.path)
+    assert done.returncode == 0, done.stderr
+    assert tomllib.loads(done.stdout)["tests"] == {"scripts": ["test:e2e"]}

@@ -132,15 +132,16 @@ class Extras:
         start = application.start_settings(self.project, likely)
         started = [prepared[1] | start] if start else []
         for settings in (*prepared, *started):
-            if self._tests_fall_short:
+            if self._has_tests and self._tests_fall_short:
                 yield Extra(reason, settings)
         has_test = "test" in self.project.manifest.scripts and self._has_tests
         usual = ["test"] if has_test and scripts_for(self.project.base, "test") else []
+        than = "more tests" if self._has_tests else "tests, and `test` finds none"
         for name in suites.other_scripts(self.project, self._bold.ci.scripts)[:_MAX_SUITES]:
             chosen = {"tests.scripts": [*(self.value("tests.scripts") or usual), name]}
             for more in ({}, *prepared[:2], *started):
                 if name not in (self.value("tests.scripts") or []) or self._tests_fall_short:
-                    yield Extra(f"The script {name} holds more tests.", chosen | more)
+                    yield Extra(f"The script {name} holds {than}.", chosen | more)
 
     @cached_property
     def _bold(self) -> Needs:
@@ -170,7 +171,7 @@ class Extras:
     @property
     def _has_tests(self) -> bool:
         """False where the runner looks for tests and finds none."""
-        return "tests" in self.steps() and self.steps()["tests"].status != "not_applicable"
+        return not self._count("found_no_tests")
 
     @property
     def _tests_fall_short(self) -> bool:

@@ -140,6 +140,8 @@ class SuiteComparison:
             output = step.done.output
             summary = _because(f"{step.script} {step.trouble}, and the base fails too", output)
             remedy = remedy_for(output, last_words(output))
+            if not head.cases and finds_no_tests(output):
+                details["found_no_tests"] = True
             return TrustSignal.degraded("base_fails_too", summary, remedy, **details)
         if unjudged := self.failures.new:
             summary = f"{plural(len(unjudged), 'test')} failed that the base could not run"
