@@ -1,7 +1,6 @@
 """What a framework generates before its types can be checked."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.formats import parse_jsonc
 from codegenie_node.project.manifest import manifests
 from codegenie_node.project.scripts import Script
+from codegenie_node.project.semver import is_newer, is_version
 from codegenie_node.runtime.sandbox import Sandbox
 from codegenie_node.runtime.side import Side
 from codegenie_node.runtime.steps import run_scripts
@@ -18,7 +18,7 @@ from codegenie_node.settings import InstallSettings, StepSettings, TypecheckSett
 
 class Generator(NamedTuple):
     package: str
-    since: tuple[int, int]
+    since: str
     """The first release that has the command."""
     command: str
     output: str
@@ -26,13 +26,19 @@ class Generator(NamedTuple):
     """How a path starts, in the package or its `src`, that shows an application, not a library."""
 
 
-_NEXT = Generator("next", (15, 5), "next typegen", ".next", ("app/", "pages/"))
+_NEXT = Generator("next", "15.5.0", "next typegen", ".next", ("app/", "pages/"))
 GENERATORS = (
     Generator(
-        "@sveltejs/kit", (1, 0), "svelte-kit sync", ".svelte-kit", ("svelte.config.", "app.html")
+        "@sveltejs/kit",
+        "1.0.0-next.292",
+        "svelte-kit sync",
+        ".svelte-kit",
+        ("svelte.config.", "app.html"),
     ),
-    Generator("astro", (2, 0), "astro sync", ".astro", ("astro.config.", "pages/")),
-    Generator("nuxt", (3, 0), "nuxt prepare", ".nuxt", ("nuxt.config.", "app.vue", "app/app.vue")),
+    Generator("astro", "2.0.0", "astro sync", ".astro", ("astro.config.", "pages/")),
+    Generator(
+        "nuxt", "3.0.0-0", "nuxt prepare", ".nuxt", ("nuxt.config.", "app.vue", "app/app.vue")
+    ),
     _NEXT,
 )
 _NEXT_TYPES = ("next", "next/image-types/global")
@@ -55,8 +61,8 @@ def is_generated(path: str) -> bool:
     return any(f"/{generator.output}/" in f"/{path}" for generator in GENERATORS)
 
 
-def generate_types(side: Side) -> StepFailed | None:
-    """Ask for it with `side.once`. Raises if `prepare` fails, and returns a generator's failure."""
+def generate_types(side: Side) -> list[StepFailed]:
+    """Ask for it with `side.once`. Raises if `prepare` fails, and returns generators' failures."""
     installed, settings = side.installed, side.context.settings[TypecheckSettings]
     if installed.failure and not installed.failure.is_type_error:
         raise installed.failure
@@ -65,7 +71,7 @@ def generate_types(side: Side) -> StepFailed | None:
     if settings.prepare is not None:
         if failure := run_scripts(sandbox, [Script("", None, settings.prepare)], "prepare", step):
             raise failure
-        return None
+        return []
     failures = []
     for folder, generator in generators_of(side.snapshot):
         if _has_command(sandbox, folder, generator):
@@ -73,15 +79,15 @@ def generate_types(side: Side) -> StepFailed | None:
             failures.append(run_scripts(sandbox, [script], "prepare", step))
         if generator is _NEXT:
             _declare_next(sandbox, folder)
-    return next(filter(None, failures), None)
+    return list(filter(None, failures))
 
 
 def _has_command(sandbox: Sandbox, folder: str, generator: Generator) -> bool:
     path = f"node_modules/{generator.package}/package.json"
     places = (posixpath.join(f, path) for f in (folder, ""))
     manifest = parse_jsonc(next(filter(None, map(sandbox.text_or_none, places)), "")) or {}
-    release = re.findall(r"\d{1,9}", str(manifest.get("version")))[:2]
-    return tuple(map(int, release)) >= generator.since
+    version = str(manifest.get("version"))
+    return is_version(version) and not is_newer(generator.since, version)
 
 
 def _declare_next(sandbox: Sandbox, folder: str) -> None:

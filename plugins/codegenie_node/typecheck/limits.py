@@ -31,10 +31,10 @@ def without_a_checker(types: TypeComparison) -> Iterator[str]:
 
 def caveats(types: TypeComparison, unchecked: list[str]) -> Iterator[str]:
     """Raises StepFailed if only the head's generator fails."""
-    if failure := types.sides.head.once(generate_types):
+    if failures := types.sides.head.once(generate_types):
         if not types.sides.base.once(generate_types):
-            raise failure
-        yield f"generated types are missing: {failure.summary}, at the base too"
+            raise failures[0]
+        yield f"generated types are missing: {failures[0].summary}, at the base too"
     yield from without_a_checker(types)
     head = types.context.head
     if unchecked:
