@@ -6,6 +6,7 @@ const { connect } = require("net");
 const [port, start, ...script] = process.argv.slice(2);
 const KEPT_OUTPUT = 4000;
 const POLL_MS = 100;
+const PATIENCE_S = 60;
 
 const answers = (host) =>
   new Promise((resolve) => {
@@ -30,7 +31,10 @@ async function main() {
   }
   application.on("close", () => (ended = true));
   while (!(await isUp())) {
-    if (ended) return quit(1, `${output}\nError: tests.start ended with no server on port ${port}\n`);
+    if (ended || process.uptime() > PATIENCE_S) {
+      const when = ended ? "when it ended" : `after ${PATIENCE_S} s`;
+      return quit(1, `${output}\nError: tests.start had no server on port ${port} ${when}\n`);
+    }
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
   spawn(script[0], script.slice(1), { stdio: "inherit" }).on("exit", (code) => {
