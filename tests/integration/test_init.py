@@ -96,3 +96,8 @@ def test_another_script_takes_the_place_of_one_that_finds_no_tests(repo):
     done = codegenie("init", repo.path)
     assert done.returncode == 0, done.stderr
     assert tomllib.loads(done.stdout)["tests"] == {"scripts": ["test:e2e"]}
+
+
+def test_a_script_that_only_repeats_some_of_the_tests_is_not_added(repo):
+    repo.commit(project({"test": "node --test", "test:unit": "node --test test/a.test.js"}))
+    assert "tests" not in tomllib.loads(codegenie("init", repo.path).stdout)

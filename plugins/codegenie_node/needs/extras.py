@@ -139,8 +139,12 @@ class Extras:
         than = "more tests" if self._has_tests else "tests, and `test` finds none"
         for name in suites.other_scripts(self.project, self._bold.ci.scripts)[:_MAX_SUITES]:
             chosen = {"tests.scripts": [*(self.value("tests.scripts") or usual), name]}
+            if self._ran_every_file:
+                return
+            old = self._shortfall
             for more in ({}, *prepared[:2], *started):
-                if name not in (self.value("tests.scripts") or []) or self._tests_fall_short:
+                is_kept = name in (self.value("tests.scripts") or [])
+                if not is_kept or self._is_stuck("tests") or self._shortfall > old:
                     yield Extra(f"The script {name} holds {than}.", chosen | more)
 
     @cached_property
@@ -175,7 +179,19 @@ class Extras:
 
     @property
     def _tests_fall_short(self) -> bool:
-        return self._is_stuck("tests") or any(map(self._count, ("tests_failed", "tests_skipped")))
+        return self._is_stuck("tests") or self._shortfall > 0
+
+    @property
+    def _shortfall(self) -> int:
+        return self._count("tests_failed") + self._count("tests_skipped")
+
+    @property
+    def _ran_every_file(self) -> bool:
+        """Another script would then only repeat some of them."""
+        signal = self.steps().get("tests")
+        if signal is None or not signal.passed or "runners" not in signal.details:
+            return False
+        return not (signal.details.get("files_not_run") or self._count("files_not_loaded"))
 
     def _count(self, name: str) -> int:
         signal = self.steps().get("tests")
