@@ -14,6 +14,8 @@ from typing import IO, Any
 import click
 
 PROSE = [":!*.md", ":!.github", ":!docs", ":!LICENSE"]
+LOCKFILES = ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"]
+CHECKSUM = "sha(1|512)-|checksum: "
 
 
 @click.group()
@@ -25,11 +27,13 @@ def main() -> None:
 @click.argument("repo", type=click.Path(exists=True, path_type=Path))
 @click.option("--last", default=15, help="How many first-parent commits, prose-only ones left out.")
 @click.option("--until", default="HEAD", help="The newest commit.")
+@click.option("--locked", is_flag=True, help="Only commits that change which packages are locked.")
 @click.argument("flags", nargs=-1, type=click.UNPROCESSED)
-def run(repo: Path, last: int, until: str, flags: tuple[str, ...]) -> None:
+def run(repo: Path, last: int, until: str, locked: bool, flags: tuple[str, ...]) -> None:
     """Print one JSON line for each commit."""
-    listing = ["git", "rev-list", "--first-parent", "--reverse", f"-{last}", until, "--", *PROSE]
-    for commit in subprocess.check_output(listing, cwd=repo, text=True).split():
+    which = [f"-G{CHECKSUM}", "--", *LOCKFILES] if locked else ["--", *PROSE]
+    listing = ["git", "log", "--first-parent", "--no-patch", "--format=%H", f"-{last}", until]
+    for commit in subprocess.check_output([*listing, *which], cwd=repo, text=True).split()[::-1]:
         sides = ["--base", f"{commit}~1", "--head", commit, "--keep-going", "--format", "json"]
         argv = [sys.executable, "-m", "codegenie", "verify", str(repo), *sides, *flags]
         done = subprocess.run(argv, capture_output=True, text=True, check=False)
