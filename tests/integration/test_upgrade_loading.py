@@ -17,6 +17,7 @@ function Request() {}
 Request.prototype.param = Request.prototype.get = String;
 const app = () => ({ route(path, handler) {}, del: JSON.parse, limit() {} });
 Object.assign(app, { Request, old: String, safe: String, save: String, LEGACY: true });
+Object.assign(app, { bundled: String, queue: () => ({}) });
 module.exports = app;
 """
 NEW = """\
@@ -27,6 +28,9 @@ const safe = function () { throw new Error("safe is gone"); };
 const limit = (path, number) => number.toFixed();
 const save = async (path, done) => { if (done) throw new TypeError("await it"); };
 module.exports = Object.assign(() => ({ route, limit }), { Request, fresh: String, safe, save });
+Object.defineProperty(Request.prototype, "query", { get: Object });
+Object.defineProperty(module.exports, "bundled", { get() { throw new Error("sold apart"); } });
+module.exports.queue = () => Object.defineProperty({}, "drain", { value: String });
 """
 WEB = 'const web = require("web");\n'
 PASSING = {"test.js": "// It calls nothing.\n"}
@@ -40,6 +44,9 @@ BROKEN = {
     "named.mjs": 'import { old } from "modern";\nexport const run = () => old();\n',
     "member.js": f"{WEB}exports.run = (text) => web.old(text);\n",
     "stub.js": f"{WEB}exports.run = (text) => web.safe(text);\n",
+    "getter.js": f"{WEB}exports.run = () => web.bundled();\n",
+    "assigned.js": f"{WEB}exports.run = (work, done) => {{ web.queue(work).drain = done; }};\n",
+    "query.js": f'{WEB}web().route("/", (req) => {{ req.query = {{}}; }});\n',
     "instance.js": f"{WEB}const app = web();\nexports.run = (path) => app.del(path, () => {{}});\n",
     "routes.js": f'{WEB}web().route("/", require("./handler"));\n',
     "handler.js": 'module.exports = (req) => req.param("id");\n',
@@ -61,6 +68,7 @@ if (fs.readFileSync("logs/a", "utf8") !== "a") throw new Error("not written");
 """,
     "always.js": f'{WEB}throw new Error("as at the base");\n',
     "strict.js": f'{WEB}exports.make = (limit) => web().limit("/*", limit);\n',
+    "adds.js": f'{WEB}web().route("/", (req) => {{ req.user = web.queue().label = 1; }});\n',
     "guarded.js": f"{WEB}exports.run = (text) => (web.fresh || web.old)(text);\n",
     "switched.js": f"{WEB}exports.run = (text) => web.LEGACY ? web.old(text) : text;\n",
 }
@@ -115,6 +123,9 @@ def judged(tmp_path_factory):
         ("named.mjs", 1, "load-fails", "modern", "does not provide an export named 'old'"),
         ("member.js", 2, "export-missing", "web", "`web.old` exists at the base, and not at"),
         ("stub.js", 2, "export-missing", "web", "safe is gone"),
+        ("getter.js", 2, "export-missing", "web", "sold apart"),
+        ("assigned.js", 2, "export-missing", "web", "`web.queue().drain` can be assigned at the"),
+        ("query.js", 2, "export-missing", "web", "`req.query` can be assigned at the base"),
         ("instance.js", 3, "export-missing", "web", "`web().del` exists"),
         ("handler.js", 1, "export-missing", "web", "`req.param` exists"),
         ("handed.js", 1, "export-missing", "single", "`single` is a function at the base"),

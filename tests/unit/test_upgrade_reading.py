@@ -72,6 +72,8 @@ def modules(files, built=None, **manifest):
         ("x/a.js", {"x/package.json": {"type": "module"}}, {}, Load("x/a.js", True)),
         ("x/a.cjs", {"x/package.json": {"type": "module"}}, {}, Load("x/a.cjs", False)),
         ("a.js", {"a.js": 'import b from "b";'}, {}, None),
+        ("a.js", {"a.js": "export default 1;"}, {}, None),
+        ("a.js", {"a.js": "exports = module.exports = 1;\nimports.a();"}, {}, Load("a.js", False)),
         ("src/a.ts", {}, {}, None),
         ("src/a.ts", {}, {"dist/a.js": ";"}, Load("dist/a.js", False)),
         ("src/a.mts", {}, {"build/src/a.mjs": ";"}, Load("build/src/a.mjs", True)),

@@ -156,6 +156,8 @@ def _use_break(survey: Survey, use: Use, answer: Answer) -> Break:
             what = "no manifest declares it, and it is within reach at the base but not at the head"
     elif answer.status == "missing":
         what = f"`{chain.up_to(answer.step + 1)}` exists at the base, and not at the head"
+    elif answer.status == "readonly":
+        what = f"`{chain}` can be assigned at the base, and is read-only at the head"
     elif answer.status == "uncallable":
         what = f"`{chain.up_to(answer.step)}` is a function at the base, and not at the head"
     else:

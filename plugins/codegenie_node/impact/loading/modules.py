@@ -17,7 +17,7 @@ _ASIDE = re.compile(
     r"(^|/)(\.[^/]+|examples?|demos?|docs?|samples?|bench(marks?)?|templates?|cypress|coverage)/"
     r"|(^|/)(\.[^/]+|[^/]+\.(conf|config|setup|stories|bench)(\.\w+)?\.[cm]?[jt]sx?)$"
 )
-_ESM = re.compile(r"""^\s*(import\s*[\w{*"'][^(]|export\s*(\{|\*|\w+\s))""", re.MULTILINE)
+_ESM = re.compile(r"""^\s*(import(\s*[{*"']|\s+[\w$])|export(\s*[{*]|\s+\w))""", re.MULTILINE)
 _BUNDLER = re.compile(
     r"(?<![\w./-])(vite|webpack[\w-]*|rollup|parcel|esbuild|browserify|next|nuxt|astro|tsup|ng"
     r"|react-scripts|react-native|expo|vue-cli-service|wrangler)(\s|$)"

@@ -31,7 +31,7 @@ def _is_certain(survey: Survey, use: Use) -> bool:
     """Plugins add members to an app or a request, and to a package once their file has loaded."""
     load = survey.modules.runnable(use.path)
     return (
-        use.role != "read"
+        use.role not in ("read", "write")
         and bool(survey.impact.moved_by(use))
         and all(step.kind in ("get", "new") for step in use.chain.steps[:-1])
         and load is not None

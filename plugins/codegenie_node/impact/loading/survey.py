@@ -22,7 +22,7 @@ from codegenie_node.source.chains import Chain
 from codegenie_node.source.syntax import SOURCE
 from codegenie_node.source.usage import Use
 
-BROKEN = ("throws", "unloadable", "missing", "uncallable", "stub")
+BROKEN = ("throws", "unloadable", "missing", "uncallable", "readonly", "stub")
 _CREDENTIAL = re.compile(
     r"process\.env\.(\w*(?:KEY|SECRET|TOKEN|PASSWORD|_URL|_URI|DSN)\w*)\b(?!\s*(?:\|\||\?\?))"
 )
@@ -130,6 +130,8 @@ class Survey:
             hops[-1] = Hop(hops[-1].kind, "", ())
         elif use.role == "pass":
             hops.append(Hop("call", "", ()))
+        elif use.role == "write":
+            hops[-1] = Hop("set", hops[-1].name, ())
         if waits := [n for n, step in enumerate(steps) if step.kind == "callback"]:
             hops[: waits[-1]] = [Hop(step.kind, step.name, ()) for step in steps[: waits[-1]]]
         return replace(self._lookup(chain, hops), call=call, control=control)
@@ -154,11 +156,14 @@ def _for_the_base(task: Task, at_head: Answer) -> Task:
 def _is_needed(use: Use, written: set[tuple[str, ...]]) -> bool:
     """What a call returns is data, whose fields may well be absent. Only its methods count."""
     chain = use.chain
-    on_the_way = (_place_of(chain.up_to(count + 1)) for count in range(len(chain.steps)))
+    passed = len(chain.steps) - (use.role == "write")
+    on_the_way = (_place_of(chain.up_to(count + 1)) for count in range(passed))
     if use.guarded or not written.isdisjoint(on_the_way):
         return False
     if use.role == "read":
         return bool(chain.steps) and chain.is_static
+    if use.role == "write":
+        return bool(chain.steps) and chain.steps[-1].kind == "get"
     return use.role in ("import", "call", "pass")
 
 

@@ -14,6 +14,7 @@ Status = Literal[
     "unloadable",
     "missing",
     "uncallable",
+    "readonly",
     "stub",  # it is there, but only to throw
     "stopped",  # it exits with an error, starts a program, or needs what the jail withholds
     "late",
@@ -29,7 +30,7 @@ class Load(Struct, frozen=True, tag=True):
 
 
 class Hop(Struct, frozen=True):
-    """A `Step`, as the probe takes it."""
+    """A `Step`, as the probe takes it. The kind `set` asks whether a member can be assigned."""
 
     kind: str
     name: str

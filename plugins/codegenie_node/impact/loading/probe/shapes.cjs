@@ -68,6 +68,7 @@ function filesIn(folder, found = []) {
 }
 
 function survey(specifier, from, exported) {
+  if (known.has(exported)) return known.get(exported);
   const modules = modulesBehind(specifier, from);
   const texts = new Map();
   const textOf = (isDeclaration) => {
@@ -79,7 +80,8 @@ function survey(specifier, from, exported) {
     }
     return texts.get(isDeclaration);
   };
-  return { shapes: shapesOf(exported, modules), textOf };
+  known.set(exported, { shapes: shapesOf(exported, modules), textOf });
+  return known.get(exported);
 }
 
 // The names of the classes and interfaces that declare the member.
@@ -99,8 +101,7 @@ function declarers(texts, member) {
 // `variable` is the name that a callback gives the object. A call's result has none.
 function lookUp(specifier, from, exported, name, variable) {
   if (!/^[\w$]+$/.test(name) || BUILT_IN.some((type) => name in type.prototype)) return "unknown";
-  if (!known.has(exported)) known.set(exported, survey(specifier, from, exported));
-  const { shapes, textOf } = known.get(exported);
+  const { shapes, textOf } = survey(specifier, from, exported);
   const fits = (label) => !variable || resembles(variable, label);
   const fitting = shapes.filter(([label]) => fits(label));
   if (fitting.some(([, shape]) => attempt(() => name in shape, false))) return "ok";
@@ -114,4 +115,21 @@ function lookUp(specifier, from, exported, name, variable) {
   return textOf(false).some((text) => defined.test(text)) ? "unknown" : "missing";
 }
 
-module.exports = { lookUp };
+// Outside strict mode an assignment to such a member is dropped in silence.
+function isReadOnly(object, name) {
+  for (let owner = Object(object); owner; owner = Object.getPrototypeOf(owner)) {
+    const member = Object.getOwnPropertyDescriptor(owner, name);
+    if (member) return !member.writable && !member.set;
+  }
+  return false;
+}
+
+// Of all the objects that a callback's `variable` may stand for, and that have the member.
+function isReadOnlyOnAll(specifier, from, exported, name, variable) {
+  const owners = survey(specifier, from, exported).shapes.filter(
+    ([label, shape]) => resembles(variable, label) && attempt(() => name in shape, false),
+  );
+  return owners.length > 0 && owners.every(([, shape]) => isReadOnly(shape, name));
+}
+
+module.exports = { isReadOnly, isReadOnlyOnAll, lookUp };

@@ -4,7 +4,7 @@ const Module = require("module");
 const path = require("path");
 const vm = require("vm");
 const { failure, settled } = require("./outcome.cjs");
-const { lookUp } = require("./shapes.cjs");
+const { isReadOnly, isReadOnlyOnAll, lookUp } = require("./shapes.cjs");
 
 // For arguments that are only known at run time, where the call's result is needed.
 const STAND_INS = [() => undefined, () => "", () => ({}), () => function () {}];
@@ -91,6 +91,10 @@ async function walk(task, exported, from, project) {
   // Where the value can't be had, the package may still show whether it has such a method.
   const byShape = (next, label) => {
     const [member, call] = task.steps.slice(next);
+    if (label && member && member.kind === "set") {
+      const isFixed = isReadOnlyOnAll(task.specifier, from, exported, member.name, label);
+      return { status: isFixed ? "readonly" : "ok", step: next };
+    }
     if (task.steps.length !== next + 2 || member.kind !== "get" || call.kind !== "call") {
       return { status: "unknown" };
     }
@@ -106,6 +110,8 @@ async function walk(task, exported, from, project) {
       if (given.kind === "get") {
         [self, value] = [value, value[given.name]];
         if (value === undefined) return { status: "missing", step, trial };
+      } else if (given.kind === "set") {
+        if (isReadOnly(value, given.name)) return { status: "readonly", step, trial };
       } else if (given.kind === "await") {
         const waited = await settled(value, 100).catch(() => ({ stalled: true }));
         if (waited.stalled) return byShape(step + 1);
@@ -127,7 +133,8 @@ async function walk(task, exported, from, project) {
         [self, value] = [undefined, result.value];
       }
     } catch (error) {
-      return self === exported ? { ...failure("stub", error, project), step, trial } : { status: "unknown" };
+      const isExport = task.steps.slice(0, step + 1).every(({ kind }) => kind === "get");
+      return isExport ? { ...failure("stub", error, project), step, trial } : { status: "unknown" };
     }
   }
   return { status: "ok", trial };
