@@ -38,31 +38,29 @@ class Segment(NamedTuple):
     """From 0, while the line counts from 1."""
 
 
-def as_v8_counts(text: str) -> str:
-    """With one character for each UTF-16 unit."""
-    return _ASTRAL.sub("??", text)
+@dataclass(frozen=True)
+class ScriptText:
+    """Its offsets are those of V8."""
 
+    file: str
+    source: str
 
-def line_starts(text: str) -> list[int]:
-    return [0, *(found.end() for found in _LINE_END.finditer(text))]
+    @cached_property
+    def text(self) -> str:
+        """With one character for each UTF-16 unit."""
+        return _ASTRAL.sub("??", self.source)
+
+    @cached_property
+    def starts(self) -> list[int]:
+        return [0, *(found.end() for found in _LINE_END.finditer(self.text))]
 
 
 @dataclass(frozen=True)
-class LoadedScript:
-    file: str
-    source: str
+class LoadedScript(ScriptText):
     source_map: str
     map_folder: str
     """An absolute path, like `project`."""
     project: str
-
-    @cached_property
-    def text(self) -> str:
-        return as_v8_counts(self.source)
-
-    @cached_property
-    def starts(self) -> list[int]:
-        return line_starts(self.text)
 
     @cached_property
     def _map(self) -> _SourceMap | None:

@@ -8,33 +8,21 @@ from tree_sitter import Node
 
 from codegenie_node.source import syntax
 from codegenie_node.source.syntax import field, text_of
-from codegenie_node.testrun.scripts import as_v8_counts, line_starts
+from codegenie_node.testrun.scripts import ScriptText
 
+CALLS = ("call_expression", "new_expression")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
 @dataclass(frozen=True)
-class Code:
-    """Its offsets are those of V8."""
-
-    path: str
-    source: str
-
-    @cached_property
-    def text(self) -> str:
-        return as_v8_counts(self.source)
-
-    @cached_property
-    def starts(self) -> list[int]:
-        return line_starts(self.text)
-
+class Code(ScriptText):
     @cached_property
     def root(self) -> Node:
-        return syntax.parse(self.path, _NOT_ASCII.sub("_", self.text))
+        return syntax.parse(self.file, _NOT_ASCII.sub("_", self.text))
 
     @cached_property
     def calls(self) -> list[Node]:
-        found = syntax.find(self.root, ("call_expression", "new_expression"))
+        found = syntax.find(self.root, CALLS)
         return sorted(found, key=lambda call: callee(call).start_byte)
 
     def offset(self, line: int, column: int) -> int:
@@ -45,7 +33,7 @@ class Code:
         """V8 places a call at its name, at its parenthesis, or at `new`."""
         node = self.root.descendant_for_byte_range(max(offset, 0), max(offset, 0) + 1)
         around = (node, *syntax.ancestors(node)) if node and offset >= 0 else ()
-        return next((n for n in around if n.type in ("call_expression", "new_expression")), None)
+        return next((n for n in around if n.type in CALLS), None)
 
 
 def callee(call: Node) -> Node:
