@@ -145,7 +145,8 @@ def test_a_finding_says_what_each_side_did(result):
 
 def test_no_secret_reaches_the_report(result):
     report = str(verify_document(result).signals)
-    assert "db://host/" in report
+    assert "@own/lib.link() gave" in report
+    assert "db://host/" not in report
     assert SECRET not in report
     assert "dark" not in report
 

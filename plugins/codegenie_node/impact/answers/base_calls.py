@@ -7,9 +7,9 @@ import msgspec
 
 from codegenie import GateContext
 from codegenie.ext import cache_key, load_bytes, store_bytes
+from codegenie_node.impact.answers.redaction import secret_values
 from codegenie_node.impact.answers.sightings import Sightings
 from codegenie_node.impact.answers.watch import watch_of
-from codegenie_node.impact.answers.wording import secret_values
 from codegenie_node.impact.change import Impact
 from codegenie_node.runtime.side import Sides
 from codegenie_node.source.graph import ImportGraph

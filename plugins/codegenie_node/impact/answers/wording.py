@@ -1,33 +1,15 @@
 """A difference in words. Arguments are never shown, and of an answer only the part that differs."""
 
-import re
 from collections.abc import Sequence
 from itertools import takewhile
 
-from codegenie import GateContext
-from codegenie.ext import REDACTED, Redactor, first_few, one_line
+from codegenie.ext import REDACTED, first_few, one_line
 from codegenie_node.impact.answers.differences import Difference, Path
+from codegenie_node.impact.answers.redaction import holds_a_secret, names_a_secret, redacted
 from codegenie_node.impact.moved import Moved
-from codegenie_node.settings import TestsSettings
 from codegenie_node.testrun.observed import ENVIRONMENT, Call, Place
 
 _SHOWN = 60
-_SHORTEST_SECRET = 4
-_SECRET_NAME = re.compile(
-    r"(?i)secret|passw|pwd|pass$|token|credential|auth|key$|cookie|session|salt|dsn"
-)
-
-
-def secret_values(context: GateContext) -> list[str]:
-    """What the settings give the tests, and nobody should see. The longest comes first."""
-    tests = context.settings[TestsSettings]
-    values = [
-        value for name, value in tests.env.items() if _SECRET_NAME.search(name) or "@" in value
-    ]
-    values += [service.password or "" for service in tests.services.values()]
-    return sorted(
-        (value for value in values if len(value) >= _SHORTEST_SECRET), key=len, reverse=True
-    )
 
 
 def message(
@@ -36,7 +18,8 @@ def message(
     base, head = difference.base, difference.head
     who = first_few([str(moved) for moved in moves])
     if base.failed != head.failed:
-        what = f"{_ending(base, secrets)} at the base, and {_ending(head, secrets)} at the head"
+        before, after = _ending(base, head, secrets), _ending(head, base, secrets)
+        what = f"{before} at the base, and {after} at the head"
     elif difference.before == "returned":
         what = "gave its answer at once at the base, and gives a promise at the head"
     elif difference.effect == ENVIRONMENT:
@@ -64,42 +47,36 @@ def function_name(call: Call) -> str:
     return one_line(f"{call.package}{joint}{call.api}()", 100)
 
 
-def _ending(call: Call, secrets: Sequence[str]) -> str:
+def _ending(call: Call, other: Call, secrets: Sequence[str]) -> str:
     if not call.failed:
         return "gave an answer"
+    if isinstance(other.value, str) and holds_a_secret(other.value, secrets):
+        return "threw"
     # A parser's later lines quote its input.
-    first = _hidden(call.message.strip('"'), secrets).partition("\n")[0]
+    first = redacted(call.message.strip('"'), secrets).partition("\n")[0]
     return f'threw "{one_line(first, 200)}"' if first else "threw"
 
 
 def _part(path: Path, secrets: Sequence[str]) -> str:
     steps = (f"[{name}]" if name.isdigit() else f".{name}" for name in path)
-    return one_line(_hidden("".join(steps).removeprefix("."), secrets), 100)
+    return one_line(redacted("".join(steps).removeprefix("."), secrets), 100)
 
 
 def _excerpts(difference: Difference, secrets: Sequence[str]) -> tuple[str, str]:
-    """Of long texts, the place where they part."""
+    """Of long texts, the place where they part.
+
+    One side may have a secret in a form that no longer looks like one, so both are blanked.
+    """
     values = (difference.before, difference.after)
-    if any(map(_SECRET_NAME.search, (*difference.path, difference.head.api))):
+    is_named = any(map(names_a_secret, (*difference.path, difference.head.api)))
+    if is_named or any(holds_a_secret(value, secrets) for value in values):
         old, new = (REDACTED if value[:1] in '"-0123456789' else value for value in values)
         return old, "another value" if old == new else new
-    old, new = (_hidden(value, secrets).replace("\n", "\\n") for value in values)
+    old, new = (value.replace("\n", "\\n") for value in values)
     shared = sum(1 for _ in takewhile(bool, map(str.__eq__, old, new)))
     start = max(shared - _SHOWN // 3, 0) if max(len(old), len(new)) > _SHOWN else 0
 
     def cut(text: str) -> str:
         return "…" * bool(start) + text[start : start + _SHOWN] + "…" * (len(text) > start + _SHOWN)
 
-    return cut(old), "another value" if old == new else cut(new)
-
-
-def _hidden(text: str, secrets: Sequence[str]) -> str:
-    for value in secrets:
-        text = text.replace(value, REDACTED)
-    text = re.sub(
-        rf"((?:{_SECRET_NAME.pattern[4:].replace('$', '')})\w*[\"']?\s*[=:]\s*[\"']?)[^\s&\"',;]+",
-        rf"\1{REDACTED}",
-        text,
-        flags=re.I,
-    )
-    return Redactor()(text)
+    return cut(old), cut(new)

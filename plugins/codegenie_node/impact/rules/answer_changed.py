@@ -10,6 +10,7 @@ from codegenie_node.impact.answers import used, wording
 from codegenie_node.impact.answers.adapted import edited_sources, is_adapted
 from codegenie_node.impact.answers.base_calls import base_calls, base_graph
 from codegenie_node.impact.answers.differences import Difference, differences
+from codegenie_node.impact.answers.redaction import secret_values
 from codegenie_node.impact.answers.sightings import Seen, Sightings
 from codegenie_node.impact.answers.watch import (
     Unwatched,
@@ -128,6 +129,6 @@ def _outcomes(impact: Impact, found: list[_Used]) -> Iterator[Outcome]:
         else:
             reported.add(place)
             said = wording.message(
-                difference, [own] if own else moves, readers, wording.secret_values(context)
+                difference, [own] if own else moves, readers, secret_values(context)
             )
             yield Fault(said, place.file, place.line or None)
