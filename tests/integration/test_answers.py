@@ -31,6 +31,8 @@ exports.paths = () => [__filename, require("fs").mkdtempSync(`${require("os").tm
 exports.address = () => `http://127.0.0.1:${20000 + (process.pid % 1000) + isNew}`;
 exports.agent = () => `library/${require("./package.json").version}`;
 exports.refuse = () => { throw new Error(isNew ? "Not valid." : "invalid"); };
+exports.clean = () => (isNew ? true : undefined);
+exports.list = () => (isNew ? ["b", "a"] : ["a", "b"]);
 exports.same = (value) => value;
 """
 CHANGED = {
@@ -46,6 +48,8 @@ CHANGED = {
     "a method": "new lib.Counter().next()",
     "a field": "{ const c = new lib.Counter(); return c.check() || c.errors[0].where; }",
     "a lost field": "{ const c = new lib.Counter(1); c.read(); return c.port; }",
+    "an order": "lib.list(1)[0]",
+    "a new result": "String(lib.clean(1))",
     "a secret": "lib.link(process.env.DB_PASSWORD)",
 }
 HARMLESS = {
@@ -53,6 +57,8 @@ HARMLESS = {
     "a dropped result": "{ lib.value(1); }",
     "its truth": "(lib.value(2) ? 1 : 0)",
     "another's field": "{ const d = new lib.Counter(2); d.read(); return new Set().size; }",
+    "a new result that is only returned": "lib.clean()",
+    "an order that is sorted": "lib.list().sort()",
     "the time": "lib.now()",
     "chance": "[1, 2, 3, 4].map((n) => lib.coin(n))",
     "paths": "lib.paths()",
@@ -154,8 +160,40 @@ def test_no_secret_reaches_the_report(result):
 def test_code_that_the_patch_adapts_is_left_to_the_reviewer(world):
     repo = upgraded(world, {"index.js": source({"a": "lib.value()"}), "test/a.test.js": TEST})
     result = judged(repo.write({"index.js": source({"a": "parseInt(lib.value())"})}))
-    assert result.passed
+    assert (result.verdict, result.confidence) == ("pass", "medium")
     assert "answers otherwise at index.js:2" in gaps(result)
+
+
+def test_an_edit_to_a_helper_that_never_sees_the_answer_excuses_nothing(world):
+    code = source({"a": '{ log("a"); return lib.value() * 2; }'}) + "const log = (m) => m;\n"
+    repo = upgraded(world, {"index.js": code, "test/a.test.js": TEST})
+    result = judged(repo.write({"index.js": code.replace("=> m;", "=> m.trim();")}))
+    assert [finding.line for finding in answers(result)] == [2]
+
+
+def test_a_place_has_run_only_if_a_call_was_seen_and_is_named_if_none_was_compared(world):
+    uses = {
+        "ran": "lib.same(`at ${process.hrtime.bigint()}`)",
+        "passed on": "[`at ${process.hrtime.bigint()}`].map(lib.same)",
+        "guarded": "{ try { deny(); lib.value(); } catch {} }",
+        "a method": "{ const c = new lib.Counter(unique); try { deny(); c.next(); } catch {} }",
+        "never passed on": "() => [].map(lib.value)",
+    }
+    helpers = "const unique = `at ${process.hrtime.bigint()}`, deny = () => { throw 1; };\n"
+    result = judged(upgraded(world, {"index.js": source(uses) + helpers, "test/a.test.js": TEST}))
+    [row] = signal(result, "upgrade").details["packages"]
+    assert (row["sites"], [site["line"] for site in row["sites_not_run"]]) == (6, [4, 5, 6])
+    assert "no answer of @own/lib was compared at index.js:2, index.js:3" in gaps(result)
+    assert (result.verdict, result.confidence) == ("pass", "medium")
+
+
+def test_the_application_that_the_tests_ask_is_watched_too(world):
+    serve = "createServer((_, out) => out.end(String(lib.value()))).listen(4123);"
+    asks = 'require("node:test").it("asks", () => fetch("http://localhost:4123"));\n'
+    files = {"index.js": f'{source({})}require("http").{serve}\n', "test/a.test.js": asks}
+    repo = upgraded(world, files, scripts=SCRIPTS | {"start": "node index.js"})
+    result = judged(repo, "tests.start=npm start", "tests.port=4123")
+    assert [(finding.path, finding.line) for finding in answers(result)] == [("index.js", 2)]
 
 
 UNCHANGED = """\

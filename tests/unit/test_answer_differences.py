@@ -2,7 +2,7 @@
 
 import pytest
 
-from codegenie_node.impact.answers.differences import differences
+from codegenie_node.impact.answers.differences import compared_keys, differences, key_of
 from codegenie_node.impact.answers.wording import message
 from codegenie_node.impact.moved import Moved
 from codegenie_node.testrun.observed import Call, Container, Place, read_observed
@@ -71,6 +71,20 @@ def test_a_call_with_several_outcomes_is_compared_only_for_the_same_code():
     assert parts(base, head, same_code=False) == []
 
 
+def test_a_call_counts_as_compared_only_if_the_base_made_its_like():
+    base = [call("1"), call("1", given="a time"), call("1", given="state")]
+    head = [call("1"), call("1", given="later"), call("1", given="state"), call("2", given="state")]
+    assert compared_keys(base, head, same_code=False) == {key_of(head[0])}
+
+
+@pytest.mark.parametrize(("items", "array"), [("21", ("files",)), ("23", None), ("22", None)])
+def test_an_array_is_only_reordered_if_it_keeps_its_items(items, array):
+    def listing(values):
+        return [call(data(files=Container("array", dict(zip("01", values, strict=True)))))]
+
+    assert {one.reordered for one in found(listing("12"), listing(items))} == {array}
+
+
 @pytest.mark.parametrize(
     "answer",
     [
@@ -79,6 +93,9 @@ def test_a_call_with_several_outcomes_is_compared_only_for_the_same_code():
         lambda n: call(f'"user=a&api_key=hunter{n}"'),
         lambda n: call(f'"postgres://app:hunter{n}@db/app"'),
         lambda n: call(f'"the hunter-given {n}"'),
+        lambda n: call('"postgres://app:hunter#3x@db"' if n == 1 else '"postgres://app:hunter"'),
+        lambda n: call('"hunter"' if n == 1 else '"hunter-given"'),
+        lambda n: call('"hunter-given"') if n == 1 else call(None, "threw", message='"hunter"'),
         lambda n: call("1") if n == 1 else call(None, "threw", message='"bad line\nhunter: 2"'),
     ],
 )

@@ -32,12 +32,14 @@ def upgrade(context: GateContext) -> TrustSignal:
         return TrustSignal.skipped(f"not run, because {failure.summary}")
     findings: list[Finding] = []
     notes: dict[str, str] = {}
+    caveats: list[str] = []
     for rule, outcome in dict.fromkeys(outcomes(impact)):
         if isinstance(outcome, Fault):
             findings.append(Finding(rule, outcome.message, outcome.path, outcome.line))
         else:
             notes.setdefault(outcome.reason, rule)
-    return with_evidence(_signal(len(impact.moves.packages), findings, notes), impact)
+            caveats += [outcome.caveat] if outcome.caveat else []
+    return with_evidence(_signal(len(impact.moves.packages), findings, notes), impact, caveats)
 
 
 def _signal(moved: int, findings: list[Finding], notes: dict[str, str]) -> TrustSignal:

@@ -1,6 +1,7 @@
 """How much of each move the tests have shown to work."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -10,14 +11,16 @@ from codegenie.ext import first_few
 from codegenie_node.impact.answers.sightings import Sightings
 from codegenie_node.impact.answers.watch import Unwatched, head_sightings, own_imports, unrecorded
 from codegenie_node.impact.change import Impact
-from codegenie_node.impact.moved import Moved
+from codegenie_node.impact.moved import Moved, Moves
 from codegenie_node.impact.tooling import tooling_moves
+from codegenie_node.project.lockfile import Lockfile
 from codegenie_node.project.paths import is_test_path, is_tool_config
 from codegenie_node.source.usage import Use
 from codegenie_node.testrun.shared import SuiteRuns
 
 Evidence = Literal["exercised", "partial", "unexercised", "tooling"]
 _ORDER: tuple[Evidence, ...] = ("exercised", "partial", "unexercised", "tooling")
+_MAX_CAVEATS = 3
 # On what a package returns, these are mostly JavaScript's own.
 _DATA_METHODS = frozenset(
     "at catch charAt concat endsWith entries every filter finally find findIndex flat flatMap "  # noqa: SIM905
@@ -27,8 +30,8 @@ _DATA_METHODS = frozenset(
 )
 
 
-def with_evidence(signal: TrustSignal, impact: Impact) -> TrustSignal:
-    """Adds `details.packages`. A major upgrade that nothing ran lowers the confidence."""
+def with_evidence(signal: TrustSignal, impact: Impact, caveats: Sequence[str]) -> TrustSignal:
+    """Adds `details.packages`. Caveats lower the confidence, as does a major that nothing ran."""
     if not impact.moves.packages:
         return replace(signal, details={**signal.details, "packages": []})
     seen = impact.context.shared(head_sightings)
@@ -43,19 +46,28 @@ def with_evidence(signal: TrustSignal, impact: Impact) -> TrustSignal:
     details = {**signal.details, "not_checked": notes, "packages": list(rows.values())}
     signal = replace(signal, details=details, summary=f"{signal.summary} ({tally})")
     idle = (moved for moved, row in rows.items() if row["evidence"] == "unexercised")
-    majors = [str(m) for m in idle if m.is_major and (rows[m]["sites"] or _is_chosen(impact, m))]
-    if not majors:
+    majors = [
+        str(m) for m in idle if m.is_major and (rows[m]["sites"] or is_chosen(impact.moves, m))
+    ]
+    if majors:
+        caveats = [f"no test exercises the major upgrade of {first_few(majors)}", *caveats]
+    if not caveats:
         return signal
-    caveat = f"no test exercises the major upgrade of {first_few(majors)}"
-    return replace(signal, confidence="medium", caveat=caveat)
+    return replace(signal, confidence="medium", caveat="; ".join(caveats[:_MAX_CAVEATS]))
 
 
-def _is_chosen(impact: Impact, moved: Moved) -> bool:
+def is_chosen(moves: Moves, moved: Moved) -> bool:
     """Otherwise it only comes with new releases of others, whose makers chose it."""
-    packages = impact.moves.head.packages
-    keys = {k for k, p in packages.items() if (p.name, p.version) == (moved.name, moved.after)}
-    parents = {str(p) for p in packages.values() if any(e.target in keys for e in p.dependencies)}
-    return moved.direct or not parents.isdisjoint(map(str, impact.moves.base.packages.values()))
+    before = _parents(moves.base, f"{moved.name}@{moved.before}")
+    return moved.direct or not before.isdisjoint(
+        _parents(moves.head, f"{moved.name}@{moved.after}")
+    )
+
+
+def _parents(lockfile: Lockfile, release: str) -> set[str]:
+    packages = lockfile.packages
+    keys = {key for key, p in packages.items() if f"{p.name}@{p.version}" == release}
+    return {str(p) for p in packages.values() if any(e.target in keys for e in p.dependencies)}
 
 
 @dataclass
@@ -87,21 +99,24 @@ class _Proof:
         }
 
     def _sites(self, moved: Moved) -> list[Use]:
-        """Its calls. If it has none, as with components and constants, the places that read it."""
+        """Where it is called or passed on. Failing that, as with constants, where it is read."""
         calls = [use for use in self.impact.sites(moved) if not self._is_on_data(use)]
-        found = calls or self._reads.get(moved, [])
-        return [use for use in found if not is_tool_config(use.path)]
+        found = [*calls, *self._others.get((moved, "pass"), ())]
+        found = found or self._others.get((moved, "read"), [])
+        kept = (use for use in found if not is_tool_config(use.path))
+        return sorted(kept, key=lambda use: (use.path, use.line))
 
     @cached_property
-    def _reads(self) -> dict[Moved, list[Use]]:
-        found: dict[Moved, list[Use]] = {}
+    def _others(self) -> dict[tuple[Moved, str], list[Use]]:
+        """By their role."""
+        found: dict[tuple[Moved, str], list[Use]] = {}
         for use in self.impact.uses:
             if (
-                use.role == "read"
+                use.role in ("read", "pass")
                 and not is_test_path(use.path)
                 and (moved := self.impact.moved_by(use))
             ):
-                found.setdefault(moved, []).append(use)
+                found.setdefault((moved, use.role), []).append(use)
         return found
 
     def _is_on_data(self, use: Use) -> bool:
@@ -120,7 +135,27 @@ class _Proof:
         ran = self.seen is not None and self.seen.ran(use.path, use.line, use.column, use)
         if ran is None:
             self.unplaced.add(use.path)
-        return bool(ran) and use.chain.package not in self.impact.context.shared(unrecorded)
+        if not (ran and self.seen) or use.chain.package in self.impact.context.shared(unrecorded):
+            return False
+        # V8 counts a whole block as run, also after a call in it that throws.
+        return not self._is_watched(use) or self.seen.heard(use)
+
+    def _is_watched(self, use: Use) -> bool:
+        """Whether a call at this place would have been recorded."""
+        if use.role != "call":
+            return use.role == "pass"
+        steps = [s for s in use.chain.steps[:-1] if s.kind != "await" and s.name != "default"]
+        name = steps[-1].name if steps else ""
+        if any(step.kind == "callback" for step in steps) or name.endswith(("Error", "Exception")):
+            return False
+        if all(step.kind == "get" for step in steps):
+            return len(steps) < 2 or (use.chain.package, name) in self._methods
+        is_on_a_result = bool(name) and steps[-2].kind != "get"
+        return is_on_a_result and name in self._watched_methods
+
+    @cached_property
+    def _watched_methods(self) -> set[str]:
+        return {name for part in self.seen.parts for name in part.methods} if self.seen else set()
 
     def _without_sites(self, moved: Moved) -> Evidence:
         parts = self.seen.parts if self.seen else []

@@ -19,6 +19,8 @@ class NotChecked:
 
     reason: str
     """What could not be checked, and why."""
+    caveat: str = ""
+    """Why it lowers the confidence, if it does."""
 
 
 Outcome = Fault | NotChecked

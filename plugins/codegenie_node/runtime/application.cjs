@@ -7,6 +7,7 @@ const [port, start, ...script] = process.argv.slice(2);
 const KEPT_OUTPUT = 4000;
 const POLL_MS = 100;
 const PATIENCE_S = 60;
+const GRACE_MS = 3000;
 
 const answers = (host) =>
   new Promise((resolve) => {
@@ -19,11 +20,29 @@ function quit(code, message) {
   process.stderr.write(message, () => process.exit(code));
 }
 
+// In a process group of its own, so that a signal gets past `npm start` and its shell.
+function launch([program, ...words]) {
+  const env = { ...process.env, CODEGENIE_APPLICATION: "1" };
+  const application = spawn(program, words, { detached: true, env, stdio: ["ignore", "pipe", "pipe"] });
+  // However this process ends, the pipe closes, and what is left of the group is killed.
+  const reaper = `read _; kill -s KILL -- -${application.pid}`;
+  spawn("/bin/sh", ["-c", reaper], { detached: true, stdio: ["pipe", "ignore", "ignore"] });
+  return application;
+}
+
+// Gently, so that what watches it can write down what it saw.
+function end(application) {
+  return new Promise((resolve) => {
+    application.on("close", resolve);
+    setTimeout(resolve, GRACE_MS);
+    process.kill(-application.pid, "SIGTERM");
+  }).catch(() => {}); // the group is gone already
+}
+
 async function main() {
   // Only in a jail that shares this machine's ports. The tests would reach a person's own server.
   if (await isUp()) return quit(1, `Error: port ${port} of tests.start is taken\n`);
-  const [program, ...words] = JSON.parse(start);
-  const application = spawn(program, words, { stdio: ["ignore", "pipe", "pipe"] });
+  const application = launch(JSON.parse(start));
   let output = "";
   let ended = false;
   for (const stream of [application.stdout, application.stderr]) {
@@ -37,8 +56,9 @@ async function main() {
     }
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
-  spawn(script[0], script.slice(1), { stdio: "inherit" }).on("exit", (code) => {
+  spawn(script[0], script.slice(1), { stdio: "inherit" }).on("exit", async (code) => {
     const said = ended ? `${output}\nError: the application ended during the tests\n` : "";
+    if (!ended) await end(application);
     quit(code === null ? 1 : code, said);
   });
 }

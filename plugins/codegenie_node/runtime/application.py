@@ -11,7 +11,7 @@ _LAUNCHER = Path(__file__).with_suffix(".cjs")
 
 
 def with_application(sandbox: Sandbox, access: Access) -> Access:
-    """It starts before the script, and the jail ends it afterwards."""
+    """It starts before the script, and is asked to end afterwards."""
     settings = sandbox.context.settings[TestsSettings]
     if settings.start is None:
         return access

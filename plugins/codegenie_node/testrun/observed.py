@@ -87,6 +87,8 @@ class Part(msgspec.Struct, frozen=True):
     """Each as `name@version`, like `called`."""
     called: frozenset[str] = frozenset()
     mocked: frozenset[str] = frozenset()
+    methods: frozenset[str] = frozenset()
+    """Of the objects that packages have made, the methods whose calls are recorded."""
 
     def has_real(self, package: str) -> bool:
         """Otherwise a mock has taken its place."""

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from codegenie import GateContext
+from codegenie_node.impact.answers.callees import Code
+from codegenie_node.impact.answers.neighbours import names_around
 from codegenie_node.project.paths import is_test_path
 from codegenie_node.source import syntax
 from codegenie_node.source.syntax import field, text_of
@@ -36,7 +38,8 @@ def edited_sources(context: GateContext) -> dict[str, str | None]:
 def is_adapted(context: GateContext, places: Collection[Place], apis: Collection[str]) -> bool:
     """True for an edit to a function with one of the places, to its caller or to its callee.
 
-    An import, and another name for the function in `apis`, adapt nothing.
+    A callee must receive the answer or supply an argument. An import, and another name for the
+    function in `apis`, adapt nothing.
     """
     ignored = {".", "default", *(word for api in apis for word in re.findall(r"[\w$]+", api))}
     edited = []
@@ -51,17 +54,23 @@ def is_adapted(context: GateContext, places: Collection[Place], apis: Collection
             known = Counter(_without(unit, own) for unit in before)
             edited += [(path, unit) for unit in after if _without(unit, own) not in known]
     around = [
-        (place.file, unit)
+        (place.file, unit, _involved(context, place, unit))
         for place in places
         if edited and place.file in context.head
         for unit in _units(place.file, context.head.text(place.file))
         if place.line in unit.lines or not place.line
     ]
     return any(
-        (path, unit) == (file, near) or unit.name in near.tokens or near.name in unit.tokens
+        (path, unit) == (file, near) or unit.name in involved or near.name in unit.tokens
         for path, unit in edited
-        for file, near in around
+        for file, near, involved in around
     )
+
+
+def _involved(context: GateContext, place: Place, unit: _Unit) -> Collection[str]:
+    if not place.line:
+        return unit.tokens
+    return names_around(Code(place.file, context.head.text(place.file)), place.line, place.column)
 
 
 def _without(unit: _Unit, ignored: Collection[str]) -> tuple[str, ...]:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
+import msgspec
+
 from codegenie_node.testrun.observed import Call, Container, Value
 
 Path = tuple[str, ...]
@@ -45,6 +47,22 @@ class Difference:
         """Those of its path that code must spell out to get there."""
         return [part for part in self.path if not part.isdigit() and part != "length"]
 
+    @property
+    def reordered(self) -> Path | None:
+        """The array on its path that has the same items on both sides, if there is one."""
+        old, new = self.base.value, self.head.value
+        for depth, name in enumerate(self.path):
+            if not (isinstance(old, Container) and isinstance(new, Container)):
+                break
+            if old.kind == new.kind == "array" and _items(old) == _items(new):
+                return self.path[:depth]
+            old, new = old.parts.get(name), new.parts.get(name)
+        return None
+
+
+def _items(array: Container) -> list[bytes]:
+    return sorted(msgspec.json.encode(item, order="sorted") for item in array.parts.values())
+
 
 def key_of(call: Call) -> Key:
     return Key(call.package, call.input, call.api)
@@ -61,7 +79,6 @@ def differences(
 
     Without `same_code`, a call with several outcomes depends on a state that may differ.
     """
-    before, after = _grouped(base), _grouped(head)
     found: list[Difference] = []
 
     def same_text(old: str, new: str) -> bool:
@@ -69,19 +86,31 @@ def differences(
         moved = all(pair[0] == pair[1] or pair in versions for pair in pairs)
         return old == new or (moved and _VERSION.sub("", old) == _VERSION.sub("", new))
 
-    for key, calls in after.items():
-        earlier = before.get(key) or _renamed(key, calls, before, after)
-        if any(call.chance for call in (*earlier, *calls)):
-            continue
+    for earlier, calls in _comparable(base, head, same_code):
         old, new = _outcomes(earlier), _outcomes(calls)
-        if not same_code and (len(old) > 1 or len(new) > 1):
-            continue
         gone = [call for call in old if not any(_same_outcome(call, other) for other in new)]
         fresh = [call for call in new if not any(_same_outcome(call, other) for other in old)]
         for was, now in zip(gone, fresh, strict=False):
             for call in (call for call in calls if _same_outcome(call, now)):
                 found += _between(was, call, same_text)
     return found
+
+
+def compared_keys(base: Iterable[Call], head: Iterable[Call], *, same_code: bool) -> set[Key]:
+    """Of the head's calls that have an answer of the base to be held against."""
+    return {key_of(calls[0]) for _, calls in _comparable(base, head, same_code)}
+
+
+def _comparable(
+    base: Iterable[Call], head: Iterable[Call], same_code: bool
+) -> Iterator[tuple[list[Call], list[Call]]]:
+    before, after = _grouped(base), _grouped(head)
+    for key, calls in after.items():
+        earlier = before.get(key) or _renamed(key, calls, before, after)
+        if not earlier or any(call.chance for call in (*earlier, *calls)):
+            continue
+        if same_code or len(_outcomes(earlier)) == len(_outcomes(calls)) == 1:
+            yield earlier, calls
 
 
 def _grouped(calls: Iterable[Call]) -> dict[Key, list[Call]]:

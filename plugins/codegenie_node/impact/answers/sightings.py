@@ -33,6 +33,7 @@ class Sightings:
         self._uses = uses
         self._observed = read_observed(step.observed for step in run.steps if step.observed)
         self._codes: dict[tuple[str, str], Code] = {}
+        self._places: dict[tuple[Place, int], Place] = {}
         self.parts = [part for _, part in self._observed.parts]
 
     @cached_property
@@ -58,6 +59,33 @@ class Sightings:
                 if is_real and all(map(coverage.ran, offsets)):
                     return True
         return False if found else None
+
+    def heard(self, use: Use) -> bool:
+        """Whether a call into its package was recorded at this place."""
+        source = self.source(use.path)
+        call = source.call_at(source.offset(use.line, use.column))
+        name = next((step.name for step in reversed(use.chain.steps) if step.name), "default")
+        return any(
+            source.call_at(source.offset(place.line, place.column)) == call
+            # A source map may give no more than the line.
+            or (place.line == use.line and (api.rpartition(".")[2] or "default") == name)
+            for place, api in self._heard.get((use.path, use.chain.package), ())
+        )
+
+    @cached_property
+    def _heard(self) -> dict[tuple[str, str], set[tuple[Place, str]]]:
+        found = defaultdict(set)
+        for seen in self.calls:
+            place = self.place_of(seen)
+            found[place.file, seen.call.package].add((place, seen.call.api))
+        return found
+
+    def place_of(self, seen: Seen) -> Place:
+        """The origin of the call itself."""
+        key = seen.call.place, id(seen.scripts.get(seen.call.place.file))
+        if key not in self._places:
+            self._places[key] = self.origin(seen, seen.call.place)
+        return self._places[key]
 
     def origin(self, seen: Seen, place: Place) -> Place:
         """In the sources, with a column from 0. The line is 0 if only the file is known."""

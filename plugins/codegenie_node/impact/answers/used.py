@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
+from codegenie_node.impact.answers import destination
 from codegenie_node.impact.answers.differences import MISSING, Difference
 from codegenie_node.impact.answers.sightings import Seen, Sightings
 from codegenie_node.project.paths import is_test_path
@@ -14,8 +15,8 @@ from codegenie_node.source.syntax import field, text_of
 from codegenie_node.testrun.observed import ENVIRONMENT, Place
 
 _FALSY = frozenset({MISSING, "null", "false", "0", "NaN", '""', "0n"})
-_WAITS = ("await_expression", "yield_expression")
 _CONDITIONS = ("if_statement", "ternary_expression", "while_statement", "do_statement")
+_CALLBACK = re.compile(r"(?i)cb|\w*callback|done|next")
 _WORD = re.compile(r"[A-Za-z_$][\w$-]*")
 
 
@@ -27,18 +28,20 @@ def may_be_used(difference: Difference, seen: Seen, head: Sightings, graph: Impo
         return bool(_readers_of_effect(difference, seen, head, graph))
     if (call := head.call_node(seen)) is None:
         return False
-    node, waited = _outermost(call)
-    parent = node.parent
+    node, waited = destination.outermost(call)
     has_callback = not waited and difference.head.ending != "returned"
-    is_dropped = parent is None or parent.type == "expression_statement"
-    if (is_dropped or text_of(field(parent, "operator")) == "void") and not difference.head.failed:
+    if destination.is_dropped(node) and not difference.head.failed:
         return has_callback and difference.before != "returned" and _takes_a_function(call)
     if difference.path:
+        if (array := difference.reordered) is not None and destination.ignores_order(call, array):
+            return False
         files = _around(seen, head, graph)
         return difference.is_data or all(any(_mentions(n, files, head)) for n in difference.names)
     if difference.before == "returned":  # and now it is a promise
-        passed_on = parent is not None and parent.type in ("return_statement", "arrow_function")
-        return not waited and not passed_on
+        return not waited and not destination.is_returned(node)
+    was_nothing = difference.before == MISSING and not (has_callback and _calls_back(call))
+    if was_nothing and not destination.is_read(call, head.place_of(seen).file, head, graph):
+        return False
     if _is_condition(node):
         return (difference.before in _FALSY) != (difference.after in _FALSY)
     return {difference.before, difference.after} != {MISSING, "null"}
@@ -105,20 +108,17 @@ def _spelled_out(difference: Difference, files: Sequence[str], head: Sightings) 
 
 def _around(seen: Seen, head: Sightings, graph: ImportGraph) -> list[str]:
     """The file that made the call, and those that import it."""
-    path = head.origin(seen, seen.call.place).file
+    path = head.place_of(seen).file
     return [path, *sorted(graph.importers.get(path, ()))] if path in graph.files else []
-
-
-def _outermost(call: Node) -> tuple[Node, bool]:
-    """The expression that has the call's value, and whether that is waited for."""
-    node, waited = call, False
-    while (parent := node.parent) and parent.type in (*_WAITS, "parenthesized_expression"):
-        node, waited = parent, waited or parent.type in _WAITS
-    return node, waited
 
 
 def _takes_a_function(call: Node) -> bool:
     return any(n.type in (*syntax.FUNCTIONS, "identifier") for n in syntax.arguments(call)[-1:])
+
+
+def _calls_back(call: Node) -> bool:
+    last = syntax.arguments(call)[-1:]
+    return any(n.type in syntax.FUNCTIONS or _CALLBACK.fullmatch(text_of(n)) for n in last)
 
 
 def _is_condition(node: Node) -> bool:
@@ -127,7 +127,7 @@ def _is_condition(node: Node) -> bool:
         return False
     operator = text_of(field(parent, "operator"))
     if operator in ("&&", "||"):
-        return _is_condition(_outermost(parent)[0])
+        return _is_condition(destination.outermost(parent)[0])
     return operator == "!" or (parent.type in _CONDITIONS and field(parent, "condition") == node)
 
 

@@ -9,7 +9,7 @@ from codegenie.ext import first_few
 from codegenie_node.impact.answers import used, wording
 from codegenie_node.impact.answers.adapted import edited_sources, is_adapted
 from codegenie_node.impact.answers.base_calls import base_calls, base_graph
-from codegenie_node.impact.answers.differences import Difference, differences
+from codegenie_node.impact.answers.differences import Difference, compared_keys, differences, key_of
 from codegenie_node.impact.answers.redaction import secret_values
 from codegenie_node.impact.answers.sightings import Seen, Sightings
 from codegenie_node.impact.answers.watch import (
@@ -50,10 +50,35 @@ def check(impact: Impact) -> Iterator[Outcome]:
     if not packages:
         return
     base = base_calls(impact, packages)
-    if unheard := sorted(packages - {call.package for call in base}):
-        yield NotChecked(f"the base's tests made no call into {first_few(unheard)} to compare with")
+    yield from _uncompared(impact, base, head)
     if suspects := [difference for difference, _ in _usable(impact, base, head)]:
         yield from _outcomes(impact, _confirmed(impact, watch, base, suspects))
+
+
+def _uncompared(impact: Impact, base: Sequence[Call], head: Sightings) -> Iterator[NotChecked]:
+    """For each package, the places of which no call has its like at the base."""
+    calls = (seen.call for seen in head.calls)
+    keys = compared_keys(base, calls, same_code=not edited_sources(impact.context))
+    packages: dict[str, dict[Place, bool]] = defaultdict(dict)
+    for seen in head.calls:
+        places, place = packages[seen.call.package], head.place_of(seen)
+        places[place] = places.get(place, False) or key_of(seen.call) in keys
+    for package, places in sorted(packages.items()):
+        if not (missed := sorted(place for place, compared in places.items() if not compared)):
+            continue
+        moves = {impact.moves.imported(place.file, package) for place in missed}
+        majors = sorted(str(moved) for moved in moves if moved and moved.is_major)
+        is_blind = majors and len(missed) == len(places)
+        where = first_few(list(dict.fromkeys(map(_where, missed))))
+        yield NotChecked(
+            f"no answer of {package} was compared at {where}: "
+            "the base's tests made no call with the same arguments and state",
+            f"no answer of the major upgrade of {majors[0]} was compared" if is_blind else "",
+        )
+
+
+def _where(place: Place) -> str:
+    return f"{place.file}:{place.line}" if place.line else place.file
 
 
 def _differences(impact: Impact, base: Sequence[Call], head: Sightings) -> list[Difference]:
@@ -86,7 +111,7 @@ def _confirmed(
         if difference in suspects and not _read_what_changed(context, seen.call):
             readers = used.readers(difference, seen, head, impact.graph) if difference.path else []
             if readers or not difference.path:
-                found.append((difference, head.origin(seen, seen.call.place), readers))
+                found.append((difference, head.place_of(seen), readers))
     if not found:
         return []
     watch = watch_of(context.shared(base_graph), recorded={call.package for call in base})
@@ -121,10 +146,11 @@ def _outcomes(impact: Impact, found: list[_Used]) -> Iterator[Outcome]:
             continue
         own = impact.moves.imported(place.file, head.package)
         if is_adapted(context, [place, *readers], [difference.base.api, head.api]):
-            where = f"{place.file}:{place.line}" if place.line else place.file
+            what = f"{wording.function_name(head)} answers otherwise at {_where(place)}"
             yield NotChecked(
-                f"{wording.function_name(head)} answers otherwise at {where}, and the patch "
-                "changes the code there, so review that it handles the new answer"
+                f"{what}, and the patch changes the code there, "
+                "so review that it handles the new answer",
+                f"{what}, where the patch may or may not handle it",
             )
         else:
             reported.add(place)

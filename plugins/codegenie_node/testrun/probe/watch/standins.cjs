@@ -13,6 +13,8 @@ const standIns = new WeakMap();
 const inPlace = new WeakSet();
 // The packages of which a test has replaced a function.
 const mocked = new Set();
+// The names of the methods that are watched, whether or not any is called.
+const methods = new Set();
 
 // For each holder of exports, the functions that it had when the project first got it.
 const originals = new WeakMap();
@@ -65,6 +67,7 @@ function watchedMethod(method, key) {
   if (isMock(method)) return method;
   const watched = new Proxy(method, traps((receiver) => onReceiver(receiver, key)));
   inPlace.add(watched);
+  methods.add(key);
   return watched;
 }
 
@@ -137,7 +140,10 @@ function adopt(value, origin) {
   if (Array.isArray(value) || ArrayBuffer.isView(value) || types.isPromise(value)) return value;
   if (typeof value !== "function" && isPlain(value) && !holdsCode(value)) return value;
   origins.set(value, origin);
-  if (typeof value === "function") return isMock(value) ? value : standIn(value, origin);
+  if (typeof value === "function") {
+    for (const key of Object.keys(value)) methods.add(key);
+    return isMock(value) ? value : standIn(value, origin);
+  }
   replaceMethods(value, watchedMethod);
   return value;
 }
@@ -147,4 +153,4 @@ function watch(value, name, key = "") {
   return attempt(() => exported(value, key, { package: name, api: "", history: "" }), value);
 }
 
-module.exports = { mocked, remember, watch };
+module.exports = { methods, mocked, remember, watch };

@@ -38,6 +38,7 @@ function flush({ forget } = {}) {
     const observed = coverage.collect(folder, !imported.size || imported.size > TAKES_PER_FLUSH);
     observed.calls = takeEntries();
     observed.mocked = [...standIns.mocked];
+    observed.methods = [...standIns.methods];
     writeFileSync(`${folder}/part-${pid}-${threadId}-${hrtime.bigint()}`, stringify(observed));
   });
   if (!forget) return;
@@ -45,6 +46,19 @@ function flush({ forget } = {}) {
   imported = new Set();
   coverage.loaded.clear();
   standIns.mocked.clear();
+}
+
+function finish() {
+  quietly(() => [require("fs").realpathSync(program || "."), ...Object.keys(Module._cache)].forEach(coverage.noteLoaded));
+  flush();
+}
+
+// It goes first and leaves at once, so the signal then does what it would have done.
+function finishOnSignal() {
+  process.prependOnceListener("SIGTERM", () => {
+    finish();
+    if (!process.listenerCount("SIGTERM")) process.kill(pid, "SIGTERM");
+  });
 }
 
 function enter(realm) {
@@ -66,8 +80,7 @@ quietly(() => {
   const onlyStartsOthers = execArgv.includes("--test") && !env.NODE_TEST_CONTEXT && !/isolation[= ]none/.test(execArgv.join(" "));
   if (env.VITEST) loaders.vitest(hooks);
   else if (plan.modules && isMainThread && !onlyStartsOthers && !NOT_NATIVE.test(program)) loaders.esModules(hooks);
-  process.on("exit", () => {
-    quietly(() => [require("fs").realpathSync(program || "."), ...Object.keys(Module._cache)].forEach(coverage.noteLoaded));
-    flush();
-  });
+  process.on("exit", finish);
+  // Set by the launcher of `tests.start`, and never for a test's own process.
+  if (env.CODEGENIE_APPLICATION && isMainThread) finishOnSignal();
 });
