@@ -18,25 +18,32 @@ Request.prototype.param = Request.prototype.get = String;
 const app = () => ({ route(path, handler) {}, del: JSON.parse, limit() {} });
 Object.assign(app, { Request, old: String, safe: String, save: String, LEGACY: true });
 Object.assign(app, { bundled: String, queue: () => ({}) });
-module.exports = app;
+module.exports = Object.assign(app, { open: String, usage: String });
 """
 NEW = """\
 function Request() {}
 Request.prototype.get = String;
 const route = (path) => { if (path === "*") throw new TypeError("name the wildcard"); };
 const safe = function () { throw new Error("safe is gone"); };
+const open = (url) => { if (url) throw new TypeError(`Invalid url ${url}`); };
+const usage = () => process.exit(1);
 const limit = (path, number) => number.toFixed();
 const save = async (path, done) => { if (done) throw new TypeError("await it"); };
 module.exports = Object.assign(() => ({ route, limit }), { Request, fresh: String, safe, save });
+Object.assign(module.exports, { open, usage, dials: true });
 Object.defineProperty(Request.prototype, "query", { get: Object });
 Object.defineProperty(module.exports, "bundled", { get() { throw new Error("sold apart"); } });
 module.exports.queue = () => Object.defineProperty({}, "drain", { value: String });
 """
 WEB = 'const web = require("web");\n'
+MAIN = 'const main = async () => ["*"].map((path) => web().route(path));\n'
 PASSING = {"test.js": "// It calls nothing.\n"}
 BROKEN = {
     "star.js": f'{WEB}for (const path of ["/", "*"])\n  web().route(path);\n',
     "server.js": f'{WEB}if (require.main === module) ["*"].map((path) => web().route(path));\n',
+    "worded.js": f'{WEB}for (const path of ["/go"])\n  web.open(path);\n',
+    "quits.js": f"{WEB}{MAIN}main().catch(() => process.exit(1));\n",
+    "logs.js": f"{WEB}{MAIN}main().catch((e) => {{ console.error(e); process.exitCode = 3; }});\n",
     "above.js": 'require("./star");\n',
     "factory.js": f'{WEB}exports.make = (auth) => web().route("*", auth, () => {{}});\n',
     "callback.js": f"{WEB}exports.run = (path) => web.save(path, () => {{}});\n",
@@ -59,6 +66,11 @@ HARMLESS = {
     "listens.js": f'{WEB}require("http").createServer().listen(8080);\nsetInterval(String, 9);\n',
     "hangs.mjs": 'import "web";\nawait new Promise(() => {});\n',
     "exits.js": f"{WEB}process.exit(0);\n",
+    "helps.js": f"{WEB}for (const word of [1]) web.usage(word);\n",
+    "keyed.js": f"{WEB}web.open(process.env.DATABASE_URL);\n",
+    "dials.js": f"""{WEB}if (web.dials)
+  require("net").connect(`${{__dirname}}/absent`).on("error", () => process.exit(1));
+""",
     "usage.js": f"{WEB}process.exit(2);\n",
     "writes.js": f"""{WEB}const fs = require("fs");
 fs.mkdirSync("logs");
@@ -117,6 +129,9 @@ def judged(tmp_path_factory):
     [
         ("star.js", 3, "load-fails", "web", "at the head it throws TypeError: name the wildcard"),
         ("server.js", 2, "load-fails", "web", "name the wildcard"),
+        ("worded.js", 3, "load-fails", "web", "it throws TypeError: Invalid url /go"),
+        ("quits.js", 3, "load-fails", "web", "loads at the base, and at the head it exits with 1"),
+        ("logs.js", 2, "load-fails", "web", "exits with 3, after TypeError: name the wildcard"),
         ("factory.js", 2, "call-throws", "web", "`web().route()` works at the base"),
         ("callback.js", 2, "call-throws", "web", "TypeError: await it"),
         ("subpath.js", 1, "export-missing", "web", "`web/id` loads at the base"),
@@ -154,7 +169,10 @@ def test_modules_that_listen_hang_exit_or_write_raise_no_alarm(judged):
     assert paths == {*BROKEN, "package.json"} - {"above.js", "routes.js"}
     notes = [note["reason"] for note in judged.details["not_checked"]]
     unloaded = [note.partition(":")[0] for note in notes if "not loaded" in note]
-    assert unloaded == ["1 module not loaded (usage.js)", "1 module not loaded (always.js)"]
+    assert unloaded == [
+        "2 modules not loaded (dials.js, helps.js)",
+        "2 modules not loaded (always.js, usage.js)",
+    ]
 
 
 def test_built_typescript_is_loaded_and_its_finding_can_be_waived(world):

@@ -15,7 +15,8 @@ from codegenie_node.source.usage import Use
 _NOT_FOUND = ("MODULE_NOT_FOUND", "ERR_MODULE_NOT_FOUND", "ERR_PACKAGE_PATH_NOT_EXPORTED")
 _ONLY_IN_NODE = re.compile(r"^(SyntaxError|ReferenceError)|Cannot find module")
 _WANTS_CREDENTIALS = re.compile(
-    r"(?i)placeholder|\b(url|uri|dsn|protocol|scheme|credentials?|api.?key|environment variable)\b"
+    r"(?i)placeholder|(?<![\w/:])"
+    r"(url|uri|dsn|protocol|scheme|credentials?|api.?key|environment variable)\b"
 )
 _OF_STRUCTURE = re.compile(r"^SyntaxError|is not a (function|constructor)|Cannot (find|read)")
 
@@ -65,7 +66,11 @@ def _broken_loads(survey: Survey) -> Iterator[Break]:
     again = survey.confirmed(suspects.values())
     for load, source in survey.loads.items():
         thrown = load in again and again[load].status == "throws"
-        if thrown and (found := _load_break(survey, source, again[load])):
+        if (
+            thrown
+            and not _wants_credentials(again[load])
+            and (found := _load_break(survey, source, again[load]))
+        ):
             yield found
 
 
@@ -83,7 +88,10 @@ def _load_break(survey: Survey, source: str, answer: Answer) -> Break | None:
     if line is None and use in named:
         path, line = use.path, use.line
     subject = survey.subject(use.chain.origin, use.chain.package, clue)
-    what = f"{source} loads at the base, and at the head it throws {_said(answer)}"
+    did = f"throws {_said(answer)}"
+    if answer.exit:
+        did = f"exits with {answer.exit}" + (f", after {_said(answer)}" if answer.message else "")
+    what = f"{source} loads at the base, and at the head it {did}"
     rule = "require-esm" if answer.code == "ERR_REQUIRE_ESM" else "load-fails"
     return Break(rule, Fault(f"{subject}: {what}", path, line))
 
@@ -170,11 +178,15 @@ def _is_evidence(answer: Answer, is_bundled: bool) -> bool:
     """Not if a bundler may well cope, or if real credentials would."""
     if is_bundled and (answer.code.startswith("ERR_") or _ONLY_IN_NODE.search(answer.message)):
         return False
+    return not _wants_credentials(answer)
+
+
+def _wants_credentials(answer: Answer) -> bool:
+    """Words alone don't show it: a setting must have been read that the jail lacks."""
     is_of_structure = "MODULE" in answer.code or answer.code.startswith(("ERR_REQ", "ERR_PACK"))
     is_of_structure = is_of_structure or bool(_OF_STRUCTURE.search(answer.message))
-    return is_of_structure or not _WANTS_CREDENTIALS.search(
-        re.sub(r"\S+://\S+", "", answer.message)
-    )
+    prose = re.sub(r"\S+://\S+", "", answer.message)
+    return answer.lacks_setting and not is_of_structure and bool(_WANTS_CREDENTIALS.search(prose))
 
 
 def _is_about(answer: Answer, package: str) -> bool:

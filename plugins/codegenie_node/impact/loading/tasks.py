@@ -16,7 +16,7 @@ Status = Literal[
     "uncallable",
     "readonly",
     "stub",  # it is there, but only to throw
-    "stopped",  # it exits with an error, starts a program, or needs what the jail withholds
+    "stopped",  # it only prints its usage, starts a program, or needs what the jail withholds
     "late",
     "unknown",
 ]
@@ -62,6 +62,10 @@ class Answer(Struct, frozen=True, rename="camel"):
     """Which stand-ins took the place of unknown arguments on the way."""
     required_esm: bool = False
     """Whether the process has so far given `require()` an ES module."""
+    exit: int = 0
+    """For `throws`: the module did not, but exited with this code. `message` is what it logged."""
+    lacks_setting: bool = False
+    """Whether it read a variable for a key or an address, and got a placeholder or nothing."""
 
     @property
     def works(self) -> bool:

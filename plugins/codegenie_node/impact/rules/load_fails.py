@@ -10,8 +10,8 @@ from codegenie_node.impact.outcome import NotChecked, Outcome
 
 _WHY = {
     "late": "took too long, or crashed Node",
-    "stopped": "exited with an error, started a program or needed the network",
-    "throws": "threw an error that the upgrade is not shown to cause",
+    "stopped": "printed its usage, started a program or needed the network",
+    "throws": "threw or exited with an error that the upgrade is not shown to cause",
 }
 
 

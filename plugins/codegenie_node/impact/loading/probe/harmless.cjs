@@ -7,6 +7,7 @@ const Module = require("module");
 const os = require("os");
 const path = require("path");
 const { fileURLToPath } = require("url");
+const { watchCauses } = require("./causes.cjs");
 
 const WRITES = ["appendFile", "writeFile", "mkdir", "mkdtemp", "createWriteStream"];
 const DELETES = ["rm", "rmdir", "unlink", "chmod"];
@@ -65,7 +66,9 @@ function redirectWrites(project) {
 function makeHarmless(project) {
   const state = {
     reset(packagesMayStart) {
-      Object.assign(state, { stopped: null, uncaught: [], packagesMayStart });
+      Object.assign(state, { stopped: null, exit: null, uncaught: [], packagesMayStart });
+      Object.assign(state, { lacksSetting: false, lacksNetwork: false, logged: null, said: "" });
+      process.exitCode = undefined;
     },
   };
   const stop = (status) => {
@@ -73,7 +76,14 @@ function makeHarmless(project) {
     throw new Error("codegenie only loads this module");
   };
   redirectWrites(project);
-  process.exit = (code) => stop(code || process.exitCode ? "stopped" : "exits");
+  watchCauses(state);
+  process.exit = function exit(code = process.exitCode) {
+    if (Number(code) && !state.stopped) {
+      state.exit = { code, logged: state.logged, said: state.said };
+      Error.captureStackTrace(state.exit, exit);
+    }
+    stop(Number(code) ? "stopped" : "exits");
+  };
   process.abort = process.kill = () => stop("stopped");
   // Some packages start a program to learn about the machine, and would fail without it.
   wrap([childProcess], STARTS, (args) =>

@@ -56,4 +56,13 @@ function failure(status, error, project) {
   return { status, message: message.slice(0, 500), code, frames: places };
 }
 
-module.exports = { failure, settled };
+// A failing exit counts as a throw. A package that exits without an error only prints its usage.
+function failedExit({ code, logged, said, stack }, project) {
+  const answer = failure("throws", logged || { stack, toString: () => said }, project);
+  const [caller] = answer.frames || [];
+  const isOwn = caller && !/(^|\/)node_modules\//.test(caller[0]);
+  if (answer.status !== "throws" || !(logged || isOwn)) return { status: "stopped" };
+  return { ...answer, exit: Number(code) };
+}
+
+module.exports = { failedExit, failure, settled };

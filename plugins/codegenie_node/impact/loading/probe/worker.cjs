@@ -14,7 +14,7 @@ const { stringify } = JSON;
 const { kill, pid } = process;
 const project = process.cwd();
 
-const { failure, settled } = require("./outcome.cjs");
+const { failedExit, failure, settled } = require("./outcome.cjs");
 const { tryUse } = require("./use.cjs");
 const state = require("./harmless.cjs").makeHarmless(project);
 
@@ -45,14 +45,17 @@ async function load(task) {
   } catch (error) {
     answer = failure("throws", error, project);
   }
-  return state.stopped ? { status: state.stopped } : answer;
+  const { logged, stopped } = state;
+  const exit = state.exit || (!stopped && logged && process.exitCode && { code: process.exitCode, logged });
+  if (exit) return state.lacksNetwork ? { status: "stopped" } : failedExit(exit, project);
+  return stopped ? { status: stopped } : answer;
 }
 
 async function main() {
   for (const task of request.tasks.slice(Number(from), Number(to))) {
     state.reset(task.type === "Load");
     const answer = await (task.type === "Load" ? load(task) : tryUse(task, project, state));
-    writeSync(answers, `${stringify({ ...answer, requiredEsm })}\n`);
+    writeSync(answers, `${stringify({ ...answer, requiredEsm, lacksSetting: state.lacksSetting })}\n`);
   }
 }
 
