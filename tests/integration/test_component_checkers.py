@@ -93,3 +93,11 @@ def test_an_astro_component_is_checked_even_if_it_is_only_imported(repo):
     repo.commit(project(ASTRO) | {"src/A.astro": page, "parts/B.astro": "---\n---\n"})
     broken = typecheck(repo.write({"parts/B.astro": f"---\n{NEW}---\n"}))
     assert places(broken) == [("TS2339", "parts/B.astro", 2)]
+
+
+def test_a_svelte_check_that_prints_no_codes_is_understood(repo):
+    old = {"typescript": "4.9.5", "svelte": "3.59.2", "svelte-check": "2.10.3"}
+    tsconfig = {"compilerOptions": {**BUNDLED, "moduleResolution": "node"}, "include": ["src"]}
+    repo.commit(project(old) | {"tsconfig.json": tsconfig, "src/A.svelte": svelte(OLD)})
+    broken = typecheck(repo.write({"src/A.svelte": svelte(OLD + NEW)}))
+    assert places(broken) == [("type-error", "src/A.svelte", 3)]

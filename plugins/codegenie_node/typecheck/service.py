@@ -14,6 +14,8 @@ from codegenie_node.typecheck.launch import TscRun, is_foreign_import, run_pinne
 from codegenie_node.typecheck.tool import Tool
 
 SYNTAX = "syntax"
+UNNUMBERED = "type-error"
+"""The code of an error whose checker prints none."""
 
 
 class Position(msgspec.Struct):
@@ -33,7 +35,8 @@ class Report(msgspec.Struct):
         project = str(sandbox.checkout.project)
         path = posixpath.relpath(posixpath.join(project, tool.folder, self.filename), project)
         # The framework's own compiler has no code of TypeScript's for what it can't parse.
-        code = f"TS{self.code}" if isinstance(self.code, int) and self.code > 0 else SYNTAX
+        other = UNNUMBERED if self.code == UNNUMBERED else SYNTAX
+        code = f"TS{self.code}" if isinstance(self.code, int) and self.code > 0 else other
         message = self.message.replace(f"{project}/", "")
         return Diagnostic(code, message, path, self.start.line + 1, self.start.character + 1)
 

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import msgspec
 
 from codegenie_node.project.components import SVELTE
+from codegenie_node.project.semver import satisfies
 from codegenie_node.project.tsconfig.choose import TsProject
 from codegenie_node.runtime.sandbox import Sandbox
 from codegenie_node.typecheck import service
@@ -18,8 +19,11 @@ from codegenie_node.typecheck.framework_checker import FrameworkChecker
 from codegenie_node.typecheck.launch import TscRun
 from codegenie_node.typecheck.tool import Tool
 
-_FLAGS = ("--output", "machine-verbose", "--threshold", "error", "--diagnostic-sources", "js")
+_FLAGS = ("--threshold", "error", "--diagnostic-sources", "js")
 _ERROR = re.compile(r'\d+ (\{"type":"ERROR".*)')
+_TERSE_ERROR = re.compile(r'\d+ ERROR ("(?:[^"\\]|\\.)*") (\d{1,9}):(\d{1,9}) (".*")')
+_TERSE = "<3.6"
+"""Releases that may have no format with TypeScript's codes."""
 _COMPLETED = re.compile(r"\d+ COMPLETED \d+ FILES (\d+) ERRORS")
 _FAULTY = b'<script lang="ts">export const count: number = "none";</script>\n'
 _ONE_AT_A_TIME = threading.Lock()  # or one run would report what another has planted
@@ -45,17 +49,29 @@ class SvelteCheck(FrameworkChecker):
 
 def _errors(sandbox: Sandbox, project: TsProject, tool: Tool) -> list[Diagnostic]:
     tsconfig = str(sandbox.checkout.project / project.config.path)
-    argv = [*tool.command(sandbox), *_FLAGS, "--tsconfig", tsconfig]
+    is_terse = satisfies(tool.version, _TERSE)
+    output, pattern = ("machine", _TERSE_ERROR) if is_terse else ("machine-verbose", _ERROR)
+    argv = [*tool.command(sandbox), "--output", output, *_FLAGS, "--tsconfig", tsconfig]
     done, lines = service.run_service(sandbox, tool, argv)
-    found = [match[1] for line in lines if (match := _ERROR.match(line))]
+    found = list(filter(None, map(pattern.match, lines)))
     totals = [int(match[1]) for line in lines if (match := _COMPLETED.match(line))]
     if totals != [len(found)] or done.exit_code not in (0, 1):
         raise service.crashed(sandbox, tool, done)
     try:
-        reports = [msgspec.json.decode(text, type=service.Report) for text in found]
+        reports = list(map(_terse_report if is_terse else _report, found))
     except msgspec.MsgspecError:
         raise service.crashed(sandbox, tool, done) from None
     return [report.as_diagnostic(sandbox, tool) for report in reports]
+
+
+def _report(line: re.Match[str]) -> service.Report:
+    return msgspec.json.decode(line[1], type=service.Report)
+
+
+def _terse_report(line: re.Match[str]) -> service.Report:
+    path, message = (msgspec.json.decode(text, type=str) for text in (line[1], line[4]))
+    start = service.Position(int(line[2]) - 1, int(line[3]) - 1)
+    return service.Report(path, start, message, service.UNNUMBERED)
 
 
 @contextmanager
