@@ -35,7 +35,9 @@ _PREPARATION = re.compile(
 _RUNNER = re.compile(
     r"(jest|vitest|_?mocha|ts-mocha|ava|tape?|uvu|jasmine|test(:unit)?|--test)(\.js)?"
 )
-_WATCH = re.compile(r"""\s--(watch|watchAll|watch-all|ui)(=true|\s+true)?(?=\s|$)""")
+_WATCH = re.compile(r"""\s--(watch|watchAll|watch-all)(=true|\s+true)?(?=\s|$)""")
+_PAGE = re.compile(r"\s--ui(=true)?(?=\s+-|\s*$)")
+"""Vitest's. Mocha's option of that name takes a value."""
 _SHORT_WATCH = re.compile(r"\s-w(?=\s|$)")
 # A throw-away copy has no history to tell what a change affects.
 _ONLY_AFFECTED = re.compile(r"\s--(affected|since(=\S+|\s+[^\s-]\S*)?|env-mode[= ]strict)(?=\s|$)")
@@ -87,10 +89,11 @@ def run_once(text: str, words: Sequence[str], *, is_call: bool) -> str:
     if program in ("turbo", "lerna", "nx"):
         text = re.sub(r"\bnx affected\b(?!:)", "nx run-many", _ONLY_AFFECTED.sub("", text))
     if is_call or program == "tsc" or names_a_runner(words):
-        text = _WATCH.sub("", text)
+        text = _PAGE.sub("", _WATCH.sub("", text))
     if program in ("vitest", "mocha", "ava", "tsc"):  # to Jest, it is the number of workers
         text = _SHORT_WATCH.sub("", text)
     if program == "vitest":
+        text = re.sub(r"\s--ui(?=\s)", "", text)
         return re.sub(r"\bvitest\s+(watch|dev)(?=\s|$)", "vitest run", text)
     if tuple(words[:2]) == ("ng", "test") and not re.search(r"--(no-)?watch", text):
         return f"{text} --watch=false"
