@@ -8,7 +8,7 @@ import json
 import pytest
 
 from model_servers import model_server, openai_completion
-from projects import gate, signal
+from projects import gate, locked, signal
 from support import codegenie
 from upgrades import new_world
 
@@ -219,3 +219,16 @@ def test_a_finding_goes_to_the_model_whose_repair_must_clear_it(world, monkeypat
     assert "member.js:2 export-missing: web 1.0.0 → 2.0.0: `web.old` exists" in first
     assert "the base calls `web.old()`, and the head has `web.made()`, which is not" in second
     assert [attempt.outcome for attempt in result.repairs[0].attempts] == ["gate_failed", "passed"]
+
+
+def test_a_base_that_cannot_be_installed_lowers_the_confidence(repo):
+    def pinned(version, **scripts):
+        manifest = {"dependencies": {"ms": version}, "scripts": {"test": "node test.js", **scripts}}
+        return locked({"package.json": manifest})
+
+    files = {"index.js": 'exports.day = () => require("ms")("1d");\n'}
+    files["test.js"] = 'require("./index.js").day();\n'
+    repo.commit(files | pinned("2.1.2", postinstall="exit 1"))
+    upgrade = signal(gate(repo.write(pinned("2.1.3"))), "upgrade")
+    assert (upgrade.status, upgrade.confidence) == ("passed", "medium")
+    assert "not compared" in upgrade.caveat

@@ -23,4 +23,5 @@ def outcomes(impact: "Impact") -> Iterator[tuple[str, "Outcome"]]:
             for outcome in module.check(impact):
                 yield rule, outcome
         except StepFailed as failure:
-            yield rule, NotChecked(f"the two sides were not compared, because {failure.summary}")
+            gap = "the two sides of the upgrade were not compared"
+            yield rule, NotChecked(f"{gap}, because {failure.summary}", gap)

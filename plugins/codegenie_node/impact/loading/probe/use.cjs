@@ -37,7 +37,8 @@ async function exportsOf(task, loader, from) {
 
 function invoke(step, callee, self, standIn) {
   const args = step.arguments.map((code) => (code === null ? standIn() : vm.runInThisContext(`(${code})`)));
-  const result = step.kind === "new" ? new callee(...args) : Reflect.apply(callee, self, args);
+  const isNew = step.kind === "new";
+  const result = isNew ? Reflect.construct(callee, args) : Reflect.apply(callee, self, args);
   if (result instanceof Promise) result.catch(() => {});
   return result;
 }
