@@ -43,10 +43,11 @@ def test_a_type_error_stops_the_gate_before_the_tests_despite_a_stale_dist(repo)
     events = []
     result = gate(repo, on_event=events.append)
     assert result.verdict == "fail"
-    assert [(event.event, event.kind, event.status) for event in events][-4:] == [
+    assert [(event.event, event.kind, event.status) for event in events][-5:] == [
         ("signal_finished", TYPECHECK, "failed"),
         ("signal_skipped", "build", "skipped"),
         ("signal_skipped", "tests", "skipped"),
+        ("signal_skipped", "upgrade", "skipped"),
         ("gate_finished", None, "fail"),
     ]
     assert not (result.logs / "head-tests.log").exists()

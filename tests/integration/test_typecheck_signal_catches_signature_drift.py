@@ -35,11 +35,12 @@ def test_tsc_stops_an_invented_method_before_the_tests_that_would_have_passed_it
     typecheck = signal(hand_over.attempt.gate, TYPECHECK)
     assert places(typecheck) == [("TS2339", "src/index.ts", 7)]
     assert "'getLineNumber' does not exist" in typecheck.findings[0].message
-    assert [(event.event, event.kind, event.status) for event in events[-5:]] == [
+    assert [(event.event, event.kind, event.status) for event in events[-6:]] == [
         ("signal_started", TYPECHECK, None),
         ("signal_finished", TYPECHECK, "failed"),
         ("signal_skipped", "build", "skipped"),
         ("signal_skipped", "tests", "skipped"),
+        ("signal_skipped", "upgrade", "skipped"),
         ("gate_finished", None, "fail"),
     ]
     assert not list(hand_over.attempt.gate.logs.glob("*test*"))
