@@ -5,6 +5,7 @@ from collections import Counter
 from codegenie import GateContext, TrustSignal, register_signal_kind
 from codegenie.ext import plural
 from codegenie_node.integrity.rules import RULES, findings
+from codegenie_node.project.waivers import waiver_flags
 from codegenie_node.settings import TypecheckSettings
 
 
@@ -18,7 +19,7 @@ def check_integrity(context: GateContext) -> TrustSignal:
     details = {"findings_by_rule": dict(counts)}
     if not found:
         return TrustSignal(True, details, summary="no check is weakened")
-    waivers = " ".join(f"--waive {rule}" for rule in counts)
+    waivers = waiver_flags(found)
     return TrustSignal(
         False,
         details,

@@ -7,6 +7,7 @@ from codegenie.ext import plural
 from codegenie_node.impact.rules import RULES, outcomes
 from codegenie_node.impact.touched import may_move_packages
 from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.project.waivers import waiver_flags
 from codegenie_node.runtime.blame import turned_off
 from codegenie_node.runtime.side import Sides
 from codegenie_node.settings import UpgradeSettings
@@ -51,7 +52,7 @@ def _signal(moved: int, findings: list[Finding], notes: dict[str, str]) -> Trust
     what = plural(moved, "package moves", "packages move") if moved else "packages only leave"
     if not findings:
         return TrustSignal(True, details, summary=f"{what}, and no break was found")
-    waivers = " ".join(f"--waive {rule}" for rule in counts)
+    waivers = waiver_flags(findings)
     return TrustSignal(
         False,
         details,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from codegenie import Finding, TrustSignal
 from codegenie.ext import first_few, one_line, plural
+from codegenie_node.project.waivers import waiver_flags
 from codegenie_node.supply_chain.arrival import Remark
 from codegenie_node.supply_chain.locked import NewlyLocked
 
@@ -74,7 +75,7 @@ def verdict(reviews: Sequence[Review], doubt: str = "") -> TrustSignal:
 
 
 def _remedy(findings: Sequence[Finding]) -> str:
-    waivers = " ".join(f"--waive {rule}" for rule in dict.fromkeys(f.rule for f in findings))
+    waivers = waiver_flags(findings)
     return (
         "Don't install this patch yet. Lock another version, or wait, or read the release and "
         f"accept it with {waivers}"
