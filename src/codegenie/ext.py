@@ -11,6 +11,7 @@ from codegenie.plugins.hooks import Planner, ProjectFinder, SettingFlag, Setting
 from codegenie.plugins.inventory import Dependency, Exemption, Inventory, Unchecked, Unscanned
 from codegenie.plugins.loading import providers
 from codegenie.plugins.scopes import REMEDIATION, is_excluded, projects_at, provider
+from codegenie.plugins.upgrades import Cleanup
 from codegenie.plugins.upgrades import Evidence, Move, Obstacle, Plan, Refused, Upgrade, UseSite
 from codegenie.scan.delta import vulnerability_delta
 

@@ -7,8 +7,9 @@ from codegenie.ext import Move, Obstacle, Refused, Upgrade
 from codegenie_node.managers.registry import Release
 from codegenie_node.planner.companions import with_companions
 from codegenie_node.planner.picker import closures, pickers_for
-from codegenie_node.planner.remedies import Remedies, Remedy
-from codegenie_node.project.semver import line_of
+from codegenie_node.planner.remedies import Pin, Remedies, Remedy
+from codegenie_node.planner.text_edits import range_of
+from codegenie_node.project.semver import line_of, satisfies
 
 _MAX_DETOURS = 8
 _ADVICE = {
@@ -176,4 +177,11 @@ class UpgradeCandidates:
             notes=tuple(sorted(notes)),
             advisories=tuple(sorted(advisories)),
             steps=(remedy,),
+            overrides_major=any(map(self._overrides_major, remedy.pins)),
         )
+
+    def _overrides_major(self, pin: Pin) -> bool:
+        graph, new = self.graph, pin.release.version
+        forced = pin.override or graph.wanted(pin.use).forced
+        crosses = line_of(new) != line_of(graph.packages[pin.use.target].version)
+        return forced and crosses and not satisfies(new, range_of(graph.declared(pin.use)))

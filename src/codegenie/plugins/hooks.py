@@ -24,7 +24,7 @@ from codegenie.errors import CodegenieError
 from codegenie.git import Repository, Snapshot
 from codegenie.plugins.context import Inferred, RunContext
 from codegenie.plugins.inventory import Inventory
-from codegenie.plugins.upgrades import Evidence, Move, Plan, Upgrade
+from codegenie.plugins.upgrades import Cleanup, Evidence, Move, Plan, Upgrade
 from codegenie.trust import Finding, TrustSignal
 
 
@@ -160,6 +160,10 @@ class Planner(ABC):
         self, snapshot: Snapshot, upgrades: Sequence[Upgrade], findings: Sequence[Finding]
     ) -> Sequence[Upgrade]:
         """Those that a failure points at. A wrong guess costs time, and nothing else."""
+
+    def cleanup(self, snapshot: Snapshot) -> Cleanup | None:
+        """The overrides that `snapshot` no longer needs. None if it needs them all."""
+        return None
 
     def learn(self, signals: Mapping[str, TrustSignal]) -> bool:
         """Whether this failed gate run has shown it releases to avoid, so that it plans anew.

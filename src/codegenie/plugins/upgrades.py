@@ -38,6 +38,8 @@ class Upgrade:
     """Which project it is for. `fix` fills it in."""
     evidence: str | None = field(default=None, compare=False)
     """How far the tests exercised it, by the weakest of its moves. `fix` fills it in."""
+    overrides_major: bool = field(default=False, compare=False)
+    """It forces on a package a major version that its authors never said it works with."""
 
     @property
     def subject(self) -> Subject:
@@ -53,6 +55,12 @@ class Obstacle:
     """A stable snake_case word."""
     message: str
     """What stands in the way, and what a person can do."""
+    blocker: str | None = None
+    """The name of the package that holds the fix back, which may be the vulnerable one."""
+    step: str | None = None
+    """The smallest step that would free it, worded alike for every project that it would free."""
+    chain: tuple[str, ...] = ()
+    """Each `name@version` from a direct dependency down to the vulnerable release."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +69,15 @@ class Plan:
     """At most one for each subject. They can be applied together."""
     obstacles: Mapping[ScanFinding, Obstacle]
     """For findings that nothing is left to try for."""
+
+
+@dataclass(frozen=True)
+class Cleanup:
+    """Overrides to remove or narrow. Every package keeps the version that it has."""
+
+    files: Mapping[str, bytes | None]
+    notes: tuple[str, ...]
+    """A sentence for each override."""
 
 
 class Refused(Exception):
