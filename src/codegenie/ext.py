@@ -6,10 +6,12 @@ from codegenie.advisories.ranges import Ecosystem
 from codegenie.advisories.settings import ScanSettings
 from codegenie.advisories.store import AdvisoryStore
 from codegenie.plugins.context import Inferred, RunContext
+from codegenie.plugins.hooks import Bundler, ChangelogSource
 from codegenie.plugins.hooks import Diagnosis, Doctor, EvidenceSource, InventoryReader, Lazy
 from codegenie.plugins.hooks import Planner, ProjectFinder, SettingFlag, SettingsSource, Upgrader
 from codegenie.plugins.inventory import Dependency, Exemption, Inventory, Unchecked, Unscanned
 from codegenie.plugins.loading import providers
+from codegenie.plugins.review import BreakingChange, Bundle, Changelog, Rebuild
 from codegenie.plugins.scopes import REMEDIATION, is_excluded, projects_at, provider
 from codegenie.plugins.upgrades import Cleanup
 from codegenie.plugins.upgrades import Evidence, Move, Obstacle, Plan, Refused, Upgrade, UseSite

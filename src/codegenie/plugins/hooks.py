@@ -7,6 +7,8 @@ To work settings out from the base  provide a `SettingsSource`
 To list a project's dependencies    provide an `InventoryReader`, which names its `Ecosystem`
 To propose upgrades                 provide an `Upgrader`, which makes a `Planner`
 To inform a model's repair          provide an `EvidenceSource`
+To rebuild committed output         provide a `Bundler`
+To quote packages' changelogs       provide a `ChangelogSource`
 To add to `codegenie doctor`        provide a `Doctor`
 To add to Node projects             see its `PackageManager`, `Runtime`, `Checker` and `Service`
 """
@@ -24,6 +26,7 @@ from codegenie.errors import CodegenieError
 from codegenie.git import Repository, Snapshot
 from codegenie.plugins.context import Inferred, RunContext
 from codegenie.plugins.inventory import Inventory
+from codegenie.plugins.review import Changelog, Rebuild
 from codegenie.plugins.upgrades import Cleanup, Evidence, Move, Plan, Upgrade
 from codegenie.trust import Finding, TrustSignal
 
@@ -204,6 +207,24 @@ class EvidenceSource(ABC):
     @abstractmethod
     def protection(self, snapshot: Snapshot) -> Callable[[str], str | None]:
         """Says what a path is, such as "a test", unless it is the project's own source."""
+
+
+class Bundler(ABC):
+    """Rebuilds the committed output that holds the code of dependencies."""
+
+    @abstractmethod
+    def rebuild(self, context: RunContext, upgraded: Snapshot) -> Rebuild:
+        """`upgraded` is the base with upgrades. A failure is a bundle that is not rebuilt."""
+
+
+class ChangelogSource(ABC):
+    """Tells a reviewer what the makers of a package say that an upgrade breaks."""
+
+    @abstractmethod
+    def changelogs(
+        self, context: RunContext, upgraded: Snapshot, moves: Sequence[Move]
+    ) -> list[Changelog]:
+        """`upgraded` is the base with the moves. A failure is a changelog's `gap`."""
 
 
 @dataclass(frozen=True)

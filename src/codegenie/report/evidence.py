@@ -1,11 +1,9 @@
 """How far the tests exercised each package that moved, from a signal's `details.packages`."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
-import msgspec
-
+from codegenie.gate.exercise import Exercise, MovedPackage, exercise_of
 from codegenie.gate.result import VerifyResult
 from codegenie.text import first_few, plural
 
@@ -17,32 +15,6 @@ _WITHOUT_SITES = {
     "tooling": "only the build or the test tools use {}",
 }
 """The weakest comes first."""
-
-
-class _Site(msgspec.Struct):
-    path: str
-    line: int
-
-
-class _Package(msgspec.Struct, rename={"old": "from", "new": "to"}):
-    package: str
-    old: str
-    new: str
-    evidence: str
-    sites: int
-    sites_run: int
-    sites_not_run: Sequence[_Site] = ()
-    direct: bool = True
-
-
-class _Gap(msgspec.Struct):
-    reason: str
-
-
-class _Details(msgspec.Struct):
-    packages: Sequence[_Package] | None = None
-    not_checked: Sequence[_Gap] = ()
-    projects: "dict[str, _Details]" = {}
 
 
 class Row(NamedTuple):
@@ -69,17 +41,12 @@ def evidence_gaps(result: VerifyResult) -> list[str]:
     ]
 
 
-def _details(result: VerifyResult) -> Iterator[tuple[str, _Details]]:
-    for check in result.signals:
-        # Another plugin's signal may mean something else by these keys.
-        with suppress(msgspec.ValidationError):
-            whole = msgspec.convert(check.signal.details, _Details)
-            for folder, details in (whole.projects or {".": whole}).items():
-                if details.packages is not None:
-                    yield "" if folder == "." else f"{folder}: ", details
+def _details(result: VerifyResult) -> Iterator[tuple[str, Exercise]]:
+    for folder, details in exercise_of(result):
+        yield "" if folder == "." else f"{folder}: ", details
 
 
-def _rows(packages: Sequence[_Package]) -> Iterator[Row]:
+def _rows(packages: Sequence[MovedPackage]) -> Iterator[Row]:
     beneath = [p for p in packages if not (p.direct or p.sites)]
     for p in packages:
         if p.direct or p.sites or len(beneath) == 1:
@@ -90,7 +57,7 @@ def _rows(packages: Sequence[_Package]) -> Iterator[Row]:
         yield Row(evidence, f"{len(beneath)} indirect packages", detail)
 
 
-def _detail(package: _Package) -> str:
+def _detail(package: MovedPackage) -> str:
     if not package.sites:
         return _WITHOUT_SITES[package.evidence].format("it")
     ran = f"{package.sites_run} of {plural(package.sites, 'place')} seen to run"
