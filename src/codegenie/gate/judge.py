@@ -13,6 +13,7 @@ from codegenie.errors import CodegenieError
 from codegenie.exec import select_jail
 from codegenie.exec.jail import UnusedJail, WatchedJail
 from codegenie.files import remove
+from codegenie.gate.narrow import as_narrow, faults_of
 from codegenie.gate.projects import combine, layout_of, shows_nothing, touched, was_idle
 from codegenie.gate.result import Event, Listener, VerifyResult
 from codegenie.gate.runner import GateRunner
@@ -39,6 +40,8 @@ class GateOptions:
     task: str = REMEDIATION
     only: Sequence[str] = ()
     """Run just these kinds and those that they need."""
+    narrow_to: VerifyResult | None = None
+    """Run just what failed in this result. Such a run never passes: see `gate.narrow`."""
     keep_going: bool = False
     waive: Sequence[str] = ()
     jail: str | None = None
@@ -136,7 +139,9 @@ def _judge_each(
     folders = touched(base, head, nested, options.task)
     options = replace(options, logs=options.logs or new_log_folder(repository.project))
     results = {}
-    if projects_at(base, options.task) or projects_at(head, options.task):
+    if at_fault := _folders_at_fault(options.narrow_to, nested):
+        folders = at_fault
+    elif projects_at(base, options.task) or projects_at(head, options.task):
         results["."] = judge_project(repository, base, head, options, nested)
     root_counts = bool(results) and not shows_nothing(results["."])
     if "" in folders and (not root_counts or was_idle(base, options.task)):
@@ -155,6 +160,14 @@ def _judge_each(
     return results["."] if list(results) == ["."] else combine(results, root_counts)
 
 
+def _folders_at_fault(earlier: VerifyResult | None, nested: Sequence[str]) -> set[str]:
+    """For a narrow run, where only projects in subfolders kept the earlier one from a pass."""
+    if earlier is None:
+        return set()
+    folders = {f"{p.folder}/" for p in earlier.projects if p.verdict == earlier.verdict}
+    return folders if folders.issubset(nested) else set()
+
+
 def judge_project(
     repository: Repository,
     base: Snapshot,
@@ -167,15 +180,16 @@ def judge_project(
     signals = signals_of(projects)
     options = replace(options, needs_jail=needs_jail(projects))
     _refuse_unknown_rules(options.waive, signals)
-    selected = _select(signals, options.only)
+    faults = faults_of(options.narrow_to) if options.narrow_to else {}
+    selected = _select(signals, list(faults) or options.only)
     runner = GateRunner(selected, options.keep_going, options.waive, options.on_event)
     with gate_context(repository, base, head, options) as context:
-        context.nested = tuple(nested)
+        context.nested, context.faults = tuple(nested), faults
         outcome, results = runner.run(context)
     _refuse_latecomers(signals, signals_of(projects))
     ran = [(kind, result.signal) for kind, result in zip(selected, results, strict=True)]
     level, reason = assurance_of(outcome.verdict, ran)
-    return VerifyResult(
+    result = VerifyResult(
         verdict=outcome.verdict,
         confidence=level,
         confidence_reason=reason,
@@ -191,6 +205,7 @@ def judge_project(
         logs=context.logs,
         duration_s=0,
     )
+    return as_narrow(result) if options.narrow_to else result
 
 
 def _select(signals: list[Registration], only: Sequence[str]) -> list[Registration]:

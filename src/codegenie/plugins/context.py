@@ -13,6 +13,7 @@ from codegenie.cache import cache_key
 from codegenie.exec import SubprocessJail
 from codegenie.git import Change, Snapshot, changes_between
 from codegenie.text import Progress, ignore
+from codegenie.trust import TrustSignal
 
 T = TypeVar("T")
 
@@ -84,6 +85,8 @@ class GateContext(RunContext):
     head: Snapshot
     nested: tuple[str, ...] = ()
     """Subfolders, each ending in a slash, whose changes get a gate of their own."""
+    faults: Mapping[str, TrustSignal] = field(default_factory=dict)
+    """In a narrow run, which can't pass, the signals of an earlier run that are checked again."""
 
     @cached_property
     def changes(self) -> tuple[Change, ...]:
