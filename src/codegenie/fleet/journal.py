@@ -4,9 +4,8 @@ import fcntl
 import json
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import fields
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +14,7 @@ from msgspec.structs import replace
 from codegenie.cache import cache_key
 from codegenie.errors import CodegenieError
 from codegenie.fleet.clones import fleet_folder
+from codegenie.fleet.lessons import lessons_of, with_lessons
 from codegenie.fleet.listing import ListedRepository, Listing
 from codegenie.fleet.plan import (
     COULD_NOT_RUN,
@@ -22,6 +22,7 @@ from codegenie.fleet.plan import (
     FleetOutcome,
     FleetPlan,
     failure,
+    is_settled,
     parse_outcome,
 )
 from codegenie.report.documents import document_from, to_json
@@ -41,22 +42,23 @@ _ALWAYS_IN_KEY = frozenset(
 
 def run_key(plan: FleetPlan, listing: Listing, *more: object) -> str:
     """The same for the same command on the same list. More time doesn't make it another run."""
-    flags = {
-        flag.name: getattr(plan, flag.name)
-        for flag in fields(plan)
-        if flag.name in _ALWAYS_IN_KEY or getattr(plan, flag.name) != flag.default
-    }
+    flags = {name: getattr(plan, name) for name in _ALWAYS_IN_KEY} | plan.flags()
+    if plan.retry:
+        flags["retry"] = True
     targets = [(target.name, target.location) for target in listing.targets]
     return cache_key(_KEY_FORMAT, flags | {"timeout_s": 0}, targets, *more)
 
 
 class Journal:
-    """One JSON line for each outcome. A repository keeps the first that it gets."""
+    """One JSON line for each outcome. Of a repository's lines, the last counts."""
 
     def __init__(self, file: IO[bytes], listing: Listing, progress: Progress) -> None:
         self._file, self._listing, self._progress = file, listing, progress
         self._offsets: dict[int, int] = {}
         self._failed = 0
+        self.settled: dict[int, int] = {}
+        """By position, where each line starts that `--retry` would keep."""
+        self.lessons: tuple[str, ...] = ()
         self._load()
         self.resumed = len(self._offsets)
         for position, error in listing.refused.items():
@@ -67,6 +69,7 @@ class Journal:
         for position in list(self._offsets):
             if is_outdated(self._listing.targets[position], self._read(position)):
                 del self._offsets[position]
+                self.settled.pop(position, None)
                 self.resumed -= 1
 
     def show_progress(self) -> None:
@@ -84,34 +87,66 @@ class Journal:
                 record = json.loads(line if line.endswith(b"\n") else b"")
             except ValueError:  # cut short by a kill
                 break
-            if parse_outcome(record["outcome"]).exit_code != COULD_NOT_RUN:
-                self._offsets[record["position"]] = end
+            if (outcome := parse_outcome(record["outcome"])).exit_code != COULD_NOT_RUN:
+                self._note(record["position"], outcome, end)
+            else:
+                self._offsets.pop(record["position"], None)
             end += len(line)
         self._file.truncate(end)
+
+    def _note(self, position: int, outcome: FleetOutcome, offset: int) -> None:
+        self._offsets[position] = offset
+        self.settled.pop(position, None)
+        if is_settled(outcome):
+            self.settled[position] = offset
+        if lessons := lessons_of(outcome):
+            self.lessons = with_lessons(self.lessons, lessons)
+
+    def _append(self, line: bytes) -> int:
+        offset = self._file.seek(0, os.SEEK_END)
+        self._file.write(line + b"\n")
+        self._file.flush()
+        return offset
+
+    def keep(self, outcomes: Iterable[tuple[int, FleetOutcome]]) -> None:
+        """Take over those of an earlier run. They don't count as resumed."""
+        for position, outcome in outcomes:
+            self.resumed -= position in self._offsets
+            self.add(position, outcome)
 
     def missing(self) -> list[int]:
         """The positions that have no outcome yet."""
         return sorted(set(range(len(self._listing.targets))) - self._offsets.keys())
 
     def add(self, position: int, outcome: FleetOutcome) -> None:
-        if position in self._offsets:
-            return
+        if position not in self._offsets:
+            self.amend(position, outcome)
+            self.show_progress()
+
+    def amend(self, position: int, outcome: FleetOutcome) -> None:
+        """Put it in the place of the outcome that the repository has."""
         outcome = replace(outcome, transient=False)
         record = {"schema_version": SCHEMA_VERSION, "position": position, "outcome": outcome}
-        self._offsets[position] = self._file.seek(0, os.SEEK_END)
-        self._file.write(to_json(record).encode() + b"\n")
-        self._file.flush()
+        self._note(position, outcome, self._append(to_json(record).encode()))
         self._failed += outcome.exit_code == COULD_NOT_RUN
-        self.show_progress()
+
+    @property
+    def path(self) -> Path:
+        return Path(self._file.name)
+
+    def outcomes(self) -> Iterator[tuple[int, FleetOutcome]]:
+        """With their positions, in the list's order."""
+        return ((position, self._read(position)) for position in sorted(self._offsets))
 
     def __iter__(self) -> Iterator[Reported]:
         """The report's `repositories`, in the list's order."""
         for position, target in enumerate(self._listing.targets):
             yield document_from(RepositoryDocument, self._read(position), repository=target.name)
 
-    def finish(self) -> None:
-        """No later run can resume from it now. It stays readable while it is open."""
-        Path(self._file.name).unlink(missing_ok=True)
+    def finish(self, place: Path, last_line: bytes) -> None:
+        with suppress(FileNotFoundError):  # the state folder was cleared meanwhile
+            self.path.replace(place)
+        self._append(last_line)
 
 
 def was_interrupted(key: str) -> bool:

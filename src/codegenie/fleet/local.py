@@ -1,7 +1,10 @@
 """A run on this machine."""
 
+import heapq
 import os
 import threading
+import time
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing, contextmanager
@@ -11,7 +14,9 @@ from codegenie.advisories.local import fingerprint
 from codegenie.cache import cache_key
 from codegenie.errors import CodegenieError
 from codegenie.exec import select_jail
+from codegenie.fleet.attempts import deserves_another, pause_after
 from codegenie.fleet.journal import Journal, open_journal, run_key
+from codegenie.fleet.last_run import LastRun
 from codegenie.fleet.listing import ListedRepository, Listing
 from codegenie.fleet.plan import FleetOutcome, FleetPlan, Task, preload
 from codegenie.fleet.process import Cancelled, WorkerProcess
@@ -29,7 +34,7 @@ def default_jobs() -> int:
 
 @contextmanager
 def run_locally(
-    plan: FleetPlan, listing: Listing, *, jobs: int, restart: bool, say: Progress, count: Progress
+    plan: FleetPlan, listing: Listing, last: LastRun, *, jobs: int, say: Progress, count: Progress
 ) -> Iterator[Journal]:
     """Gives the finished run. `count` is told of each repository, and `say` of the rest."""
     if plan.action == "fix":
@@ -38,17 +43,18 @@ def run_locally(
         ecosystems = preload(stack.enter_context(plan.advisory_stores(say)))
         state = plan.advisories and fingerprint(Path(plan.advisories))
         data = [cache_key(_DATA_KEY_FORMAT, known.name, state) for known in ecosystems if state]
-        key = run_key(plan, listing, data)
-        journal = stack.enter_context(open_journal(key, listing, count, restart=restart))
+        key = run_key(plan, listing, data, *filter(None, [last.since]))
+        journal = stack.enter_context(open_journal(key, listing, count, restart=plan.restart))
         if plan.action == "fix":
             journal.forget(_has_moved)
+        journal.keep(last.outcomes())
         if journal.resumed:
             say(
                 f"Resuming an interrupted run, with {journal.resumed:,} done; --restart redoes them"
             )
         journal.show_progress()
         _work_through(journal, key, plan, listing, jobs)
-        journal.finish()
+        last.replace_with(journal)
         yield journal
 
 
@@ -63,19 +69,44 @@ def _has_moved(target: ListedRepository, outcome: FleetOutcome) -> bool:
     return (now or "").split()[:-1] != list(reported.values())
 
 
-def _work_through(journal: Journal, key: str, plan: FleetPlan, listing: Listing, jobs: int) -> None:
-    waiting = journal.missing()[::-1]
-    lock, cancel = threading.Lock(), threading.Event()
+class _Queue:
+    """Positions in the list's order. One that waits for another attempt holds up no other."""
 
-    def take() -> int | None:
-        with lock:
-            return waiting.pop() if waiting and not cancel.is_set() else None
+    def __init__(self, positions: list[int], cancel: threading.Event) -> None:
+        self._fresh, self._cancel = deque(positions), cancel
+        self._again: list[tuple[float, int, int]] = []
+        self._lock = threading.Lock()
+
+    def take(self) -> tuple[int, int] | None:
+        """A position, and the number of its attempt."""
+        with self._lock:
+            if self._again and (not self._fresh or self._again[0][0] <= time.monotonic()):
+                due, position, attempt = heapq.heappop(self._again)
+            elif self._fresh:
+                due, position, attempt = 0.0, self._fresh.popleft(), 1
+            else:
+                return None
+        return None if self._cancel.wait(max(0, due - time.monotonic())) else (position, attempt)
+
+    def put_back(self, position: int, attempt: int) -> None:
+        due = time.monotonic() + pause_after(attempt)
+        with self._lock:
+            heapq.heappush(self._again, (due, position, attempt + 1))
+
+
+def _work_through(journal: Journal, key: str, plan: FleetPlan, listing: Listing, jobs: int) -> None:
+    lock, cancel = threading.Lock(), threading.Event()
+    queue = _Queue(journal.missing(), cancel)
 
     def work() -> None:
         with closing(WorkerProcess()) as process:
-            for position in iter(take, None):
-                task = Task(key, plan, listing.targets[position])
-                outcome = process.perform(task, cancel, listing.logins.get(position, ""))
+            for position, attempt in iter(queue.take, None):
+                task = Task(key, plan, listing.targets[position], journal.lessons)
+                login = listing.logins.get(position, "")
+                outcome = process.perform(task, cancel, login)
+                if deserves_another(outcome, attempt):
+                    queue.put_back(position, attempt)
+                    continue
                 with lock:
                     journal.add(position, outcome)
 

@@ -1,7 +1,8 @@
 """What a run does to each repository, and what comes back. All of it travels as JSON."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Generic, Literal
 
@@ -20,6 +21,7 @@ from codegenie.text import Progress, ignore
 
 SCHEMA_VERSION = 1
 COULD_NOT_RUN = 2
+_HOW_TO_RUN = ("timeout_s", "restart", "retry")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +44,18 @@ class FleetPlan:
     pr: bool = False
     jail: str | None = None
     best_effort: bool = False
+    restart: bool = False
+    retry: bool = False
     schema_version: int = SCHEMA_VERSION
+
+    def flags(self, but: Collection[str] = ()) -> dict[str, object]:
+        """Those that say what to do with a repository, and that differ from their defaults."""
+        return {
+            flag.name: value
+            for flag in fields(self)
+            if flag.name not in (*_HOW_TO_RUN, *but)
+            if (value := getattr(self, flag.name)) != flag.default
+        }
 
     def advisory_stores(self, progress: Progress = ignore) -> AdvisoryStores:
         source = None if self.advisories is None else Path(self.advisories)
@@ -55,6 +68,8 @@ class Task:
     """Tasks of one run share open advisory data."""
     plan: FleetPlan
     target: ListedRepository
+    apart: tuple[str, ...] = ()
+    """The releases that have broken other repositories of this run."""
 
 
 def preload(stores: AdvisoryStores) -> list[Ecosystem]:
@@ -84,6 +99,15 @@ class OutcomeOf(msgspec.Struct, Generic[R], omit_defaults=True):
 
 
 FleetOutcome = OutcomeOf[ScanOrFix]
+
+
+def is_settled(outcome: FleetOutcome) -> bool:
+    """Whether all of it was checked and judged. If not, a later run may do better."""
+    result = outcome.result
+    if outcome.exit_code not in (0, 1) or result is None or result.unchecked:
+        return False
+    remaining = result.remaining if isinstance(result, FixDocument) else ()
+    return all(finding.reason != "inconclusive" for finding in remaining)
 
 
 def parse_outcome(stored: dict[str, Any]) -> FleetOutcome:

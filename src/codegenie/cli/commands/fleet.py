@@ -18,6 +18,7 @@ from codegenie.cli.output import live_progress, publish, say
 from codegenie.errors import CodegenieError
 from codegenie.fix.api import DEFAULT_BRANCH
 from codegenie.fleet.journal import Journal
+from codegenie.fleet.last_run import LastRun
 from codegenie.fleet.listing import read_list, separate_branches
 from codegenie.fleet.local import default_jobs, run_locally
 from codegenie.fleet.plan import FleetPlan
@@ -57,7 +58,12 @@ def _run_flags(timeout_s: int) -> Callable[[F], F]:
             metavar="SECONDS",
             help=f"For each repository. By default {timeout_s}.",
         ),
-        click.option("--restart", is_flag=True, help="Start again instead of resuming."),
+        click.option("--restart", is_flag=True, help="Start again: resume and reuse nothing."),
+        click.option(
+            "--retry",
+            is_flag=True,
+            help="Redo only what failed or was inconclusive in the last run, and keep the rest.",
+        ),
         click.option("--temporal", metavar="ADDRESS", help="Run on this server's workers."),
         _queue_option,
         options.format_option("markdown"),
@@ -131,7 +137,6 @@ def _run(
     source: str,
     advisories: Path | None,
     jobs: int,
-    restart: bool,
     temporal: str | None,
     task_queue: str,
     output_format: str,
@@ -150,16 +155,20 @@ def _run(
         say(f"Left out {plural(listing.repeats, 'line')} naming a repository again")
     if plan.action == "fix":
         separate_branches(listing, plan.branch)
+    last = LastRun.of(plan, source, listing)
+    if last.since:
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(last.since))
+        say(f"Keeping {len(last.kept):,} of {len(listing.targets):,} results, from {when} or later")
     with ExitStack() as stack:
         with live_progress() as progress:
-            common: dict[str, Any] = {"restart": restart, "say": say, "count": _seldom(progress)}
+            common: dict[str, Any] = {"say": say, "count": _seldom(progress)}
             if temporal is None:
-                run = run_locally(plan, listing, jobs=jobs, **common)
+                run = run_locally(plan, listing, last, jobs=jobs, **common)
             else:
                 from codegenie.fleet.temporal.client import run_on_temporal
 
                 run = run_on_temporal(
-                    plan, listing, address=temporal, task_queue=task_queue, **common
+                    plan, listing, last, address=temporal, task_queue=task_queue, **common
                 )
             try:
                 journal = stack.enter_context(run)

@@ -18,12 +18,14 @@ from temporalio.service import RPCError, RPCStatusCode
 from codegenie.advisories.local import fingerprint
 from codegenie.cache import cache_key
 from codegenie.errors import CodegenieError
+from codegenie.fleet.attempts import ATTEMPTS
 from codegenie.fleet.journal import Journal, open_journal, run_key, was_interrupted
+from codegenie.fleet.last_run import LastRun
 from codegenie.fleet.listing import Listing
 from codegenie.fleet.plan import FleetPlan, failure, parse_outcome
 from codegenie.fleet.temporal.connection import connect
 from codegenie.fleet.temporal.payloads import Order, batches_of, unpack
-from codegenie.fleet.temporal.workflows import ATTEMPTS, OPEN_BATCHES, TASK_TIMEOUT, Fleet
+from codegenie.fleet.temporal.workflows import OPEN_BATCHES, TASK_TIMEOUT, Fleet
 from codegenie.text import Progress, one_line
 
 HEARTBEAT_S = 30
@@ -35,18 +37,19 @@ _PAGE = 20  # events, so that a page of the largest outcomes is a few megabytes
 def run_on_temporal(
     plan: FleetPlan,
     listing: Listing,
+    last: LastRun,
     *,
     address: str,
     task_queue: str,
-    restart: bool,
     say: Progress,
     count: Progress,
 ) -> Iterator[Journal]:
     """Gives the finished run. If this process ends early, the run goes on."""
     if listing.logins:
         say("Logins in URLs are not sent to Temporal; each worker uses its own git credentials")
-    order = Order(asdict(plan), HEARTBEAT_S, batches_of(listing))
-    name = f"codegenie-{plan.action}-{run_key(plan, listing, task_queue)[:16]}"
+    order = Order(asdict(plan), HEARTBEAT_S, batches_of(listing, last.kept))
+    key = run_key(plan, listing, task_queue, *filter(None, [sorted(last.kept)]))
+    name, restart = f"codegenie-{plan.action}-{key[:16]}", plan.restart
     policy = WorkflowIDConflictPolicy
     data = _state_of(plan.advisories)
 
@@ -72,6 +75,7 @@ def run_on_temporal(
                 "Check TEMPORAL_NAMESPACE and your credentials.",
             ) from None
         journal = stack.enter_context(open_journal(cache_key(run, data), listing, count))
+        journal.keep(last.outcomes())
         journal.show_progress()
         if unreported:
             say(f"Collecting the workflow {name}, which has finished; --restart runs it again")
@@ -93,7 +97,7 @@ def run_on_temporal(
                 f"Lost track of the run at {address}: {one_line(str(errors.exceptions[0]))}",
                 "Run this again to attach to the run.",
             ) from None
-        journal.finish()
+        last.replace_with(journal)
         yield journal
 
 

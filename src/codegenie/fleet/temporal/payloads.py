@@ -3,6 +3,7 @@
 import base64
 import json
 import zlib
+from collections.abc import Collection
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -49,11 +50,11 @@ def unpack(data: bytes) -> Any:
     return json.loads(zlib.decompress(data))
 
 
-def batches_of(listing: Listing) -> list[str]:
+def batches_of(listing: Listing, kept: Collection[int] = ()) -> list[str]:
     rows = [
         (position, astuple(target))
         for position, target in enumerate(listing.targets)
-        if position not in listing.refused
+        if position not in listing.refused and position not in kept
     ]
     packed = (pack(rows[start : start + BATCH]) for start in range(0, len(rows), BATCH))
     batches = [base64.b64encode(batch).decode() for batch in packed]

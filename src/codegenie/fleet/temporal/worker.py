@@ -17,12 +17,15 @@ from temporalio.worker import Worker
 from codegenie.advisories.store import AdvisoryStores
 from codegenie.errors import CodegenieError
 from codegenie.exec import select_jail
+from codegenie.fleet.attempts import deserves_another
+from codegenie.fleet.lessons import lessons_of
 from codegenie.fleet.listing import ListedRepository
 from codegenie.fleet.plan import FleetOutcome, FleetPlan, Task, preload
 from codegenie.fleet.process import WorkerProcess
 from codegenie.fleet.temporal.connection import connect
 from codegenie.fleet.temporal.payloads import Assignment, pack_outcome
-from codegenie.fleet.temporal.workflows import ACTIVITY, ATTEMPTS, Batch, Fleet
+from codegenie.fleet.temporal.sharing import ask_for_lessons, share_lessons
+from codegenie.fleet.temporal.workflows import ACTIVITY, Batch, Fleet
 from codegenie.text import Progress, one_line
 
 _BEAT_S = 1
@@ -52,8 +55,7 @@ class _Machine:
         attempt, cancel = activity.info().attempt, threading.Event()
         again = f", attempt {attempt}" if attempt > 1 else ""
         self.say(f"{plan.action} {task.target.name}{again}")
-        loop = asyncio.get_running_loop()
-        running = loop.run_in_executor(self.threads, self._perform, task, cancel)
+        running = asyncio.create_task(self._in_its_run(task, cancel))
         try:
             while not (await asyncio.wait([running], timeout=_BEAT_S))[0]:
                 activity.heartbeat()
@@ -61,9 +63,18 @@ class _Machine:
             cancel.set()
             running.cancel()
         outcome = running.result()
-        if outcome.transient and outcome.error and attempt < ATTEMPTS:
+        if outcome.error and deserves_another(outcome, attempt):
             raise ApplicationError(one_line(outcome.error.problem), category=_QUIET)
         return pack_outcome(outcome)
+
+    async def _in_its_run(self, task: Task, cancel: threading.Event) -> FleetOutcome:
+        loop = asyncio.get_running_loop()
+        if task.plan.action == "fix":
+            task = replace(task, apart=await ask_for_lessons(task.run))
+        outcome = await loop.run_in_executor(self.threads, self._perform, task, cancel)
+        if new := set(lessons_of(outcome)).difference(task.apart):
+            await share_lessons(task.run, sorted(new))
+        return outcome
 
     def _leave_without_a_jail(self) -> None:
         """Staying would fail one repository after another, faster than the others fix them."""

@@ -10,15 +10,17 @@ from datetime import timedelta
 from temporalio import exceptions, workflow
 from temporalio.common import RetryPolicy
 
+from codegenie.fleet.attempts import ATTEMPTS, BACKOFF, FIRST_PAUSE_S
+from codegenie.fleet.lessons import with_lessons
 from codegenie.fleet.plan import SCHEMA_VERSION
 from codegenie.fleet.temporal.payloads import Assignment, Order, rows_of
 
 ACTIVITY = "codegenie-repository"
-ATTEMPTS = 4
 OPEN_BATCHES = 10
 _START_AND_REPORT_S = 300
 # On a busy machine, starting a batch can take longer than the default of 10 s.
 TASK_TIMEOUT = timedelta(seconds=30)
+_RETRIES = RetryPolicy(timedelta(seconds=FIRST_PAUSE_S), BACKOFF, maximum_attempts=ATTEMPTS)
 
 
 @workflow.defn(name="codegenie-batch", sandboxed=False)
@@ -34,7 +36,7 @@ class Batch:
                     activity_id=str(position),
                     start_to_close_timeout=timedelta(seconds=limit_s),
                     heartbeat_timeout=timedelta(seconds=order.heartbeat_s),
-                    retry_policy=RetryPolicy(maximum_attempts=ATTEMPTS),
+                    retry_policy=_RETRIES,
                 )
             except exceptions.ActivityError as error:
                 if exceptions.is_cancelled_exception(error):
@@ -45,6 +47,17 @@ class Batch:
 
 @workflow.defn(name="codegenie-fleet", sandboxed=False)
 class Fleet:
+    def __init__(self) -> None:
+        self._lessons: tuple[str, ...] = ()
+
+    @workflow.query
+    def lessons(self) -> list[str]:
+        return list(self._lessons)
+
+    @workflow.signal
+    def learn(self, lessons: list[str]) -> None:
+        self._lessons = with_lessons(self._lessons, lessons)
+
     @workflow.run
     async def run(self, order: Order) -> None:
         if order.schema_version != SCHEMA_VERSION:
