@@ -14,8 +14,9 @@ import pytest
 
 import osv
 from codegenie import CodegenieError
+from codegenie.fleet.branch_names import separate_branches
 from codegenie.fleet.clones import clone_or_update
-from codegenie.fleet.listing import parse_list, separate_branches
+from codegenie.fleet.listing import parse_list
 from codegenie.fleet.plan import FleetPlan, Task
 from codegenie.fleet.process import WorkerProcess
 from codegenie.forge.remote import push
@@ -258,7 +259,6 @@ def test_a_kept_clone_follows_its_remote_but_loses_no_persons_work(repo, tmp_pat
     repo.commit({"a": "1"})
     folder, url = tmp_path / "clone", repo.path.as_uri()
     clone_or_update(url, folder)
-    (folder / ".git/index.lock").touch()
     repo.git("commit", "--amend", "--message", "rewritten")
     repo.commit({"a": "2"})
     clone_or_update(url, folder)

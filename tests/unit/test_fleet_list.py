@@ -2,14 +2,12 @@
 
 import hashlib
 import json
-from dataclasses import asdict
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from codegenie import CodegenieError
+from codegenie.fleet.branch_names import separate_branches
 from codegenie.fleet.listing import parse_list, read_list
 from codegenie.fleet.temporal.payloads import (
     BATCH,
@@ -27,6 +25,8 @@ HOST = "git.example.invalid"
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_list_is_read_as_people_type_it(tmp_path, monkeypatch, encoding):
     monkeypatch.setenv("HOME", "/home/someone")
+    for name in ("app", 'app"', "my #1 app", "../c#d", "--upload-pack=x"):
+        (tmp_path / name).mkdir(exist_ok=True)
     lines = {
         "# ours": None,
         "": None,
@@ -59,26 +59,20 @@ def test_a_list_is_read_as_people_type_it(tmp_path, monkeypatch, encoding):
         "-oProxyCommand=true:a",
         f"{HOST}:-a",
         f"ftp://{HOST}/a",
-        f"https://{HOST}/a#main",
+        f"https://{HOST}/a#--upload-pack=x",
+        f"https://{HOST}/a#main:../other",
+        f"https://{HOST}/a#main:.git",
         "a\x1b[31m",
         "a" * 5000,
+        "glpat-" + "a1" * 10,
     ],
 )
 def test_a_line_that_git_could_take_for_more_than_an_address_is_refused_alone(tmp_path, line):
+    (tmp_path / "good").mkdir()
     listing = parse_list(f"{line}\ngood", tmp_path)
     assert list(listing.refused) == [0]
     assert [one.location for one in listing.targets] == ["", f"{tmp_path}/good"]
-
-
-@given(
-    st.sampled_from(["https://", "http://me:", "ssh://me:", "git+https://me:", "ftp://me:", "me:"]),
-    st.text("a1:/@#?%+=", max_size=4),
-    st.text("a1:/@#?%+=", max_size=4),
-)
-def test_no_spelling_of_a_login_stays_in_a_target(tmp_path_factory, start, before, after):
-    line = f"{start}{before}SECRET{after}@{HOST}/a\nhttps://{HOST}/b?token=SECRET"
-    listing = parse_list(line, tmp_path_factory.getbasetemp())
-    assert "SECRET" not in repr(listing) + json.dumps([asdict(one) for one in listing.targets])
+    assert listing.targets[0].name == "line 1"
 
 
 @pytest.mark.parametrize("text", ["", "# nothing\n\n", "PK\x03\x04\0"])
@@ -122,10 +116,76 @@ def test_a_folder_whose_name_looks_like_a_comment_is_not_taken_for_another(tmp_p
     for name in ("shop", "shop #2", "#3"):
         (tmp_path / name).mkdir()
     listing = parse_list("shop #2\nshop #2  # again\nshop #1\n#3\nTODO: add more", tmp_path)
-    assert [one.name for one in listing.targets] == ["shop #2", "shop", "TODO: add more"]
+    assert [one.name for one in listing.targets] == ["shop #2", "shop", "line 5"]
     assert list(listing.refused) == [2]
 
 
 def test_a_repeated_url_gives_its_login_only_to_the_same_address(tmp_path):
     assert parse_list(f"https://{HOST}/a\nhttps://me:pw@{HOST}/a", tmp_path).logins == {0: "me:pw"}
     assert parse_list(f"http://{HOST}/a\nhttps://me:pw@{HOST}/a", tmp_path).logins == {}
+
+
+@pytest.mark.parametrize(
+    ("line", "location", "ref", "subfolder"),
+    [
+        (f"https://{HOST}/a#release/2.x", f"https://{HOST}/a", "release/2.x", ""),
+        (f"git@{HOST}:a.git#main:apps/web/", f"git@{HOST}:a.git", "main", "apps/web"),
+        ("file:///srv/a.git#:./api  # ours", "file:///srv/a.git", "", "api"),
+        (f"https://github.{HOST}/o/a/tree/dev/b%20c", f"https://github.{HOST}/o/a", "dev", "b c"),
+        (f"https://{HOST}/g/s/a/-/tree/dev/b?ref_type=heads", f"https://{HOST}/g/s/a", "dev", "b"),
+        (f"https://{HOST}/g/s/tree/a", f"https://{HOST}/g/s/tree/a", "", ""),
+    ],
+)
+def test_a_url_may_name_a_branch_and_a_subfolder(tmp_path, line, location, ref, subfolder):
+    (target,) = parse_list(line, tmp_path).targets
+    assert (target.location, target.ref, target.subfolder) == (location, ref, subfolder)
+
+
+def test_each_part_of_a_repository_has_a_fix_branch_whatever_else_is_listed(tmp_path):
+    def suffixes(*parts):
+        listing = parse_list("\n".join(f"https://{HOST}/a{part}" for part in parts), tmp_path)
+        separate_branches(listing, "fix")
+        return [target.branch_suffix for target in listing.targets]
+
+    whole, branch, folder = suffixes("", "#api", "#:api", ".git#:api/")
+    assert (whole, suffixes("#:api")) == ("", [folder])
+    assert "" != branch != folder
+
+
+A, B = f"https://{HOST}/a", f"git@{HOST}:b.git"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"\ufeffName;Repository URL;Notes\r\na;{A};x, y\r\n;;\r\nb;{B};\r\n",
+        f'"name","url","notes"\n"a","{A}","two\nlines, ""quoted"""\n"b"," {B} ",""\n',
+        f"sep=;\nRepository list;\n\n#;GitHub link\n1;{A}\n#2;{B}\n",
+        f"a\t{A}\nb\t{B}\n",
+        f"{A},\n{B},\n",
+        f"url\n{A}\n{B}\n",
+        f"repository,homepage,url\na,https://{HOST}/site,{A}\nb,,{B}\n# c,,{A}c\n",
+        f"url,clone_url\nhttps://api.{HOST}/a,{A}\nhttps://api.{HOST}/b,{B}\n",
+        f"# repository, one a line\n{A}  # ours, {A}x\n{B}\n",
+    ],
+)
+def test_a_spreadsheets_export_gives_its_column_of_repositories(tmp_path, text):
+    listing = parse_list(text, tmp_path)
+    assert ([target.location for target in listing.targets], listing.refused) == ([A, B], {})
+
+
+def test_a_row_may_have_a_branch_a_folder_and_an_owner_and_none_is_dropped(tmp_path):
+    text = f'Team,Repo,Branch,Folder\n"Pay\nments",{A},dev,api\nSearch,,,\n,{B}\n'
+    listing = parse_list(text, tmp_path)
+    found = [(target.name, target.owner) for target in listing.targets]
+    assert found == [(f"{A}#dev:api", "Pay ments"), ("line 4", ""), (B, "")]
+    assert list(listing.refused) == [1]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [(f"{A},{A}/site\n{B},", "Several columns"), (f'url,note\n{A},"5 inch\n{B},x\n', "Line 2")],
+)
+def test_a_table_that_could_be_misread_is_an_error(tmp_path, text, message):
+    with pytest.raises(CodegenieError, match=message):
+        parse_list(text, tmp_path)

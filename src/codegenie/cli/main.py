@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 import click
 
 from codegenie.cli import commands
+from codegenie.cli.arguments import refuse_urls, without_passwords
 from codegenie.cli.failures import explain
 from codegenie.cli.streams import guard_streams
 from codegenie.errors import CodegenieError
@@ -76,10 +77,16 @@ class _Terminated(BaseException):
 
 
 def _run() -> Any:
+    if _built_in().keys() & sys.argv[1:2]:  # a plugin's command may take URLs
+        refuse_urls(sys.argv[1:])
     try:
         return cli.main(prog_name="codegenie", standalone_mode=False)
     finally:
         sys.stdout.flush()  # at Python's exit, a failure would be too late to report
+
+
+def _complain(message: str) -> None:
+    click.echo(log_safe(f"error: {printable(message)}"), err=True)
 
 
 def main() -> NoReturn:
@@ -90,7 +97,11 @@ def main() -> NoReturn:
     try:
         sys.exit(_run())
     except click.ClickException as error:
-        error.show()
+        said = error.format_message()
+        if (safe := without_passwords(said, sys.argv[1:], usage=True)) == said:
+            error.show()
+        else:
+            _complain(safe)
         sys.exit(COULD_NOT_RUN)
     except (click.Abort, KeyboardInterrupt):
         sys.exit(128 + signal.SIGINT)
@@ -98,7 +109,7 @@ def main() -> NoReturn:
         sys.exit(128 + error.args[0])
     except Exception as error:
         if os.environ.get("CODEGENIE_DEBUG") and not isinstance(error, CodegenieError):
-            traceback.print_exc()
+            click.echo(without_passwords(traceback.format_exc(), sys.argv[1:]), err=True)
         traceback.clear_frames(error.__traceback__)  # they may hold all the memory there is
-        click.echo(log_safe(f"error: {printable(explain(error))}"), err=True)
+        _complain(without_passwords(explain(error), sys.argv[1:]))
         sys.exit(COULD_NOT_RUN)

@@ -4,19 +4,21 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import unquote
 
 import platformdirs
 
 from codegenie.cache import scratch_folder
 from codegenie.errors import CodegenieError
 from codegenie.files import private_folder, remove
-from codegenie.fleet.listing import PROTOCOLS, ListedRepository, slug
+from codegenie.fleet.git_locks import locked_index
+from codegenie.fleet.listing import ListedRepository, slug
+from codegenie.fleet.logins import signed_in
 from codegenie.forge.remote import Unreachable, remote
 from codegenie.gate.state import STATE_FOLDER
+from codegenie.git.branch import fetch_arguments
 from codegenie.git.command import Git
 
-_FETCHED = "refs/codegenie/fetched"
+_HEADS = "refs/heads/"
 
 
 def fleet_folder(name: str) -> Path:
@@ -25,42 +27,62 @@ def fleet_folder(name: str) -> Path:
     return private_folder(folder, "XDG_STATE_HOME")
 
 
-@contextmanager
-def signed_in(target: ListedRepository, login: str) -> Iterator[None]:
-    """Lend git the URL's login through the environment, which git writes to no file.
+def clone_folder(target: ListedRepository) -> Path:
+    """Where the lasting clone is, or would be. A new one's name can't show a password."""
+    folder = fleet_folder("clones") / slug(target.identity, target.identity)
+    if folder.exists() or not target.safe_name:
+        return folder
+    return folder.with_name(slug(target.safe_name.rpartition("(")[0], target.identity))
 
-    The block must run nothing but git, and the process nothing else meanwhile.
+
+def remote_tips(target: ListedRepository, login: str, *branches: str) -> dict[str, str]:
+    """The commit of each of `branches` that the URL has, without a clone.
+
+    `base` is the commit of the listed branch, or of the default one, and `base_name` its name.
     """
-    variables = {"GIT_ALLOW_PROTOCOL": ":".join(PROTOCOLS)} if target.is_url else {}
-    if login:
-        count = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-        whole = target.location.replace("://", f"://{login}@", 1)
-        variables |= {
-            "GIT_CONFIG_COUNT": str(count + 1),
-            f"GIT_CONFIG_KEY_{count}": f"url.{whole}.insteadOf",
-            f"GIT_CONFIG_VALUE_{count}": target.location,
-        }
-    before = {name: os.environ[name] for name in variables if name in os.environ}
-    os.environ.update(variables)
-    try:
-        yield
-    except CodegenieError as error:
-        problem, secret = error.problem, login.partition(":")[2] or login
-        for spelling in filter(None, (login, secret, unquote(secret))):
-            problem = problem.replace(spelling, "***")
-        raise type(error)(problem, error.remedy) from None
-    finally:
-        for name in variables:
-            del os.environ[name]
-        os.environ.update(before)
+    with scratch_folder() as empty, signed_in(target, login):
+        name, tips = _tips(Git(empty), target.location, target.ref, *branches)
+    found = {branch: tips[branch] for branch in branches if branch in tips}
+    return found | {"base": tips[name], "base_name": name}
 
 
-def clone(url: str, folder: Path, *, shallow: bool = False) -> None:
-    """The default branch, without hooks, and without the filters that its files ask for."""
+@contextmanager
+def passing_clone(target: ListedRepository, login: str, *, shallow: bool) -> Iterator[Path]:
+    """The project's folder, in a clone that ends with the block."""
+    with scratch_folder() as scratch:
+        with signed_in(target, login):
+            clone(target.location, scratch / "clone", target.ref, shallow=shallow)
+        yield _project_in(scratch / "clone", target)
+
+
+@contextmanager
+def lasting_clone(target: ListedRepository, login: str) -> Iterator[Path]:
+    """The project's folder in the URL's clone, up to date. No other run has it during the block."""
+    from filelock import FileLock
+
+    folder = clone_folder(target)
+    with FileLock(folder.with_name(f".{folder.name}.lock")):
+        is_new = not folder.exists()
+        with signed_in(target, login):
+            clone_or_update(target.location, folder, target.ref)
+        try:
+            yield _project_in(folder, target)
+        finally:
+            # A branch or a gate's log is the only reason to keep a clone.
+            branches = Git(folder).line("for-each-ref", "refs/heads").splitlines()
+            logs = (folder / target.subfolder).glob(f"{STATE_FOLDER}/logs/*/*")
+            if is_new and not branches[1:] and not any(logs):
+                remove(folder)
+
+
+def clone(url: str, folder: Path, ref: str = "", *, shallow: bool = False) -> None:
+    """One branch, without hooks, and without the filters that its files ask for."""
     with scratch_folder() as template:
         (template / "info").mkdir()
         (template / "info/attributes").write_text("* -filter\n")
         flags = ["--quiet", "--single-branch", "--no-tags", "--no-recurse-submodules"]
+        if ref:  # --branch would take a tag too, and its error would repeat the name
+            flags.append(f"--branch={_tips(Git(template), url, ref)[0]}")
         flags += ["--origin=origin", f"--template={template}", "--", url, str(folder)]
         try:
             remote(Git(template), "clone", *(["--depth=1"] if shallow else []), *flags)
@@ -70,53 +92,62 @@ def clone(url: str, folder: Path, *, shallow: bool = False) -> None:
             remote(Git(template), "clone", *flags)
 
 
-@contextmanager
-def lasting_clone(target: ListedRepository, login: str) -> Iterator[Path]:
-    """The URL's clone, up to date. No other process has it during the block."""
-    from filelock import FileLock
-
-    folder = fleet_folder("clones") / slug(target.identity, target.identity)
-    with FileLock(folder.with_name(f".{folder.name}.lock")):
-        is_new = not folder.exists()
-        with signed_in(target, login):
-            clone_or_update(target.location, folder)
-        try:
-            yield folder
-        finally:
-            # A branch or a gate's log is the only reason to keep a clone.
-            branches = Git(folder).line("for-each-ref", "refs/heads").splitlines()
-            if is_new and not branches[1:] and not any(folder.glob(f"{STATE_FOLDER}/logs/*/*")):
-                remove(folder)
-
-
-def clone_or_update(url: str, folder: Path) -> None:
-    """Check out the remote's default branch as it is now. Other branches stay."""
+def clone_or_update(url: str, folder: Path, ref: str = "") -> None:
+    """Check out the remote's `ref`, or its default branch, as it is now. Other branches stay."""
     if not folder.exists():
         draft = folder.with_name(f".{folder.name}.draft")
         remove(draft)
-        clone(url, draft)
+        clone(url, draft, ref)
         draft.rename(folder)
         return
-    git, own = Git(folder, {"GIT_DIR": str(folder / ".git")}), folder / ".git"
-    for lock in (*own.glob("*.lock"), *own.glob("refs/**/*.lock")):  # of a git that was killed
-        lock.unlink()
-    git.output("config", "remote.origin.url", url)
-    head = remote(git, "ls-remote", "--symref", "origin", "HEAD").partition("\t")[0]
-    if not head.startswith("ref: refs/heads/"):
-        raise CodegenieError("The repository has no default branch.")
-    branch = head.removeprefix("ref: refs/heads/")
-    unfinished = own / "codegenie-checkout"
-    unpushed = ("rev-list", "-1", f"refs/heads/{branch}", "--not", "--remotes", "--")
-    if not unfinished.exists() and (
-        git.line("status", "--porcelain", "--untracked-files=no") or git.line_or_none(*unpushed)
-    ):
-        raise CodegenieError(
-            f"The clone at {folder} has changes that updating it would lose.",
-            "Commit them on a branch of your own, or delete the folder.",
-        )
-    flags = ("--quiet", "--no-tags", "--no-recurse-submodules", "--refmap=")
-    remote(git, "fetch", *flags, "origin", f"+refs/heads/{branch}:{_FETCHED}")
-    unfinished.touch()
-    git.output("update-ref", f"refs/remotes/origin/{branch}", _FETCHED)
-    git.output("checkout", "--quiet", "--force", "-B", branch, _FETCHED, "--")
+    own = folder / ".git"
+    with locked_index(Git(folder, {"GIT_DIR": str(own)}), own) as git:
+        git.output("config", "remote.origin.url", url)
+        branch, tips = _tips(git, "origin", ref)
+        unfinished = own / "codegenie-checkout"
+        unpushed = ("rev-list", "-1", _HEADS + branch, "--not", "--remotes", "--")
+        if not unfinished.exists() and (
+            git.line("status", "--porcelain", "--untracked-files=no") or git.line_or_none(*unpushed)
+        ):
+            raise CodegenieError(
+                f"The clone at {folder} has changes that updating it would lose.",
+                "Commit them on a branch of your own, or delete the folder.",
+            )
+        remote(git, *fetch_arguments(_HEADS + branch))
+        unfinished.touch()
+        git.output("update-ref", f"refs/remotes/origin/{branch}", tips[branch])
+        git.output("checkout", "--quiet", "--force", "-B", branch, tips[branch], "--")
     unfinished.unlink()
+
+
+def _tips(git: Git, url: str, ref: str, *others: str) -> tuple[str, dict[str, str]]:
+    """The name of `ref`, or of the default branch, and the commits of it and of `others`."""
+    wanted = [_HEADS + name for name in (ref, *others) if name]
+    lines = remote(git, "ls-remote", "--symref", "--", url, "HEAD", *wanted).splitlines()
+    tips, default = {}, ""
+    for value, _, name in (line.partition("\t") for line in lines):
+        if not value.startswith("ref: "):
+            tips[name] = value
+        elif name == "HEAD":
+            default = value.removeprefix(f"ref: {_HEADS}")
+    found = {name.removeprefix(_HEADS): tips[name] for name in wanted if name in tips}
+    if default and "HEAD" in tips:
+        found[default] = tips["HEAD"]
+    if ref and ref not in found:
+        raise CodegenieError(
+            "The repository has no branch of the name that the list gives.",
+            "Write URL#branch or URL#branch:subfolder. A tag or a commit won't do.",
+        )
+    if not ref and default not in found:
+        raise CodegenieError("The repository has no default branch.")
+    return ref or default, found
+
+
+def _project_in(root: Path, target: ListedRepository) -> Path:
+    project = root / target.subfolder
+    if not os.path.isdir(project) or project.resolve() != root.resolve() / target.subfolder:
+        raise CodegenieError(
+            "The repository has no subfolder of the name that the list gives, or it is a link.",
+            "Write its path from the repository's root, as in URL#main:packages/api.",
+        )
+    return project

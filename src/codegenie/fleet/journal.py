@@ -141,7 +141,9 @@ class Journal:
     def __iter__(self) -> Iterator[Reported]:
         """The report's `repositories`, in the list's order."""
         for position, target in enumerate(self._listing.targets):
-            yield document_from(RepositoryDocument, self._read(position), repository=target.name)
+            outcome = self._read(position)
+            name = target.shown(reached=outcome.result is not None)
+            yield document_from(RepositoryDocument, outcome, repository=name)
 
     def finish(self, place: Path, last_line: bytes) -> None:
         with suppress(FileNotFoundError):  # the state folder was cleared meanwhile

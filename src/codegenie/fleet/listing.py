@@ -1,50 +1,51 @@
-"""The list of repositories, as people type it, and the branch that each gets."""
+"""The list of repositories. A bad line is named by its number, since it may hold a password."""
 
 import os
 import re
 import sys
-from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 from codegenie.cache import cache_key
 from codegenie.errors import CodegenieError
 from codegenie.files import decode
-from codegenie.git.command import Git
+from codegenie.fleet.address import parse_address
+from codegenie.fleet.rows import MAX_LINE, Row, read_rows
 from codegenie.text import one_line, printable
 
 MAX_LIST_BYTES = 16 * 1024 * 1024
 MAX_REPOSITORIES = 100_000
-MAX_LINE = 4096
-PROTOCOLS = ("https", "http", "ssh", "git", "file")
-
-_QUOTED = re.compile(r"""(["'])(.*?)\1\s*(?:#.*)?""")
-_HOST = r"(?P<host>\w[\w.-]*|\[[0-9A-Fa-f:.]+\])"
-_URL = re.compile(
-    rf"(?P<scheme>\w+)://(?:(?P<login>[^/?#]*)@)?{_HOST}(?P<port>:\d+)?(?P<path>/[^@?#]+)"
-)
-_SCP = re.compile(rf"(?:(?P<user>\w[\w.+-]*)@)?{_HOST}:(?P<path>[^-:@?#\s][^@?#]*)")
-_FORMS = (
-    "Write it as https://host/path, ssh://host/path or user@host:path, without ?query or #branch. "
-    "In a password or a path, write / as %2F, # as %23, ? as %3F and @ as %40."
-)
+# A folder that is not here may be on Temporal's workers. One long word may be a token.
+_PLAIN_PATH = re.compile(r"(?!.*//|[^/]{20,}$)(?:[\w.~/+-]+|/[\w.~/+ -]+)")
 
 
 @dataclass(frozen=True, slots=True)
 class ListedRepository:
-    """One repository. It holds no credentials, so it may be stored and sent."""
+    """One repository. It holds no login, so it may be stored and sent."""
 
     name: str
     """As the list has it."""
     location: str = ""
     """An absolute path or a URL."""
     identity: str = ""
-    """The same for all spellings of one repository."""
+    """The same for all spellings of one project on one branch."""
     branch_suffix: str = ""
+    ref: str = ""
+    """The branch that a URL names. Empty for the default one."""
+    subfolder: str = ""
+    forge: str = ""
+    """`github` or `gitlab` if it was discovered there, so that the token may clone it."""
+    owner: str = ""
+    safe_name: str = ""
+    """Set if a part of `name` could be a misplaced password, until git has found it to be real."""
 
     @property
     def is_url(self) -> bool:
         return not self.location.startswith("/")
+
+    def shown(self, *, reached: bool) -> str:
+        return self.name if reached else self.safe_name or self.name
 
 
 @dataclass
@@ -55,6 +56,18 @@ class Listing:
     logins: dict[int, str] = field(default_factory=dict, repr=False)
     """By position, the `user:password` that was taken out of a URL."""
     repeats: int = 0
+    left_out: dict[str, int] = field(default_factory=dict)
+    """How many repositories discovery passed over, for each reason."""
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Entry:
+    line: int
+    target: ListedRepository | CodegenieError
+    login: str = ""
+    is_whole: bool = False
+    """Whether it can't be a piece of a wrapped line."""
 
 
 def read_list(source: str) -> Listing:
@@ -67,8 +80,9 @@ def read_list(source: str) -> Listing:
                 data = file.read(MAX_LIST_BYTES + 1)
     except OSError as error:
         raise CodegenieError(
-            f"Can't read the list {_shown(source)}: {error.strerror}.",
-            "Pass a file with one folder or git URL a line, or - for stdin.",
+            f"Can't read the list {one_line(source)}: {error.strerror}.",
+            "Pass a file with one folder or git URL a line, - for stdin, github:ORG or "
+            "gitlab:GROUP.",
         ) from None
     if len(data) > MAX_LIST_BYTES:
         raise CodegenieError(f"The list is larger than the limit of {MAX_LIST_BYTES >> 20} MiB.")
@@ -80,31 +94,28 @@ def read_list(source: str) -> Listing:
 def parse_list(text: str, folder: Path) -> Listing:
     """Relative paths start from `folder`."""
     if "\0" in text:
-        raise CodegenieError("The list is not a text file.", "Save it as UTF-8.")
-    listing, seen = Listing(), dict[str, int]()
-    for entry in filter(None, (_entry(line, folder) for line in re.split("[\r\n]", text))):
-        position = len(listing.targets)
-        try:
-            target, login = _target(entry, folder)
-        except CodegenieError as error:
-            target, login = ListedRepository(_shown(entry)), ""
-            listing.refused[position] = error
-        if target.identity and target.identity in seen:
-            listing.repeats += 1
-            first = seen[target.identity]
-            if login and listing.targets[first].location == target.location:
-                listing.logins.setdefault(first, login)
-            continue
-        if position == MAX_REPOSITORIES:
-            raise CodegenieError(
-                f"The list has more than {MAX_REPOSITORIES:,} repositories.", "Split it."
-            )
-        seen[target.identity] = position
-        listing.targets.append(target)
-        if login:
-            listing.logins[position] = login
-    if not listing.targets:
+        raise CodegenieError("The list is not a text file.", "Save it as text or CSV, in UTF-8.")
+    rows = read_rows(text, folder, lambda cell: _is_repository(cell, folder))
+    if not rows:
         raise CodegenieError("The list names no repository.", "Write one folder or git URL a line.")
+    if len(rows) > MAX_REPOSITORIES:
+        raise CodegenieError(
+            f"The list has more than {MAX_REPOSITORIES:,} repositories.", "Split it."
+        )
+    listing, positions = Listing(), dict[str, int]()
+    for entry in _without_pieces([_entry(row, folder) for row in rows]):
+        target, new = entry.target, len(listing.targets)
+        if isinstance(target, CodegenieError):
+            listing.targets.append(ListedRepository(f"line {entry.line}"))
+            listing.refused[new] = target
+            continue
+        position = positions.setdefault(target.identity, new)
+        if position == new:
+            listing.targets.append(target)
+        else:
+            listing.repeats += 1
+        if entry.login and listing.targets[position].location == target.location:
+            listing.logins.setdefault(position, entry.login)
     return listing
 
 
@@ -114,104 +125,65 @@ def slug(path: str, identity: str) -> str:
     return f"{'-'.join(words)[-40:].lstrip('-')}-{cache_key(identity)[:10]}".lstrip("-")
 
 
-def _entry(line: str, folder: Path) -> str:
-    line = line.strip().strip("\ufeff")  # joined files have a byte order mark each
-    quoted = _QUOTED.fullmatch(line) if len(line) <= MAX_LINE else None
-    if quoted:
-        return quoted[2].strip()
-    # The longest that names a folder, since `shop #2` must not be taken for `shop`.
-    ends = [found.start() for found in re.finditer(r"(?:^|\s)#|$", line[: MAX_LINE + 1])]
-    longer = (line[:end].strip() for end in ends[:0:-1]) if ends[0] else ()
-    folders = (name for name in longer if os.path.isdir(folder / os.path.expanduser(name)))
-    return next(folders, line[: ends[0]].strip())
+def _is_repository(cell: str, folder: Path) -> bool:
+    return _entry(Row(0, cell), folder).is_whole
 
 
-def _target(entry: str, folder: Path) -> tuple[ListedRepository, str]:
-    if len(entry) > MAX_LINE or printable(entry) != entry:
-        raise CodegenieError(
-            f"The line has over {MAX_LINE} characters, or one that can't be printed or decoded.",
-            "Mend it, and save the list as UTF-8.",
-        )
-    path = os.path.join(folder, os.path.expanduser(entry))
-    if "://" in entry or (re.match(r"[^/]{2,}:", entry) and not os.path.isdir(path)):
-        return _remote(entry)
+def _without_pieces(entries: list[_Entry]) -> list[_Entry]:
+    """Next to a bad line, what looks like a missing folder may be the rest of its password."""
+    piece = CodegenieError(
+        "This may be a part of the bad line next to it.", "Put each URL on one line."
+    )
+    checked = []
+    for _, group in groupby(entries, key=lambda entry: entry.is_whole):
+        neighbours = list(group)
+        bad = {entry.line for entry in neighbours if isinstance(entry.target, CodegenieError)}
+        checked += [_Entry(e.line, piece) if bad and e.line not in bad else e for e in neighbours]
+    return checked
+
+
+def _entry(row: Row, folder: Path) -> _Entry:
+    path = os.path.join(folder, os.path.expanduser(row.text))
+    try:
+        if not row.text:
+            raise CodegenieError("This row names no repository.", "Fill it in, or delete it.")
+        if len(row.text) > MAX_LINE or printable(row.text) != row.text:
+            raise CodegenieError(
+                f"The line has over {MAX_LINE} characters, or one that can't be printed.",
+                "Mend it, and save the list as UTF-8.",
+            )
+        if _PLAIN_PATH.fullmatch(row.text) or ("://" not in row.text and os.path.isdir(path)):
+            return _folder(row, path)
+        return _url(row)
+    except CodegenieError as error:
+        return _Entry(row.line, error)
+
+
+def _folder(row: Row, path: str) -> _Entry:
     real = os.path.realpath(path)
     is_bare = all(os.path.exists(f"{real}/{name}") for name in ("HEAD", "objects", "refs"))
+    if row.ref or row.subfolder:
+        raise CodegenieError(
+            "Only a URL can have a branch or a subfolder.",
+            "Empty those cells, or write the folder as file:///path.",
+        )
     location = Path(real).as_uri() if is_bare else real
-    return ListedRepository(entry, location, location), ""
+    target = ListedRepository(row.text, location, location, owner=one_line(row.owner))
+    return _Entry(row.line, target, is_whole=os.path.isdir(real))
 
 
-def _remote(entry: str) -> tuple[ListedRepository, str]:
-    """Only what these patterns match reaches git, so no option or `ext::` command does."""
-    url = entry.removeprefix("git+").rstrip("/") if "://" in entry else entry.rstrip("/")
-    if url.startswith("file:///"):
-        return ListedRepository(entry, url, url), ""
-    if "://" not in url and (scp := _SCP.fullmatch(url)):
-        return ListedRepository(entry, url, _identity(scp["user"], scp["host"], scp["path"])), ""
-    found = _URL.fullmatch(url)
-    scheme = found["scheme"].lower() if found else ""
-    if not found or scheme not in PROTOCOLS[:-1] or (found["login"] or "").startswith("-"):
-        raise CodegenieError("This is not a folder or a git URL that codegenie takes.", _FORMS)
-    login, host = found["login"] or "", found["host"] + (found["port"] or "")
-    # Over HTTP a user name alone is often a token. For ssh it is part of the address.
-    user = login.partition(":")[0] if scheme == "ssh" else ""
-    location = f"{scheme}://{user}{'@' if user else ''}{host}{found['path']}"
-    name = entry if login == user else location
-    target = ListedRepository(name, location, _identity(user, host, found["path"]))
-    return target, login.replace("@", "%40") if scheme.startswith("http") else ""
-
-
-def _identity(user: str | None, host: str, path: str) -> str:
-    owner = "" if user in (None, "", "git") else f"{user}@"
-    return f"{owner}{host.lower()}/{path.strip('/').removesuffix('.git')}"
-
-
-def _shown(entry: str) -> str:
-    """A line that could not be read, without all that may be a password or a token."""
-    start, at, rest = entry.rpartition("@")
-    if at and ":" in start:
-        entry = f"{scheme[0] if (scheme := re.match(r'[a-z+]+://', start)) else ''}***@{rest}"
-    return one_line(re.sub(r"\?.*", "?***", entry))
-
-
-def separate_branches(listing: Listing, branch: str) -> None:
-    """Give projects that share a git repository a branch each, or one would replace another's.
-
-    A project keeps the branch that it has, whichever others are listed with it.
-    """
-    sharing = defaultdict(list)
-    for position, target in enumerate(listing.targets):
-        if not target.is_url and (root := _root(Path(target.location))):
-            sharing[_git_dir(root)].append((position, root))
-    for group in sharing.values():
-        top = Path(os.path.commonpath([listing.targets[at].location for at, _ in group]))
-        for position, root in group:
-            target = listing.targets[position]
-            project = Path(target.location)
-            suffix = _suffix_in_use(project, root, branch) or _suffix(project, top)
-            listing.targets[position] = replace(target, branch_suffix=suffix)
-
-
-def _suffix(project: Path, top: Path) -> str:
-    path = str(project.relative_to(top))
-    return "" if path == "." else f"-{slug(path, path)}"
-
-
-def _suffix_in_use(project: Path, root: Path, branch: str) -> str | None:
-    tops = (folder for folder in project.parents if folder.is_relative_to(root))
-    for suffix in (_suffix(project, top) for top in tops):
-        if Git(root).attempt("show-ref", "--verify", f"refs/heads/{branch}{suffix}").ok:
-            return suffix
-    return None
-
-
-def _root(project: Path) -> Path | None:
-    return next((f for f in (project, *project.parents) if os.path.exists(f / ".git")), None)
-
-
-def _git_dir(root: Path) -> str:
-    """The folder that holds the branches, which linked work trees share."""
-    if os.path.isdir(root / ".git"):
-        return os.path.realpath(root / ".git")
-    common = Git(root).line_or_none("rev-parse", "--git-common-dir")
-    return os.path.realpath(root / (common or ".git"))
+def _url(row: Row) -> _Entry:
+    address = parse_address(row.text, row.ref, row.subfolder)
+    as_written = not (address.login or row.ref or row.subfolder)
+    safe_name = f"{address.public} (line {row.line})" if address.public else f"line {row.line}"
+    target = ListedRepository(
+        name=row.text if as_written else address.url + address.part,
+        location=address.url,
+        identity=address.identity + address.part,
+        ref=address.ref,
+        subfolder=address.subfolder,
+        owner=one_line(row.owner),
+        safe_name=safe_name if address.part or address.public != address.url else "",
+    )
+    login = address.login if address.url.startswith("http") else ""
+    return _Entry(row.line, target, login, is_whole=bool(address.public))

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from codegenie.advisories.settings import ScanSettings
 from codegenie.advisories.store import AdvisoryStores
-from codegenie.cache import scratch_folder
 from codegenie.errors import CodegenieError
-from codegenie.fleet.clones import clone, lasting_clone, signed_in
+from codegenie.fleet.clones import lasting_clone, passing_clone
+from codegenie.fleet.logins import signed_in
 from codegenie.fleet.plan import FleetOutcome, FleetPlan, Task, failure
 from codegenie.forge.remote import Unreachable, origin_url, push
 from codegenie.gate.settings import load_settings
@@ -44,10 +44,7 @@ def _project(task: Task, login: str, stack: ExitStack) -> Path:
     if target.is_url and task.plan.action == "fix" and not task.plan.dry_run:
         return stack.enter_context(lasting_clone(target, login))
     if target.is_url:
-        folder = stack.enter_context(scratch_folder()) / "clone"
-        with signed_in(target, login):
-            clone(target.location, folder, shallow=task.plan.action == "scan")
-        return folder
+        return stack.enter_context(passing_clone(target, login, shallow=task.plan.action == "scan"))
     if not Path(target.location).is_dir():
         like_a_url = re.match(r"\w[\w-]*(\.[\w-]+)+/", target.name)
         paths = "Paths start from the list's folder, and take no variables, wildcards or escapes."

@@ -17,9 +17,10 @@ from codegenie.cli.options import F
 from codegenie.cli.output import live_progress, publish, say
 from codegenie.errors import CodegenieError
 from codegenie.fix.api import DEFAULT_BRANCH
+from codegenie.fleet.branch_names import separate_branches
 from codegenie.fleet.journal import Journal
 from codegenie.fleet.last_run import LastRun
-from codegenie.fleet.listing import read_list, separate_branches
+from codegenie.fleet.listing import read_list
 from codegenie.fleet.local import default_jobs, run_locally
 from codegenie.fleet.plan import FleetPlan
 from codegenie.gate.settings import load_settings

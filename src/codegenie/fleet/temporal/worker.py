@@ -54,7 +54,7 @@ class _Machine:
         task = Task(assigned.run, plan, ListedRepository(*assigned.target))
         attempt, cancel = activity.info().attempt, threading.Event()
         again = f", attempt {attempt}" if attempt > 1 else ""
-        self.say(f"{plan.action} {task.target.name}{again}")
+        self.say(f"{plan.action} {task.target.shown(reached=False)}{again}")
         running = asyncio.create_task(self._in_its_run(task, cancel))
         try:
             while not (await asyncio.wait([running], timeout=_BEAT_S))[0]:
