@@ -24,6 +24,7 @@ SCHEMAS = GENERATOR["FOLDER"]
 ADDED_SINCE_THE_RELEASE = {
     *("confidence", "confidence_reason", "inferred", "projects"),
     *("lockfiles", "unchecked", "unproven", "not_run"),
+    *("limit_bytes", "clones"),
 }
 """These are optional, so that what the release printed still fits."""
 

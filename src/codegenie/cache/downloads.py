@@ -6,9 +6,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from codegenie.cache.eviction import evict_oldest
+from codegenie.cache.eviction import evict_oldest, recorded_size
 from codegenie.cache.folders import DOWNLOADS, cache_dir, held, make, writing_to
-from codegenie.cache.seal import USERS, intact_seal, seal
+from codegenie.cache.seal import SIZE, USERS, intact_seal, seal
 from codegenie.files import remove
 
 
@@ -18,6 +18,7 @@ def download_store(name: str) -> Iterator[Path]:
 
     Of the runs that share it, the first empties it if it is damaged, and the last seals it.
     """
+    grown = 0
     with held(lambda: make(cache_dir() / DOWNLOADS / name)) as store, ExitStack() as stack:
         sealed = None
         with writing_to(store):
@@ -33,8 +34,10 @@ def download_store(name: str) -> Iterator[Path]:
             fcntl.flock(users, fcntl.LOCK_UN)
             if _is_alone(users):
                 with suppress(OSError):  # then the next run empties it
+                    before = recorded_size(store) if (store / SIZE).exists() else 0
                     seal(store, name, sealed)
-    evict_oldest()
+                    grown = recorded_size(store) - before
+    evict_oldest(grown)
 
 
 def _is_alone(users: IO[str]) -> bool:

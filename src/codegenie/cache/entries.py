@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from codegenie.cache.eviction import evict_oldest
+from codegenie.cache.eviction import evict_oldest, recorded_size
 from codegenie.cache.folders import (
     ENTRIES,
     cache_dir,
@@ -58,7 +58,7 @@ def cached_folder(
             _mark_used(entry)
         else:
             entry, sealed = (_add if movable else _add_in_place)(entry, fill, stack)
-            evict_oldest()
+            evict_oldest(recorded_size(entry))
         _in_use[use] = entry
         stack.callback(_in_use.pop, use)
         yield entry
@@ -86,7 +86,7 @@ def store_bytes(group: str, key: str, data: bytes) -> None:
         with writing_to(entry.parent):
             write_atomically(entry / _DATA, _digest(key, data) + data)
             write_atomically(entry / SIZE, str(len(data)).encode())
-        evict_oldest()
+        evict_oldest(len(data))
 
 
 def _digest(key: str, data: bytes) -> bytes:

@@ -18,6 +18,7 @@ from codegenie.files import private_folder, remove
 
 ENTRIES = "entries"
 DOWNLOADS = "downloads"
+PROJECTS = "projects"
 SCRATCH = "scratch"
 
 
@@ -118,14 +119,15 @@ def held(obtain: Callable[[], Path]) -> Iterator[Path]:
                 return
 
 
-def remove_if_unused(folder: Path) -> bool:
+def remove_if_unused(folder: Path, unless: Callable[[Path], bool] = lambda _: False) -> bool:
+    """`unless` is asked once no other run can take the folder."""
     try:
         descriptor = os.open(folder, os.O_RDONLY)
     except OSError:
         return False
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        if not _is_still_at(folder, descriptor):
+        if not _is_still_at(folder, descriptor) or unless(folder):
             return False
         # Renamed first, so that a kill never leaves half an entry under its key.
         in_cache = folder.is_relative_to(cache_dir())

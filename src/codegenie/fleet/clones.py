@@ -22,7 +22,7 @@ _HEADS = "refs/heads/"
 
 
 def fleet_folder(name: str) -> Path:
-    """In the user's state folder, where `cache clear` and eviction never look."""
+    """In the user's state folder, where `cache clear` never looks."""
     folder = platformdirs.user_state_path("codegenie") / "fleet" / name
     return private_folder(folder, "XDG_STATE_HOME")
 

@@ -85,4 +85,4 @@ class LastRun:
 
 
 def _name(target: ListedRepository) -> str:
-    return ascii(target)
+    return cache_key(ascii(target))

@@ -9,7 +9,8 @@ from pathlib import Path
 from codegenie.advisories.settings import ScanSettings
 from codegenie.advisories.store import AdvisoryStores
 from codegenie.errors import CodegenieError
-from codegenie.fleet.clones import lasting_clone, passing_clone
+from codegenie.fleet.clones import passing_clone
+from codegenie.fleet.keeping import kept_clone, note_pushed
 from codegenie.fleet.logins import signed_in
 from codegenie.fleet.plan import FleetOutcome, FleetPlan, Task, failure
 from codegenie.forge.remote import Unreachable, origin_url, push
@@ -25,8 +26,12 @@ def perform(task: Task, login: str, stores: AdvisoryStores) -> FleetOutcome:
     try:
         with ExitStack() as stack:
             folder = _project(task, login, stack)
-            scanning = task.plan.action == "scan"
-            return _scan(task.plan, folder, stores) if scanning else _fix(task, folder, login)
+            if task.plan.action == "scan":
+                return _scan(task.plan, folder, stores)
+            outcome = _fix(task, folder, login)
+            if task.target.is_url:
+                note_pushed(folder, outcome)
+            return outcome
     except CodegenieError as error:
         return _failure(error)
     except OSError as error:
@@ -42,7 +47,7 @@ def _failure(error: CodegenieError) -> FleetOutcome:
 def _project(task: Task, login: str, stack: ExitStack) -> Path:
     target = task.target
     if target.is_url and task.plan.action == "fix" and not task.plan.dry_run:
-        return stack.enter_context(lasting_clone(target, login))
+        return stack.enter_context(kept_clone(target, login))
     if target.is_url:
         return stack.enter_context(passing_clone(target, login, shallow=task.plan.action == "scan"))
     if not Path(target.location).is_dir():

@@ -6,9 +6,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from codegenie.cache import cache_dir, cache_key
-from codegenie.cache.eviction import measure
-from codegenie.cache.folders import make
+from codegenie.cache import cache_key
+from codegenie.cache.eviction import evict_oldest, measure
+from codegenie.cache.projects import project_folder
 from codegenie.files import remove, write_atomically
 
 STATE_FOLDER = ".codegenie"
@@ -27,7 +27,9 @@ def state_folder(project: Path, name: str) -> Path:
                 write_atomically(state / ".gitignore", b"*\n")
             if os.access(state / name, os.W_OK):
                 return state / name
-    return make(cache_dir() / "projects" / cache_key(str(project)) / name)
+    folder = project_folder(cache_key(str(project)), name)
+    evict_oldest()
+    return folder
 
 
 def new_log_folder(project: Path) -> Path:

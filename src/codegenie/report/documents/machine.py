@@ -19,9 +19,17 @@ class DoctorDocument(Versioned, kw_only=True):
     checks: Sequence[CheckDocument]
 
 
+class ClonesDocument(Struct):
+    folder: str
+    bytes: int
+    bytes_that_stay: int
+
+
 class CacheDocument(Versioned, kw_only=True):
     folder: str
     bytes: dict[str, int]
+    limit_bytes: int | None = None
+    clones: ClonesDocument | None = None
 
 
 class PluginDocument(Struct):
