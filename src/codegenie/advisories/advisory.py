@@ -1,7 +1,8 @@
 """One advisory, as it bears on a package, and on a release that a project depends on."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Literal
 
 from codegenie.advisories.ranges import Ecosystem, Interval
@@ -43,8 +44,11 @@ class Advisory:
 
 def is_malware(flaw: "Advisory | ScanFinding") -> bool:
     own = flaw.advisory if isinstance(flaw, ScanFinding) else flaw.id
-    named = any(name.startswith("MAL-") for name in (own, *flaw.aliases))
-    return named or _MALWARE.search(flaw.summary) is not None
+    return names_malware((own, *flaw.aliases), flaw.summary)
+
+
+def names_malware(ids: Iterable[str], summary: str) -> bool:
+    return any(name.startswith("MAL-") for name in ids) or _MALWARE.search(summary) is not None
 
 
 def severity_of(advisory_id: str, label: str, vector: str) -> Severity:
@@ -90,6 +94,13 @@ class ScanFinding:
     """The lockfile, from the repository's root."""
     line: int | None
     ecosystem: str = ""
+    # These change from day to day, or with the code, while the finding stays the same one.
+    known_exploited: bool | None = field(default=None, compare=False)
+    """Whether CISA's KEV catalog lists one of its CVEs. None if there was no catalog."""
+    epss: float | None = field(default=None, compare=False)
+    """The chance, from 0 to 1, that it is exploited within 30 days. None if it has no score."""
+    imported: bool | None = field(default=None, compare=False)
+    """Whether the project's own code imports the package. None where that can't be told."""
 
     def is_named(self, name: str) -> bool:
         return name.lower() in (known.lower() for known in (self.advisory, *self.aliases))

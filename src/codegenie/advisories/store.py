@@ -15,6 +15,7 @@ import msgspec
 
 from codegenie.advisories import index
 from codegenie.advisories.advisory import Advisory
+from codegenie.advisories.feeds import FeedData
 from codegenie.advisories.local import INDEX, local_index
 from codegenie.advisories.ranges import Ecosystem
 from codegenie.cache import cache_dir, cache_key
@@ -37,6 +38,8 @@ class AdvisoryData:
     checked: datetime | None
     """When it was last brought up to date; None for a zip or a folder."""
     notes: tuple[str, ...] = ()
+    kev: FeedData | None = None
+    epss: FeedData | None = None
 
     @classmethod
     def combined(cls, parts: Sequence["AdvisoryData"]) -> "AdvisoryData":

@@ -3,7 +3,6 @@
 import platform
 import re
 from contextlib import ExitStack
-from dataclasses import asdict
 from pathlib import Path
 
 from codegenie.advisories.settings import ScanSettings
@@ -95,7 +94,10 @@ def _fix(task: Task, folder: Path, login: str) -> FleetOutcome:
         waive=plan.waive,
         jail=plan.jail,
         settings=plan.settings,
-        **asdict(_filter(plan)),
+        severity=plan.severity,
+        production=plan.production,
+        packages=plan.packages,
+        advisory_ids=plan.advisory_ids,
     )
     document = fix_document(result)
     outcome = FleetOutcome(result.exit_code, document, None)

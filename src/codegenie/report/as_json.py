@@ -52,6 +52,7 @@ def coverage(result: ScanResult | FixResult) -> dict[str, object]:
     """The fields that say what was left out, and what the rest was checked against."""
     data = result.advisories
     newest, checked = (moment and moment.isoformat() for moment in (data.newest, data.checked))
+    kev, epss = (feed and document_from(scan.FeedDocument, feed) for feed in (data.kev, data.epss))
     return {
         "ignored": [
             document_from(scan.IgnoredDocument, rule, rule.finding, expires=str(rule.expires))
@@ -59,7 +60,9 @@ def coverage(result: ScanResult | FixResult) -> dict[str, object]:
         ],
         "unscanned": [document_from(scan.UnscannedDocument, gap) for gap in result.unscanned],
         "unchecked": [document_from(scan.UncheckedDocument, gap) for gap in result.unchecked],
-        "advisories": document_from(scan.AdvisoriesDocument, data, newest=newest, checked=checked),
+        "advisories": document_from(
+            scan.AdvisoriesDocument, data, newest=newest, checked=checked, kev=kev, epss=epss
+        ),
     }
 
 

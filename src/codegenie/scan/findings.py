@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from codegenie.advisories.advisory import SEVERITIES, ScanFinding
+from codegenie.advisories.priority import is_exploited
 from codegenie.advisories.settings import ScanSettings
 from codegenie.advisories.store import AdvisoryData, AdvisoryStore, AdvisoryStores
 from codegenie.errors import CodegenieError
@@ -26,6 +27,8 @@ class ScanFilter:
     production: bool = False
     packages: Sequence[str] = ()
     advisory_ids: Sequence[str] = ()
+    known_exploited: bool = False
+    min_epss: float | None = None
 
     def __post_init__(self) -> None:
         for name in ("packages", "advisory_ids"):
@@ -33,6 +36,11 @@ class ScanFilter:
         if self.severity not in (None, *SEVERITIES):
             raise CodegenieError(
                 f"{self.severity!r} is not a severity.", f"These are: {', '.join(SEVERITIES)}."
+            )
+        if self.min_epss is not None and not 0 <= self.min_epss <= 1:
+            raise CodegenieError(
+                f"--min-epss can't be {self.min_epss}.",
+                "Give a chance from 0 to 1, as 0.1 for 10%.",
             )
 
     def unknown_advisories(self, stores: Collection[AdvisoryStore]) -> list[str]:
@@ -46,7 +54,16 @@ class ScanFilter:
             and (finding.production or not self.production)
             and (not self.packages or finding.package in self.packages)
             and (not self.advisory_ids or any(map(finding.is_named, self.advisory_ids)))
+            and self._is_threat(finding)
         )
+
+    def _is_threat(self, finding: ScanFinding) -> bool:
+        """Either of the two filters is enough, and neither hides what it knows nothing of."""
+        if is_exploited(finding) or (self.known_exploited and finding.known_exploited is None):
+            return True
+        if self.min_epss is None:
+            return not self.known_exploited
+        return finding.epss is None or finding.epss >= self.min_epss
 
     def minds(self, gap: Unchecked) -> bool:
         """Whether it could hide a finding that would be kept."""

@@ -8,7 +8,7 @@ from codegenie.advisories.advisory import Severity
 from codegenie.report.documents import Versioned
 
 
-class FindingDocument(Struct):
+class FindingDocument(Struct, kw_only=True):
     package: str
     version: str
     advisory: str
@@ -22,9 +22,12 @@ class FindingDocument(Struct):
     via: Sequence[str]
     path: str
     line: int | None
+    known_exploited: bool | None = None
+    epss: float | None = None
+    imported: bool | None = None
 
 
-class IgnoredDocument(FindingDocument):
+class IgnoredDocument(FindingDocument, kw_only=True):
     reason: str
     expires: str
 
@@ -40,11 +43,19 @@ class UncheckedDocument(Struct):
     remedy: str
 
 
+class FeedDocument(Struct):
+    source: str
+    records: int
+    published: str | None
+
+
 class AdvisoriesDocument(Struct):
     source: str
     records: int
     newest: str | None
     checked: str | None
+    kev: FeedDocument | None = None
+    epss: FeedDocument | None = None
 
 
 class ScanDocument(Versioned, kw_only=True):
