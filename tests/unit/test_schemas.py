@@ -25,6 +25,7 @@ ADDED_SINCE_THE_RELEASE = {
     *("confidence", "confidence_reason", "inferred", "projects"),
     *("lockfiles", "unchecked", "unproven", "not_run"),
     *("limit_bytes", "clones"),
+    *("commits", "gate_runs", "bundles"),
 }
 """These are optional, so that what the release printed still fits."""
 

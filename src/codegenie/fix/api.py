@@ -20,7 +20,8 @@ from codegenie.git import Repository, Snapshot, changes_between, open_repository
 from codegenie.git.branch import check_branch
 from codegenie.llm.model import Model
 from codegenie.scan.findings import ScanFilter
-from codegenie.text import Progress, ignore
+from codegenie.text import Progress, ignore, several
+from codegenie.trust.signal import Confidence
 
 DEFAULT_BRANCH = "codegenie/fix"
 _UNCOMMITTED = "The checkout has uncommitted changes. `fix` starts from HEAD, without them."
@@ -34,6 +35,10 @@ class FixOptions:
     branch: str = DEFAULT_BRANCH
     dry_run: bool = False
     best_effort: bool = False
+    min_confidence: Confidence = "low"
+    time_limit_s: float | None = None
+    apart: Sequence[str] = ()
+    """Releases, as `name@version`, that broke another project. They stay out of the first batch."""
     model: Model | None = None
     limits: Limits = field(default_factory=Limits)
 
@@ -45,6 +50,9 @@ def fix(
     branch: str = DEFAULT_BRANCH,
     dry_run: bool = False,
     best_effort: bool = False,
+    min_confidence: Confidence = "low",
+    time_limit: float | None = None,
+    apart: Sequence[str] = (),
     severity: str | None = None,
     production: bool = False,
     packages: Sequence[str] = (),
@@ -75,6 +83,9 @@ def fix(
         branch=branch,
         dry_run=dry_run,
         best_effort=best_effort,
+        min_confidence=min_confidence,
+        time_limit_s=time_limit,
+        apart=several(apart),
         limits=Limits(max_tokens, context_tokens),
         model=choose_model(model, base_url, cassette, None if dry_run else record),
     )

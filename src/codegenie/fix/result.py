@@ -1,13 +1,16 @@
 """What `fix` did, and what it left."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 from codegenie.advisories.advisory import ScanFinding
 from codegenie.advisories.store import AdvisoryData
 from codegenie.fix.repair.result import Repair
+from codegenie.fix.review import Review
 from codegenie.fix.unproven import NotRun, not_run
 from codegenie.gate.result import VerifyResult
 from codegenie.plugins.inventory import Unchecked, Unscanned
+from codegenie.plugins.review import Bundle
 from codegenie.plugins.upgrades import Obstacle, Upgrade
 from codegenie.scan.result import IgnoredFinding
 
@@ -27,6 +30,36 @@ class RemainingFinding:
     finding: ScanFinding
     reason: str
     message: str
+    blocker: str | None = None
+    """This and the next two are the Obstacle's."""
+    step: str | None = None
+    chain: tuple[str, ...] = ()
+
+
+CommitKind = Literal["together", "alone", "overrides", "repair", "bundles"]
+
+
+@dataclass(frozen=True)
+class FixCommit:
+    """One commit of the branch."""
+
+    commit: str
+    title: str
+    kind: CommitKind
+    upgrades: tuple[Upgrade, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What else it does, such as each override that it removes."""
+
+
+@dataclass(frozen=True)
+class GateRuns:
+    whole: int = 0
+    """The base's own run is one of them."""
+    narrow: int = 0
+    """These checked only what had failed before."""
+
+    def __add__(self, other: "GateRuns") -> "GateRuns":
+        return GateRuns(self.whole + other.whole, self.narrow + other.narrow)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +89,21 @@ class FixResult:
     """Each upgrade that this run took to a model."""
     lockfiles: tuple[str, ...] = ()
     unchecked: tuple[Unchecked, ...] = ()
+    commits: tuple[FixCommit, ...] = ()
+    """The oldest first. Only the last one's files were gated."""
+    gate_runs: GateRuns = field(default_factory=GateRuns)
+    """Those of this run, without the verdicts that it took from an earlier one."""
+    bundles: tuple[Bundle, ...] = ()
+    review: Review = field(default_factory=Review)
+
+    def commit_of(self, upgrade: Upgrade) -> FixCommit | None:
+        """The commit that holds one of `upgrades`."""
+        for commit in self.commits:
+            if any(
+                own == upgrade and own.ecosystem == upgrade.ecosystem for own in commit.upgrades
+            ):
+                return commit
+        return None
 
     @property
     def unproven(self) -> bool:

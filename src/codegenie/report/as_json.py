@@ -6,6 +6,7 @@ from typing import Any
 
 from codegenie.fix.repair.result import Attempt, Repair
 from codegenie.fix.result import FixResult, Rejection
+from codegenie.fix.risk import confidence_in, is_unproven
 from codegenie.gate.result import SignalResult, VerifyResult
 from codegenie.plugins.upgrades import Upgrade
 from codegenie.report.documents import document_from, fix, scan
@@ -71,7 +72,7 @@ def fix_document(result: FixResult, pull: fix.PullRequest | None = None) -> fix.
         fix.FixDocument,
         result,
         stopped=result.stopped and document_from(fix.ObstacleDocument, result.stopped),
-        upgrades=list(map(_upgrade, result.upgrades)),
+        upgrades=[_kept(upgrade, result) for upgrade in result.upgrades],
         fixed=[document_from(FindingDocument, finding) for finding in result.fixed],
         remaining=[
             document_from(fix.RemainingDocument, left, left.finding) for left in result.remaining
@@ -81,13 +82,23 @@ def fix_document(result: FixResult, pull: fix.PullRequest | None = None) -> fix.
         gate=result.gate and verify_document(result.gate),
         pull_request=pull,
         not_run=[document_from(fix.NotRunDocument, check) for check in result.not_run],
+        commits=[document_from(fix.CommitDocument, commit) for commit in result.commits],
+        gate_runs=document_from(fix.GateRunsDocument, result.gate_runs),
+        bundles=[document_from(fix.BundleDocument, bundle) for bundle in result.bundles],
         **coverage(result),
     )
 
 
-def _upgrade(upgrade: Upgrade) -> fix.UpgradeDocument:
+def _kept(upgrade: Upgrade, result: FixResult) -> fix.UpgradeDocument:
+    if (own := result.commit_of(upgrade)) is None:
+        return _upgrade(upgrade)
+    confidence, unproven = confidence_in(upgrade), is_unproven(upgrade)
+    return _upgrade(upgrade, confidence=confidence, unproven=unproven, commit=own.commit)
+
+
+def _upgrade(upgrade: Upgrade, **more: object) -> fix.UpgradeDocument:
     moves = [document_from(fix.MoveDocument, move) for move in upgrade.moves]
-    return document_from(fix.UpgradeDocument, upgrade, moves=moves)
+    return document_from(fix.UpgradeDocument, upgrade, moves=moves, **more)
 
 
 def _rejection(rejection: Rejection) -> fix.RejectionDocument:

@@ -28,10 +28,34 @@ class UpgradeDocument(Struct):
     advisories: Sequence[str]
     notes: Sequence[str]
     evidence: str | None = None
+    confidence: str | None = None
+    unproven: bool = False
+    commit: str | None = None
 
 
-class RemainingDocument(scan.FindingDocument):
+class RemainingDocument(scan.FindingDocument, kw_only=True):
     reason: str
+    message: str
+    blocker: str | None = None
+    step: str | None = None
+    chain: Sequence[str] = ()
+
+
+class CommitDocument(Struct):
+    commit: str
+    title: str
+    kind: str
+    notes: Sequence[str]
+
+
+class GateRunsDocument(Struct):
+    whole: int
+    narrow: int
+
+
+class BundleDocument(Struct):
+    path: str
+    rebuilt: bool
     message: str
 
 
@@ -105,3 +129,6 @@ class FixDocument(Versioned, kw_only=True):
     unchecked: Sequence[scan.UncheckedDocument] = ()
     unproven: bool = False
     not_run: Sequence[NotRunDocument] = ()
+    commits: Sequence[CommitDocument] = ()
+    gate_runs: GateRunsDocument | None = None
+    bundles: Sequence[BundleDocument] = ()
