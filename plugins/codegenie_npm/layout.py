@@ -172,9 +172,12 @@ class Layout:
 
     def _put(self, key: str, name: str, release: ext.Release) -> None:
         inside = f"{key}/node_modules/"
-        bundled = [k for k, e in self.entries.items() if k.startswith(inside) and e.get("inBundle")]
-        for path in bundled:
-            del self.entries[path]
+        sealed = self.entries.get(key, {}).get("hasShrinkwrap") or release.fields.get(
+            "hasShrinkwrap"
+        )
+        for path in [path for path in self.entries if path.startswith(inside)]:
+            if sealed or self.entries[path].get("inBundle"):
+                del self.entries[path]
         self.entries[key] = entry = _new_entry(name, release)
         self._releases[id(entry)] = release
         self._made.append(entry)
@@ -202,6 +205,8 @@ class Layout:
         if key not in self.entries or not parent or self.entries[key].get("inBundle"):
             return
         ancestors = [owner for owner in self.entries if not owner or parent.startswith(f"{owner}/")]
+        if any(self.entries.get(owner, {}).get("hasShrinkwrap") for owner in (parent, *ancestors)):
+            return
         subtree = list(_moved(self.entries, key, key))
         edges = [(owner, name) for owner in self._dependents(name) if owner not in subtree]
         edges += [(owner, wanted) for owner in subtree for wanted in wants(self.entries[owner])]

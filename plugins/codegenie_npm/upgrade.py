@@ -6,7 +6,7 @@ its next install; and only they are carried into the original text.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -54,7 +54,13 @@ class NpmEditor(ext.LockEditor):
             # It refuses any range for a direct dependency but the manifest's own.
             direct = (ask.edge.spec for ask in asking if ask.direct and not ask.owner)
             key = f"{key}@{next(direct, parent.version)}"
-        return ext.Setting(ext.MANIFEST, ("overrides", key, use.edge.name), spec)
+        # It binds all below the parent, so another version there needs it to name this one.
+        name, old = use.edge.name, graph.packages[use.target]
+        below = (graph.packages[copy] for copy in graph.below([use.owner]))
+        others = {p.version for p in below if p.name == old.name} - {old.version}
+        if not all(ext.satisfies(version, ext.range_of(spec)) for version in others):
+            name = f"{name}@{old.version}"
+        return ext.Setting(ext.MANIFEST, ("overrides", key, name), spec)
 
     def relock(self, job: ext.Relock) -> bytes:
         graph, path = job.graph, job.graph.lockfile.path
@@ -65,7 +71,7 @@ class NpmEditor(ext.LockEditor):
         self._first_keys = self._first_keys or set(old)
         layout.apply(job.pins, self._first_keys)
         placed = {key: release for key in layout.entries if (release := layout.release_at(key))}
-        theirs = self._resolve(job, layout.entries)
+        theirs = self._resolve(job, layout.entries | _unopened(placed))
         for pin in job.pins:
             owner = real_key(old, pin.use.owner)
             key = resolve(theirs, owner, pin.use.edge.name)
@@ -96,7 +102,7 @@ class NpmEditor(ext.LockEditor):
         path = job.graph.lockfile.path
         draft = json.dumps({"lockfileVersion": 3, "requires": True, "packages": entries})
         download = job.skeleton({path: draft.encode()})
-        cutoff = datetime.fromtimestamp(next(iter(job.pins.values())).policy.cutoff, UTC)
+        cutoff = datetime.fromtimestamp(job.cutoff, UTC)
         argv = [*_RESOLVE, f"--before={cutoff.isoformat()}"]
         done = run(download, *argv, *(["--force"] if self._base_has_conflict else []))
         if "code ERESOLVE" in done.output and self._base_has_conflict is None:
@@ -146,6 +152,16 @@ def _importer_entries(job: ext.Relock, old: Entries) -> Entries:
                 if name in entry.get(section, ()):
                     entry[section] = entry[section] | {name: spec}
     return found
+
+
+def _unopened(placed: Mapping[str, ext.Release]) -> Entries:
+    """npm reads an archive only for a package that lacks something. So each of these does."""
+    return {
+        f"{key}/node_modules/{name}": {"version": "0.0.0-unread"}
+        for key, release in placed.items()
+        if release.seals
+        for name in release.bundled or release.required
+    }
 
 
 def _completed(ours: Entries, theirs: Entries, placed: list[str]) -> Entries:

@@ -35,6 +35,10 @@ class YarnEditor(ext.LockEditor):
         assert isinstance(lockfile, YarnLockfile)
         return patch_of(lockfile, package)
 
+    def hides_bundles(self, lockfile: ext.Lockfile) -> bool:
+        assert isinstance(lockfile, YarnLockfile)
+        return not lockfile.berry
+
     def override(self, graph: ext.Graph, use: ext.Use, spec: str) -> ext.Setting:
         assert isinstance(graph.lockfile, YarnLockfile)
         parent = graph.packages[use.owner]

@@ -80,9 +80,9 @@ def program_of(manager):
     return program
 
 
-@pytest.fixture
-def world(manager, tmp_path, monkeypatch):
-    """A committed project with four vulnerable packages, and one that breaks when it is fixed."""
+@pytest.fixture(name="empty_world")
+def empty_world_fixture(manager, tmp_path, monkeypatch):
+    """A registry for @acme, and an `install` that runs the manager against it."""
     program = program_of(manager)
     if manager.needs_new_node:
         if not (node := os.environ.get("CODEGENIE_TEST_NODE")):
@@ -101,22 +101,29 @@ def world(manager, tmp_path, monkeypatch):
             assert done.returncode == 0, done.stdout + done.stderr
 
         world.install = install
-        _publish_old(world)
-        wanted = {f"@acme/{name}": "^1.0.0" for name in ("user", "top", "still", "greeter")}
-        files = {
-            ".gitignore": "node_modules\n.yarn\n.pnp.*\n",
-            "use.js": f"{CALL};\n",
-            "test.js": f"{WORKS}module.exports();\nrequire('./use.js');\n",
-        }
-        if manager.package:
-            files[".yarnrc.yml"] = f"nodeLinker: {manager.linker}\n"
-        declared = f"{manager.name}@{manager.version}"
-        world.write(wanted | {"@acme/direct": "~1.0.0"}, files, packageManager=declared)
-        install(world.repo.path)
-        world.repo.commit()
-        shutil.rmtree(world.repo.path / "node_modules", ignore_errors=True)
-        _publish_new(world)
         yield world
+
+
+@pytest.fixture
+def world(manager, empty_world):
+    """A committed project with four vulnerable packages, and one that breaks when it is fixed."""
+    world = empty_world
+    _publish_old(world)
+    wanted = {f"@acme/{name}": "^1.0.0" for name in ("user", "top", "still", "greeter")}
+    files = {
+        ".gitignore": "node_modules\n.yarn\n.pnp.*\n",
+        "use.js": f"{CALL};\n",
+        "test.js": f"{WORKS}module.exports();\nrequire('./use.js');\n",
+    }
+    if manager.package:
+        files[".yarnrc.yml"] = f"nodeLinker: {manager.linker}\n"
+    declared = f"{manager.name}@{manager.version}"
+    world.write(wanted | {"@acme/direct": "~1.0.0"}, files, packageManager=declared)
+    world.install(world.repo.path)
+    world.repo.commit()
+    shutil.rmtree(world.repo.path / "node_modules", ignore_errors=True)
+    _publish_new(world)
+    return world
 
 
 def _publish_old(world):

@@ -2,13 +2,12 @@
 
 import pytest
 
-from codegenie import Finding, TrustSignal
+from codegenie import TrustSignal
 from codegenie.ext import Move, Upgrade
 from codegenie_node.impact.environment.nodes import promised, shown, versions_in
 from codegenie_node.impact.loading.modules import Modules, is_product
 from codegenie_node.impact.loading.tasks import Load
 from codegenie_node.impact.moved import Moves
-from codegenie_node.planner.batch import mentions
 from codegenie_node.planner.evidence import evidence_for
 from codegenie_node.project.lockfile import Edge, LockedPackage, Lockfile
 from codegenie_node.project.manifest import manifests
@@ -131,11 +130,6 @@ def test_a_workspace_without_engines_has_the_roots():
     own = {"a/package.json": {"engines": {"node": ">=22"}}, "b/package.json": {"name": "b"}}
     snapshot = snapshot_of({"package.json": root, **own})
     assert [promised(snapshot, m)[1] for m in manifests(snapshot)] == [">=18", ">=22", ">=18"]
-
-
-def test_fix_suspects_the_package_that_a_finding_starts_with():
-    finding = Finding("engines-unmet", "@a/b 1.0.0 → 2.0.0: it needs Node >=20", "package.json")
-    assert mentions(snapshot_of({}), [finding])[0] == {"@a/b"}
 
 
 def test_an_upgrade_has_the_weakest_evidence_of_its_moves():

@@ -1,6 +1,7 @@
 // Fetches packuments with npm's own client and settings, and keeps what we read.
 // Arguments: npm's folder, and `go-on` to write n.error for a package that fails, and not stop.
-// Reads names.json, and writes the nth packument to n.json.
+// Reads names.json, and writes the nth packument to n.json. For an item that is an archive's
+// address and hash, it writes the releases that the archive brings along.
 const fs = require("node:fs");
 const path = require("node:path");
 
@@ -35,6 +36,10 @@ function release(name, version, manifest, published) {
     sha1,
     integrity: text(dist?.integrity) ?? (sha1 && `sha1-${Buffer.from(sha1, "hex").toString("base64")}`),
     install_scripts: isTable(scripts) ? Object.fromEntries(hooks) : null,
+    repository: (text(manifest.repository) ?? text(manifest.repository?.url))?.toLowerCase()
+      .replace(/(\.git)?\/*(#.*)?$/, "").replace(/\/tree\/.*/, "").split(/[/:]/).slice(-2).join("/"),
+    typescript: text(manifest.typeScriptVersion) ??
+      ((manifest.types || manifest.typings) && text(manifest.devDependencies?.typescript) || null),
     attested: Boolean(dist?.attestations?.provenance),
     manifest: {
       ...fields,
@@ -44,6 +49,40 @@ function release(name, version, manifest, published) {
       hasInstallScript: Boolean(manifest.hasInstallScript || hooks.length),
     },
   };
+}
+
+const BUNDLED = /^[^/]+(\/node_modules\/(@[^/]+\/)?[^/.@][^/]*)+\/package\.json$/;
+const SHRINKWRAP = /^[^/]+\/npm-shrinkwrap\.json$/;
+const MAX_FILE = 20e6;
+
+function* locked(table) {
+  for (const [key, entry] of Object.entries(isTable(table) ? table : {})) {
+    if (!key || !isTable(entry) || entry.dev) continue;
+    yield [entry.name ?? key.split("node_modules/").pop(), entry.version];
+    yield* locked(entry.dependencies);
+  }
+}
+
+// The archive is only read as it arrives. Nothing is unpacked.
+function contents(stream, tar) {
+  const found = [];
+  const parser = new (tar.Parser ?? tar.Parse)();
+  parser.on("entry", (entry) => {
+    const bundled = BUNDLED.test(entry.path);
+    if (entry.size > MAX_FILE || !(bundled || SHRINKWRAP.test(entry.path))) return entry.resume();
+    const chunks = [];
+    entry.on("data", (chunk) => chunks.push(chunk)).on("end", () => {
+      try {
+        const data = JSON.parse(Buffer.concat(chunks).toString().trim());
+        found.push(...(bundled ? [[data.name, data.version]] : locked(data.packages ?? data.dependencies)));
+      } catch {} // no manager can read it either
+    });
+  });
+  return new Promise((resolve, reject) => {
+    stream.on("error", reject).on("end", () => resolve(found.map((pair) => pair.map(text))));
+    parser.on("error", reject);
+    stream.on("data", (chunk) => parser.write(chunk));
+  }).then((pairs) => pairs.filter((pair) => pair.every(Boolean)));
 }
 
 // pnpm can keep a credential for one scope of a registry, as `//host/:@scope:_authToken`.
@@ -63,6 +102,17 @@ async function main() {
   const work = async () => {
     for (let next; (next = queue.pop()); ) {
       const [number, name] = next;
+      if (isTable(name)) {
+        const tar = require(require.resolve("tar", { paths: [folder] }));
+        const own = { ...forScope(options, name.name), resolved: name.tarball, integrity: name.integrity };
+        const spec = `${name.name}@${name.version}`;
+        const found = await pacote.tarball.stream(spec, (stream) => contents(stream, tar), own).catch((error) => {
+          if (error.code === "E404" || error.code === "E403") return null; // withdrawn, or blocked
+          throw new Error(`${spec}: ${error.message}`);
+        });
+        fs.writeFileSync(`${number}.json`, JSON.stringify(found));
+        continue;
+      }
       const packument = await pacote.packument(`${name}@*`, forScope(options, name)).catch((error) => {
         if (error.code === "E404" || error.code === "EINVALIDPACKAGENAME") return {};
         if (!goOn) throw new Error(`${name}: ${error.message}`);

@@ -3,10 +3,10 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -16,6 +16,8 @@ from codegenie_node.managers import watchdog
 from codegenie_node.managers.toolchain import StepFailed, Tools
 from codegenie_node.project.semver import Version, is_version, version_key
 
+T = TypeVar("T")
+R = TypeVar("R")
 _SCRIPT = Path(__file__).with_name("packuments.cjs")
 _BRIEF_SILENCE_S = 10
 _BRIEF_TOTAL_S = 60
@@ -46,6 +48,10 @@ class Release(msgspec.Struct, eq=False, gc=False):
     """By stage. None if the registry lists no scripts for it at all."""
     attested: bool = False
     """Whether the registry has a statement of its provenance."""
+    repository: str | None = None
+    """Its source's owner and name."""
+    typescript: str | None = None
+    """The version or range of TypeScript that its declarations were written for."""
     manifest: msgspec.Raw = msgspec.Raw(b"{}")
 
     def __str__(self) -> str:
@@ -62,6 +68,11 @@ class Release(msgspec.Struct, eq=False, gc=False):
         return list(self.dependencies) if names is True else list(names or ())
 
     @property
+    def seals(self) -> bool:
+        """Whether its archive decides versions, by a bundle or a shrinkwrap."""
+        return bool(self.bundled or self.fields.get("hasShrinkwrap"))
+
+    @property
     def required(self) -> dict[str, str]:
         """`dependencies`, without the optional ones that the registry repeats there."""
         return {name: spec for name, spec in self.dependencies.items() if name not in self.optional}
@@ -72,10 +83,40 @@ class Release(msgspec.Struct, eq=False, gc=False):
         return self.dependencies | self.optional
 
 
+Contents = frozenset[tuple[str, str]]
+"""The name and the version of each package that an archive brings along."""
+
+
+class _Postponed(Exception):
+    """Its arguments are the names to look up first."""
+
+
 class Registry:
+    _postponing = False
+
     def __init__(self, tools: Tools) -> None:
         self._tools = tools
         self._known: dict[str, dict[str, Release]] = {}
+        self._contents: dict[Release, Contents | None] = {}
+
+    def together(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """`work` for each item, with one lookup for what they all lack at a time.
+
+        It starts again for an item after each lookup, so it must have no side effects.
+        """
+        done: dict[int, R] = {}
+        while len(done) < len(items):
+            lacking: set[str] = set()
+            for number in sorted(set(range(len(items))) - done.keys()):
+                self._postponing = True
+                try:
+                    done[number] = work(items[number])
+                except _Postponed as postponed:
+                    lacking.update(postponed.args)
+                finally:
+                    self._postponing = False
+            self.fetch(lacking)
+        return [done[number] for number in range(len(items))]
 
     def releases(self, name: str) -> list[Release]:
         """The oldest version first. Empty if the registry has no such package."""
@@ -95,11 +136,31 @@ class Registry:
         wanted = sorted(set(names) - self._known.keys())
         if not wanted:
             return
-        with self._request(wanted) as (argv, folder):
+        if self._postponing:
+            raise _Postponed(*wanted)
+        with self._answers(wanted, _described(wanted)) as folder:
+            for number, name in enumerate(wanted):
+                self._known[name] = _releases_in(folder / f"{number}.json")
+
+    def contents(self, release: Release) -> Contents | None:
+        """What it bundles or shrinkwraps, which only its archive shows. None if that is gone."""
+        if not release.seals:
+            return frozenset()
+        if release not in self._contents:
+            fields = ("name", "version", "tarball", "integrity")
+            archive = {field: getattr(release, field) for field in fields}
+            with self._answers([archive], f"what {one_line(str(release))} brings along") as folder:
+                found = json.loads((folder / "0.json").read_bytes())
+            self._contents[release] = None if found is None else frozenset(map(tuple, found))
+        return self._contents[release]
+
+    @contextmanager
+    def _answers(self, items: Sequence[object], what: str) -> Iterator[Path]:
+        with self._request(items, what) as (argv, folder):
             try:
                 done = self._tools.online(argv, folder)
             except StepFailed as failure:
-                message = f"Can't look up {_described(wanted)}: {failure.summary}."
+                message = f"Can't look up {what}: {failure.summary}."
                 raise CodegenieError(message, failure.output) from None
             if not done.ok:
                 raise CodegenieError(
@@ -107,8 +168,7 @@ class Registry:
                     "Check the network, and your npm settings for the registry and its "
                     "credentials.",
                 )
-            for number, name in enumerate(wanted):
-                self._known[name] = _releases_in(folder / f"{number}.json")
+            yield folder
 
     def fetch_briefly(self, names: Iterable[str]) -> dict[str, str]:
         """Like `fetch`, but it soon gives up. Returns why, for each name that got no answer."""
@@ -117,7 +177,7 @@ class Registry:
             return {}
         env = watchdog.environment(self._tools.connection, _BRIEF_SILENCE_S) | _ONE_QUICK_RETRY
         missing = {}
-        with self._request(wanted) as (argv, folder):
+        with self._request(wanted, _described(wanted)) as (argv, folder):
             with suppress(StepFailed):  # the answers that came before count
                 self._tools.online([*argv, "go-on"], folder, env=env, timeout_s=_BRIEF_TOTAL_S)
             for number, name in enumerate(wanted):
@@ -130,12 +190,12 @@ class Registry:
         return missing
 
     @contextmanager
-    def _request(self, names: Sequence[str]) -> Iterator[tuple[list[str], Path]]:
+    def _request(self, items: Sequence[object], what: str) -> Iterator[tuple[list[str], Path]]:
         """The command that looks them up, and the folder to run it in."""
-        self._tools.progress(f"Looking up {_described(names)}")
+        self._tools.progress(f"Looking up {what}")
         folder = Path(tempfile.mkdtemp(dir=self._tools.scratch, prefix="packuments-"))
         (folder / "package.json").write_text("{}")  # or npm would look for a project above it
-        (folder / "names.json").write_text(json.dumps(names))
+        (folder / "names.json").write_text(json.dumps(items))
         shutil.copy(_SCRIPT, folder)
         yield ["node", _SCRIPT.name, str(self._tools.node.npm_folder)], folder
         remove(folder)

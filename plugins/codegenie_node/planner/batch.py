@@ -1,22 +1,11 @@
-"""Which upgrades to apply in one pass, and which of them a failure talks about.
+"""Which upgrades to apply in one pass. The rest are planned again on its result."""
 
-The rest are planned again on its result.
-"""
+from collections.abc import Sequence
 
-import re
-from collections.abc import Iterable, Sequence
-
-from codegenie import Finding, Snapshot
 from codegenie.ext import Upgrade
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.remedies import Pin, remedy_of
 from codegenie_node.project.semver import is_newer
-
-_NAME = r"((?:@[\w.-]+/)?[\w.-]+)"
-_MENTION = re.compile(
-    rf"node_modules/{_NAME}|['\"]{_NAME}[^'\"\s]*['\"]|{_NAME}@[\^~]?\d|{_NAME} \S+ → "
-)
-_IMPORT = re.compile(rf"(?:from|import|require)\s*\(?\s*['\"]{_NAME}")
 
 
 def next_batch(graph: Graph, upgrades: Sequence[Upgrade]) -> list[Upgrade]:
@@ -49,15 +38,3 @@ def _may_be_overtaken(graph: Graph, upgrade: Upgrade, upgrades: Sequence[Upgrade
 
 def _goes_further(pin: Pin, than: Pin) -> bool:
     return pin.use == than.use and is_newer(pin.release.version, than.release.version)
-
-
-def mentions(snapshot: Snapshot, findings: Iterable[Finding]) -> tuple[set[str], set[str]]:
-    """Those that the findings name, and those that their files import."""
-    named, imported = set(), set()
-    for finding in findings:
-        text = f"{finding.path or ''}\n{finding.message}"
-        named |= {"".join(groups) for groups in _MENTION.findall(text)}
-        path = (finding.path or "").removeprefix(f"{snapshot.repository_path('')}/")
-        if path in snapshot:
-            imported |= set(_IMPORT.findall(snapshot.text(path)))
-    return named, imported

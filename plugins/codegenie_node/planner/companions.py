@@ -1,15 +1,19 @@
-"""What must move along with an upgrade: its peers, those whose peer it is, and its types."""
+"""What moves with an upgrade: its peers, those whose peer it is, its kin and its types."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from codegenie.ext import Refused
 from codegenie_node.managers.registry import Release
+from codegenie_node.planner.families import kin_of
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.remedies import Pin, Remedies, Remedy
 from codegenie_node.planner.text_edits import range_of
-from codegenie_node.project.semver import line_of, satisfies
+from codegenie_node.project.semver import intersects, is_newer, line_of, satisfies
 
 _MAX_GROUP = 50
 
@@ -19,53 +23,116 @@ class _Conflict(NamedTuple):
     """The copy that has to give way."""
     suits: Callable[[Release], bool]
     message: str
+    second_best: Callable[[Release], bool] = lambda release: False
+    """With such a release, the other side of the conflict has to move on too."""
 
 
 def with_companions(remedy: Remedy, remedies: Remedies) -> Remedy:
     """Raises Refused if a peer range that holds now could not hold afterwards."""
+    try:
+        group = _with_peers(remedy, remedies, mend=True)
+    except Refused:
+        group = _with_peers(remedy, remedies)
+    with suppress(Refused):  # no range demands the kin
+        while (larger := _with_kin(group, remedies)) is not group:
+            group = _with_peers(larger, remedies)
+    followers = (*_peer_pins(group, remedies.graph), *_types(group, remedies))
+    return group | Remedy(group.recipe, followers)
+
+
+def _with_peers(remedy: Remedy, remedies: Remedies, *, mend: bool = False) -> Remedy:
+    """With `mend`, a major upgrade also gets the peers that its old release went without."""
     graph, policy = remedies.graph, remedies.policy
     for _ in range(_MAX_GROUP):
-        conflict = next(_conflicts(remedy, graph), None)
+        conflict = next(_conflicts(remedy, remedies, mend), None)
         if conflict is None:
-            followers = (*_peer_pins(remedy, graph), *_types(remedy, remedies))
-            return remedy | Remedy(remedy.recipe, followers)
-        good = list(filter(conflict.suits, policy.successors(graph, conflict.key)))
-        step = remedies.move(conflict.key, good)
+            return remedy
+        reached = [pin.release.version for pin in remedy.pins if pin.use.target == conflict.key]
+        ahead = [
+            release
+            for release in policy.successors(graph, conflict.key)
+            if all(is_newer(release.version, version) for version in reached)
+        ]
+        good = list(filter(conflict.suits, ahead)) or list(filter(conflict.second_best, ahead))
+        if not good:
+            break
+        step = remedies.move(conflict.key, good) or _further(remedy, conflict.key, good, remedies)
         if step is None or (remedy | step).recipe not in remedies.recipes:
             break
-        remedy |= step
+        if (larger := remedy | step) == remedy:
+            break
+        remedy = larger
     assert conflict is not None
-    raise Refused("peers", conflict.message)
+    name = graph.packages[conflict.key].name
+    raise Refused("peers", conflict.message, blocker=name, step=f"Upgrade or replace {name}.")
 
 
-def _conflicts(remedy: Remedy, graph: Graph) -> Iterator[_Conflict]:
+def _further(remedy: Remedy, key: str, good: list[Release], remedies: Remedies) -> Remedy | None:
+    """A copy that moves already, in part by overrides, goes on in the same ways."""
+    release = min(good, key=remedies.policy.drawbacks)
+    steps = [
+        Remedy("override", (replace(pin, release=release),))
+        if pin.override
+        else remedies.move_use(pin.use, release)
+        for pin in remedy.pins
+        if pin.use.target == key
+    ]
+    return reduce(or_, filter(None, steps)) if steps and all(steps) else None
+
+
+def _with_kin(remedy: Remedy, remedies: Remedies) -> Remedy:
+    """The same object if none is missing."""
+    graph = remedies.graph
+    for pin in remedy.pins:
+        for key, release in kin_of(pin, graph):
+            moved = any(other.use.target == key for other in remedy.pins)
+            if not moved and release in remedies.policy.successors(graph, key):
+                uses = [use for use in graph.uses[key] if use.direct]
+                steps = [remedies.move_use(use, release) for use in uses]
+                larger = reduce(or_, filter(None, steps), remedy)
+                if all(steps) and larger.recipe in remedies.recipes:
+                    remedy = larger
+    return remedy
+
+
+def _conflicts(remedy: Remedy, remedies: Remedies, mend: bool) -> Iterator[_Conflict]:
+    graph = remedies.graph
     moved = {pin.use.target: pin.release for pin in remedy.pins}
     for pin in remedy.pins:
         for setting in graph.wanted(pin.use).settings:
             is_peer = setting.keys[0] == "peerDependencies"
             if is_peer and not satisfies(pin.release.version, range_of(setting.spec)):
                 message = f"{setting.path} offers its users the peer range {setting.spec}"
-                raise Refused("peers", f"{message}, which {pin.release} is not in")
+                message += f", which {pin.release} is not in"
+                step = f"Offer {pin.release} as a peer."
+                raise Refused("peers", message, blocker=pin.release.name, step=step)
     for key, release in moved.items():
-        yield from _own_peers(key, release, moved, graph)
+        yield from _own_peers(key, release, moved, graph, mend)
         for owner, name, spec in _asking_for(key, graph):
             old, dependent = graph.packages[key].version, graph.packages[owner]
             if owner not in moved and satisfies(old, spec) and not satisfies(release.version, spec):
                 message = f"{dependent} needs the peer {name}@{spec}"
-                yield _Conflict(owner, _taking(name, release.version), message)
+                later = _taking_later(name, release, remedies.policy.successors(graph, key))
+                yield _Conflict(owner, _taking(name, release.version), message, later)
 
 
 def _own_peers(
-    key: str, release: Release, moved: dict[str, Release], graph: Graph
+    key: str, release: Release, moved: dict[str, Release], graph: Graph, mend: bool
 ) -> Iterator[_Conflict]:
-    before = graph.registry.release(release.name, graph.packages[key].version)
+    before = graph.release(key)
+    mend = mend and line_of(release.version) != line_of(graph.packages[key].version)
     for name, spec in release.peers.items():
         if name in release.needs or (peer := graph.beside(key, name)) is None:
             continue
         old = graph.packages[peer].version
-        held = not before or satisfies(old, range_of(before.peers.get(name, "*")))
-        if held and not satisfies(moved[peer].version if peer in moved else old, range_of(spec)):
-            yield _Conflict(peer, _within(spec), f"{release} needs the peer {name}@{spec}")
+        held = mend or not before or satisfies(old, range_of(before.peers.get(name, "*")))
+        version = moved[peer].version if peer in moved else old
+        if held and not satisfies(version, range_of(spec)):
+            message = f"{release} needs the peer {name}@{spec}"
+            if intersects(range_of(spec), f">{version}"):
+                yield _Conflict(peer, _within(spec), message)
+            else:  # the peer has gone past it
+                yield _Conflict(key, _taking(name, version), message)
 
 
 def _asking_for(key: str, graph: Graph) -> Iterator[tuple[str, str, str]]:
@@ -85,6 +152,11 @@ def _asking_for(key: str, graph: Graph) -> Iterator[tuple[str, str, str]]:
 
 def _taking(name: str, version: str) -> Callable[[Release], bool]:
     return lambda release: satisfies(version, range_of(release.peers.get(name, "*")))
+
+
+def _taking_later(name: str, host: Release, hosts: list[Release]) -> Callable[[Release], bool]:
+    later = [_taking(name, r.version) for r in hosts if is_newer(r.version, host.version)]
+    return lambda release: any(takes(release) for takes in reversed(later))
 
 
 def _within(spec: str) -> Callable[[Release], bool]:

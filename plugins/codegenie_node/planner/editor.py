@@ -1,5 +1,6 @@
 """The seam by which a package manager's plugin writes a plan into its lockfile."""
 
+import re
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -16,6 +17,8 @@ from codegenie_node.planner.picker import Need, Picker
 from codegenie_node.planner.remedies import Pin
 from codegenie_node.project.lockfile import LockedPackage
 
+_NPM_CONFLICT = re.compile(r'resolve dependency:\n.* peer\w* (\S+@".*") from (\S+)@(\S+)')
+
 
 @dataclass(frozen=True, kw_only=True)
 class Relock:
@@ -31,6 +34,8 @@ class Relock:
     """What each would add to the lockfile."""
     skeleton: Callable[[Mapping[str, bytes]], Download]
     """A new skeleton of `edited`, with these files changed."""
+    cutoff: float
+    """What was published after this moment is too new."""
 
     def new_spec(self, pin: Pin) -> str:
         """The range that decides the pin's version in `edited`."""
@@ -39,6 +44,8 @@ class Relock:
     def needs(self) -> Iterator[tuple[Need, str, Picker]]:
         """All that the new releases need, at any depth, each with the version chosen for it."""
         for pin, picker in self.pins.items():
+            if pin.stays_under is not None:
+                continue
             picks = self.picks[picker]
             for release in dict.fromkeys([pin.release, *picks.values()]):
                 for need in picker.needs(release):
@@ -61,6 +68,10 @@ class Relock:
 def refusal(manager: PackageManager, output: str) -> Refused:
     said = next(filter(manager.project_faults.search, output.split("\n")), tail(output, 1))
     reason = "peers" if "ERESOLVE" in said or "PEER_DEP" in said else "unresolvable"
+    if reason == "peers" and (conflict := _NPM_CONFLICT.search(output)):
+        wanted, name, version = map(one_line, conflict.groups())
+        message = f"{manager.name} refused it: {name}@{version} needs the peer {wanted}"
+        return Refused(reason, message, output, blocker=name, step=f"Upgrade or replace {name}.")
     return Refused(reason, f"{manager.name} refused it: {one_line(said)}", output)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from codegenie import Snapshot
 from codegenie_node.managers.protocol import manager_of
-from codegenie_node.managers.registry import Registry
+from codegenie_node.managers.registry import Registry, Release
 from codegenie_node.planner.lock_format import Forced, LockFormat, Setting
 from codegenie_node.planner.text_edits import range_of
 from codegenie_node.project.lockfile import Edge, LockedPackage
@@ -56,6 +56,7 @@ class Graph:
         self.packages = lockfile.packages
         self.manifests = {manifest.folder: manifest for manifest in manifests(snapshot)}
         self.forced = list(lock_format.forced(snapshot))
+        self.hides_bundles = lock_format.hides_bundles(lockfile)
         self.uses: defaultdict[str, list[Use]] = defaultdict(list)
         self.copies: defaultdict[str, list[str]] = defaultdict(list)
         """The keys of each package that came from a registry."""
@@ -85,11 +86,14 @@ class Graph:
                 settings = tuple(self._in_manifest(self.manifests[""], rule.setting.spec[1:]))
             else:
                 settings = (rule.setting,)
-            in_scope = not rule.parent or rule.parent in self._names_above(use)
-            if settings and in_scope and satisfies(version, range_of(settings[-1].spec)):
+            fits = settings and satisfies(version, range_of(settings[-1].spec))
+            if fits and self.in_scope(rule, use):
                 return Wanted(settings[-1].spec, (*own, *settings), forced=not own)
         unmet = use.edge.kind == "peer" and not own and not satisfies(version, range_of(spec))
         return Wanted("*" if unmet else spec, own)
+
+    def in_scope(self, rule: Forced, use: Use) -> bool:
+        return not rule.parent or rule.parent in self._names_above(use)
 
     def manifest_of(self, use: Use) -> Manifest | None:
         """The project's own file that asks: a workspace's, or that of a folder that it links."""
@@ -113,8 +117,7 @@ class Graph:
         """The dependent's own range, from the registry if the lockfile lacks it."""
         if use.direct or use.edge.kind == "peer" or self.format.records_ranges:
             return use.edge.spec
-        owner = self.packages[use.owner]
-        release = owner.source == "registry" and self.registry.release(owner.name, owner.version)
+        release = self.release(use.owner)
         return release.needs.get(use.edge.name, use.edge.spec) if release else use.edge.spec
 
     def rules(self, name: str, spec: str) -> list[Forced]:
@@ -144,6 +147,44 @@ class Graph:
     def is_sealed(self, key: str) -> bool:
         """Whether another package decides this copy's version."""
         return self.format.sealed(self.lockfile, key)
+
+    def sealer(self, key: str) -> str | None:
+        """The package in whose archive a sealed copy comes."""
+        place = key
+        while place := place.rpartition("/")[0]:
+            if place in self.packages and not self.is_sealed(place):
+                return place
+        chain = self.chain(key)
+        return next((upper for upper in reversed(chain) if not self.is_sealed(upper)), None)
+
+    def is_bundled(self, use: Use) -> bool:
+        """Whether the dependent gets a copy from its own archive, which the lockfile hides."""
+        if not self.hides_bundles or use.direct:
+            return False
+        release = self.release(use.owner)
+        return release is not None and use.edge.name in release.bundled
+
+    def release(self, key: str) -> Release | None:
+        """What the registry says of a locked copy."""
+        package = self.packages[key]
+        if package.source != "registry":
+            return None
+        return self.registry.release(package.name, package.version)
+
+    def chain(self, key: str) -> list[str]:
+        """The keys on a shortest way from the project down to a copy."""
+        ways, seen = [[key]], {key}
+        for way in ways:
+            if any(use.direct for use in self.uses[way[0]]):
+                return way
+            owners = sorted({use.owner for use in self.uses[way[0]]} - seen)
+            seen.update(owners)
+            ways += ([owner, *way] for owner in owners)
+        return [key]
+
+    def below(self, keys: Iterable[str]) -> set[str]:
+        """These copies, and all that they need at any depth."""
+        return reach(keys, lambda key: (edge.target for edge in self.packages[key].dependencies))
 
     def patch_of(self, package: LockedPackage) -> str | None:
         """The project's own patch for a release, which another version would lose."""

@@ -52,6 +52,10 @@ class LockFormat(ABC):
         """The file with which the manager's settings patch this release, and no later one."""
         return None
 
+    def hides_bundles(self, lockfile: Lockfile) -> bool:
+        """Whether it lists a bundled dependency like any other, though the archive's is used."""
+        return False
+
     def sealed(self, lockfile: Lockfile, key: str) -> bool:
         """Whether another package decides this copy's version, whatever the lockfile says."""
         return lockfile.packages[key].bundled

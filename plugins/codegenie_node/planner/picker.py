@@ -49,7 +49,7 @@ class Picker:
         """Its dependencies, under the project's overrides."""
         graph = self.graph
         # A bundle brings its own, and a git or tarball source that stays the same stays locked.
-        settled = set(release.bundled) | {
+        settled = set(() if graph.hides_bundles else release.bundled) | {
             edge.name
             for key in graph.copies[release.name]
             for edge in graph.packages[key].dependencies
@@ -108,7 +108,8 @@ class Picker:
                 return self._best(allowed)
         obstacle = policy.objection(fitting[-1], known, nodes)
         assert obstacle is not None
-        raise Refused(obstacle.reason, f"{need.parent} needs {name}, and {obstacle.message}")
+        message = f"{need.parent} needs {name}, and {obstacle.message}"
+        raise Refused(obstacle.reason, message, blocker=name, step=obstacle.step)
 
     def walk(self, picks: dict[Need, Release], coming: Collection[Release]) -> Iterator[list[str]]:
         """Fill in `picks` for `root`. Before each level, yields the packages to look up."""

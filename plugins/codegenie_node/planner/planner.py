@@ -3,6 +3,7 @@
 import tempfile
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -11,22 +12,30 @@ from pkgutil import resolve_name
 from codegenie import CodegenieError, Finding, ScanFinding, Snapshot, TrustSignal, ext
 from codegenie_node.managers.download import Download
 from codegenie_node.managers.inputs import skeleton_files, write_skeleton
-from codegenie_node.managers.protocol import ReleaseAge, lacks_lockfile, manager_of
-from codegenie_node.managers.registry import Registry
+from codegenie_node.managers.protocol import ReleaseAge, lacks_lockfile, manager_of, other_lockfiles
+from codegenie_node.managers.registry import Registry, Release
 from codegenie_node.managers.resolution import with_lockfile
 from codegenie_node.managers.toolchain import StepFailed
-from codegenie_node.planner.batch import mentions, next_batch
+from codegenie_node.planner.batch import next_batch
+from codegenie_node.planner.blame import Blame, footprint
 from codegenie_node.planner.candidates import UpgradeCandidates
+from codegenie_node.planner.doubts import Doubts
 from codegenie_node.planner.editor import LockEditor, Relock, refusal
 from codegenie_node.planner.evidence import evidence_for
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.lock_format import Setting
-from codegenie_node.planner.picker import Picker, closures, pickers_for
+from codegenie_node.planner.needless import Needless, Removal
+from codegenie_node.planner.picker import Need, Picker, closures, pickers_for
 from codegenie_node.planner.policy import Policy
 from codegenie_node.planner.ranges_only import RangeCandidates, recipes_without_lockfile
-from codegenie_node.planner.remedies import Pin, Remedies, remedy_of
-from codegenie_node.planner.side_effects import refuse_peer_conflicts, refuse_side_effects
-from codegenie_node.planner.text_edits import with_settings
+from codegenie_node.planner.remedies import Pin, Remedies, Remedy, remedy_of
+from codegenie_node.planner.side_effects import (
+    refuse_any_move,
+    refuse_peer_conflicts,
+    refuse_side_effects,
+)
+from codegenie_node.planner.text_edits import with_settings, without_settings
+from codegenie_node.project.semver import version_key
 from codegenie_node.runtime.node import tools_of
 from codegenie_node.runtime.unlocked import unresolved
 from codegenie_node.settings import RECIPES, FixSettings
@@ -74,36 +83,36 @@ class NodePlanner(ext.Planner):
         days = self._settings.min_release_age_days
         ours = ReleaseAge(seconds=days * _DAY_S, setting="fix.min_release_age_days")
         theirs = manager_of(self._tools.base).release_age(self._tools)
+        compilers = self._graph(self._tools.base).versions("typescript")
         return Policy(
             registry=self._registry,
             store=self._store,
             now=time.time(),
             ages=[theirs, ours] if theirs else [ours],
             node=self._tools.node.version,
+            typescript=max(compilers, key=version_key, default=None),
         )
 
     def plan(
         self, snapshot: Snapshot, findings: Sequence[ScanFinding], rejected: Collection[ext.Upgrade]
     ) -> ext.Plan:
         graph = self._graph(snapshot)
-        groups = groupby(findings, lambda finding: (finding.package, finding.version))
+        groups = [list(group) for _, group in groupby(findings, lambda f: (f.package, f.version))]
         kind, recipes = UpgradeCandidates, self._settings.recipes
         if self._unlocked:
             kind, recipes = RangeCandidates, recipes_without_lockfile(graph, recipes)
-        subjects = [
-            kind(Remedies(graph, self._policy, recipes), list(group)) for _, group in groups
-        ]
-        names = {candidates.name for candidates in subjects}
-        if not self._editor.records_ranges:
-            names |= graph.owners(key for candidates in subjects for key in candidates.keys)
-        self._registry.fetch(names)
-        upgrades: list[ext.Upgrade] = []
-        obstacles: dict[ScanFinding, ext.Obstacle] = {}
-        for candidates in subjects:
-            if upgrade := next((offer for offer in candidates if offer not in rejected), None):
-                upgrades.append(upgrade)
-            else:
-                obstacles |= {f: candidates.obstacle(f) for f in candidates.findings}
+        policy, doubts = self._policy, Doubts(graph, self._policy, rejected)
+
+        def choose(group: list[ScanFinding]) -> ext.Upgrade | dict[ScanFinding, ext.Obstacle]:
+            candidates = kind(Remedies(graph, policy, recipes), group)
+            needs_owners = not self._editor.records_ranges or graph.hides_bundles
+            owners = graph.owners(candidates.keys) if needs_owners else ()
+            self._registry.fetch([candidates.name, *owners])
+            return doubts.best(candidates) or {f: candidates.obstacle(f) for f in group}
+
+        choices = self._registry.together(choose, groups)
+        upgrades = [choice for choice in choices if isinstance(choice, ext.Upgrade)]
+        obstacles = {f: why for c in choices if isinstance(c, dict) for f, why in c.items()}
         return ext.Plan(next_batch(graph, upgrades), obstacles)
 
     def apply(
@@ -114,38 +123,40 @@ class NodePlanner(ext.Planner):
         pins: dict[Pin, Picker] = {}
         for upgrade in upgrades:
             pins |= pickers_for(remedy_of(upgrade), graph, self._policy, leaving)
-            self._footprints[upgrade] = {upgrade.package, *(m.package for m in upgrade.moves)}
         picks = closures(pins.values(), self._registry)
         for upgrade in upgrades:
-            brought = (r for pin in remedy_of(upgrade).pins for r in picks[pins[pin]].values())
-            self._footprints[upgrade].update(release.name for release in brought)
+            own = {pin: picks[pins[pin]].values() for pin in remedy_of(upgrade).pins}
+            self._footprints[upgrade] = footprint(graph, own)
         files = with_settings(snapshot, (s for pin in pins for s in self._settings_for(graph, pin)))
-        edited = self._edit(snapshot, files)
-        if self._unlocked:
-            refuse_peer_conflicts(graph, self._graph(edited))
-            return files
-        job = Relock(
-            graph=graph,
-            edited=edited,
-            pins=pins,
-            picks=picks,
-            skeleton=lambda changes: self._skeleton(self._edit(edited, changes)),
-        )
-        try:
-            files[graph.lockfile.path] = lockfile = self._editor.relock(job)
-            after = Graph(self._edit(snapshot, files), self._editor, self._registry)
-            refuse_side_effects(graph, after, self._policy)
-            return {**files, **self._editor.derived_files(job, lockfile)}
-        except StepFailed as failure:
-            raise CodegenieError(f"{failure.summary}.", failure.output) from None
+        return self._relocked(graph, files, pins, picks)
+
+    def cleanup(self, snapshot: Snapshot) -> ext.Cleanup | None:
+        # Overrides also bear on the other lockfiles, which are not written again.
+        if not list(self._editor.forced(snapshot)) or other_lockfiles(snapshot):
+            return None
+        graph = self._graph(snapshot)
+        found = Needless(graph, self._editor, self._policy).removals()
+        gone = [removal for removal in found if removal.new is None]
+        attempts = [found, gone, gone[: len(gone) // 2], gone[len(gone) // 2 :]]
+        for removals in dict.fromkeys(tuple(attempt) for attempt in attempts if attempt):
+            with suppress(ext.Refused):
+                files = self._without(graph, removals)
+                return ext.Cleanup(files, tuple(removal.note for removal in removals))
+        return None
 
     def suspects(
         self, snapshot: Snapshot, upgrades: Sequence[ext.Upgrade], findings: Sequence[Finding]
     ) -> Sequence[ext.Upgrade]:
-        for names in mentions(snapshot, findings):
-            if found := [u for u in upgrades if names & self._footprints.get(u, set())]:
-                return found
-        return []
+        def graph() -> Graph | None:
+            with suppress(ext.Refused):
+                return self._graph(snapshot)
+            return None
+
+        footprints = {
+            u: {u.package, *(move.package for move in u.moves), *self._footprints.get(u, ())}
+            for u in upgrades
+        }
+        return Blame(snapshot, footprints, graph).culprits(findings)
 
     def learn(self, signals: Mapping[str, TrustSignal]) -> bool:
         signal = signals.get("supply_chain")
@@ -155,6 +166,45 @@ class NodePlanner(ext.Planner):
 
     def evidence(self, upgrade: ext.Upgrade, signals: Mapping[str, TrustSignal]) -> str | None:
         return evidence_for(upgrade, signals["upgrade"]) if "upgrade" in signals else None
+
+    def _without(self, graph: Graph, removals: Sequence[Removal]) -> dict[str, bytes | None]:
+        snapshot = graph.snapshot
+        files = with_settings(snapshot, filter(None, (removal.new for removal in removals)))
+        files |= without_settings(self._edit(snapshot, files), (r.old for r in removals))
+        held = Remedy("lockfile", tuple(pin for removal in removals for pin in removal.pins))
+        pins = pickers_for(held, graph, self._policy, ())
+        changed = self._relocked(graph, files, pins, {picker: {} for picker in pins.values()})
+        refuse_any_move(graph, self._graph(self._repository.edit(snapshot, changed, "Draft")))
+        return changed
+
+    def _relocked(
+        self,
+        graph: Graph,
+        files: Mapping[str, bytes],
+        pins: Mapping[Pin, Picker],
+        picks: Mapping[Picker, Mapping[Need, Release]],
+    ) -> dict[str, bytes | None]:
+        """`files`, with the lockfile that follows from them and from the pins. Raises Refused."""
+        edited = self._edit(graph.snapshot, files)
+        if self._unlocked:
+            refuse_peer_conflicts(graph, self._graph(edited))
+            return dict(files)
+        job = Relock(
+            graph=graph,
+            edited=edited,
+            pins=pins,
+            picks=picks,
+            skeleton=lambda changes: self._skeleton(self._edit(edited, changes)),
+            cutoff=self._policy.cutoff,
+        )
+        try:
+            lockfile = self._editor.relock(job)
+            files = {**files, graph.lockfile.path: lockfile}
+            after = Graph(self._edit(graph.snapshot, files), self._editor, self._registry)
+            refuse_side_effects(graph, after, self._policy)
+            return {**files, **self._editor.derived_files(job, lockfile)}
+        except StepFailed as failure:
+            raise CodegenieError(f"{failure.summary}.", failure.output) from None
 
     def _read_graph(self, snapshot: Snapshot) -> Graph:
         """Raises Refused for a draft whose ranges the manager can't resolve."""

@@ -15,6 +15,7 @@ from codegenie_node.project.semver import (
     is_range,
     is_version,
     line_of,
+    lowest_versions,
     satisfies,
     version_key,
 )
@@ -28,7 +29,10 @@ class Policy:
     ages: Sequence[ReleaseAge]
     """Ours, and the package manager's. A release must be old enough for each."""
     node: str
+    typescript: str | None = None
+    """The project's version, if it has one."""
     suspects: Suspects = field(default_factory=Suspects)
+    _advisories: dict[tuple[str, str], frozenset[str]] = field(default_factory=dict)
 
     @property
     def cutoff(self) -> float:
@@ -38,13 +42,29 @@ class Policy:
     def is_malware(self, name: str, version: str) -> bool:
         return any(map(is_malware, self.store.affecting(name, version)))
 
-    def advisories(self, name: str, version: str) -> set[str]:
-        return {advisory.id for advisory in self.store.affecting(name, version)}
+    def advisories(self, name: str, version: str) -> frozenset[str]:
+        if (name, version) not in self._advisories:
+            found = self.store.affecting(name, version)
+            self._advisories[name, version] = frozenset(advisory.id for advisory in found)
+        return self._advisories[name, version]
 
-    def drawbacks(self, release: Release) -> tuple[bool, bool]:
-        """A sort key: whether it is deprecated, and whether it pins a vulnerable release."""
+    def drawbacks(self, release: Release) -> tuple[bool, bool, bool]:
+        """A sort key: it is deprecated, it pins a vulnerable release, its types are too new."""
         pinned = ((name, spec) for name, spec in release.needs.items() if is_version(spec))
-        return release.deprecated, any(self.advisories(name, version) for name, version in pinned)
+        vulnerable = any(self.advisories(name, version) for name, version in pinned)
+        only_types = release.name.startswith("@types/")
+        return release.deprecated, vulnerable, only_types and self.outruns_typescript(release)
+
+    def outruns_typescript(self, release: Release) -> bool:
+        """Whether its declarations were written for a later compiler than the project's.
+
+        DefinitelyTyped states the oldest that it supports. Others only show which they build with.
+        """
+        oldest = min(map(version_key, lowest_versions(release.typescript or "")), default=None)
+        digits = 2 if release.name.startswith("@types/") else 1
+        if oldest is None or self.typescript is None:
+            return False
+        return oldest[:digits] > version_key(self.typescript)[:digits]
 
     def newer(self, name: str, version: str) -> list[Release]:
         """Prereleases count only on the way to the release that `version` leads up to."""
@@ -85,22 +105,33 @@ class Policy:
         old = self.registry.release(package.name, package.version)
         return {n for n in (self.node, *graph.oldest_nodes[key]) if not old or runs_on(old, n)}
 
+    def objection_for(self, graph: Graph, keys: Sequence[str], release: Release) -> Obstacle | None:
+        """Why not this release, in the place of these copies of one other."""
+        old = graph.packages[keys[0]]
+        nodes = {node for key in keys for node in self.nodes(graph, key)}
+        return self.objection(release, self.advisories(old.name, old.version), nodes)
+
     def objection(
         self, release: Release, known: Collection[str], nodes: Collection[str]
     ) -> Obstacle | None:
         """Why not this release. `known` are the advisories that the project has anyway."""
         if added := self.advisories(release.name, release.version).difference(known):
-            return Obstacle("adds_vulnerability", f"{release} has {min(added)}")
+            step = f"Wait for a release of {release.name} without {min(added)}."
+            return Obstacle("adds_vulnerability", f"{release} has {min(added)}", release.name, step)
         if refused := [node for node in nodes if not runs_on(release, node)]:
             node = min(refused, key=version_key)
             whose = "the gate runs on" if node == self.node else "the project's `engines` allow"
-            return Obstacle("engines", f"{release} needs Node {release.node}, and {whose} {node}")
+            message = f"{release} needs Node {release.node}, and {whose} {node}"
+            later = (v for v in lowest_versions(release.node or "") if is_newer(v, node))
+            needed = min(later, key=version_key, default=release.node)
+            return Obstacle("engines", message, release.name, f"Move to Node {needed}.")
         for age in sorted(self.ages, key=lambda age: -age.seconds):
             exempt = age.exempts(release.name, release.version)
             if release.published and release.published > self.now - age.seconds and not exempt:
                 day = datetime.fromtimestamp(release.published, UTC).date()
                 message = f"{release} was only published on {day}, which is too new for"
-                return Obstacle("too_new", f"{message} {age.setting}")
+                step = f"Wait until {release} is old enough."
+                return Obstacle("too_new", f"{message} {age.setting}", release.name, step)
         return self.suspects.objection(release, self.registry, self.now)
 
 

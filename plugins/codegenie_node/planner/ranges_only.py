@@ -37,7 +37,8 @@ class RangeCandidates(UpgradeCandidates):
                 "there is no lockfile to tell it otherwise. Raise the range by hand, or commit a "
                 "lockfile."
             )
-            return Obstacle("no_lockfile", message)
+            step = "Commit a lockfile."
+            return replace(obstacle, reason="no_lockfile", message=message, step=step)
         if not _is_published(self.graph) or not finding.via:
             return obstacle
         message = (
@@ -45,7 +46,7 @@ class RangeCandidates(UpgradeCandidates):
             "override would not reach those who install this package. Replace that dependency, or "
             "ask its authors for a release."
         )
-        return Obstacle("out_of_range", message)
+        return replace(obstacle, message=message)
 
     def _new_ranges(self, upgrade: Upgrade) -> Iterator[str]:
         for pin in remedy_of(upgrade).pins:

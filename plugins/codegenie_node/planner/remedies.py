@@ -3,10 +3,12 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import chain
 from operator import or_
 
 from codegenie.ext import Upgrade
 from codegenie_node.managers.registry import Release
+from codegenie_node.planner.bundles import Bundle
 from codegenie_node.planner.graph import Graph, Use
 from codegenie_node.planner.policy import Policy
 from codegenie_node.planner.text_edits import range_of, widen, with_range
@@ -26,9 +28,13 @@ class Pin:
     override: bool = False
     back: bool = False
     """It is a step back from malware, which a new range must not admit."""
+    stays_under: str | None = None
+    """It keeps its release while an override goes, and this range decides from then on."""
 
     def spec(self, old: str) -> str:
         """The range that takes the place of `old`."""
+        if self.stays_under is not None:
+            return self.stays_under
         version = self.release.version
         if self.override:
             return with_range(old, version if self.back else f"^{version}")
@@ -82,32 +88,75 @@ class Remedies:
             self._useless |= {r for r in releases if version_key(r.version)[: len(kin)] == kin}
         self._moves.clear()
 
-    def for_copies(self, good: dict[str, list[Release]]) -> Iterator[Remedy]:
-        """Each moves every use of these copies to one of the copy's `good` releases."""
-        ways = (self._for_use(u, self._shared(k, good[k])) for k in good for u in self._deciding(k))
+    def for_copies(self, good: dict[str, list[Release]], goal: frozenset[str]) -> Iterator[Remedy]:
+        """Each gives every use of these copies one of the copy's `good` releases, or none at all.
+
+        A bundle must be free of the advisories in `goal`.
+        """
+        ways = (way for key in good for way in self.ways(key, good[key], goal).values())
         sources = [(remedy for remedy in way if remedy.recipe in self.recipes) for way in ways]
         heads = [next(source, None) for source in sources]
         while heads and all(heads):
             remedy = reduce(or_, filter(None, heads))
             yield remedy
             # The most invasive part is the likeliest to have failed.
-            heads = [
+            later = [
                 next(source, None) if head and head.recipe == remedy.recipe else head
                 for head, source in zip(heads, sources, strict=True)
             ]
+            pairs = list(zip(heads, later, strict=True))
+            # The project's own major upgrade may do, once an override stands in for a parent's.
+            if remedy.recipe == "major" and any(new and new is not old for old, new in pairs):
+                later = [new or old for old, new in pairs]
+            heads = later
+
+    def ways(
+        self, key: str, good: Sequence[Release], goal: frozenset[str]
+    ) -> dict[Use | None, Iterator[Remedy]]:
+        """The remedies for each use of a copy. A sealed one has only those of its bundle."""
+        graph = self.graph
+        if graph.is_sealed(key):
+            sealer = graph.sealer(key)
+            return {None: self._by_bundle(sealer, key, goal) if sealer else iter(())}
+        uses = self._deciding(key)
+        shared = self._shared(key, good)
+        ways: dict[Use | None, Iterator[Remedy]] = {u: self._for_use(u, shared) for u in uses}
+        bundled = list(filter(graph.is_bundled, uses))
+        for use in bundled:
+            # The others should not keep the vulnerable copy because one bundle has to.
+            rest = ways[use] if len(bundled) < len(uses) else ()
+            ways[use] = chain(self._by_bundle(use.owner, key, goal), rest)
+        return ways
+
+    def _by_bundle(self, sealer: str, key: str, goal: frozenset[str]) -> Iterator[Remedy]:
+        bundle = Bundle(self.graph, self.policy, sealer, key, goal)
+        successors = self.policy.successors(self.graph, sealer)
+        for release in bundle.freeing([r for r in successors if r not in self._useless]):
+            depth = _FAR if "major" in self.recipes else _NEAR
+            later = [r for r in successors if not is_newer(release.version, r.version)]
+            # A parent that pins it exactly may have passed over this release.
+            remedy = self.move(sealer, [release], depth) or self.move(sealer, later, depth)
+            if remedy and not bundle.adds_advisory(release):
+                recipe: Recipe = "major" if remedy.recipe == "major" else "parent"
+                own = Remedy(recipe, (), bundle.limits(release), bundle.replaced(release))
+                yield replace(remedy | own, recipe=recipe)
 
     def move(self, key: str, good: Sequence[Release], depth: int = _NEAR) -> Remedy | None:
-        """The least invasive way to move a whole copy, without an override."""
+        """The least invasive way to move a whole copy or be rid of it, without an override."""
         memo = (key, tuple(good), depth)
         if memo not in self._moves:
             self._moves[memo] = None
-            whole: Remedy | None = Remedy("lockfile") if good else None
+            whole: Remedy | None = Remedy("lockfile") if good or self.graph.uses[key] else None
             for use in self._deciding(key):
                 own = whole and next(self._by_range(use, self._shared(key, good)), None)
                 part = own or (whole and self._by_parent(use, good, depth))
                 whole = whole | part if whole and part else None
             self._moves[memo] = whole
         return self._moves[memo]
+
+    def move_use(self, use: Use, release: Release) -> Remedy | None:
+        """By its own range, which widens if it is the project's."""
+        return next(self._by_range(use, [release]), None)
 
     def _deciding(self, key: str) -> list[Use]:
         """A peer takes what its neighbours chose, unless it is the only reason for the copy."""
@@ -129,18 +178,19 @@ class Remedies:
         if use.direct or any(s.path != self._linked_path(use) for s in wanted.settings):
             return
         near = self._by_parent(use, good, _NEAR)
+        in_range = any(remedy.recipe == "lockfile" for remedy in own)
         if near and near.recipe != "major":
             yield near
+        # To be rid of a package that has no fix is not worth a major upgrade that nobody asked for.
+        elif good and "major" in self.recipes:
+            yield from filter(None, [self.by_any_parent(use, good)])
         old = self.graph.packages[use.target]
         before = self.policy.registry.release(old.name, old.version)
         # A parent that calls `require` would break, perhaps where no test looks.
         loadable = [r for r in good if not r.esm_only or (before and before.esm_only)]
-        in_range = any(remedy.recipe == "lockfile" for remedy in own)
         if not in_range and loadable and use.edge.kind != "peer":
             pin = self._pin(use, self._first(loadable, old.version))
             yield Remedy("override", (replace(pin, override=True),))
-        if near is None or near.recipe == "major":
-            yield from filter(None, ["major" in self.recipes and self._by_parent(use, good, _FAR)])
 
     def _linked_path(self, use: Use) -> str | None:
         manifest = self.graph.manifest_of(use)
@@ -182,6 +232,10 @@ class Remedies:
     def _pin(self, use: Use, release: Release) -> Pin:
         old = self.graph.packages[use.target].version
         return Pin(use, release, back=is_newer(old, release.version))
+
+    def by_any_parent(self, use: Use, good: Sequence[Release]) -> Remedy | None:
+        """By a major upgrade, if need be."""
+        return self._by_parent(use, good, _FAR)
 
     def _by_parent(self, use: Use, good: Sequence[Release], depth: int) -> Remedy | None:
         if use.direct or depth == 0 or self.graph.wanted(use).settings:

@@ -24,11 +24,17 @@ def refuse_side_effects(before: Graph, after: Graph, policy: Policy) -> None:
         release = policy.registry.release(package.name, package.version)
         known = policy.advisories(package.name, package.version)  # the core judges these
         if release and (objection := policy.objection(release, known, ())):
-            raise Refused(objection.reason, objection.message)
+            raise Refused(
+                objection.reason, objection.message, blocker=package.name, step=objection.step
+            )
     earlier = dict(sorted(_choices(before), key=lambda c: version_key(c[1].version), reverse=True))
+    kept = {(who, package.version) for who, package in _choices(after)}
     for (owner, name), new in _choices(after):
         old = earlier.get((owner, name), new)
-        if is_newer(old.version, new.version) and not policy.is_malware(old.name, old.version):
+        if not is_newer(old.version, new.version) or policy.is_malware(old.name, old.version):
+            continue
+        # A new copy of the dependent may get another version than the one that was there.
+        if ((owner, name), old.version) not in kept or not _has_more(after, before, owner):
             raise Refused("unresolvable", f"it would downgrade {name} to {new.version} for {owner}")
     manager, graphs = manager_of(after.snapshot), (before, after)
     had, has = ([f.message for f in manager.mismatches(g.snapshot, g.lockfile)] for g in graphs)
@@ -36,6 +42,17 @@ def refuse_side_effects(before: Graph, after: Graph, policy: Policy) -> None:
         first = next((message for message in has if message not in had), has[0])
         raise Refused("unresolvable", f"the lockfile would be out of date: {first}")
     refuse_peer_conflicts(before, after)
+
+
+def _has_more(graph: Graph, than: Graph, release: str) -> bool:
+    now, then = (sum(str(p) == release for p in g.packages.values()) for g in (graph, than))
+    return now > then
+
+
+def refuse_any_move(before: Graph, after: Graph) -> None:
+    old, new = ({(who, p.name, p.version) for who, p in _choices(g)} for g in (before, after))
+    if old != new:
+        raise Refused("unresolvable", f"{min(old ^ new)[1]} would move")
 
 
 def refuse_peer_conflicts(before: Graph, after: Graph) -> None:

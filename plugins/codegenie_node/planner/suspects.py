@@ -47,5 +47,9 @@ class Suspects:
         )
         for rule, remark in remarks_on(arrival, sorted(self._rules)):
             if remark.weight == "fault":
-                return Obstacle("supply_chain", f"{one_line(str(release))} {remark.text} ({rule})")
+                name = one_line(str(release))
+                step = f"Review {name}, and waive {rule}."
+                return Obstacle(
+                    "supply_chain", f"{name} {remark.text} ({rule})", release.name, step
+                )
         return None

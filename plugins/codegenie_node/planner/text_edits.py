@@ -56,6 +56,51 @@ def with_settings(snapshot: Snapshot, settings: Iterable[Setting]) -> dict[str, 
     return files
 
 
+def without_settings(snapshot: Snapshot, settings: Iterable[Setting]) -> dict[str, bytes]:
+    """The files that change. A table that is left empty goes too."""
+    files: dict[str, bytes] = {}
+    for setting in settings:
+        drop = _drop_in_json if setting.path.endswith(".json") else _drop_in_yaml
+        files[setting.path] = drop(
+            files.get(setting.path) or snapshot.read(setting.path), setting.keys
+        )
+    return files
+
+
+def _without(table: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
+    """Of an object at the last key, only the `.` goes, as in npm's overrides."""
+    key, inner = keys[0], table.get(keys[0])
+    left = _without(inner, keys[1:] or ["."]) if isinstance(inner, dict) else None
+    return table | {key: left} if left else {k: v for k, v in table.items() if k != key}
+
+
+def _drop_in_json(original: bytes, keys: Sequence[str]) -> bytes:
+    data = json.loads(original.decode("utf-8-sig", "surrogateescape"))
+    return rewrite_json(original, _without(data, keys))
+
+
+def _drop_in_yaml(original: bytes, keys: Sequence[str]) -> bytes:
+    text = original.decode("utf-8-sig").replace("\r\n", "\n")
+    return as_original(original, _yaml_without(text, yaml.compose(text, yaml.SafeLoader), keys))
+
+
+def _yaml_without(text: str, table: yaml.Node | None, keys: Sequence[str]) -> str:
+    assert isinstance(table, yaml.MappingNode)
+    if table.flow_style:
+        start, end = table.start_mark.index, table.end_mark.index
+        left = _without(yaml.load(text[start:end], yaml.BaseLoader), keys)
+        return text[:start] + json.dumps(left) + text[end:]
+    key, inner = next((pair for pair in table.value if pair[0].value == keys[0]), (None, None))
+    if key is None or inner is None:  # it comes by a merge key
+        return text
+    if len(keys) > 1 and len(inner.value) > 1:
+        return _yaml_without(text, inner, keys[1:])
+    start = text.rfind("\n", 0, key.start_mark.index) + 1
+    end = max(_end_of_block(text, inner), _end_of_block(text, key))
+    # pnpm refuses a file that has no table at all.
+    return text[:start] + ("" if len(table.value) > 1 else f"{keys[0]}: {{}}\n") + text[end + 1 :]
+
+
 def as_original(original: bytes, text: str) -> bytes:
     """`text`, which has LF endings, with the byte order mark and line endings of `original`."""
     mark = _BOM if original.startswith(_BOM.encode()) else ""

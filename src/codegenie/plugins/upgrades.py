@@ -40,6 +40,8 @@ class Upgrade:
     """How far the tests exercised it, by the weakest of its moves. `fix` fills it in."""
     overrides_major: bool = field(default=False, compare=False)
     """It forces on a package a major version that its authors never said it works with."""
+    doubt: str | None = field(default=None, compare=False)
+    """Why its planner expects the gate to reject it. It is best tried apart from the rest."""
 
     @property
     def subject(self) -> Subject:
@@ -83,9 +85,17 @@ class Cleanup:
 class Refused(Exception):
     """Upgrades can't be applied as planned. `output` may name the packages at fault."""
 
-    def __init__(self, reason: str, message: str, output: str = "") -> None:
+    def __init__(
+        self,
+        reason: str,
+        message: str,
+        output: str = "",
+        *,
+        blocker: str | None = None,
+        step: str | None = None,
+    ) -> None:
         super().__init__(message)
-        self.obstacle = Obstacle(reason, message)
+        self.obstacle = Obstacle(reason, message, blocker, step)
         self.output = output
 
 

@@ -39,12 +39,16 @@ def needs(**ranges):
 
 class MemoryRegistry(Registry):
     def __init__(self, published):
-        self._known = {}
+        self._known, self._archives = {}, {}
         for text in sorted(published, key=lambda text: version_key(split_name(text)[1])):
             name, version = split_name(text)
             fields = {"published": DAY} | published[text]
+            self._archives[text] = frozenset(map(split_name, fields.pop("contents", ())))
             fields["manifest"] = msgspec.Raw(json.dumps(fields.get("manifest", {})).encode())
             self._known.setdefault(name, {})[version] = Release(name, version, **fields)
+
+    def contents(self, release):
+        return self._archives[str(release)]
 
     def fetch(self, names):
         for name in names:

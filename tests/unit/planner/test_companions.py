@@ -1,7 +1,7 @@
 import pytest
 
 from codegenie_npm.upgrade import NpmEditor
-from unit.planner.in_memory import Project, needs
+from unit.planner.in_memory import DAY, Project, needs
 
 BUG = {"BUG": "a@1"}
 PLUGIN = {"a@1.0.0": {}, "plugin@1.0.0": {"peerDependencies": {"a": "^1.0.0"}}}
@@ -89,3 +89,59 @@ def test_types_follow_a_major_upgrade_unless_they_are_a_stub(types, follows):
     published = {"a@2.3.1": {}} | {f"@types/a@{version}": types[version] for version in types}
     project = Project(manifest, {"a@1.0.0": {}, "@types/a@1.0.0": {}}, published, BUG)
     assert project.offers("a@1.0.0") == [f"major: a from 1.0.0 to 2.3.1{follows}"]
+
+
+def test_a_host_goes_further_if_its_plugin_skipped_that_version():
+    published = {"a@2.0.0": {}, "a@3.0.0": {}, "plugin@2.0.0": {"peers": {"a": "^3.0.0"}}}
+    assert Project(BOTH, PLUGIN, published, BUG).offers("a@1.0.0") == [
+        "major: a from 1.0.0 to 3.0.0, plugin from 1.0.0 to 2.0.0"
+    ]
+
+
+def test_a_plugin_goes_further_if_another_takes_their_host_past_it():
+    locked = PLUGIN | {"other@1.0.0": {"peerDependencies": {"a": "^1.0.0"}}}
+    published = {"a@2.0.0": {}, "a@3.0.0": {}, "other@3.0.0": {"peers": {"a": "^3.0.0"}}}
+    published |= {f"plugin@{n}.0.0": {"peers": {"a": f"^{n}.0.0"}} for n in (2, 3)}
+    manifest = needs(a="^1.0.0", plugin="^1.0.0", other="^1.0.0")
+    assert Project(manifest, locked, published, {"BUG": "plugin@1"}).offers("plugin@1.0.0") == [
+        "major: plugin from 1.0.0 to 3.0.0, a from 1.0.0 to 3.0.0, other from 1.0.0 to 3.0.0"
+    ]
+
+
+KIN = {"repository": "o/framework"}
+
+
+@pytest.mark.parametrize(
+    ("fix", "theirs", "follows"),
+    [
+        ("1.0.2", {"1.0.1": KIN, "1.0.2": KIN}, True),
+        ("2.0.0", {"2.0.0": KIN}, True),
+        ("1.0.2", {"1.0.2": KIN}, False),  # it is released only when it changes
+        ("2.0.0", {"2.0.0": {"repository": "o/other"}}, False),
+        ("2.0.0", {"2.0.0": KIN | {"published": 9 * DAY}}, False),
+        ("2.0.0", {"2.0.0": KIN | {"node": ">=99"}}, False),
+    ],
+)
+def test_a_package_that_is_released_in_lockstep_follows(fix, theirs, follows):
+    published = {f"a@{version}": KIN for version in ("1.0.1", fix)}
+    published |= {f"kin@{version}": fields for version, fields in theirs.items()}
+    locked = {"a@1.0.0": {}, "kin@1.0.0": {}}
+    project = Project(needs(a="^1.0.0", kin="1.0.0"), locked, published, {"BUG": "a@<1.0.2"})
+    moves = project.upgrade("a@1.0.0").moves
+    assert [(m.package, m.new) for m in moves] == [("a", fix), *[("kin", fix)] * follows]
+
+
+def test_a_major_upgrade_gets_the_peer_that_its_old_release_went_without():
+    locked = PLUGIN | {"plugin@1.0.0": {"peerDependencies": {"a": "^0.5.0"}}}
+    published = {"a@2.0.0": {}, "plugin@2.0.0": {"peers": {"a": "^2.0.0"}}}
+    assert Project(BOTH, locked, published, {"BUG": "plugin@1"}).offers("plugin@1.0.0") == [
+        "major: plugin from 1.0.0 to 2.0.0, a from 1.0.0 to 2.0.0"
+    ]
+
+
+def test_a_release_whose_peer_is_too_old_gives_way_also_under_an_override():
+    locked = {"a@3.0.0": {}, "plugin@1.0.0": {}, "p@1.0.0": needs(plugin="1.0.0")}
+    published = {f"plugin@1.{n}.0": {"peers": {"a": f"^{n}.0.0"}} for n in (2, 3)}
+    manifest = needs(a="^3.0.0", plugin="^1.0.0", p="*")
+    project = Project(manifest, locked, published, {"BUG": "plugin@1.0.0"})
+    assert project.offers("plugin@1.0.0")[0] == "override: plugin from 1.0.0 to 1.3.0"

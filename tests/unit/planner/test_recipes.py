@@ -55,14 +55,22 @@ def test_a_newer_parent_comes_before_an_override():
     assert project.upgrade("a@1.0.0").notes == ("That replaces a@1.0.0.",)
 
 
-def test_an_override_comes_before_a_major_upgrade_of_the_parent():
-    project = below_parent(FIX | {"p@2.0.0": {}})
-    assert project.offers("a@1.0.0") == [
-        "override: a from 1.0.0 to 1.0.1",
+def test_even_a_major_upgrade_of_the_parent_comes_before_an_override():
+    assert below_parent(FIX | {"p@2.0.0": {}}).offers("a@1.0.0") == [
         "major: p from 1.0.0 to 2.0.0",
+        "override: a from 1.0.0 to 1.0.1",
     ]
-    note = "An override gives a@1.0.1 to p, which asks for 1.0.0."
-    assert project.upgrade("a@1.0.0").notes == (note,)
+
+
+@pytest.mark.parametrize(("fix", "crosses"), [("1.0.1", False), ("2.0.0", True)])
+def test_an_override_names_the_range_and_says_whether_it_crosses_a_major(fix, crosses):
+    upgrade = below_parent({f"a@{fix}": {}}, {"BUG": "a@1.0.0"}).upgrade("a@1.0.0")
+    assert upgrade.notes == (f"An override gives a@{fix} to p, which asks for 1.0.0.",)
+    assert upgrade.overrides_major is crosses
+
+
+def test_a_package_with_no_fix_goes_with_a_compatible_parent_that_does_without_it():
+    assert below_parent({"p@1.1.0": {}}).offers("a@1.0.0") == ["parent: p from 1.0.0 to 1.1.0"]
 
 
 def test_a_parent_that_brings_another_vulnerability_is_passed_over():
@@ -223,3 +231,20 @@ def test_of_two_upgrades_of_one_parent_the_further_goes_first():
     published = FIX | {"p@1.0.1": needs(a="<1.0.1"), "p@1.1.0": {}}
     project = below_parent(published, BUG | {"P": "p@1.0.0"})
     assert batch(project, "p@1.0.0", "a@1.0.0") == ["a"]
+
+
+def test_the_projects_own_major_is_tried_again_with_an_override_for_the_parent():
+    published = {"a@2.0.0": {}, "p@2.0.0": needs(a="^2.0.0")}
+    project = Project(needs(a="^1.0.0", p="^1.0.0"), PINNING_PARENT, published, BUG)
+    assert project.offers("a@1.0.0") == [
+        "major: a from 1.0.0 to 2.0.0, p from 1.0.0 to 2.0.0",
+        "major: a from 1.0.0 to 2.0.0",
+    ]
+
+
+def test_an_npm_override_spares_another_version_further_down():
+    locked = PINNING_PARENT | {"p@1.0.0": needs(a="1.0.0", q="*"), "q@1.0.0": needs(a="0.1.0")}
+    project = Project(needs(p="*"), locked | {"q/a@0.1.0": {}})
+    use = project.use("a", "node_modules/p")
+    setting = project.graph.format.override(project.graph, use, "^1.0.1")
+    assert setting.keys == ("overrides", "p", "a@1.0.0")

@@ -1,0 +1,91 @@
+import pytest
+
+from codegenie import Finding
+from codegenie.ext import Move, Upgrade
+from codegenie_node.planner.blame import Blame
+from unit.planner.in_memory import Project, needs
+
+APP = """\
+import web, { Request } from "web";
+const { sign } = require("@a/token");
+import old from "still";
+const app = web();
+app.del("/");
+sign({
+  user: 1,
+});
+export const read = (req: Request) =>
+  req.cookie;
+old();
+app
+  .use(1)
+  .use(2);
+"""
+FILES = {
+    "src/app.ts": APP,
+    "src/only.ts": 'import "@a/token";\n',
+    "test/a.test.ts": 'import "../src/only";\nexpect(1).toBe(2);\n',
+}
+LOCKED = {"still@1.0.0": needs(mid="*"), "mid@1.0.0": needs(deep="*"), "deep@1.0.0": {}}
+MOVED = {"web": [], "@a/token": ["brought"], "deep": [], "cookie": [], "runner": []}
+
+
+def blamed(*findings):
+    graph = Project(needs(still="*"), LOCKED, files=FILES).graph
+    footprints = {
+        Upgrade(package=name, version="1.0.0", recipe="", moves=(Move(name, "1.0.0", "1.0.1"),)): {
+            name,
+            *more,
+        }
+        for name, more in MOVED.items()
+    }
+    return [u.package for u in Blame(graph.snapshot, footprints, lambda: graph).culprits(findings)]
+
+
+def stack(*frames):
+    return "Error: no\n" + "\n".join(f"    at f (/tmp/x/head/{frame}:7)" for frame in frames)
+
+
+@pytest.mark.parametrize(
+    ("message", "culprit"),
+    [
+        ("@a/token 1.0.0 → 1.0.1: it needs Node >=20", "@a/token"),
+        ("Error: Cannot find module 'brought/sub'", "@a/token"),
+        ('npm warn deprecated cookie@1.0.1\nnpm error peer web@"^2"', "web"),
+        ("node_modules/@types/a__token/index.d.ts(3,1): error TS1005", "@a/token"),
+        (
+            stack("node_modules/web/node_modules/brought/i.js:1", "node_modules/web/i.js:1"),
+            "@a/token",
+        ),
+        (stack("node_modules/still/index.js:1", "src/app.ts:5"), "deep"),
+        (stack("node_modules/other/index.js:1", "src/app.ts:5"), "web"),
+        (stack("test/a.test.ts:2", "node_modules/runner/run.js:1"), "@a/token"),
+    ],
+)
+def test_a_message_leads_to_the_upgrade(message, culprit):
+    assert blamed(Finding("", message)) == [culprit]
+
+
+@pytest.mark.parametrize(
+    ("line", "culprit"), [(2, "@a/token"), (5, "web"), (7, "@a/token"), (11, "deep"), (14, "web")]
+)
+def test_a_line_leads_to_the_package_that_it_uses(line, culprit):
+    assert blamed(Finding("TS2345", "Wrong argument.", "src/app.ts", line)) == [culprit]
+
+
+def test_a_quoted_word_counts_for_less_than_the_line():
+    finding = Finding("TS2339", "Property 'cookie' does not exist.", "src/app.ts", 10)
+    assert blamed(finding) == ["web"]
+
+
+def test_each_finding_may_have_its_own_culprit():
+    lines = (Finding("TS2345", "No.", "src/app.ts", line) for line in (5, 7))
+    assert blamed(*lines) == ["web", "@a/token"]
+
+
+def test_a_vague_finding_that_a_culprit_explains_adds_nobody():
+    assert blamed(Finding("", "No.", "src/app.ts"), Finding("", "No.", "src/app.ts", 5)) == ["web"]
+
+
+def test_a_failure_with_no_lead_blames_nobody():
+    assert blamed(Finding("tests-failed", "npm test exited with 1")) == []

@@ -1,0 +1,58 @@
+from dataclasses import replace
+
+import pytest
+
+from codegenie_node.planner.doubts import Doubts
+from unit.planner.in_memory import Project, needs
+
+LOCKED = {"p@1.0.0": needs(a="1.0.0", b="1.0.0"), "a@1.0.0": {}, "b@1.0.0": {}}
+BUGS = {"A": "a@1.0.0", "B": "b@1.0.0"}
+IMPORT = {"a.ts": 'import p from "p";'}
+
+
+def project_with(parent, files=(), fixes=("a@1.0.1", "b@1.0.1")):
+    published = {"p@2.0.0": parent} | {fix: {} for fix in fixes}
+    project = Project(needs(p="^1.0.0"), LOCKED, published, BUGS, files=files)
+    project.policy = replace(project.policy, typescript="4.4.0")
+    return project
+
+
+def best(project, release="a@1.0.0", rejected=()):
+    return Doubts(project.graph, project.policy, rejected).best(project.candidates(release))
+
+
+@pytest.mark.parametrize(
+    ("parent", "files", "recipe"),
+    [
+        ({"esm_only": True}, {"a.js": 'require("p");'}, "override"),
+        ({"esm_only": True}, IMPORT | {"tsconfig.json": '{"module": "CommonJS"}'}, "override"),
+        ({"esm_only": True}, IMPORT, "major"),
+        ({"typescript": "^5.2.0"}, IMPORT, "override"),
+        ({"typescript": "^5.2.0"}, {"a.js": 'require("p");'}, "major"),
+        ({"typescript": "^4.9.0"}, IMPORT, "major"),
+    ],
+)
+def test_an_upgrade_that_is_likely_to_fail_gives_way(parent, files, recipe):
+    upgrade = best(project_with(parent, files))
+    assert (upgrade.recipe, upgrade.doubt) == (recipe, None)
+
+
+def test_with_no_other_way_it_is_offered_with_its_doubt():
+    project = project_with({"esm_only": True}, {"a.js": 'require("p");'}, ["a@2.0.0"])
+    project.recipes = ["major"]
+    assert best(project).doubt == "p@2.0.0 is only an ES module, and a.js requires it"
+
+
+def test_a_major_that_failed_for_one_package_comes_last_for_the_next():
+    project = project_with({})
+    assert best(project, "b@1.0.0").recipe == "major"
+    assert best(project, "b@1.0.0", [best(project)]).recipe == "override"
+
+
+def test_types_are_chosen_for_the_projects_compiler():
+    published = {"@types/x@1.0.0": {"typescript": "4.1"}, "@types/x@1.1.0": {"typescript": "4.5"}}
+    published["p@1.0.1"] = {"dependencies": {"@types/x": "*"}}
+    project = Project(needs(p="*"), LOCKED, published)
+    project.policy = replace(project.policy, typescript="4.4.0")
+    picker = project.picker("p@1.0.1")
+    assert [picker.pick(need).version for need in picker.needs(picker.root)] == ["1.0.0"]
