@@ -24,19 +24,24 @@ def without_links(text: str) -> str:
     return _LINK.sub("", text)
 
 
-def notes_between(text: str, old: str, new: str) -> str:
-    """Major releases first, since the end may be cut. With no such heading, all of `text`."""
-    text, low, high = without_links(text), _numbers(old), _numbers(new)
+def releases_in(text: str) -> list[tuple[tuple[int, ...], str]]:
+    """Each one's three numbers and its notes, without links, in the changelog's own order."""
+    text = without_links(text)
     headings = list(_RELEASE.finditer(text))
     ends = [*(heading.start() for heading in headings[1:]), len(text)]
-    releases = [
-        (version, text[heading.start() : end].strip())
+    return [
+        (tuple(int(part or 0) for part in heading.groups()), text[heading.start() : end].strip())
         for heading, end in zip(headings, ends, strict=False)
-        if low < (version := tuple(int(part or 0) for part in heading.groups())) <= high
     ]
+
+
+def notes_between(text: str, old: str, new: str) -> str:
+    """Major releases first, since the end may be cut. With no such heading, all of `text`."""
+    low, high = numbers_of(old), numbers_of(new)
+    releases = [release for release in releases_in(text) if low < release[0] <= high]
     releases.sort(key=lambda pair: (pair[0][1:] != (0, 0), not _BREAKING.search(pair[1])))
-    return "\n\n".join(notes for _, notes in releases) or text.strip()
+    return "\n\n".join(notes for _, notes in releases) or without_links(text).strip()
 
 
-def _numbers(version: str) -> tuple[int, ...]:
+def numbers_of(version: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d{1,9}", version)[:3]))
