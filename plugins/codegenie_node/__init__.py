@@ -1,7 +1,16 @@
 """The signals that every Node project gets, whatever its package manager."""
 
 from codegenie import Plugin
-from codegenie.ext import Doctor, EvidenceSource, Lazy, SettingFlag, SettingsSource, Upgrader
+from codegenie.ext import (
+    Bundler,
+    ChangelogSource,
+    Doctor,
+    EvidenceSource,
+    Lazy,
+    SettingFlag,
+    SettingsSource,
+    Upgrader,
+)
 from codegenie_node import adapters as adapters
 from codegenie_node.managers.projects import NestedProjects
 from codegenie_node.runtime.unlocked import ResolvingInventory
@@ -31,5 +40,7 @@ plugin = Plugin(
         Lazy(Doctor, "codegenie_node.runtime.node:NodeDoctor"),
         Lazy(Upgrader, "codegenie_node.planner.planner:NodeUpgrader"),
         Lazy(EvidenceSource, "codegenie_node.impact.evidence.gather:NodeEvidence"),
+        Lazy(ChangelogSource, "codegenie_node.impact.evidence.shipped_logs:ShippedLogs"),
+        Lazy(Bundler, "codegenie_node.impact.bundles.rebuild:NodeBundler"),
     ],
 )

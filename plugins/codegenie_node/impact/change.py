@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from codegenie import CodegenieError, GateContext, Snapshot
+from codegenie.ext import RunContext
 from codegenie_node.impact.moved import Moved, Moves
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.managers.resolution import with_lockfile
@@ -54,14 +55,14 @@ class Impact:
 def impact_of(context: GateContext) -> Impact | None:
     """Ask for it as `context.shared(impact_of)`. None if no locked package moves or leaves."""
     with suppress(CodegenieError, StepFailed):  # the signals that read lockfiles report these
-        base, head = (_lockfile(context, side) for side in (context.base, context.head))
+        base, head = (lockfile_of(context, side) for side in (context.base, context.head))
         if base and head:
             moves = Moves(base, head)
             return Impact(context, moves) if moves.packages or moves.left else None
     return None
 
 
-def _lockfile(context: GateContext, snapshot: Snapshot) -> Lockfile | None:
+def lockfile_of(context: RunContext, snapshot: Snapshot) -> Lockfile | None:
     """Workspaces with lockfiles of their own are joined to the root's."""
     if MANIFEST not in snapshot:
         return None

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from codegenie import Change, Snapshot
 from codegenie_node.integrity.side import SourceSide, is_installed
+from codegenie_node.project.bundled import is_bundle
 from codegenie_node.project.manifest import Manifest
 from codegenie_node.project.paths import (
     COMPONENTS,
@@ -86,6 +87,9 @@ class Patch:
         found = [
             Change(_if_written(self.base, change.old), _if_written(self.head, change.new))
             for change in self.changes
+            # By the base, so that a patch can't pass its source off as a bundle.
+            if change.new not in (None, change.old)
+            or not is_bundle(self.base.snapshot, change.old or "")
         ]
         self.base.snapshot.preload(change.old for change in found if change.old)
         self.head.snapshot.preload(change.new for change in found if change.new)

@@ -155,3 +155,10 @@ def test_exports_are_followed_through_subpath_imports(rules):
     }
     assert rules(aliased) == ""
     assert rules({CART: ("clear() {", "empty() {")}, aliased) == "export-removed"
+
+
+def test_a_bundle_is_no_source_if_it_was_one_at_the_base(rules):
+    source = "export function job(n) {\n  return n + 1;\n}\n"
+    mark, gutted = "function __webpack_require__() {}\n", source.replace("n + 1", "0")
+    assert rules({"web/app.js": mark + gutted}, {"web/app.js": mark + source}) == ""
+    assert rules({"web/app.js": mark + gutted}, {"web/app.js": source}) == "code-gutted"

@@ -10,6 +10,7 @@ from tree_sitter import Node
 from codegenie import GateContext
 from codegenie_node.impact.answers.callees import Code
 from codegenie_node.impact.answers.neighbours import names_around
+from codegenie_node.project.bundled import is_bundle
 from codegenie_node.project.paths import is_test_path
 from codegenie_node.source import syntax
 from codegenie_node.source.syntax import field, text_of
@@ -32,6 +33,7 @@ def edited_sources(context: GateContext) -> dict[str, str | None]:
         change.new: change.old
         for change in context.changes
         if change.new and change.new.endswith(syntax.SOURCE) and change.new in context.head
+        if not is_bundle(context.head, change.new)
     }
 
 

@@ -16,6 +16,7 @@ from codegenie_node.impact.loading.modules import Modules, is_product
 from codegenie_node.impact.loading.prober import Prober
 from codegenie_node.impact.loading.tasks import Answer, Hop, Load, Task, Try
 from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.project.bundled import is_bundle
 from codegenie_node.project.paths import COMPONENTS
 from codegenie_node.runtime.side import Sides
 from codegenie_node.source.chains import Chain
@@ -107,7 +108,8 @@ class Survey:
         """Whether the patch leaves the product's code alone."""
         paths = (path for c in self.impact.context.changes for path in (c.old, c.new) if path)
         code = (p for p in paths if p.endswith(SOURCE + COMPONENTS) or p in self.impact.graph.files)
-        return not any(map(is_product, code))
+        base = self.impact.context.base
+        return not any(is_product(path) and not is_bundle(base, path) for path in code)
 
     @cached_property
     def _adapted(self) -> set[str]:

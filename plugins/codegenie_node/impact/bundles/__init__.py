@@ -1,0 +1,1 @@
+"""Committed build output: finding it, and building it again with the upgrades."""
