@@ -169,7 +169,7 @@ def test_the_command_plans_filters_and_reports(world):
     )
     summary = codegenie(*command, "--format", "markdown").stdout
     assert summary.startswith("## ✅ Fixed 2 of 2 findings")
-    assert "| `other` `1.0.0` → `1.0.1` | lockfile | `GHSA-1` |" in summary
+    assert "**`other` 1.0.0 → 1.0.1**<br>lockfile only" in summary
 
 
 def test_a_persons_commit_on_the_branch_is_never_lost(world):

@@ -13,14 +13,24 @@ MAX_BYTES = 60_000
 
 _MARKUP = re.compile(r"[\\`*_~\[\]<>&#!|$]|:(?=//)|(?<=www)\.|^[-+=/]|(?<=\d)[.)](?= |$)", re.I)
 _SPELLED = {"|": "&#124;", "$": "<span>$</span>"}
-# GitHub finds mentions, references and emoji in the rendered text, where no escape is left.
-_REFERENCE = re.compile(r"@(?=\S)|#(?=\d)|GH-(?=\d)|:(?=[\w+-]+:)", re.I)
+# Hosts find mentions, references and emoji in the rendered text, where no escape is left.
+_REFERENCE = re.compile(
+    r"@(?=\S)|[#!&$^](?=\d)|(?<!\w)[~%](?=[\w\"])|G[HL]-(?=\d)|:(?=[\w+-]+:|//)", re.I
+)
+_COMMIT = re.compile(r"(?<![^\W_])[0-9a-f]{7,}(?![^\W_]|\.[a-z])", re.I)
+# GitLab looks for these in the source, and so also in what is shown as code.
+_CLOSING = re.compile(
+    r"\b(?:cl(?=os)|f(?=ix)|re(?=solv)|im(?=plement))(?=\w+:? +(?:issues? +)?\S{0,200}(?:#\d|://|GL-))",
+    re.I,
+)
+_QUICK_ACTION = re.compile(r"^(?=/\w+(?: |$))", re.M)
 _BREAK = "\u200b"
 
 
 def text(value: str, limit: int = 300) -> str:
     """One line with no markup, link, mention or reference."""
     line = _REFERENCE.sub(rf"\g<0>{_BREAK}", one_line(value, limit))
+    line = _COMMIT.sub(lambda match: _BREAK.join(re.findall(".{1,6}", match[0])), line)
     line = _MARKUP.sub(lambda match: _SPELLED.get(match[0], f"\\{match[0]}"), line)
     return line.replace(_BREAK, "&#8203;")
 
@@ -36,7 +46,7 @@ def prose(value: str, limit: int = 1000) -> str:
 
 
 def code(value: str, limit: int = 300) -> str:
-    line = one_line(value, limit)
+    line = _CLOSING.sub(rf"\g<0>{_BREAK}", one_line(value, limit))
     fence = "`" * (_longest_backticks(line) + 1)
     padding = " " if "`" in line else ""
     return f"{fence}{padding}{line}{padding}{fence}" if line else ""
@@ -46,6 +56,7 @@ def code_block(value: str, language: str = "text", limit: int = 4000) -> str:
     """It must start a line, outside any list or quote."""
     content = printable(value).strip("\n")
     content = content if len(content) <= limit else content[: limit - 1] + "…"
+    content = _QUICK_ACTION.sub(_BREAK, _CLOSING.sub(rf"\g<0>{_BREAK}", content))
     fence = "`" * max(3, _longest_backticks(content) + 1)
     return f"{fence}{language}\n{content}\n{fence}"
 
@@ -76,6 +87,36 @@ def within(pieces: Sequence[str], budget: int, separator: str = "\n\n") -> str:
             rest = f"… and {len(pieces) - count:,} more. `--format json` lists them all."
             return f"{separator.join(pieces[:count])}\n\n{rest}".lstrip()
     return separator.join(pieces)
+
+
+class Piece:
+    """Part of a document, in ever shorter forms."""
+
+    def __init__(self, *forms: str) -> None:
+        self._forms = list(forms)
+
+    def __str__(self) -> str:
+        return self._forms[0]
+
+    @property
+    def size(self) -> int:
+        return len(str(self).encode()) + 2 if str(self) else 0
+
+    def shrink(self) -> None:
+        self._forms = self._forms[1:] or self._forms
+
+
+def fit(pieces: Iterable[Piece], order: Iterable[Piece], budget: int) -> bool:
+    """Shrink those in `order`, a step each time, until all fit. Returns whether any had to."""
+    excess = sum(piece.size for piece in pieces) - budget
+    too_long = excess > 0
+    for piece in order:
+        if excess <= 0:
+            break
+        excess -= piece.size
+        piece.shrink()
+        excess += piece.size
+    return too_long
 
 
 def document(*blocks: str) -> str:
