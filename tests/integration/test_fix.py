@@ -6,6 +6,7 @@ import pytest
 
 from codegenie import CodegenieError
 from codegenie.fix.api import FixOptions, fix_with
+from codegenie.fix.result import GateRuns
 from codegenie.gate.judge import GateOptions
 from codegenie.report.as_json import fix_document, verify_document
 from codegenie.report.fix_markdown import fix_markdown
@@ -48,6 +49,7 @@ def test_a_failing_batch_is_split_and_a_second_run_changes_nothing(world, tmp_pa
     assert next(s for s in result.gate.signals if s.kind == "cve_delta").signal.status == "passed"
     assert world.repo.git("status", "--porcelain", "--branch") == status
     assert "uncommitted" in result.notes[0]
+    assert result.gate_runs.whole <= 4, world.steps
     assert "GHSA-0" in world.repo.git("log", f"HEAD..{BRANCH}")
 
     again = world.fix()
@@ -74,12 +76,13 @@ def test_a_verdict_is_not_reused_once_a_masked_setting_has_changed(world):
 
 def test_the_base_is_checked_first_and_a_named_culprit_is_set_aside(world):
     vulnerable(world, a=BROKEN, b=None, c=None, d=None)
-    assert reasons(world.fix()) == {"a": "gate_failed"}
+    result = world.fix()
+    assert (reasons(result), result.gate_runs) == ({"a": "gate_failed"}, GateRuns(whole=3))
     runs = [step for step in world.steps if step.startswith(("Gating", "Checking that the base"))]
     assert runs == [
         "Checking that the base can pass the gate",
-        "Gating 4 upgrades",
-        "Gating 3 upgrades",
+        "Gating 4 upgrades (0 of 4 findings fixed)",
+        "Gating 3 upgrades (0 of 4 findings fixed)",
     ]
 
 

@@ -2,25 +2,28 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from codegenie.errors import CodegenieError
+from codegenie.fix.branch import Branch
 from codegenie.fix.broken import Repairer
+from codegenie.fix.clock import Clock, OutOfTime
 from codegenie.fix.merge import merged
 from codegenie.fix.project import ProjectFix
 from codegenie.fix.projects import Projects
 from codegenie.fix.repair.options import CONTEXT_TOKENS, MAX_TOKENS, Limits, choose_model
-from codegenie.fix.repair.result import Repair, credited
+from codegenie.fix.repair.result import Repair
 from codegenie.fix.result import FixResult, RemainingFinding
-from codegenie.fix.resume import earlier_work, remember, resume
+from codegenie.fix.resume import earlier_work, recall, resume
 from codegenie.gate.judge import GateOptions
 from codegenie.git import Repository, Snapshot, changes_between, open_repository
 from codegenie.git.branch import check_branch
 from codegenie.llm.model import Model
 from codegenie.scan.findings import ScanFilter
 from codegenie.text import Progress, ignore, several
+from codegenie.trust.confidence import LEVELS
 from codegenie.trust.signal import Confidence
 
 DEFAULT_BRANCH = "codegenie/fix"
@@ -41,6 +44,17 @@ class FixOptions:
     """Releases, as `name@version`, that broke another project. They stay out of the first batch."""
     model: Model | None = None
     limits: Limits = field(default_factory=Limits)
+
+    def __post_init__(self) -> None:
+        if self.min_confidence not in LEVELS:
+            raise CodegenieError(
+                f"{self.min_confidence!r} is not a confidence.", f"These are: {', '.join(LEVELS)}."
+            )
+        if self.best_effort and self.min_confidence != "low":
+            raise CodegenieError(
+                "--best-effort keeps unproven upgrades, and --min-confidence leaves them out.",
+                "Pass one of them.",
+            )
 
 
 def fix(
@@ -96,7 +110,7 @@ def fix_with(
     options: FixOptions, repo: str | os.PathLike[str], repairer: Repairer | None = None
 ) -> FixResult:
     """`fix`, with its arguments as values. A model among them takes the place of `repairer`."""
-    gate = options.gate
+    gate, clock = options.gate, Clock(options.time_limit_s)
     if gate.advisories is None:
         gate = replace(gate, settings=[*gate.settings, "scan.cve_delta=true"])
     with open_repository(repo) as repository:
@@ -115,6 +129,8 @@ def fix_with(
                 only=options.only,
                 branch=options.branch,
                 best_effort=options.best_effort,
+                min_confidence=options.min_confidence,
+                clock=clock,
                 stack=stack,
             )
             projects.open()
@@ -145,14 +161,16 @@ def _run(projects: Projects, options: FixOptions, repairer: Repairer | None) -> 
         if model:  # the same for all, since they share the cap on tokens
             model.repository = project.repository
         before = len(repairs)
-        project.run(repairer)
-        project.loop.kept = [credited(done, repairs[before:]) for done in project.loop.kept]
+        project.run(repairer, options.apart)
+        project.credit(repairs[before:])
 
     earlier = earlier_work(repository, base, options.branch)
     resumed = earlier if earlier and _resume(projects, earlier) else base
+    if earlier is None:
+        for project in projects.opened:
+            recall(project.loop, project.loop.base, projects.conditions(project))
     commit = projects.in_turn(resumed.commit, work)
-    for project in projects.opened:
-        remember(project.loop, _conditions(project, options.gate))
+    projects.remember(commit)
     result = replace(merged(projects), repairs=tuple(repairs))
     if commit == base.commit:
         return result
@@ -165,19 +183,19 @@ def _resume(projects: Projects, earlier: Snapshot) -> bool:
     changed = (change.new or change.old or "" for change in changes_between(projects.base, earlier))
     folders = {projects.owner(earlier.repository_path(path)) for path in changed}
     loops = []
-    for project in (project for project in projects.opened if project.folder in folders):
-        loop = project.loop
-        resume(loop, loop.base.at(earlier.commit), _conditions(project, projects.gate))
+    for project in projects.opened:
+        loop, conditions = project.loop, projects.conditions(project)
+        if project.folder not in folders:
+            recall(loop, loop.base.at(earlier.commit), conditions)
+            continue
+        with suppress(OutOfTime):  # the project's own run reports it
+            resume(loop, loop.base.at(earlier.commit), conditions)
         loops.append(loop)
     if len(loops) == len(folders) and all(loop.gate for loop in loops):
         return True
     for loop in loops:
-        loop.current, loop.gate, loop.kept = loop.base, None, []
+        loop.branch, loop.gate = Branch.at(loop.base), None
     return False
-
-
-def _conditions(project: ProjectFix, gate: GateOptions) -> object:
-    return [project.context.settings.key, sorted(gate.waive), project.context.jail.name]
 
 
 def _dry_run(projects: Projects) -> FixResult:

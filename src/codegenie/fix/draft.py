@@ -1,29 +1,34 @@
 """Putting a batch of upgrades together, with every check that is cheaper than the gate."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from codegenie.advisories.advisory import ScanFinding
+from codegenie.advisories.priority import urgency
 from codegenie.fix.result import Rejection
 from codegenie.git import Repository, Snapshot
 from codegenie.plugins.hooks import Planner
 from codegenie.plugins.upgrades import Plan, Refused, Subject, Upgrade
 from codegenie.scan.findings import ScanFilter
 from codegenie.scan.result import ScanResult
-from codegenie.text import Progress, one_line, plural
+from codegenie.text import Progress, plural
 from codegenie.trust import Finding
 
 MAX_GATE_RUNS = 5
-"""For one subject. Each costs an install, a build and the tests."""
-_MAX_SUBJECT_LINE = 72
+"""For one subject, whole or narrow. One that gave no verdict counts twice: it may have hung."""
+LOW_CONFIDENCE = "low_confidence"
 
 
 @dataclass(frozen=True)
 class Draft:
-    """One commit in the store that the gate has yet to see."""
+    """Files in the store, and the upgrades that were made to get them."""
 
     snapshot: Snapshot
     upgrades: tuple[Upgrade, ...]
+
+    @property
+    def subjects(self) -> set[Subject]:
+        return {upgrade.subject for upgrade in self.upgrades}
 
 
 @dataclass
@@ -38,8 +43,6 @@ class Drafter:
     only: ScanFilter
     progress: Progress
     rejections: dict[Upgrade, Rejection] = field(default_factory=dict)
-    folder: str = ""
-    """The project's, for the commits' titles, if it is not where `fix` runs."""
 
     def findings(self, snapshot: Snapshot) -> list[ScanFinding]:
         """The project's own, whatever the filters say."""
@@ -49,39 +52,84 @@ class Drafter:
     def tried(self, subject: Subject) -> list[Rejection]:
         return [tried for upgrade, tried in self.rejections.items() if upgrade.subject == subject]
 
-    def plan(self, snapshot: Snapshot, subjects: Collection[Subject] | None = None) -> Plan:
+    def plan(
+        self,
+        snapshot: Snapshot,
+        subjects: Collection[Subject] | None = None,
+        passed_over: Collection[Upgrade] = (),
+    ) -> Plan:
+        """The worst findings first."""
         findings = [
             finding
             for finding in filter(self.only.keeps, self.findings(snapshot))
             if subjects is None or subject_of(finding) in subjects
-            if sum(bool(tried.gate) for tried in self.tried(subject_of(finding))) < MAX_GATE_RUNS
+            if not self._has_had_enough(subject_of(finding))
         ]
-        return self.planner.plan(snapshot, findings, self.rejections) if findings else Plan((), {})
+        if not findings:
+            return Plan((), {})
+        return self.planner.plan(snapshot, worst_first(findings), {*self.rejections, *passed_over})
 
-    def draft(self, start: Snapshot, subjects: Collection[Subject] | None = None) -> Draft | None:
-        """The next upgrade that applies cleanly for each subject. None if none has one."""
-        snapshot = start
-        files: dict[str, bytes | None] = {}
+    def _has_had_enough(self, subject: Subject) -> bool:
+        reasons = [tried.obstacle.reason for tried in self.tried(subject) if tried.gate]
+        # The next candidate is a larger change, which the same tests would say no more about.
+        unproven = any(tried.obstacle.reason == LOW_CONFIDENCE for tried in self.tried(subject))
+        return unproven or len(reasons) + reasons.count("inconclusive") >= MAX_GATE_RUNS
+
+    def draft(
+        self,
+        start: Snapshot,
+        subjects: Collection[Subject] | None = None,
+        *,
+        waits: Callable[[Upgrade], bool] = lambda _: False,
+    ) -> Draft | None:
+        """The next upgrade that applies cleanly for each subject, unless it `waits`."""
+        waiting: set[Subject] = set()
+
+        def next_batch(snapshot: Snapshot) -> Sequence[Upgrade]:
+            while True:
+                due = {*map(subject_of, self.findings(snapshot))} if subjects is None else subjects
+                batch = self.plan(snapshot, set(due) - waiting).upgrades
+                if not any(map(waits, batch)):
+                    return batch
+                waiting.update(upgrade.subject for upgrade in batch if waits(upgrade))
+
+        return self._drafted(start, next_batch)
+
+    def redraft(self, start: Snapshot, upgrades: Sequence[Upgrade]) -> Draft | None:
+        """Those of `upgrades` that can be made on `start`. It leaves `rejections` as they are."""
+        wanted = {(upgrade.subject, upgrade.moves) for upgrade in upgrades}
+        own = replace(self, rejections=dict(self.rejections))
+        others: set[Upgrade] = set()
+
+        def next_batch(snapshot: Snapshot) -> Sequence[Upgrade]:
+            while True:
+                batch = own.plan(snapshot, {subject for subject, _ in wanted}, others).upgrades
+                if not (unwanted := [u for u in batch if (u.subject, u.moves) not in wanted]):
+                    return batch
+                others.update(unwanted)
+
+        return own._drafted(start, next_batch)
+
+    def _drafted(
+        self, snapshot: Snapshot, next_batch: Callable[[Snapshot], Sequence[Upgrade]]
+    ) -> Draft | None:
         applied: list[Upgrade] = []
         # One upgrade may overtake another, so the rest are planned again after each pass.
-        while batch := self.plan(snapshot, subjects).upgrades:
+        while batch := next_batch(snapshot):
             batch = [replace(upgrade, ecosystem=self.ecosystem) for upgrade in batch]
             if step := self._apply_some(snapshot, batch):
-                snapshot, changed, done = step
-                files |= changed
-                applied += done
-        return self._commit(start, files, applied) if applied else None
+                snapshot = step.snapshot
+                applied += step.upgrades
+        return Draft(snapshot, tuple(applied)) if applied else None
 
-    def _apply_some(
-        self, snapshot: Snapshot, batch: Sequence[Upgrade]
-    ) -> tuple[Snapshot, Mapping[str, bytes | None], list[Upgrade]] | None:
+    def _apply_some(self, snapshot: Snapshot, batch: Sequence[Upgrade]) -> Draft | None:
         """Narrow the batch until it applies, or until one upgrade is left to reject."""
         while True:
             self.progress(f"Resolving {describe(batch)}")
             try:
                 files = self.planner.apply(snapshot, batch)
                 after = self.repository.edit(snapshot, files, "Draft")
-                return after, files, self._effective(snapshot, after, batch)
+                return Draft(after, tuple(self._effective(snapshot, after, batch)))
             except Refused as refusal:
                 if len(batch) == 1:
                     self.rejections[batch[0]] = Rejection(batch[0], refusal.obstacle)
@@ -109,22 +157,18 @@ class Drafter:
             return done
         raise Refused("unresolvable", f"a copy of {'@'.join(batch[0].subject)} stays in the tree")
 
-    def _commit(
-        self, start: Snapshot, files: Mapping[str, bytes | None], upgrades: list[Upgrade]
-    ) -> Draft:
-        place = f"in {self.folder.rstrip('/')}" if self.folder else ""
-        title = one_line(f"Upgrade {upgrades[0]} {place}")
-        if len(upgrades) > 1 or len(title) > _MAX_SUBJECT_LINE:
-            title = one_line(f"Upgrade {plural(len(upgrades), 'vulnerable package')} {place}")
-        lines = [title, ""]
-        for done in upgrades:
-            facts = (f"- {done} ({done.recipe})", *done.notes, ", ".join(done.advisories))
-            lines.append("\n  ".join(one_line(fact, 2000) for fact in facts))
-        return Draft(self.repository.edit(start, files, "\n".join(lines)), tuple(upgrades))
-
 
 def subject_of(finding: ScanFinding) -> Subject:
     return finding.package, finding.version
+
+
+def worst_first(findings: Iterable[ScanFinding]) -> list[ScanFinding]:
+    """Those of one release stay together, and in their order."""
+    groups: dict[Subject, list[ScanFinding]] = {}
+    for finding in findings:
+        groups.setdefault(subject_of(finding), []).append(finding)
+    ranked = sorted(groups.values(), key=lambda group: min(map(urgency, group)))
+    return [finding for group in ranked for finding in group]
 
 
 def describe(upgrades: Sequence[Upgrade]) -> str:

@@ -1,211 +1,175 @@
-"""Gate a batch; if it fails, split it, keep what passes, and try the next recipe for the rest."""
+"""What one project has proven. Its branch only ever moves to files that the gate accepted."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from codegenie.fix.broken import Broken, Repairer, signals_of, why_not_passed
-from codegenie.fix.draft import Draft, Drafter, describe, subject_of
-from codegenie.fix.result import Rejection
-from codegenie.fix.unproven import is_proof, lacks_no_more, marked
+from codegenie.advisories.advisory import ScanFinding
+from codegenie.errors import CodegenieError
+from codegenie.fix.branch import Branch, commit_for, marked, message_of, titled
+from codegenie.fix.broken import signals_of
+from codegenie.fix.draft import LOW_CONFIDENCE, Draft, Drafter
+from codegenie.fix.gates import Gates
+from codegenie.fix.parting import parted
+from codegenie.fix.result import FixCommit, Rejection
+from codegenie.fix.risk import confidence_in, doubt_about
 from codegenie.gate.result import VerifyResult
-from codegenie.git import Snapshot
-from codegenie.plugins.hooks import Planner
-from codegenie.plugins.upgrades import Obstacle, Subject, Upgrade
+from codegenie.git import Repository, Snapshot
+from codegenie.plugins.review import Bundle
+from codegenie.plugins.upgrades import Obstacle, Upgrade
 from codegenie.scan.result import ScanResult
-from codegenie.text import Progress, ignore
-from codegenie.trust import Finding
-
-_INIT = "`codegenie init` finds out what the project needs."
-_BEST_EFFORT = "`--best-effort` goes on without what can't be checked, on an unproven branch."
+from codegenie.text import Progress, ignore, one_line, plural
+from codegenie.trust.confidence import is_below
+from codegenie.trust.signal import Confidence
 
 
-class Stopped(Exception):
-    """The gate can't judge upgrades here, so trying more would show nothing."""
+@dataclass(frozen=True)
+class Chores:
+    """The commits that follow the upgrades: needless overrides go, and bundles are rebuilt."""
 
-    def __init__(self, obstacle: Obstacle, gate: VerifyResult) -> None:
-        super().__init__(obstacle.message)
-        self.obstacle = obstacle
-        self.gate = gate
+    tip: Snapshot
+    commits: tuple[FixCommit, ...] = ()
+    bundles: tuple[Bundle, ...] = ()
 
 
 @dataclass(kw_only=True)
 class Loop:
-    """Moves `current` on from `base`, only ever to a commit that the gate has accepted."""
-
-    base: Snapshot
-    current: Snapshot
+    repository: Repository
+    gates: Gates
+    branch: Branch
     drafters: Mapping[str, Drafter]
     """By ecosystem. Two projects may have packages of one name, so they share no batch."""
     scan: Callable[[Snapshot], ScanResult]
     """Of the lockfiles that it upgrades, with no filter."""
     scan_tree: Callable[[Snapshot], ScanResult]
     """Of all lockfiles, likewise."""
-    run_gate: Callable[[Snapshot], VerifyResult]
-    publish: Callable[[Snapshot], Snapshot]
-    """Points the branch at a snapshot, and returns the one that it then points to."""
+    publish: Callable[[Snapshot], None]
+    """Points the user's branch at a snapshot."""
+    checkpoint: Callable[[], None] = lambda: None
+    """Stores what is known, for a run that has to go on from here."""
+    rebuild: Callable[[Snapshot], tuple[Snapshot, tuple[Bundle, ...]]] = lambda head: (head, ())
     progress: Progress = ignore
-    best_effort: bool = False
-    """Also accept a commit that lacks only the checks that can't run at the base."""
+    min_confidence: Confidence = "low"
+    folder: str = ""
+    """The project's, for the commits' titles, if it is not where `fix` runs."""
     gate: VerifyResult | None = None
-    """Of `current`, once that has been accepted."""
-    kept: list[Upgrade] = field(default_factory=list)
-    _verdicts: dict[str, VerifyResult] = field(default_factory=dict, init=False)
-
-    def run(self, repairer: Repairer | None = None) -> None:
-        """Try every recipe, then a repair of each subject's first gated upgrade. Raises Stopped."""
-        if self.gate is None and any(d.plan(self.base).upgrades for d in self.drafters.values()):
-            self._check_base(upgrades_may_mend=True)
-        for drafter in self.drafters.values():
-            while draft := drafter.draft(self.current):
-                self._settle(drafter, draft)
-        # A model's edits are kept only on a full pass, which an unfit base rules out.
-        if repairer and not self._goes_without_checks:
-            for drafter in self.drafters.values():
-                gated = [rejection for rejection in drafter.rejections.values() if rejection.gate]
-                for first in {tried.upgrade.subject: tried for tried in reversed(gated)}.values():
-                    self._repair(drafter, first, repairer)
-
-    def judge(self, snapshot: Snapshot) -> VerifyResult:
-        if known := self._known(snapshot):
-            return known
-        result = self.run_gate(snapshot)
-        # A blip, such as a dropped connection, may be over.
-        if self._is_outside(result) and (snapshot is self.base or not self.accepts(result)):
-            result = self.run_gate(snapshot)
-        self._verdicts[snapshot.commit if result.passed else snapshot.tree_id] = result
-        return result
-
-    def accepts(self, gate: VerifyResult) -> bool:
-        if gate.passed:
-            return True
-        return self._goes_without_checks and lacks_no_more(gate, self._base_gate())
+    """Of the branch's files, once they have been accepted."""
+    planned: list[Upgrade] = field(default_factory=list)
+    """In a dry run."""
+    bundles: tuple[Bundle, ...] = ()
+    notes: list[str] = field(default_factory=list)
+    chores_are_done: bool = False
+    is_finished: bool = False
 
     @property
-    def _goes_without_checks(self) -> bool:
-        if not self.best_effort or (self.gate and self.gate.passed):
-            return False
-        own = self._base_gate()
-        outage = self._is_outside(own) and not _stops_at_proof(own)
-        return own.verdict == "inconclusive" and not outage
+    def base(self) -> Snapshot:
+        return self.gates.base
 
-    def _base_gate(self) -> VerifyResult:
-        if not self._known(self.base):
-            self.progress("Checking that the base can pass the gate")
-        return self.judge(self.base)
+    @property
+    def current(self) -> Snapshot:
+        return self.branch.tip
 
-    def _check_base(self, *, upgrades_may_mend: bool) -> None:
-        own = self._base_gate()
-        if self.accepts(own):
-            return
-        # Other versions can mend what comes before the code runs, such as a withdrawn release.
-        if upgrades_may_mend and not _stops_at_proof(own):
-            return
-        remedies = f"{_INIT} {_BEST_EFFORT}" if own.verdict == "inconclusive" else _INIT
-        message = f"The base itself can't pass the gate: {why_not_passed(own, 600)} {remedies}"
-        reason = "inconclusive" if self._is_outside(own) else "base_fails"
-        raise Stopped(Obstacle(reason, message), own)
+    @property
+    def kept(self) -> list[Upgrade]:
+        return self.planned or [u for commit in self.branch.commits for u in commit.upgrades]
 
-    def _known(self, snapshot: Snapshot) -> VerifyResult | None:
-        """A pass holds for one commit, and a failure for any with the same files."""
-        return self._verdicts.get(snapshot.commit) or self._verdicts.get(snapshot.tree_id)
+    def status(self) -> str:
+        before, left = self._chosen(self.base), self._chosen(self.branch.plain)
+        return f"({max(len(before) - len(left), 0)} of {plural(len(before), 'finding')} fixed)"
 
-    def _settle(self, drafter: Drafter, draft: Draft) -> None:
-        gate = self._gate(draft)
-        if gate.passed:
-            self._keep(draft.snapshot, draft.upgrades)
-        elif self.accepts(gate):
-            unproven = marked(drafter.repository, self.current, draft.snapshot, gate)
-            self._keep(unproven, draft.upgrades)
-        elif drafter.planner.learn(signals_of(gate)):
-            if other := drafter.draft(self.current, [u.subject for u in draft.upgrades]):
-                self._settle(drafter, other)
-        elif len(draft.upgrades) == 1:
-            upgrade = draft.upgrades[0]
-            obstacle = Obstacle("gate_failed", f"the gate rejected it at {why_not_passed(gate)}")
-            drafter.rejections[upgrade] = Rejection(upgrade, obstacle, gate)
-        else:
-            # If the first part is kept, the second adds up to what has just failed, at no cost.
-            for subjects in _split(drafter.planner, draft, gate):
-                if part := drafter.draft(self.current, subjects):
-                    self._settle(drafter, part)
+    def keep(self, draft: Draft, gate: VerifyResult, chores: Chores | None) -> None:
+        """`gate` has accepted `draft`, with `chores` on top if there are any."""
+        upgrades = self.with_evidence(self.branch.loose_upgrades + draft.upgrades, gate)
+        commits = [commit_for(draft.snapshot, upgrades, self.folder)]
+        self.write([*commits, *(chores.commits if chores else ())], gate, draft.snapshot)
+        self.bundles, self.chores_are_done = chores.bundles if chores else (), chores is not None
 
-    def _gate(self, draft: Draft) -> VerifyResult:
-        if not self._known(draft.snapshot):
-            self.progress(f"Gating {describe(draft.upgrades)}")
-        gate = self.judge(draft.snapshot)
-        if self.accepts(gate):
-            return gate
-        if self._is_outside(gate):
-            message = f"The gate could not judge the upgrades: {why_not_passed(gate)}"
-            raise Stopped(Obstacle("inconclusive", message), gate)
-        if self.gate is None:
-            self._check_base(upgrades_may_mend=False)
-        return gate
+    def settle(self) -> None:
+        """Part the loose upgrades into their final commits."""
+        branch = self.branch
+        if self.gate and (upgrades := branch.loose_upgrades):
+            steps = list(parted(self.drafters, branch.settled, Draft(branch.plain, upgrades)))
+            if len(steps) > 1:
+                commits = [commit_for(step.snapshot, step.upgrades, self.folder) for step in steps]
+                self.write([*commits, *branch.loose[1:]], self.gate, branch.plain)
+        self.branch = Branch.at(self.current, self.branch.commits)
 
-    def _keep(self, snapshot: Snapshot, upgrades: Collection[Upgrade]) -> None:
-        published = self.publish(snapshot)
-        if not self.accepts(gate := self.judge(published)):
-            message = f"The gate gave two verdicts on the same files: {why_not_passed(gate)}"
-            raise Stopped(Obstacle("inconclusive", message), gate)
-        self.current, self.gate = published, replace(gate, head=published.commit)
-        self.kept += upgrades
+    def write(self, commits: Sequence[FixCommit], gate: VerifyResult, plain: Snapshot) -> None:
+        """In place of the loose commits. Each gets the files of the commit that it names."""
+        tip, written = self.branch.settled, []
+        advisories = {finding.advisory: finding for finding in self.scan(self.base).findings}
+        for commit in commits:
+            titled_commit = marked(commit, gate)
+            message = message_of(titled_commit, advisories, gate, is_last=commit is commits[-1])
+            tip = self.repository.recommit(tip, self.base.at(commit.commit), message)
+            written.append(replace(titled_commit, commit=tip.commit))
+        self.move(replace(self.branch, tip=tip, plain=plain, loose=tuple(written)), gate)
 
-    def _repair(self, drafter: Drafter, rejection: Rejection, repairer: Repairer) -> None:
-        upgrade = rejection.upgrade
-        # The other attempts stay rejected, but no longer count towards the cap on gate runs.
-        others = {key: replace(other, gate=None) for key, other in drafter.rejections.items()}
-        del others[upgrade]
-        draft = replace(drafter, rejections=others).draft(self.current, [upgrade.subject])
-        if draft is None:
-            return
-        repaired: Snapshot | None = draft.snapshot
-        if not (gate := self._gate(draft)).passed:
-            before = filter(drafter.only.keeps, drafter.findings(self.current))
-            repaired = repairer(
-                Broken(
-                    base=self.base,
-                    before=self.current,
-                    upgraded=draft.snapshot,
-                    upgrade=draft.upgrades[0],
-                    findings=tuple(
-                        finding
-                        for finding in before
-                        if subject_of(finding) == upgrade.subject
-                        if finding.advisory in upgrade.advisories
-                    ),
-                    gate=gate,
-                    edit=drafter.repository.edit,
-                    judge=self.judge,
-                )
-            )
-        if repaired and self.judge(repaired).passed:
-            self._keep(repaired, draft.upgrades)
+    def move(self, branch: Branch, gate: VerifyResult) -> None:
+        """What is known is stored first, so that a kill leaves no branch without its record."""
+        before = self.branch, self.gate
+        self.branch, self.gate = branch, replace(gate, head=branch.tip.commit)
+        try:
+            self.checkpoint()
+            self.publish(branch.tip)
+        except CodegenieError:
+            self.branch, self.gate = before
+            raise
 
-    def _is_outside(self, gate: VerifyResult) -> bool:
-        reasons = {result.signal.details.get("degraded_reason") for result in gate.signals}
-        outside = (reasons.intersection(d.planner.outside_reasons) for d in self.drafters.values())
-        return gate.verdict == "inconclusive" and any(outside)
+    def chores(self, head: Snapshot) -> Chores:
+        clean = self.without_needless_overrides(head)
+        built = self.with_bundles(clean.tip)
+        return replace(built, commits=clean.commits + built.commits)
 
+    def without_needless_overrides(self, head: Snapshot) -> Chores:
+        commits = []
+        for drafter in self.drafters.values():
+            self.gates.clock.check()
+            try:
+                cleanup = drafter.planner.cleanup(head)
+            except CodegenieError as error:
+                self.notes.append(one_line(f"Overrides were left as they are: {error.problem}"))
+                continue
+            if cleanup:
+                title = titled("Remove overrides that are no longer needed", self.folder)
+                head = self.repository.edit(head, cleanup.files, title)
+                commits.append(FixCommit(head.commit, title, "overrides", notes=cleanup.notes))
+        return Chores(head, tuple(commits))
 
-def _stops_at_proof(gate: VerifyResult) -> bool:
-    """Whether all is well up to the checks that run the project's code."""
-    return all(is_proof(result.kind) for result in gate.signals if result.signal.passed is False)
+    def with_bundles(self, head: Snapshot) -> Chores:
+        self.gates.clock.check()
+        built, bundles = self.rebuild(head)
+        if built is head:
+            return Chores(head, bundles=bundles)
+        title, *notes = self.repository.paragraphs_of(built)
+        commit = FixCommit(built.commit, title, "bundles", notes=tuple(notes))
+        return Chores(built, (commit,), bundles)
 
+    def with_evidence(self, upgrades: Sequence[Upgrade], gate: VerifyResult) -> tuple[Upgrade, ...]:
+        signals = signals_of(gate)
+        return tuple(
+            replace(upgrade, evidence=drafter.planner.evidence(upgrade, signals))
+            if (drafter := self.drafters.get(upgrade.ecosystem))
+            else upgrade
+            for upgrade in upgrades
+        )
 
-def _split(planner: Planner, draft: Draft, gate: VerifyResult) -> tuple[set[Subject], set[Subject]]:
-    """The likely innocent, then the rest."""
-    upgrades = sorted(draft.upgrades, key=lambda upgrade: planner.recipes.index(upgrade.recipe))
-    clues = [
-        finding
-        for result in gate.signals
-        if result.signal.passed is False
-        for finding in result.signal.findings or [Finding("", result.signal.remedy)]
-    ]
-    guesses = (
-        planner.suspects(draft.snapshot, upgrades, clues),
-        [upgrade for upgrade in upgrades if upgrade.recipe == planner.recipes[-1]],
-        upgrades[len(upgrades) // 2 :],
-    )
-    guess = next(guess for guess in guesses if 0 < len(guess) < len(upgrades))
-    suspects = {upgrade.subject for upgrade in guess}
-    return {upgrade.subject for upgrade in upgrades} - suspects, suspects
+    def is_confident(self, gate: VerifyResult) -> bool:
+        return not is_below(gate.confidence, self.min_confidence)
+
+    def too_weak(self, upgrades: Sequence[Upgrade], gate: VerifyResult) -> list[Rejection]:
+        """Those that passed in `gate` with less to show for it than `min_confidence` asks."""
+        return [
+            self.left_out(upgrade, confidence_in(upgrade), doubt_about(upgrade))
+            for upgrade in self.with_evidence(upgrades, gate)
+            if is_below(confidence_in(upgrade), self.min_confidence)
+        ]
+
+    def left_out(self, upgrade: Upgrade, confidence: Confidence, why: str) -> Rejection:
+        message = (
+            f"it passed with only {confidence} confidence: {why}. "
+            f"Add a test that uses it, or pass --min-confidence {confidence}."
+        )
+        return Rejection(upgrade, Obstacle(LOW_CONFIDENCE, message))
+
+    def _chosen(self, snapshot: Snapshot) -> list[ScanFinding]:
+        return [f for d in self.drafters.values() for f in d.findings(snapshot) if d.only.keeps(f)]

@@ -1,16 +1,21 @@
 """One FixResult for all the projects of a run."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from codegenie.advisories.advisory import ScanFinding
+from codegenie.advisories.priority import urgency
 from codegenie.errors import CodegenieError
+from codegenie.fix.draft import subject_of
 from codegenie.fix.outcome import ELSEWHERE, outcome
 from codegenie.fix.project import ProjectFix
 from codegenie.fix.projects import Projects
-from codegenie.fix.result import FixResult, RemainingFinding
+from codegenie.fix.result import FixCommit, FixResult, GateRuns, RemainingFinding
+from codegenie.fix.review import Review, review_of
 from codegenie.gate.projects import combine
 from codegenie.gate.result import VerifyResult
-from codegenie.plugins.upgrades import Obstacle
+from codegenie.plugins.upgrades import Obstacle, Subject, Upgrade
 from codegenie.text import one_line
 
 
@@ -32,27 +37,57 @@ def merged(projects: Projects) -> FixResult:
         else:
             own.append(left)
     message = " ".join(dict.fromkeys(stop.message for stop in stops))
+    fixed = tuple(finding for result in results for finding in result.fixed)
+    notes = (note for project in projects.opened for note in project.loop.notes)
     return replace(
         results[0],
-        upgrades=tuple(upgrade for result in results for upgrade in result.upgrades),
-        fixed=tuple(finding for result in results for finding in result.fixed),
+        upgrades=_worst_first([done for result in results for done in result.upgrades], fixed),
+        fixed=fixed,
         remaining=tuple(own),
         rejected=tuple(rejection for result in results for rejection in result.rejected),
         gate=_gate(projects.opened),
         stopped=Obstacle(stops[0].reason, message) if stops else None,
         ignored=tuple(ignored.values()),
+        notes=(*results[0].notes, *dict.fromkeys(notes)),
+        commits=_in_order([own for result in results for own in result.commits], projects),
+        gate_runs=sum((result.gate_runs for result in results), GateRuns()),
+        bundles=tuple(bundle for result in results for bundle in result.bundles),
+        review=sum((result.review for result in results), Review()),
     )
+
+
+def _worst_first(upgrades: Sequence[Upgrade], fixed: Sequence[ScanFinding]) -> tuple[Upgrade, ...]:
+    def rank(upgrade: Upgrade) -> tuple[tuple[float, ...], Subject]:
+        own = (urgency(finding) for finding in fixed if subject_of(finding) == upgrade.subject)
+        return min(own, default=(math.inf,)), upgrade.subject
+
+    return tuple(sorted(upgrades, key=rank))
+
+
+def _in_order(commits: Sequence[FixCommit], projects: Projects) -> tuple[FixCommit, ...]:
+    """A later run may have added to an earlier project."""
+    if not commits or len(projects.opened) == 1:
+        return tuple(commits)
+    span = f"{projects.base.commit}..{projects.opened[0].loop.current.commit}"
+    order = projects.repository.store.git.line("rev-list", "--reverse", span).split()
+    return tuple(own for commit in order for own in commits if own.commit == commit)
 
 
 def _own_result(project: ProjectFix, projects: Projects) -> FixResult:
     stopped = _obstacle(project.error) if project.error else project.stopped
     result = outcome(project.loop, projects.only, stopped, plan=project.error is None)
+    review = review_of(project.context, project.loop.current, result.upgrades, project.loop.gate)
+    result = replace(result, review=review)
     if not (folder := project.folder):
         return result
-    note = f"In {project.name}."
+
+    def placed(upgrades: Sequence[Upgrade]) -> tuple[Upgrade, ...]:
+        return tuple(replace(done, notes=(f"In {project.name}.", *done.notes)) for done in upgrades)
+
     return replace(
         result,
-        upgrades=tuple(replace(done, notes=(note, *done.notes)) for done in result.upgrades),
+        upgrades=placed(result.upgrades),
+        commits=tuple(replace(own, upgrades=placed(own.upgrades)) for own in result.commits),
         remaining=tuple(_all_placed(folder, result.remaining)),
         stopped=stopped and _placed(folder, stopped),
     )

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from codegenie.advisories.advisory import ScanFinding
-from codegenie.fix.broken import signals_of
-from codegenie.fix.draft import subject_of
+from codegenie.fix.draft import LOW_CONFIDENCE, subject_of
 from codegenie.fix.loop import Loop
-from codegenie.fix.result import FixResult, Rejection, RemainingFinding
+from codegenie.fix.result import FixCommit, FixResult, Rejection, RemainingFinding
 from codegenie.plugins.upgrades import Obstacle, Subject, Upgrade
 from codegenie.scan.findings import ScanFilter
 
@@ -34,17 +33,20 @@ def outcome(
         else:
             message = f"No plugin upgrades {finding.ecosystem} packages. Upgrade it by hand."
             why = Obstacle("no_upgrader", message)
-        remaining.append(RemainingFinding(finding, why.reason, why.message))
+        remaining.append(
+            RemainingFinding(finding, why.reason, why.message, why.blocker, why.step, why.chain)
+        )
     own_findings = set(after.findings)
     others = (finding for finding in whole.findings if finding not in own_findings)
     remaining += map(_elsewhere, filter(only.keeps, others))
+    commits = tuple(_with_evidence(commit, loop) for commit in loop.branch.commits)
     return FixResult(
         base=loop.base.commit,
         branch=None,
         commit=None,
         changed=False,
         dry_run=False,
-        upgrades=tuple(_with_evidence(upgrade, loop) for upgrade in loop.kept),
+        upgrades=tuple(loop.planned or (done for commit in commits for done in commit.upgrades)),
         fixed=tuple(_gone(before, after.findings, loop.kept)),
         remaining=tuple(remaining),
         rejected=tuple(rejection for rejections in tried.values() for rejection in rejections),
@@ -56,14 +58,16 @@ def outcome(
         notes=whole.notes,
         lockfiles=whole.lockfiles,
         unchecked=tuple(filter(only.minds, whole.unchecked)),
+        commits=commits,
+        gate_runs=loop.gates.runs,
+        bundles=loop.bundles,
     )
 
 
-def _with_evidence(upgrade: Upgrade, loop: Loop) -> Upgrade:
-    drafter = loop.drafters.get(upgrade.ecosystem)
-    if drafter is None or loop.gate is None:
-        return upgrade
-    return replace(upgrade, evidence=drafter.planner.evidence(upgrade, signals_of(loop.gate)))
+def _with_evidence(commit: FixCommit, loop: Loop) -> FixCommit:
+    if loop.gate is None:
+        return commit
+    return replace(commit, upgrades=loop.with_evidence(commit.upgrades, loop.gate))
 
 
 def _elsewhere(finding: ScanFinding) -> RemainingFinding:
@@ -81,9 +85,18 @@ def _obstacle(
     tried = [rejection for rejection in tried if finding.advisory in rejection.upgrade.advisories]
     if not tried or (stopped and not planned):
         return planned or stopped or _GAVE_UP
-    first = next((rejection for rejection in tried if rejection.gate), tried[0])
-    message = f"Tried {first.upgrade}, but {first.obstacle.message}"
-    return Obstacle(first.obstacle.reason, message.removesuffix(".") + ".")
+    weak = [rejection for rejection in tried if rejection.obstacle.reason == LOW_CONFIDENCE]
+    first = (weak or [rejection for rejection in tried if rejection.gate] or tried)[0]
+    message = f"Left out {first.upgrade}, as" if weak else f"Tried {first.upgrade}, but"
+    real = next((r for r in (first, *tried) if r.upgrade.recipe != "override"), first)
+    move = real.upgrade.moves[0]
+    return Obstacle(
+        first.obstacle.reason,
+        f"{message} {first.obstacle.message.removesuffix('.')}.",
+        blocker=first.obstacle.blocker or move.package,
+        step=first.obstacle.step or f"Upgrade {move.package} to {move.new} by hand.",
+        chain=(*finding.via, "@".join(subject_of(finding))),
+    )
 
 
 def _gone(

@@ -4,14 +4,19 @@ import posixpath
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from codegenie.advisories.settings import ScanSettings
 from codegenie.advisories.store import AdvisoryStores
 from codegenie.errors import CodegenieError
+from codegenie.fix.branch import Branch
+from codegenie.fix.bundles import with_bundles
+from codegenie.fix.clock import Clock
 from codegenie.fix.draft import Drafter
+from codegenie.fix.gates import Gates
 from codegenie.fix.loop import Loop
 from codegenie.fix.project import ProjectFix
+from codegenie.fix.resume import remember
 from codegenie.gate.judge import GateOptions, judge, judge_project, run_context
 from codegenie.gate.projects import combine, nested_projects, touched
 from codegenie.gate.result import VerifyResult
@@ -23,6 +28,7 @@ from codegenie.plugins.scopes import needs_jail, projects_at
 from codegenie.scan.findings import ScanFilter, scan_survey
 from codegenie.scan.result import ScanResult
 from codegenie.scan.survey import survey_installed, survey_tree
+from codegenie.trust.signal import Confidence
 
 
 @dataclass(kw_only=True)
@@ -33,6 +39,8 @@ class Projects:
     only: ScanFilter
     branch: str
     best_effort: bool
+    min_confidence: Confidence
+    clock: Clock
     stack: ExitStack
     """Closed when the run ends."""
     opened: list[ProjectFix] = field(default_factory=list)
@@ -88,6 +96,14 @@ class Projects:
             project.move_to(commit)
         return commit
 
+    def conditions(self, project: ProjectFix) -> object:
+        """What its verdicts depend on, besides the files."""
+        return [project.context.settings.key, sorted(self.gate.waive), project.context.jail.name]
+
+    def remember(self, commit: str) -> None:
+        for project in self.opened:
+            remember(project.loop, commit, self.conditions(project))
+
     @cached_property
     def _settings(self) -> ScanSettings:
         """What these ignore is ignored in every project."""
@@ -129,14 +145,16 @@ class Projects:
         if folder:
             settings = replace(settings, ignore=[*self._settings.ignore, *settings.ignore])
 
-        @lru_cache(maxsize=8)
-        def scan(snapshot: Snapshot) -> ScanResult:
-            survey = survey_installed(snapshot, lambda _: nullcontext(context))
-            return scan_survey(survey, self._stores, settings)
+        scans: dict[str, ScanResult] = {}
 
-        def publish(head: Snapshot) -> Snapshot:
-            commit = write_branch(repository, base, head, self.branch)
-            return head if commit == head.commit else repository.snapshot(commit)
+        def scan(snapshot: Snapshot) -> ScanResult:
+            if snapshot.tree_id not in scans:
+                survey = survey_installed(snapshot, lambda _: nullcontext(context))
+                scans[snapshot.tree_id] = scan_survey(survey, self._stores, settings)
+            return scans[snapshot.tree_id]
+
+        def publish(head: Snapshot) -> None:
+            write_branch(repository, base, head, self.branch, exactly=True)
 
         scan(base)  # first, so that a file that can't be read is the error that is reported
         drafters = {}
@@ -144,26 +162,35 @@ class Projects:
             if (reader := project.reader) and (upgraders := project.providers(Upgrader)):
                 name = reader.ecosystem.name
                 planner = upgraders[0].planner(repository, context, self._stores[reader.ecosystem])
-                drafters[name] = Drafter(
-                    name, repository, planner, scan, self.only, progress, folder=folder
-                )
-        loop = Loop(
+                drafters[name] = Drafter(name, repository, planner, scan, self.only, progress)
+        gates = Gates(
             base=base,
-            current=base,
+            run=lambda head, failure: self._judge(own, head, replace(self.gate, narrow_to=failure)),
+            outside_reasons={r for d in drafters.values() for r in d.planner.outside_reasons},
+            best_effort=self.best_effort,
+            clock=self.clock,
+            progress=progress,
+        )
+        loop: Loop = Loop(
+            repository=repository,
+            gates=gates,
+            branch=Branch.at(base),
             drafters=drafters,
             scan=scan,
             scan_tree=lambda snapshot: self._scan_tree(snapshot.commit),
-            run_gate=lambda head: self._judge(own, head),
             publish=publish,
-            best_effort=self.best_effort,
+            checkpoint=lambda: self.remember(loop.current.commit),
+            rebuild=lambda head: with_bundles(repository, context, head),
             progress=progress,
+            min_confidence=self.min_confidence,
+            folder=folder,
         )
         own = ProjectFix(folder, repository, context, loop)
         self.opened.append(own)
 
-    def _judge(self, own: ProjectFix, head: Snapshot) -> VerifyResult:
+    def _judge(self, own: ProjectFix, head: Snapshot, gate: GateOptions) -> VerifyResult:
         """Its own gate, unless the upgrades break another project that takes in its code."""
-        result = judge(own.repository, own.loop.base, head, self.gate)
+        result = judge(own.repository, own.loop.base, head, gate)
         if not own.folder or result.verdict == "fail" or head is own.loop.base:
             return result
         sides = self.base.at(own.loop.current.commit), self.base.at(head.commit)
@@ -177,7 +204,7 @@ class Projects:
                 other.removeprefix(folder) for other in self.nested if other.startswith(folder)
             ]
             theirs = judge_project(
-                repository, base, base.at(head.commit), self.gate, list(filter(None, inner))
+                repository, base, base.at(head.commit), gate, list(filter(None, inner))
             )
             if theirs.verdict == "fail":
                 return combine(

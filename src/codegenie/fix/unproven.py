@@ -1,12 +1,9 @@
-"""`--best-effort`: which checks an upgrade may go without, and how its commit says so."""
+"""`--best-effort`: which checks an upgrade may go without."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from codegenie.gate.result import VerifyResult
-from codegenie.git import Repository, Snapshot, changes_between
-from codegenie.git.repository import TRAILER
-from codegenie.text import one_line
 from codegenie.trust import REGISTRY, SignalKind
 
 
@@ -44,19 +41,3 @@ def not_run(gate: VerifyResult) -> tuple[NotRun, ...]:
         NotRun(r.kind, r.signal.details.get("degraded_reason", r.signal.status), r.signal.summary)
         for r in lacking or absent
     )
-
-
-def marked(
-    repository: Repository, parent: Snapshot, draft: Snapshot, gate: VerifyResult
-) -> Snapshot:
-    """`draft` again, with a message that says what `gate` could not check."""
-    said = repository.store.git.line(
-        "log", "-1", "--no-show-signature", "--format=%B", draft.commit
-    )
-    title, _, body = said.rpartition(f"\n{TRAILER}:")[0].partition("\n")
-    # Not the summaries: they quote the project's output, which could close an issue from here.
-    checks = one_line(", ".join(f"{check.kind} ({check.reason})" for check in not_run(gate)), 1000)
-    warning = f"Unproven: this has not passed the gate. These checks did not run:\n{checks}"
-    paths = {path for c in changes_between(parent, draft) for path in (c.old, c.new) if path}
-    files = {path: draft.read(path) if path in draft else None for path in paths}
-    return repository.edit(parent, files, f"{title} (unproven)\n\n{warning}\n{body}")

@@ -8,16 +8,20 @@ from codegenie.git.repository import TRAILER, Repository
 from codegenie.git.snapshot import Snapshot
 
 
-def write_branch(repository: Repository, base: Snapshot, head: Snapshot, name: str) -> str:
+def write_branch(
+    repository: Repository, base: Snapshot, head: Snapshot, name: str, *, exactly: bool = False
+) -> str:
     """Point the branch `name` at `head`, made by `edit` on `base`. Returns the branch's commit.
 
-    A branch that already has this content on this base is left alone. One that is checked out, or
-    that holds a person's work, is never moved.
+    A branch that already has this content on this base is left alone, unless it must be `exactly`
+    at `head`. One that is checked out, or that holds a person's work, is never moved.
     """
     git, ref = repository.git, f"refs/heads/{name}"
     check_branch(repository, base, name)
     old = git.line_or_none("rev-parse", "--verify", "--quiet", ref)
-    if old and holds_same_work(git, old, head.tree_id, base.commit):
+    if old and (
+        old == head.commit or (not exactly and holds_same_work(git, old, head.tree_id, base.commit))
+    ):
         return old
     if f"\nbranch {ref}\n" in git.line("worktree", "list", "--porcelain") + "\n":
         raise CodegenieError(

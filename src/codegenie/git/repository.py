@@ -108,7 +108,19 @@ class Repository:
 
     def edit(self, base: Snapshot, files: Mapping[str, bytes | None], message: str) -> Snapshot:
         """A commit on `base`, in the store only, that writes `files`. None deletes a file."""
-        tree = base.tree_with(files)
+        return self._stamped(base, base.tree_with(files), message)
+
+    def recommit(self, base: Snapshot, content: Snapshot, message: str) -> Snapshot:
+        """As `edit`, with exactly the files of `content`."""
+        return self._stamped(base, content.tree_id, message)
+
+    def paragraphs_of(self, snapshot: Snapshot) -> list[str]:
+        """The message that `edit` was given for it."""
+        flags = ("-1", "--no-show-signature", "--format=%B")
+        message = self.store.git.line("log", *flags, snapshot.commit)
+        return message.rpartition(f"\n\n{TRAILER}:")[0].split("\n\n")
+
+    def _stamped(self, base: Snapshot, tree: str, message: str) -> Snapshot:
         message = f"{message.strip()}\n\n{TRAILER}: {tree}\n"
         commit = self.store.commit(tree, base.commit, message, **self._author)
         return Snapshot(self.store, commit, self.prefix, commit)

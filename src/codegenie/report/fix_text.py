@@ -8,6 +8,7 @@ from click import style
 
 from codegenie.fix.draft import subject_of
 from codegenie.fix.result import FixResult
+from codegenie.fix.risk import doubt_about, is_unproven
 from codegenie.report.fix_wording import (
     carried_along,
     failed_gate,
@@ -18,7 +19,7 @@ from codegenie.report.fix_wording import (
 from codegenie.report.repair import repair_lines
 from codegenie.report.verify_text import EVIDENCE_COLOURS, verify_text
 from codegenie.report.wording import all_findings, asides, data_age, place, short, unchecked_lines
-from codegenie.text import one_line
+from codegenie.text import one_line, plural
 
 _SHOWN = 3
 
@@ -26,6 +27,7 @@ _SHOWN = 3
 def fix_text(result: FixResult) -> str:
     blocks = [
         "\n".join(_upgrades(result)),
+        "\n".join(_commits(result)),
         "\n".join(_remaining(result)),
         "\n".join(repair_lines(result.repairs)),
         verify_text(result.gate) if result.gate else "",
@@ -44,11 +46,23 @@ def _upgrades(result: FixResult) -> Iterator[str]:
         evidence = f"  {style(one_line(word), fg=EVIDENCE_COLOURS.get(word))}" if word else ""
         yield f"  {upgrade.recipe:8}  {one_line(str(upgrade))}{evidence}  {advisories}"
         yield from (f"{'':12}{one_line(note)}" for note in upgrade.notes)
+        if not result.dry_run and is_unproven(upgrade):
+            yield style(f"{'':12}Unproven: {doubt_about(upgrade)}.", fg="yellow")
     if along := carried_along(result):
         yield style("These go too" if result.dry_run else "Also gone", bold=True)
     for subject, findings in groupby(along, subject_of):
         advisories = style(one_line(", ".join(gone.advisory for gone in findings)), dim=True)
         yield f"  {one_line('@'.join(subject))}  {advisories}"
+
+
+def _commits(result: FixResult) -> Iterator[str]:
+    if not any(commit.kind != "together" for commit in result.commits):
+        return
+    yield style("Commits", bold=True)
+    for commit in result.commits:
+        yield f"  {short(commit.commit)}  {one_line(commit.title)}"
+        if commit.kind == "overrides":
+            yield from (f"{'':14}{one_line(note)}" for note in commit.notes)
 
 
 def _remaining(result: FixResult) -> Iterator[str]:
@@ -61,6 +75,8 @@ def _remaining(result: FixResult) -> Iterator[str]:
         yield f"  {style(name, bold=True)}  {one_line(advisories)}"
         if not result.stopped or first.message != result.stopped.message:
             yield f"    {style(first.reason, fg='yellow')}: {one_line(first.message, 1000)}"
+        if first.step and first.step not in first.message:
+            yield f"    Next: {one_line(first.step)}"
         if gate := failed_gate(result, first):
             findings = [finding for finding in all_findings(gate) if not finding.waived]
             for finding in findings[:_SHOWN]:
@@ -75,6 +91,8 @@ def _outcome(result: FixResult) -> Iterator[str]:
     if result.unproven:
         yield style(unproven_line(result), fg="yellow")
     yield from (style(line, fg="yellow") for line in unchecked_lines(result.unchecked))
+    for bundle in result.bundles:
+        yield style(one_line(str(bundle), 1000), fg=None if bundle.rebuilt else "yellow")
     headline = style(fix_headline(result), fg="yellow" if result.exit_code else "green", bold=True)
     if result.branch:
         state = "on the branch" if result.changed else "already on the branch"
@@ -85,4 +103,7 @@ def _outcome(result: FixResult) -> Iterator[str]:
         yield f"{headline}. Nothing was gated or written."
     else:
         yield f"{headline}. No branch was written."
+    if (runs := result.gate_runs).whole:
+        narrow = f", and {plural(runs.narrow, 'narrow one')}" if runs.narrow else ""
+        yield style(f"It took {plural(runs.whole, 'whole run')} of the gate{narrow}.", dim=True)
     yield style(data_age(result.advisories), dim=True)

@@ -1,6 +1,7 @@
 """Sentences about a fix that every format shares."""
 
 from codegenie.advisories.advisory import ScanFinding
+from codegenie.advisories.priority import urgency
 from codegenie.fix.draft import subject_of
 from codegenie.fix.result import FixResult, RemainingFinding
 from codegenie.gate.result import VerifyResult
@@ -11,6 +12,8 @@ from codegenie.text import one_line, plural
 
 def fix_headline(result: FixResult) -> str:
     total = len(result.fixed) + len(result.remaining)
+    if not total and any(commit.kind == "overrides" for commit in result.commits):
+        return "Nothing to fix, but needless overrides are removed"
     if not total:
         return "Inconclusive: nothing was found to fix" if result.unchecked else "Nothing to fix"
     if result.dry_run:
@@ -26,12 +29,12 @@ def unproven_line(result: FixResult | FixDocument) -> str:
 
 
 def held_back(result: FixResult) -> list[list[RemainingFinding]]:
-    """The findings that stay, grouped where they share a release and a cause."""
+    """The findings that stay, grouped where they share a release and a cause. Worst first."""
     groups: dict[tuple[Subject, str], list[RemainingFinding]] = {}
     for left in result.remaining:
         if left.reason != "planned":
             groups.setdefault((subject_of(left.finding), left.message), []).append(left)
-    return list(groups.values())
+    return sorted(groups.values(), key=lambda group: min(urgency(left.finding) for left in group))
 
 
 def carried_along(result: FixResult) -> list[ScanFinding]:

@@ -5,19 +5,25 @@ Each file is a package, and holds its version. Version 1 of each has the advisor
 
 from dataclasses import dataclass, field
 from itertools import count
+from pathlib import Path
 
 import pytest
 
 from codegenie import Finding, ScanFinding, ScanResult, SignalResult, TrustSignal, VerifyResult
+from codegenie.fix import stages
+from codegenie.fix.branch import Branch
 from codegenie.fix.draft import Drafter
+from codegenie.fix.gates import Gates
 from codegenie.fix.loop import Loop
+from codegenie.gate.narrow import as_narrow, faults_of
 from codegenie.plugins.hooks import Planner
 from codegenie.plugins.loading import installed_plugins
-from codegenie.plugins.upgrades import Move, Obstacle, Plan, Refused, Upgrade
+from codegenie.plugins.upgrades import Cleanup, Move, Obstacle, Plan, Refused, Upgrade
 from codegenie.scan.findings import ScanFilter
 from codegenie.trust import TrustScorer
 
 _ids = count()
+_commits = {}
 
 
 @dataclass(eq=False)
@@ -26,6 +32,23 @@ class Commit:
     message: str = ""
     parent: "Commit | None" = None
     commit: str = field(default_factory=lambda: f"commit-{next(_ids)}")
+
+    def __post_init__(self):
+        _commits[self.commit] = self
+
+    def at(self, commit):
+        return _commits[commit]
+
+    def ancestors(self, most):
+        return [self.parent.commit]
+
+    def repository_path(self, path):
+        return path
+
+    @property
+    def history(self):
+        """What each commit up to this one has moved, the oldest first."""
+        return [*self.parent.history, self.moved] if self.parent else []
 
     @property
     def tree_id(self):
@@ -39,7 +62,7 @@ class Commit:
 
 class World(Planner):
     recipes = ("minor", "major")
-    outside_reasons = ("offline",)
+    outside_reasons = ("offline", "timeout", "flaky")
     environment = ""
 
     def __init__(self, packages):
@@ -50,13 +73,37 @@ class World(Planner):
         self.side_effects = {}
         """For a release, the files that it also writes."""
         self.names_culprit = False
+        self.misleads = []
+        """The releases that every failure points at."""
         self.kind = "tests"
         self.scripted = []
         """Signals for the next gate runs, whatever they judge."""
-        self.applied, self.gated, self.published = [], [], []
+        self.doubts = {}
+        """For a release, why the gate gives no verdict on it."""
+        self.ill_typed, self.only_whole = set(), set()
+        """Releases that fail an earlier signal, and those whose fault no narrow run shows."""
+        self.words, self.severities = {}, {}
+        """For a package, its evidence and its advisories' severity."""
+        self.needless = None
+        """The files of the cleanup."""
+        self.applied, self.gated, self.rechecked, self.published = [], [], [], []
 
     def edit(self, base, files, message):
         return Commit(base.files | files, message, base)
+
+    def recommit(self, base, content, message):
+        return Commit(content.files, message, base)
+
+    def paragraphs_of(self, snapshot):
+        return snapshot.message.split("\n\n")
+
+    def evidence(self, upgrade, signals):
+        return self.words.get(upgrade.package, "exercised")
+
+    def cleanup(self, snapshot):
+        if self.needless and not self.needless.items() <= snapshot.files.items():
+            return Cleanup(self.needless, ("One goes.",))
+        return None
 
     def scan(self, snapshot):
         findings = tuple(
@@ -64,10 +111,11 @@ class World(Planner):
                 package=name,
                 version=version,
                 advisory=advisory,
-                severity="high",
+                severity=self.severities.get(name, "high"),
+                summary=f"A flaw in {name}",
                 ecosystem="toy",
                 **dict.fromkeys(["aliases", "via"], ()),
-                **dict.fromkeys(["summary", "workspace", "path"], ""),
+                **dict.fromkeys(["workspace", "path"], ""),
                 **dict.fromkeys(["fixed_version", "line", "production", "bundled"]),
             )
             for name, version in sorted(snapshot.files.items())
@@ -108,45 +156,73 @@ class World(Planner):
 
     def suspects(self, snapshot, upgrades, findings):
         said = " ".join(finding.message for finding in findings).split() * self.names_culprit
+        said = self.misleads or said
         return [upgrade for upgrade in upgrades if upgrade.package + upgrade.moves[0].new in said]
 
-    def run_gate(self, snapshot):
-        self.gated.append(snapshot.moved)
+    def run_gate(self, snapshot, failure):
+        (self.rechecked if failure else self.gated).append(snapshot.moved)
         releases = {name + version for name, version in snapshot.files.items()}
-        faults = [] if "mend" in snapshot.files else sorted(releases & self.broken)
-        findings = [Finding("fault", release) for release in faults]
-        signal = TrustSignal(not faults, findings=findings, summary=" ".join(faults))
-        signal = self.scripted.pop(0) if self.scripted else signal
-        return VerifyResult(
-            verdict=TrustScorer().score({"tests": signal}).verdict,
+        broken = self.broken - self.only_whole if failure else self.broken
+        faults = {"build": self.ill_typed, self.kind: set() if "mend" in snapshot.files else broken}
+        signals = {}
+        for kind in faults_of(failure) if failure else faults:
+            signals[kind] = _signal(sorted(releases & faults[kind]))
+            if not signals[kind].passed:
+                break
+        else:
+            for release in releases & self.doubts.keys():
+                signals[self.kind] = TrustSignal.degraded(self.doubts[release], "it hung")
+        if self.scripted:
+            signals = {self.kind: self.scripted.pop(0)}
+        verdict = TrustScorer().score({"tests": signals[list(signals)[-1]]}).verdict
+        result = VerifyResult(
+            verdict=verdict,
+            confidence="low" if verdict == "inconclusive" else "high",
             head=snapshot.commit,
-            signals=(SignalResult(self.kind, signal, 0),),
-            **dict.fromkeys(["base", "scope", "jail", "logs", "settings", "duration_s"]),
+            signals=tuple(SignalResult(kind, signal, 0) for kind, signal in signals.items()),
+            duration_s=10,
+            logs=Path(),
+            settings={},
+            **dict.fromkeys(["base", "scope", "jail"], ""),
             **dict.fromkeys(["waived", "notes"], ()),
         )
+        return as_narrow(result) if failure else result
 
     def publish(self, snapshot):
         self.published.append(snapshot.moved)
-        return snapshot
+        self.tip = snapshot
 
     def drafter(self, **only):
         return Drafter("toy", self, self, self.scan, ScanFilter(**only), lambda _: None)
 
-    def loop(self):
-        return Loop(
+    def loop(self, best_effort=False, **more):
+        gates = Gates(
             base=self.base,
-            current=self.base,
+            run=self.run_gate,
+            outside_reasons=self.outside_reasons,
+            best_effort=best_effort,
+        )
+        return Loop(
+            repository=self,
+            gates=gates,
+            branch=Branch.at(self.base),
             drafters={"toy": self.drafter()},
             scan=self.scan,
             scan_tree=self.scan,
-            run_gate=self.run_gate,
             publish=self.publish,
+            **more,
         )
 
-    def run(self, repairer=None):
-        loop = self.loop()
-        loop.run(repairer)
+    def run(self, repairer=None, apart=(), **more):
+        loop = self.loop(**more)
+        stages.run(loop, repairer, apart)
         return loop
+
+
+def _signal(faults):
+    """Each release of a package fails in the same way, at a place of that package's own."""
+    findings = [Finding("fault", f"{f[0]} {f[1:]}.0.0", path=f"{f[0]}.js", line=1) for f in faults]
+    return TrustSignal(not faults, findings=findings, summary=" ".join(faults))
 
 
 @pytest.fixture

@@ -30,11 +30,11 @@ def test_a_refusal_that_names_an_upgrade_goes_straight_to_it(world_of):
     assert world.applied == ["a2 b2 c2 d2", "c2", "a2 b2 d2"]
 
 
-def test_several_passes_make_one_commit_on_the_start(world_of):
+def test_several_passes_make_one_draft(world_of):
     world = world_of("abc")
     world.refused = {"b2"}
     draft = world.drafter().draft(world.base)
-    assert (draft.snapshot.parent, draft.snapshot.moved) == (world.base, "a2 c2")
+    assert draft.snapshot.moved == "a2 c2"
     assert [(upgrade.package, upgrade.ecosystem) for upgrade in draft.upgrades] == [
         ("a", "toy"),
         ("c", "toy"),
@@ -87,30 +87,7 @@ def test_refusals_do_not_count_towards_the_cap_on_gate_runs(world_of):
     assert len(rejected) > MAX_GATE_RUNS
 
 
-def message(world):
-    return world.drafter().draft(world.base).snapshot.message
-
-
-def test_a_commit_names_its_one_upgrade_with_the_recipe_and_the_advisories(world_of):
-    world = world_of("a")
-    world.advisories["a1"] = ["A-1", "A-2"]
-    assert message(world) == "Upgrade a from 1 to 2\n\n- a from 1 to 2 (minor)\n  A-1, A-2"
-
-
-def test_a_commit_counts_several_upgrades_and_lists_them(world_of):
-    assert message(world_of("ab")).split("\n") == [
-        "Upgrade 2 vulnerable packages",
-        "",
-        *("- a from 1 to 2 (minor)", "  A-a"),
-        *("- b from 1 to 2 (minor)", "  A-b"),
-    ]
-
-
-def test_a_subject_line_stays_short(world_of):
-    assert message(world_of(["a" * 60])).startswith("Upgrade 1 vulnerable package\n")
-
-
-def test_an_advisory_cannot_add_a_line_to_the_message(world_of):
-    world = world_of("a")
-    world.advisories["a1"] = ["A-1\n\nSigned-off-by: x\x1b[2J"]
-    assert message(world).endswith("(minor)\n  A-1 Signed-off-by: x")
+def test_the_worst_finding_is_drafted_first(world_of):
+    world = world_of("abc")
+    world.severities = {"a": "low", "c": "critical"}
+    assert [upgrade.package for upgrade in world.drafter().draft(world.base).upgrades] == [*"cba"]

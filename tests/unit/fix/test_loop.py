@@ -3,8 +3,9 @@
 import pytest
 
 from codegenie import TrustSignal
+from codegenie.fix import stages
 from codegenie.fix.draft import MAX_GATE_RUNS
-from codegenie.fix.loop import Stopped
+from codegenie.fix.gates import Stopped
 from codegenie.fix.outcome import outcome
 from codegenie.scan.findings import ScanFilter
 
@@ -16,7 +17,7 @@ UNFIT = TrustSignal.degraded("no_database", "nothing ran")
 
 def stop(loop):
     with pytest.raises(Stopped) as stopped:
-        loop.run()
+        stages.run(loop)
     return stopped.value
 
 
@@ -38,7 +39,7 @@ def test_the_upgrade_that_a_failure_names_is_set_aside_and_not_gated_again(world
     world.broken, world.majors, world.names_culprit = {"a2"}, {"b2"}, True
     loop = world.run()
     assert world.gated == [BASE, "a2 b2 c2 d2", "b2 c2 d2"]
-    assert world.published == ["b2 c2 d2"]
+    assert set(world.published) == {"b2 c2 d2"}
     message = "Tried a from 1 to 2, but the gate rejected it at tests: a2."
     assert remaining(loop) == {"a": ("gate_failed", message)}
 
@@ -54,8 +55,8 @@ def test_without_a_clue_or_a_major_the_batch_is_halved(world_of):
     world = world_of("abcd")
     world.broken = {"c2"}
     world.run()
-    assert world.gated == [BASE, "a2 b2 c2 d2", "a2 b2", "a2 b2 c2", "a2 b2 d2"]
-    assert world.published == ["a2 b2", "a2 b2 d2"]
+    assert world.gated == [BASE, "a2 b2 c2 d2", "a2 b2 d2"]
+    assert (world.rechecked, world.published) == (["a2 b2", "a2 b2 c2", "a2 b2 d2"], ["a2 b2 d2"])
 
 
 def test_a_rejected_upgrade_is_followed_by_the_next(world_of):
@@ -70,7 +71,7 @@ def test_the_base_is_gated_once(world_of):
     world.advisories["b1"] = []
     loop = world.run()
     world.advisories["b1"], world.broken = ["A-b"], {"b2"}
-    loop.run()
+    stages.run(loop)
     assert world.gated == [BASE, "a2", "a2 b2"]
 
 
@@ -106,18 +107,16 @@ def test_a_base_that_cannot_be_installed_gets_one_try_at_upgrades_that_may_mend_
 def test_best_effort_excuses_only_the_doubt_that_the_base_has(world_of, signal):
     world = world_of("a")
     world.scripted = [UNFIT, signal]
-    loop = world.loop()
-    loop.best_effort = True
-    loop.run(lambda broken: pytest.fail("no repair could be proven"))
+    loop = world.loop(best_effort=True)
+    stages.run(loop, lambda broken: pytest.fail("no repair could be proven"))
     assert (world.published, remaining(loop)["a"][0]) == ([], "gate_failed")
 
 
 def test_best_effort_excuses_nothing_where_the_base_is_fit(world_of):
     world = world_of("a")
     world.scripted = [FIT, UNFIT]
-    loop = world.loop()
-    loop.best_effort = True
-    loop.run()
+    loop = world.loop(best_effort=True)
+    stages.run(loop)
     assert world.published == []
 
 
@@ -146,29 +145,12 @@ def test_any_other_doubt_counts_against_the_upgrade(world_of):
     assert remaining(loop)["a"][0] == "gate_failed"
 
 
-def test_an_older_commit_with_the_same_files_is_gated_itself(world_of):
-    world = world_of("a")
-    older, loop = world.edit(world.base, {"a": "2"}, "Earlier"), world.loop()
-    loop.publish = lambda _: older
-    loop.run()
-    assert (loop.current, loop.gate.head) == (older, older.commit)
-
-
-def test_two_verdicts_on_the_same_files_stop_the_work(world_of):
-    world = world_of("a")
-    world.scripted = [FIT, FIT, TrustSignal(False)]
-    loop = world.loop()
-    loop.publish = lambda snapshot: world.edit(world.base, snapshot.files, "Earlier")
-    assert "two verdicts on the same files" in stop(loop).obstacle.message
-    assert (loop.current, loop.gate, loop.kept) == (world.base, None, [])
-
-
 def test_gate_runs_for_one_release_are_capped(world_of):
     world = world_of("a")
     world.releases["a"] = list("23456789")
     world.broken = {f"a{version}" for version in "23456789"}
     loop = world.run()
-    assert world.gated == [BASE, "a2", "a3", "a4", "a5", "a6"]
+    assert (world.gated, world.rechecked) == ([BASE, "a2"], ["a3", "a4", "a5", "a6"])
     assert len(outcome(loop, ScanFilter()).rejected) == MAX_GATE_RUNS
 
 

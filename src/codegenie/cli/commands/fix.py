@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 import click
@@ -13,6 +14,18 @@ from codegenie.report.documents.fix import PullRequest
 from codegenie.report.fix_markdown import fix_markdown
 from codegenie.report.fix_text import fix_text
 from codegenie.text import one_line
+from codegenie.trust.confidence import LEVELS
+
+_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
+
+
+def _seconds(_context: click.Context, _flag: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    given = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)([smh]?)", text.strip())
+    if not given or not float(given[1]):
+        raise click.BadParameter("give a time above zero, such as 90, 90s, 20m or 1.5h.")
+    return float(given[1]) * _SECONDS[given[2]]
 
 
 @click.command("fix")
@@ -24,6 +37,18 @@ from codegenie.text import one_line
     "--best-effort",
     is_flag=True,
     help="Go on without a check that can't run at the base. The branch is marked as unproven.",
+)
+@click.option(
+    "--min-confidence",
+    type=click.Choice(LEVELS),
+    default="low",
+    help="Leave out the upgrades that the tests say less about than this, and list them.",
+)
+@click.option(
+    "--time-limit",
+    callback=_seconds,
+    metavar="TIME",
+    help="Stop after this long, such as 90s or 20m, and keep what is proven. Run again to go on.",
 )
 @click.option(
     "--branch",
@@ -48,14 +73,19 @@ def command(output_format: str, pr: bool, **flags: Any) -> None:
     """Upgrade vulnerable dependencies, on a branch that has passed the gate.
 
     REPO is the project's folder. The work starts from HEAD; the checkout is left as it is, and
-    nothing is merged. Exits with 1 if findings remain, and 3 if the gate can't judge upgrades
-    or the branch is unproven.
+    nothing is merged. Exits with 1 if findings remain, and 3 if the gate can't judge upgrades,
+    the time is up or the branch is unproven.
     """
     if pr and flags["dry_run"]:
         raise CodegenieError("--dry-run writes no branch for --pr to push.", "Pass one of them.")
     destination = Destination.of(flags["repo"], flags["branch"], say) if pr else None
-    with live_progress() as progress:
-        result = fix(**flags, progress=progress)
+    try:
+        with live_progress() as progress:
+            result = fix(**flags, progress=progress)
+    except KeyboardInterrupt:
+        if not flags["dry_run"]:
+            say("Interrupted. Whatever has passed the gate is on the branch. Run again to go on.")
+        raise
     pull = None
     try:
         pull = destination.propose_fix(result) if destination else None

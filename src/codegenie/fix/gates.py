@@ -1,0 +1,142 @@
+"""One project's gate runs: counted, never repeated for the same files, and read for `fix`."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+
+from codegenie.fix.broken import unmarked, why_not_passed
+from codegenie.fix.clock import Clock
+from codegenie.fix.result import GateRuns
+from codegenie.fix.unproven import is_proof, lacks_no_more
+from codegenie.gate.narrow import is_cleared
+from codegenie.gate.result import VerifyResult
+from codegenie.git import Snapshot
+from codegenie.plugins.upgrades import Obstacle
+from codegenie.text import Progress, ignore
+
+_INIT = "`codegenie init` finds out what the project needs."
+_BEST_EFFORT = "`--best-effort` goes on without what can't be checked, on an unproven branch."
+_UNSTEADY = frozenset({"timeout", "flaky", "out_of_memory", "crashed"})
+"""Reasons for no verdict that may lie with this machine, or with one upgrade."""
+
+
+class Stopped(Exception):
+    """The gate can't judge upgrades here, so trying more would show nothing."""
+
+    def __init__(self, obstacle: Obstacle, gate: VerifyResult) -> None:
+        super().__init__(obstacle.message)
+        self.obstacle = obstacle
+        self.gate = gate
+
+
+def cannot_judge(gate: VerifyResult) -> Stopped:
+    message = f"The gate could not judge the upgrades: {why_not_passed(gate)}"
+    return Stopped(Obstacle("inconclusive", message), gate)
+
+
+@dataclass(kw_only=True)
+class Gates:
+    base: Snapshot
+    run: Callable[[Snapshot, VerifyResult | None], VerifyResult]
+    """The gate against the base. Given an earlier result, only what failed in that."""
+    outside_reasons: Collection[str] = ()
+    best_effort: bool = False
+    """Also accept a commit that lacks only the checks that can't run at the base."""
+    clock: Clock = field(default_factory=Clock)
+    progress: Progress = ignore
+    runs: GateRuns = field(default_factory=GateRuns)
+    verdicts: dict[str, VerifyResult] = field(default_factory=dict)
+    """Of whole runs, by tree."""
+    _narrow_failures: dict[str, VerifyResult] = field(default_factory=dict)
+
+    def whole(self, snapshot: Snapshot, step: str = "") -> VerifyResult:
+        if known := self.verdicts.get(snapshot.tree_id):
+            return known
+        result = self._twice_if_blip(snapshot, None, step)
+        if snapshot is self.base or not self._is_outside(result) or self.accepts(result):
+            self.verdicts[snapshot.tree_id] = result
+        return result
+
+    def narrow(self, snapshot: Snapshot, failure: VerifyResult, step: str) -> VerifyResult:
+        """Never a pass. It is a whole run's failure, if one has judged these files."""
+        known = self.verdicts.get(snapshot.tree_id) or self._narrow_failures.get(snapshot.tree_id)
+        if known and known.verdict == "fail":
+            return known
+        result = self._twice_if_blip(snapshot, failure, step)
+        if result.verdict == "fail":
+            self._narrow_failures[snapshot.tree_id] = result
+        return result
+
+    def accepts(self, gate: VerifyResult) -> bool:
+        return gate.passed or (self.goes_without_checks and lacks_no_more(gate, self.of_base()))
+
+    def clears(self, narrow: VerifyResult) -> bool:
+        """Whether what had failed is well now. That proves nothing."""
+        return is_cleared(narrow) or self.accepts(unmarked(narrow))
+
+    @property
+    def goes_without_checks(self) -> bool:
+        if not self.best_effort:
+            return False
+        own = self.of_base()
+        outage = self._is_outside(own) and not _stops_at_proof(own)
+        return own.verdict == "inconclusive" and not outage
+
+    @property
+    def time_is_short(self) -> bool:
+        """Whether to prove now what may be proven, before the limit rules that out."""
+        longest = max((gate.duration_s for gate in self.verdicts.values()), default=0)
+        return self.clock.left_s < 3 * longest
+
+    def of_base(self) -> VerifyResult:
+        return self.whole(self.base, "Checking that the base can pass the gate")
+
+    def check_base(self, *, upgrades_may_mend: bool) -> None:
+        """Raises Stopped."""
+        own = self.of_base()
+        if self.accepts(own):
+            return
+        # Other versions can mend what comes before the code runs, such as a withdrawn release.
+        if upgrades_may_mend and not _stops_at_proof(own):
+            return
+        remedies = f"{_INIT} {_BEST_EFFORT}" if own.verdict == "inconclusive" else _INIT
+        message = f"The base itself can't pass the gate: {why_not_passed(own, 600)} {remedies}"
+        reason = "inconclusive" if self._is_outside(own) else "base_fails"
+        raise Stopped(Obstacle(reason, message), own)
+
+    def is_outage(self, gate: VerifyResult) -> bool:
+        """Whether it has no verdict for a reason that no upgrade can be the cause of."""
+        return bool(self._outside(gate) - _UNSTEADY)
+
+    def is_unsteady(self, gate: VerifyResult) -> bool:
+        return bool(self._outside(gate) & _UNSTEADY)
+
+    def _twice_if_blip(
+        self, snapshot: Snapshot, failure: VerifyResult | None, step: str
+    ) -> VerifyResult:
+        """A dropped connection may be over. A timeout is too dear to wait for on the off chance."""
+        result = self._counted(snapshot, failure, step)
+        if snapshot is self.base:
+            again = self._is_outside(result)
+        else:
+            again = bool(self._outside(result) - {"timeout"}) and not self.clears(result)
+        return self._counted(snapshot, failure, "") if again else result
+
+    def _counted(self, snapshot: Snapshot, failure: VerifyResult | None, step: str) -> VerifyResult:
+        with self.clock.enforced():
+            if step:
+                self.progress(step)
+            self.runs += GateRuns(narrow=1) if failure else GateRuns(whole=1)
+            return self.run(snapshot, failure)
+
+    def _is_outside(self, gate: VerifyResult) -> bool:
+        return bool(self._outside(gate))
+
+    def _outside(self, gate: VerifyResult) -> set[str]:
+        reasons = (result.signal.details.get("degraded_reason") for result in gate.signals)
+        undecided = gate.verdict == "inconclusive"
+        return set(self.outside_reasons).intersection(reasons) if undecided else set()
+
+
+def _stops_at_proof(gate: VerifyResult) -> bool:
+    """Whether all is well up to the checks that run the project's code."""
+    return all(is_proof(result.kind) for result in gate.signals if result.signal.passed is False)

@@ -1,0 +1,169 @@
+"""Finding the upgrades that pass together, in few whole runs of the gate.
+
+All go through the gate at once. If that fails, narrow runs sort them: first the likely innocent,
+then each suspect, then the next candidates of all that were rejected. What is cleared goes through
+the whole gate again.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from codegenie.fix.blame import Mark, marks_of, parts_of, repeaters
+from codegenie.fix.broken import signals_of, why_not_passed
+from codegenie.fix.draft import Draft, Drafter, describe
+from codegenie.fix.gates import cannot_judge
+from codegenie.fix.loop import Loop
+from codegenie.fix.result import Rejection
+from codegenie.gate.narrow import faults_of, is_narrow
+from codegenie.gate.result import VerifyResult
+from codegenie.plugins.upgrades import Obstacle, Subject, Upgrade
+
+_MOST_UNSTEADY = 3
+"""With this many subjects in a row that get no verdict, the cause is not the upgrades."""
+
+
+@dataclass
+class Search:
+    loop: Loop
+    drafter: Drafter
+    waits: Callable[[Upgrade], bool] = lambda _: False
+    """Whether an upgrade is left to a later search."""
+    _cleared: Draft | None = None
+    """On top of what is proven. Only narrow runs have seen it."""
+    _pending: list[set[Subject]] = field(default_factory=list)
+    """The parts of failed batches, the next one last."""
+    _failure: VerifyResult | None = None
+    """The whole run that narrow runs repeat a part of."""
+    _prove_next: bool = False
+    _narrow_is_blind: bool = False
+    _has_news: bool = False
+    """Whether an upgrade was rejected since `_failure`."""
+    _inferred: list[Upgrade] = field(default_factory=list)
+    """Rejected because a batch failed with them, and a narrow run without them did not."""
+    _marks: dict[Subject, set[Mark]] = field(default_factory=dict)
+    _unsteady: set[Subject] = field(default_factory=set)
+
+    def run(self) -> None:
+        """Raises Stopped and OutOfTime."""
+        gates = self.loop.gates
+        while True:
+            if self._cleared and gates.time_is_short:
+                self._prove(self._cleared)
+            subjects = self._pending.pop() if self._pending else None
+            start = self._cleared.snapshot if self._cleared else self.loop.branch.plain
+            with gates.clock.enforced():
+                draft = self.drafter.draft(start, subjects, waits=self.waits)
+            whole, self._prove_next = self._prove_next or gates.time_is_short, False
+            if draft and self._failure and (self._cleared or not whole):
+                self._probe(draft, self._failure)
+            elif draft:
+                self._prove(draft)
+            elif subjects is None and self._cleared:
+                self._prove(self._cleared)
+            elif subjects is None:
+                return
+
+    def _prove(self, draft: Draft) -> None:
+        loop, was_cleared, self._cleared = self.loop, self._cleared is not None, None
+        chores = loop.chores(draft.snapshot) if not self._narrow_is_blind else None
+        tip = chores.tip if chores else draft.snapshot
+        gate = loop.gates.whole(tip, f"Gating {describe(draft.upgrades)} {loop.status()}")
+        if loop.gates.accepts(gate):
+            self._unsteady.clear()
+            if weak := loop.too_weak(draft.upgrades, gate):
+                self._pending, self._failure = [], None
+                for rejection in weak:
+                    self._reject(rejection)
+                return
+            if loop.is_confident(gate):
+                loop.keep(draft, gate, chores)
+                self._inferred.clear()
+                return
+        self._stop_if_hopeless(gate)
+        if self.drafter.planner.learn(signals_of(gate)):
+            return
+        if was_cleared and self._failure:
+            self._doubt_narrow_runs(self._failure, gate)
+        self._failure = gate if faults_of(gate) and not self._narrow_is_blind else None
+        self._has_news, self._inferred = False, []
+        self._sort_out(draft, gate, with_chores=tip is not draft.snapshot)
+        loop.checkpoint()
+
+    def _sort_out(self, draft: Draft, gate: VerifyResult, *, with_chores: bool) -> None:
+        """After a whole run that was not accepted."""
+        subjects = {upgrade.subject for upgrade in draft.upgrades}
+        if with_chores and not self._failure:
+            self._narrow_is_blind = True
+            self._pending.append(subjects)
+        elif len(subjects) == 1 and (with_chores or (self._failure and self._is_unsteady(gate))):
+            self._pending.append(subjects)
+        else:
+            is_first = not self._pending
+            self._blame(draft, gate)
+            self._prove_next = is_first and self._is_last_hope(draft)
+
+    def _is_last_hope(self, draft: Draft) -> bool:
+        """Whether one suspect is set aside, with nothing else to try, so the rest is the branch."""
+        if len(self._pending) != 2 or len(suspect := self._pending[0]) != 1:
+            return False
+        return not self.drafter.plan(self.loop.branch.plain, suspect, draft.upgrades).upgrades
+
+    def _doubt_narrow_runs(self, earlier: VerifyResult, gate: VerifyResult) -> None:
+        """Some faults show only in the whole gate, such as a test that depends on another."""
+        if self._has_news and not marks_of(earlier) & marks_of(gate):
+            return
+        self._narrow_is_blind = True
+        for upgrade in self._inferred:
+            del self.drafter.rejections[upgrade]
+
+    def _probe(self, draft: Draft, failure: VerifyResult) -> None:
+        loop = self.loop
+        what = f"{', '.join(faults_of(failure))} with {describe(draft.upgrades)}"
+        gate = loop.gates.narrow(draft.snapshot, failure, f"Rechecking {what} {loop.status()}")
+        if loop.gates.clears(gate):
+            self._unsteady.clear()
+            earlier = self._cleared.upgrades if self._cleared else ()
+            self._cleared = Draft(draft.snapshot, earlier + draft.upgrades)
+            return
+        self._stop_if_hopeless(gate)
+        if not self.drafter.planner.learn(signals_of(gate)):
+            self._blame(draft, gate)
+
+    def _blame(self, draft: Draft, gate: VerifyResult) -> None:
+        first = draft.upgrades[0]
+        if all(upgrade.subject == first.subject for upgrade in draft.upgrades):
+            self._marks.setdefault(first.subject, set()).update(marks_of(gate))
+            guilty = [first]
+        elif not (guilty := repeaters(draft.upgrades, gate, self._marks)):
+            self._pending += reversed(parts_of(self.drafter.planner, draft, gate))
+        for upgrade in guilty:
+            if self._is_unsteady(gate):
+                self._unsteady.add(upgrade.subject)
+                if len(self._unsteady) >= _MOST_UNSTEADY:
+                    raise cannot_judge(gate)
+            if self._cleared and not is_narrow(gate):
+                self._inferred.append(upgrade)
+            self._reject(self._rejection(upgrade, gate))
+
+    def _rejection(self, upgrade: Upgrade, gate: VerifyResult) -> Rejection:
+        if gate.passed:
+            return self.loop.left_out(upgrade, gate.confidence, gate.confidence_reason)
+        if self._is_unsteady(gate):
+            why = Obstacle("inconclusive", f"the gate gave no verdict at {why_not_passed(gate)}")
+        else:
+            why = Obstacle("gate_failed", f"the gate rejected it at {why_not_passed(gate)}")
+        return Rejection(upgrade, why, gate)
+
+    def _reject(self, rejection: Rejection) -> None:
+        self.drafter.rejections[rejection.upgrade] = rejection
+        self._has_news = True
+        self.loop.checkpoint()
+
+    def _stop_if_hopeless(self, gate: VerifyResult) -> None:
+        if self.loop.gates.is_outage(gate):
+            raise cannot_judge(gate)
+        if self.loop.gate is None:
+            self.loop.gates.check_base(upgrades_may_mend=False)
+
+    def _is_unsteady(self, gate: VerifyResult) -> bool:
+        return self.loop.gates.is_unsteady(gate)
