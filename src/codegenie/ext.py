@@ -9,6 +9,7 @@ from codegenie.plugins.context import Inferred, RunContext
 from codegenie.plugins.hooks import Bundler, ChangelogSource
 from codegenie.plugins.hooks import Diagnosis, Doctor, EvidenceSource, InventoryReader, Lazy
 from codegenie.plugins.hooks import Planner, ProjectFinder, SettingFlag, SettingsSource, Upgrader
+from codegenie.plugins.inventory import Component
 from codegenie.plugins.inventory import Dependency, Exemption, Inventory, Unchecked, Unscanned
 from codegenie.plugins.loading import providers
 from codegenie.plugins.review import BreakingChange, Bundle, Changelog, Rebuild

@@ -25,14 +25,20 @@ class NotFound(CodegenieError):
 
 
 def fetch(
-    url: str, target: Path, etag: str = "", on_bytes: Callable[[int, int], None] | None = None
+    url: str,
+    target: Path,
+    etag: str = "",
+    on_bytes: Callable[[int, int], None] | None = None,
+    *,
+    limit: int | None = None,
+    retry: bool = True,
 ) -> str | None:
     """The file's ETag, empty if it has none; or None, with nothing written, if that is `etag`."""
     headers = {"User-Agent": "codegenie"} | ({"If-None-Match": etag} if etag else {})
-    for pause in (*PAUSES_S, None):
+    for pause in (*(PAUSES_S if retry else ()), None):
         try:
             with urlopen(Request(url, headers=headers), timeout=_TIMEOUT_S) as response:
-                _save(response, target, on_bytes)
+                _save(response, target, on_bytes, limit or MAX_DOWNLOAD_BYTES)
                 return str(response.headers.get("ETag", ""))
         except HTTPError as error:
             error.close()
@@ -50,14 +56,16 @@ def fetch(
     raise CodegenieError(f"Can't download {url}: {one_line(problem)}.")
 
 
-def _save(response: Any, target: Path, on_bytes: Callable[[int, int], None] | None) -> None:
+def _save(
+    response: Any, target: Path, on_bytes: Callable[[int, int], None] | None, limit: int
+) -> None:
     total = response.length or 0
     with target.open("wb") as file:
         while chunk := response.read(_CHUNK):
             file.write(chunk)
-            if max(total, file.tell()) > MAX_DOWNLOAD_BYTES:
-                limit = MAX_DOWNLOAD_BYTES >> 30
-                raise CodegenieError(f"{response.url} is larger than the limit of {limit} GiB.")
+            if max(total, file.tell()) > limit:
+                most = f"{limit >> 30} GiB" if limit >> 30 else f"{limit >> 20} MiB"
+                raise CodegenieError(f"{response.url} is larger than the limit of {most}.")
             if on_bytes and total:
                 on_bytes(file.tell(), total)
         if file.tell() < total:

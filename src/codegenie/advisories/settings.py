@@ -35,3 +35,7 @@ class ScanSettings:
     """Folders and lockfiles to leave out, such as fixtures, as patterns of .gitignore."""
     ignore: list[Ignore] = field(default_factory=list)
     """Advisories to leave out, each a `[[scan.ignore]]` table."""
+    vex: list[Words] = field(default_factory=list)
+    """OpenVEX files, from the project's folder. What they call not affected or fixed is ignored."""
+    vex_products: list[Words] = field(default_factory=list)
+    """Other names by which VEX statements mean this project, such as its image's purl."""

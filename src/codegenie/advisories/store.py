@@ -4,20 +4,22 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import msgspec
 
 from codegenie.advisories import index
 from codegenie.advisories.advisory import Advisory
-from codegenie.advisories.feeds import FeedData
+from codegenie.advisories.exploits import Loaded, load_feed, read_given, source_of
+from codegenie.advisories.feeds import EPSS, KEV, Feed, FeedData
 from codegenie.advisories.local import INDEX, local_index
 from codegenie.advisories.ranges import Ecosystem
+from codegenie.advisories.vex import MAX_VEX_BYTES, REMEDY, Statement, parse_vex
 from codegenie.cache import cache_dir, cache_key
 from codegenie.cache.seal import intact_seal, seal
 from codegenie.errors import CodegenieError
@@ -25,6 +27,7 @@ from codegenie.text import Progress, ignore, plural
 
 OSV_URL = "https://storage.googleapis.com/osv-vulnerabilities"
 _OFFLINE = "Check the network, set CODEGENIE_OSV_URL to a mirror, or pass --advisories PATH."
+Place = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,10 +60,16 @@ class AdvisoryStore:
     """The data stays the same while it is open. Threads may share it."""
 
     def __init__(
-        self, database: sqlite3.Connection, ecosystem: Ecosystem, data: AdvisoryData
+        self,
+        database: sqlite3.Connection,
+        ecosystem: Ecosystem,
+        data: AdvisoryData,
+        edition: str = "",
     ) -> None:
         self.ecosystem = ecosystem
         self.data = data
+        self.edition = edition
+        """It changes with the records."""
         self._lock = threading.Lock()
         self._known = cache(lambda name: tuple(index.read_advisories(database, ecosystem, name)))
         self._has_name = cache(lambda name: index.has_name(database, name))
@@ -95,6 +104,7 @@ def open_advisories(
         else:
             origin, notes = str(source), []
             path = stack.enter_context(local_index(source, ecosystem.name, progress)) / INDEX
+        edition = path.parent.name if source else _sealed_content(path.parent)
         with _reading():
             database = stack.enter_context(closing(index.connect(path)))
             facts = index.facts_of(database)
@@ -107,7 +117,7 @@ def open_advisories(
             checked=None if source else _moment(path.stat().st_mtime),
             notes=tuple(notes),
         )
-        yield AdvisoryStore(database, ecosystem, data)
+        yield AdvisoryStore(database, ecosystem, data, edition)
 
 
 def _export_url(ecosystem: str) -> str:
@@ -157,6 +167,12 @@ def _downloaded(
     return path, []
 
 
+def _sealed_content(folder: Path) -> str:
+    """Ask before the index is opened: an update in between then makes it look older, not newer."""
+    sealed = intact_seal(folder, folder.name)
+    return sealed.contents[INDEX.encode()].hex() if sealed else f"unsealed at {time.time()}"
+
+
 def _moment(seconds: float) -> datetime | None:
     return datetime.fromtimestamp(int(seconds), UTC) if seconds > 0 else None
 
@@ -170,15 +186,38 @@ def _reading() -> Iterator[None]:
         raise CodegenieError(problem, f"Delete {cache_dir()}.") from None
 
 
+@dataclass(frozen=True, kw_only=True)
+class ExtraData:
+    """The flags that name data besides OSV's."""
+
+    kev: str | None = None
+    epss: str | None = None
+    vex: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, kev: Place | None, epss: Place | None, vex: Place | Sequence[Place]) -> "ExtraData":
+        """From the arguments of a public function."""
+        files = [vex] if isinstance(vex, str | os.PathLike) else vex
+        kev, epss = (None if place is None else os.fspath(place) for place in (kev, epss))
+        return cls(kev=kev, epss=epss, vex=tuple(os.fspath(file) for file in files))
+
+
 class AdvisoryStores(ExitStack):
     """Each store is opened at its first use, and stays open until this is closed."""
 
     def __init__(
-        self, source: Path | None, refresh_hours: float, progress: Progress = ignore
+        self,
+        source: Path | None,
+        refresh_hours: float,
+        progress: Progress = ignore,
+        extra: ExtraData | None = None,
     ) -> None:
         super().__init__()
+        self.extra = extra
+        """None where findings are only counted, as in the gate, so that nothing ranks them."""
         self._source, self._refresh_hours, self._progress = source, refresh_hours, progress
         self._open: dict[Ecosystem, AdvisoryStore] = {}
+        self._feeds: dict[Feed, Loaded] = {}
 
     def __getitem__(self, ecosystem: Ecosystem) -> AdvisoryStore:
         if ecosystem not in self._open:
@@ -187,3 +226,35 @@ class AdvisoryStores(ExitStack):
             )
             self._open[ecosystem] = self.enter_context(store)
         return self._open[ecosystem]
+
+    def feed(self, feed: Feed, *, needed: bool = False) -> Loaded:
+        """It stays the same from its first use. One that is `needed` is waited for longer."""
+        if self.extra is None:
+            return Loaded()
+        if feed not in self._feeds:
+            given = self.extra.kev if feed is KEV else self.extra.epss
+            source = source_of(feed, given, offline=self._source is not None)
+            refresh_s = self._refresh_hours * 3600
+            self._feeds[feed] = load_feed(feed, source, refresh_s, self._progress, needed=needed)
+        return self._feeds[feed]
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        """Those of the VEX files that the command line names."""
+        paths = self.extra.vex if self.extra else ()
+        files = ((read_given(path, MAX_VEX_BYTES, REMEDY), path) for path in paths)
+        return [statement for data, path in files for statement in parse_vex(data, path)]
+
+    def load_extra(self) -> None:
+        """Now, so that a bad file is one error for many scans, and a download is made once."""
+        _ = self.statements, self.feed(KEV), self.feed(EPSS)
+
+    def fingerprint(self, ecosystems: Iterable[Ecosystem]) -> str:
+        """It changes with anything here that a scan's result shows, but for the time of a check."""
+        stores = [self[ecosystem] for ecosystem in ecosystems]
+        feeds = [self.feed(feed) for feed in (KEV, EPSS)]
+        return cache_key(
+            [(store.edition, store.data.source, store.data.notes) for store in stores],
+            [(one.source, one.table and one.table.digest, one.problem) for one in feeds],
+            ascii(self.statements),
+        )

@@ -88,6 +88,25 @@ filter_options = together(
         help="Only this advisory, by its id or an alias such as a CVE. Repeatable.",
     ),
 )
+priority_options = together(
+    click.option(
+        "--known-exploited", is_flag=True, help="Only what CISA's KEV catalog lists, and malware."
+    ),
+    click.option(
+        "--min-epss",
+        type=float,
+        metavar="CHANCE",
+        help="Leave out what has a lower EPSS score, from 0 to 1, unless it is known exploited.",
+    ),
+    click.option("--kev", metavar="PATH|URL", help="The KEV catalog to use, or `none`."),
+    click.option("--epss", metavar="PATH|URL", help="The EPSS scores to use, or `none`."),
+    click.option(
+        "--vex",
+        multiple=True,
+        metavar="FILE",
+        help="Ignore what this OpenVEX file calls not affected or fixed. Repeatable.",
+    ),
+)
 
 
 def format_option(*more: str, default: str = "text", help: str | None = None) -> Callable[[F], F]:

@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from codegenie.advisories.store import ExtraData
 from codegenie.errors import CodegenieError
 from codegenie.fix.branch import Branch
 from codegenie.fix.broken import Repairer
@@ -35,6 +36,7 @@ _PLANNED = "The plan removes it. Run without --dry-run to gate the plan."
 class FixOptions:
     gate: GateOptions
     only: ScanFilter
+    extra: ExtraData = field(default_factory=ExtraData)
     branch: str = DEFAULT_BRANCH
     dry_run: bool = False
     best_effort: bool = False
@@ -71,6 +73,11 @@ def fix(
     production: bool = False,
     packages: Sequence[str] = (),
     advisory_ids: Sequence[str] = (),
+    known_exploited: bool = False,
+    min_epss: float | None = None,
+    kev: str | os.PathLike[str] | None = None,
+    epss: str | os.PathLike[str] | None = None,
+    vex: Sequence[str | os.PathLike[str]] = (),
     waive: Sequence[str] = (),
     jail: str | None = None,
     settings: Sequence[str] = (),
@@ -92,8 +99,14 @@ def fix(
             waive=waive, jail=jail, advisories=source, settings=settings, progress=progress
         ),
         only=ScanFilter(
-            severity=severity, production=production, packages=packages, advisory_ids=advisory_ids
+            severity=severity,
+            production=production,
+            packages=packages,
+            advisory_ids=advisory_ids,
+            known_exploited=known_exploited,
+            min_epss=min_epss,
         ),
+        extra=ExtraData.of(kev, epss, vex),
         branch=branch,
         dry_run=dry_run,
         best_effort=best_effort,
@@ -127,6 +140,7 @@ def fix_with(
                 base=base,
                 gate=gate,
                 only=options.only,
+                extra=options.extra,
                 branch=options.branch,
                 best_effort=options.best_effort,
                 min_confidence=options.min_confidence,

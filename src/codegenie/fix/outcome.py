@@ -57,6 +57,7 @@ def outcome(
         advisories=whole.advisories,
         notes=whole.notes,
         lockfiles=whole.lockfiles,
+        graphs=whole.graphs,
         unchecked=tuple(filter(only.minds, whole.unchecked)),
         commits=commits,
         gate_runs=loop.gates.runs,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from codegenie.advisories.settings import ScanSettings
-from codegenie.advisories.store import AdvisoryStores
+from codegenie.advisories.store import AdvisoryStores, ExtraData
 from codegenie.errors import CodegenieError
 from codegenie.fix.branch import Branch
 from codegenie.fix.bundles import with_bundles
@@ -28,6 +28,7 @@ from codegenie.plugins.scopes import needs_jail, projects_at
 from codegenie.scan.findings import ScanFilter, scan_survey
 from codegenie.scan.result import ScanResult
 from codegenie.scan.survey import survey_installed, survey_tree
+from codegenie.scan.vex import Vex, own_vex
 from codegenie.trust.signal import Confidence
 
 
@@ -37,6 +38,7 @@ class Projects:
     base: Snapshot
     gate: GateOptions
     only: ScanFilter
+    extra: ExtraData
     branch: str
     best_effort: bool
     min_confidence: Confidence
@@ -112,9 +114,14 @@ class Projects:
     @cached_property
     def _stores(self) -> AdvisoryStores:
         hours = self._settings.refresh_hours
-        return self.stack.enter_context(
-            AdvisoryStores(self.gate.advisories, hours, self.gate.progress)
-        )
+        stores = AdvisoryStores(self.gate.advisories, hours, self.gate.progress, self.extra)
+        self.only.require_data(stores)
+        return self.stack.enter_context(stores)
+
+    @cached_property
+    def _vex(self) -> Vex:
+        """The base's, so that no repair can make a finding go away by a statement."""
+        return own_vex(self.base, self._settings)
 
     def _context(self, folder: str) -> RunContext:
         if folder not in self._contexts:
@@ -131,7 +138,7 @@ class Projects:
     def _scan_tree(self, commit: str) -> ScanResult:
         if commit not in self._trees:
             survey = survey_tree(self.base.at(commit), self._settings.exclude, runs=self._run_for)
-            result = scan_survey(survey, self._stores, self._settings)
+            result = scan_survey(survey, self._stores, self._settings, vex=self._vex)
             unknown = self.only.unknown_advisories(
                 {self._stores[listed.ecosystem] for listed in survey.listed}
             )
@@ -142,6 +149,7 @@ class Projects:
         context = self._context(folder)
         repository = self._within(folder)[0]
         base, progress, settings = context.base, context.progress, context.settings[ScanSettings]
+        vex = self._vex + own_vex(base, settings) if folder else self._vex
         if folder:
             settings = replace(settings, ignore=[*self._settings.ignore, *settings.ignore])
 
@@ -150,7 +158,7 @@ class Projects:
         def scan(snapshot: Snapshot) -> ScanResult:
             if snapshot.tree_id not in scans:
                 survey = survey_installed(snapshot, lambda _: nullcontext(context))
-                scans[snapshot.tree_id] = scan_survey(survey, self._stores, settings)
+                scans[snapshot.tree_id] = scan_survey(survey, self._stores, settings, vex=vex)
             return scans[snapshot.tree_id]
 
         def publish(head: Snapshot) -> None:

@@ -12,6 +12,7 @@ from codegenie.gate.result import VerifyResult
 from codegenie.plugins.inventory import Unchecked, Unscanned
 from codegenie.plugins.review import Bundle
 from codegenie.plugins.upgrades import Obstacle, Upgrade
+from codegenie.scan.graph import Graph
 from codegenie.scan.result import IgnoredFinding
 
 
@@ -89,6 +90,8 @@ class FixResult:
     """Each upgrade that this run took to a model."""
     lockfiles: tuple[str, ...] = ()
     unchecked: tuple[Unchecked, ...] = ()
+    graphs: tuple[Graph, ...] = ()
+    """What depends on what, on the branch."""
     commits: tuple[FixCommit, ...] = ()
     """The oldest first. Only the last one's files were gated."""
     gate_runs: GateRuns = field(default_factory=GateRuns)

@@ -40,7 +40,10 @@ def run_locally(
     if plan.action == "fix":
         select_jail(plan.jail)  # having none is one error, not one for each repository
     with ExitStack() as stack:
-        ecosystems = preload(stack.enter_context(plan.advisory_stores(say)))
+        stores = stack.enter_context(plan.advisory_stores(say))
+        ecosystems = preload(stores)
+        plan.scan_filter().require_data(stores)
+        stores.load_extra()
         state = plan.advisories and fingerprint(Path(plan.advisories))
         data = [cache_key(_DATA_KEY_FORMAT, known.name, state) for known in ecosystems if state]
         key = run_key(plan, listing, data, *filter(None, [last.since]))

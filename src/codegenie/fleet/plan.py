@@ -9,7 +9,7 @@ from typing import Any, Generic, Literal
 import msgspec
 
 from codegenie.advisories.ranges import Ecosystem
-from codegenie.advisories.store import AdvisoryStores
+from codegenie.advisories.store import AdvisoryStores, ExtraData
 from codegenie.errors import CodegenieError
 from codegenie.fleet.listing import ListedRepository
 from codegenie.plugins.hooks import InventoryReader
@@ -17,6 +17,7 @@ from codegenie.plugins.loading import providers
 from codegenie.report.documents.fix import FixDocument
 from codegenie.report.documents.fleet import BranchPlace, ErrorDocument, R, ScanOrFix
 from codegenie.report.documents.scan import ScanDocument
+from codegenie.scan.findings import ScanFilter
 from codegenie.text import Progress, ignore
 
 SCHEMA_VERSION = 1
@@ -36,6 +37,11 @@ class FleetPlan:
     production: bool = False
     packages: tuple[str, ...] = ()
     advisory_ids: tuple[str, ...] = ()
+    known_exploited: bool = False
+    min_epss: float | None = None
+    kev: str | None = None
+    epss: str | None = None
+    vex: tuple[str, ...] = ()
     settings: tuple[str, ...] = ()
     branch: str = ""
     dry_run: bool = False
@@ -59,7 +65,18 @@ class FleetPlan:
 
     def advisory_stores(self, progress: Progress = ignore) -> AdvisoryStores:
         source = None if self.advisories is None else Path(self.advisories)
-        return AdvisoryStores(source, self.refresh_hours, progress)
+        extra = ExtraData(kev=self.kev, epss=self.epss, vex=self.vex)
+        return AdvisoryStores(source, self.refresh_hours, progress, extra)
+
+    def scan_filter(self) -> ScanFilter:
+        return ScanFilter(
+            severity=self.severity,
+            production=self.production,
+            packages=self.packages,
+            advisory_ids=self.advisory_ids,
+            known_exploited=self.known_exploited,
+            min_epss=self.min_epss,
+        )
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from codegenie.git.command import Git
 from codegenie.report.as_json import scan_document
 from codegenie.report.documents.fleet import BranchPlace
 from codegenie.scan.api import folder_snapshot
-from codegenie.scan.findings import ScanFilter, scan_snapshot
+from codegenie.scan.findings import scan_snapshot
 
 
 def perform(task: Task, login: str, stores: AdvisoryStores) -> FleetOutcome:
@@ -62,17 +62,8 @@ def _project(task: Task, login: str, stack: ExitStack) -> Path:
 def _scan(plan: FleetPlan, folder: Path, stores: AdvisoryStores) -> FleetOutcome:
     snapshot = folder_snapshot(folder)
     settings = load_settings(snapshot, plan.settings)[ScanSettings]
-    result = scan_snapshot(snapshot, stores, settings, _filter(plan))
+    result = scan_snapshot(snapshot, stores, settings, plan.scan_filter())
     return FleetOutcome(result.exit_code, scan_document(result), None)
-
-
-def _filter(plan: FleetPlan) -> ScanFilter:
-    return ScanFilter(
-        severity=plan.severity,
-        production=plan.production,
-        packages=plan.packages,
-        advisory_ids=plan.advisory_ids,
-    )
 
 
 def _fix(task: Task, folder: Path, login: str) -> FleetOutcome:
@@ -98,6 +89,11 @@ def _fix(task: Task, folder: Path, login: str) -> FleetOutcome:
         production=plan.production,
         packages=plan.packages,
         advisory_ids=plan.advisory_ids,
+        known_exploited=plan.known_exploited,
+        min_epss=plan.min_epss,
+        kev=plan.kev,
+        epss=plan.epss,
+        vex=plan.vex,
     )
     document = fix_document(result)
     outcome = FleetOutcome(result.exit_code, document, None)

@@ -1,6 +1,7 @@
 """What a project depends on, as a plugin tells it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -54,6 +55,28 @@ class Exemption:
     """A glob, for a name."""
 
 
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Component:
+    """A node of the dependency graph: one copy of a package, or a part of the project."""
+
+    name: str
+    version: str
+    folder: str | None = None
+    """That of a workspace, or "" for the project itself. None for a dependency."""
+    published: bool = True
+    """Whether it is a registry's release."""
+    integrity: str | None = None
+    """Its archive's digest, in the form of Subresource Integrity."""
+    requires: tuple[str, ...] = ()
+    """Keys of `Inventory.graph`."""
+
+
+Release = tuple[str, str]
+"""A name and a version."""
+ImportCheck = Callable[[Collection[Release], Sequence[str]], Mapping[Release, bool | None]]
+"""Whether the project's code imports each release, not counting the folders that follow."""
+
+
 @dataclass(frozen=True)
 class Inventory:
     dependencies: tuple[Dependency, ...] = ()
@@ -63,3 +86,5 @@ class Inventory:
     """The file that all this was read from, from the project's folder."""
     unchecked: tuple[Unchecked, ...] = ()
     exemptions: tuple[Exemption, ...] = ()
+    graph: Mapping[str, Component] = field(default_factory=dict, compare=False, repr=False)
+    imported: ImportCheck | None = field(default=None, compare=False, repr=False)

@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 from codegenie.advisories.advisory import ScanFinding
+from codegenie.advisories.priority import threat_labels, use_labels
 from codegenie.gate.result import VerifyResult
 from codegenie.report.scan_markdown import advisory_url, worst_first
 from codegenie.report.wording import conditions, headline, unchecked_lines
@@ -43,6 +44,7 @@ class _Result:
     column: int | None = None
     suppressed: str | None = None
     rule_extras: Mapping[str, Any] = field(default_factory=dict)
+    properties: Mapping[str, Any] = field(default_factory=dict)
 
 
 def verify_sarif(result: VerifyResult) -> dict[str, Any]:
@@ -99,18 +101,22 @@ def _vulnerability(finding: ScanFinding, ignored_because: str | None = None) -> 
     fix = f"It is fixed in {finding.fixed_version}." if finding.fixed_version else "It has no fix."
     score = {"security-severity": _SCORES[finding.severity]} if finding.severity in _SCORES else {}
     url = advisory_url(finding.advisory)
+    labels = ", ".join([*threat_labels(finding), *use_labels(finding)])
+    fix += f" {labels[0].upper()}{labels[1:]}." if labels else ""
+    tags = ["security", *(["known-exploited"] if finding.known_exploited else [])]
+    names = ("known_exploited", "epss", "production", "imported")
     return _Result(
         rule=finding.advisory,
         title=finding.summary or finding.advisory,
         help="Run `codegenie fix`, or move to a version that the advisory does not affect.",
-        level=_LEVELS.get(finding.severity, "error"),
+        level="error" if finding.known_exploited else _LEVELS.get(finding.severity, "error"),
         message=f"{finding.package}@{finding.version}{via} has {finding.advisory}. {fix}",
         identity=(finding.package, finding.version),
         path=finding.path,
         line=finding.line,
         suppressed=ignored_because,
-        rule_extras={"properties": {"tags": ["security"], **score}}
-        | ({"helpUri": url} if url else {}),
+        properties={name: fact for name in names if (fact := getattr(finding, name)) is not None},
+        rule_extras={"properties": {"tags": tags, **score}} | ({"helpUri": url} if url else {}),
     )
 
 
@@ -167,6 +173,8 @@ def _result(result: _Result, seen: Counter[str]) -> dict[str, Any]:
         # GitHub's upload adds `primaryLocationLineHash`, and warns of one that is not its own.
         "partialFingerprints": {"codegenie/v1": f"{digest}:{seen[digest]}"},
     }
+    if result.properties:
+        document["properties"] = dict(result.properties)
     if result.suppressed is not None:
         reason = one_line(result.suppressed, 1000)
         document["suppressions"] = [{"kind": "external", "justification": reason}]

@@ -1,11 +1,12 @@
 """A scan for a pull request or an issue."""
 
 import re
-from collections import Counter
 
 from codegenie.advisories.advisory import ScanFinding, is_malware
+from codegenie.advisories.priority import threat_labels, urgency, use_labels
 from codegenie.report import markdown as md
-from codegenie.report.wording import WORST_FIRST, sources_of, unchecked_lines, until
+from codegenie.report.scan_wording import exploit_sources, tally
+from codegenie.report.wording import sources_of, unchecked_lines, until
 from codegenie.scan.result import ScanResult
 from codegenie.text import plural
 
@@ -24,6 +25,7 @@ def scan_markdown(result: ScanResult) -> str:
         for rule in result.ignored
     )
     unscanned = (f"{md.code(gap.package)}: {md.prose(gap.reason)}" for gap in result.unscanned)
+    sources = [*sources_of(result), *exploit_sources(result)]
     return md.document(
         _headline(result, findings),
         md.bullets(map(md.prose, unchecked_lines(result.unchecked)), 4000),
@@ -33,12 +35,12 @@ def scan_markdown(result: ScanResult) -> str:
         md.folded(f"{len(result.ignored)} ignored", md.bullets(ignored, 4000)),
         md.folded(f"{len(result.unscanned)} not scanned", md.bullets(unscanned, 4000)),
         md.bullets(map(md.prose, result.notes), 4000),
-        f"<sub>codegenie · {' · '.join(md.text(line, 1000) for line in sources_of(result))}</sub>",
+        f"<sub>codegenie · {' · '.join(md.text(line, 1000) for line in sources)}</sub>",
     )
 
 
 def worst_first(result: ScanResult) -> list[ScanFinding]:
-    return sorted(result.findings, key=lambda f: (WORST_FIRST.index(f.severity), not f.production))
+    return sorted(result.findings, key=urgency)
 
 
 def advisory_url(advisory: str) -> str | None:
@@ -54,13 +56,11 @@ def advisory_link(advisory: str) -> str:
 
 def _headline(result: ScanResult, findings: list[ScanFinding]) -> str:
     packages = plural(result.scanned, "package")
-    counts = Counter(finding.severity for finding in findings)
     title = f"## ✅ No findings in {packages}"
     if result.unchecked:
         title = f"## ⚠️ Inconclusive: no findings in {packages}"
     if findings:
-        severities = ", ".join(f"{count} {name}" for name, count in counts.items())
-        title = f"## ❌ {plural(len(findings), 'finding')} in {packages}: {severities}"
+        title = f"## ❌ {plural(len(findings), 'finding')} in {packages}: {tally(findings)}"
     others = ((result.filtered, "left out by filters"), (len(result.unscanned), "not scanned"))
     return title + "".join(f"; {count} {what}" for count, what in others if count)
 
@@ -87,12 +87,12 @@ def _row(finding: ScanFinding, name_the_lockfile: bool) -> list[str]:
     facts = [
         f"via {md.code(finding.via[0])}" if finding.via else "",
         f"in {md.code(finding.workspace)}" if finding.workspace else "",
-        "" if finding.production else "development only",
+        *use_labels(finding),
         md.code(finding.path) if name_the_lockfile else "",
     ]
     about = ", ".join(filter(None, facts))
     return [
-        finding.severity,
+        "<br>".join([finding.severity, *map(md.text, threat_labels(finding))]),
         _release(finding) + (f"<br>{about}" if about else ""),
         f"{advisory_link(finding.advisory)}<br>{md.prose(finding.summary, 160)}",
         md.code(finding.fixed_version or "") or "none named",

@@ -1,13 +1,14 @@
 """A scan for a terminal."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
 from click import style
 
 from codegenie.advisories.advisory import ScanFinding
-from codegenie.report.wording import WORST_FIRST, asides, sources_of, unchecked_lines
+from codegenie.advisories.priority import threat_labels, urgency, use_labels
+from codegenie.report.scan_wording import exploit_sources, tally
+from codegenie.report.wording import asides, sources_of, unchecked_lines
 from codegenie.scan.result import ScanResult
 from codegenie.text import first_few, one_line, plural
 
@@ -16,19 +17,15 @@ _COLOURS = {"critical": "magenta", "high": "red", "moderate": "yellow"}
 
 def scan_text(result: ScanResult) -> str:
     by_release = groupby(result.findings, lambda f: (f.path, f.package, f.version))
-    groups = [sorted(group, key=_rank) for _, group in by_release]
-    groups.sort(key=lambda group: _rank(group[0]))
+    groups = [sorted(group, key=urgency) for _, group in by_release]
+    groups.sort(key=lambda group: urgency(group[0]))
     placed = result.spans_files
     lines = [line for group in groups for line in _release(group, placed)]
     gaps = [style(line, fg="yellow") for line in unchecked_lines(result.unchecked)]
     if more := [*(one_line(aside, 1000) for aside in asides(result)), *gaps]:
         lines += [*more, ""]
-    sources = sources_of(result)
+    sources = [*sources_of(result), *exploit_sources(result)]
     return "\n".join([*lines, _headline(result), *(style(line, dim=True) for line in sources)])
-
-
-def _rank(finding: ScanFinding) -> int:
-    return WORST_FIRST.index(finding.severity)
 
 
 def _release(findings: list[ScanFinding], name_the_lockfile: bool) -> Iterator[str]:
@@ -36,7 +33,7 @@ def _release(findings: list[ScanFinding], name_the_lockfile: bool) -> Iterator[s
     facts = [
         f"via {' > '.join(first.via)}" if first.via else "",
         f"in {first.workspace}" if first.workspace else "",
-        "" if first.production else "development only",
+        *use_labels(first),
         "bundled" if first.bundled else "",
         first.path if name_the_lockfile else "",
     ]
@@ -47,16 +44,19 @@ def _release(findings: list[ScanFinding], name_the_lockfile: bool) -> Iterator[s
         severity = style(f"{finding.severity:8}", fg=_COLOURS.get(finding.severity))
         fix = f"fixed in {finding.fixed_version}" if finding.fixed_version else "no fix named"
         columns = one_line(finding.advisory), one_line(fix), one_line(finding.summary, 100)
-        yield "  {}  {}  {:17}  {}".format(severity, *columns).rstrip()
+        line = "  {}  {}  {:17}  {}".format(severity, *columns).rstrip()
+        if threat := ", ".join(threat_labels(finding)):
+            alarm = bool(finding.known_exploited)
+            line += "  " + style(f"[{threat}]", fg="red" if alarm else None, bold=alarm)
+        yield line
     yield ""
 
 
 def _headline(result: ScanResult) -> str:
-    counts = Counter(finding.severity for finding in sorted(result.findings, key=_rank))
     packages = plural(result.scanned, "package")
-    if counts:
+    if result.findings:
         total = style(plural(len(result.findings), "finding"), fg="red", bold=True)
-        text = f"{total} in {packages}: {', '.join(f'{n} {name}' for name, n in counts.items())}"
+        text = f"{total} in {packages}: {tally(result.findings)}"
     elif result.unchecked:
         text = f"{style('Inconclusive', fg='yellow', bold=True)}: no findings in {packages}"
     else:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from codegenie.advisories.settings import ScanSettings
-from codegenie.advisories.store import AdvisoryStores
+from codegenie.advisories.store import AdvisoryStores, ExtraData
 from codegenie.gate.settings import load_settings
 from codegenie.git import Snapshot
 from codegenie.git.folder import FolderSnapshot
@@ -25,6 +25,11 @@ def scan(
     production: bool = False,
     packages: Sequence[str] = (),
     advisory_ids: Sequence[str] = (),
+    known_exploited: bool = False,
+    min_epss: float | None = None,
+    kev: str | os.PathLike[str] | None = None,
+    epss: str | os.PathLike[str] | None = None,
+    vex: Sequence[str | os.PathLike[str]] = (),
     settings: Sequence[str] = (),
     progress: Progress = ignore,
 ) -> ScanResult:
@@ -33,12 +38,18 @@ def scan(
     Raises CodegenieError where the command exits with 2.
     """
     only = ScanFilter(
-        severity=severity, production=production, packages=packages, advisory_ids=advisory_ids
+        severity=severity,
+        production=production,
+        packages=packages,
+        advisory_ids=advisory_ids,
+        known_exploited=known_exploited,
+        min_epss=min_epss,
     )
     snapshot = folder_snapshot(repo)
     chosen = load_settings(snapshot, settings)[ScanSettings]
     source = None if advisories is None else Path(advisories)
-    with AdvisoryStores(source, chosen.refresh_hours, progress) as stores:
+    extra = ExtraData.of(kev, epss, vex)
+    with AdvisoryStores(source, chosen.refresh_hours, progress, extra) as stores:
         return scan_snapshot(snapshot, stores, chosen, only, folder_runs(settings, progress))
 
 

@@ -13,11 +13,12 @@ from codegenie.errors import CodegenieError
 from codegenie.git import Snapshot
 from codegenie.plugins.context import GateContext
 from codegenie.plugins.hooks import InventoryReader
-from codegenie.plugins.inventory import Inventory, Unchecked
+from codegenie.plugins.inventory import Component, Inventory, Unchecked
 from codegenie.scan.findings import scan_survey
 from codegenie.scan.resolving import inventory_of
 from codegenie.scan.result import ScanResult
 from codegenie.scan.survey import Listed, Survey, lockfiles_among, survey_tree
+from codegenie.scan.vex import own_vex
 from codegenie.text import one_line, plural
 from codegenie.trust import Finding, TrustSignal
 
@@ -34,12 +35,18 @@ def vulnerability_delta(context: GateContext, reader: InventoryReader, rule: str
     unchanged = all(old.inventory.dependencies == new.inventory.dependencies for old, new in pairs)
     if context.advisories is None and unchanged and not unknown:
         return TrustSignal(True, summary="the dependencies are unchanged")
+    try:
+        vex = own_vex(context.base, settings)
+    except CodegenieError as error:
+        return TrustSignal.degraded("vex_unreadable", one_line(error.problem), error.remedy)
     findings: list[Finding] = []
     counts = dict.fromkeys(("base_findings", "head_findings", "ignored"), 0)
     with AdvisoryStores(context.advisories, settings.refresh_hours, context.progress) as stores:
         data = stores[reader.ecosystem].data
         for old, new in pairs:
-            before, after = (scan_survey(Survey([side]), stores, settings) for side in (old, new))
+            before, after = (
+                scan_survey(Survey([side]), stores, settings, vex=vex) for side in (old, new)
+            )
             for finding, message in _added(before, after, old.inventory, new.inventory):
                 path = posixpath.relpath(finding.path, context.head.repository_path(""))
                 findings.append(Finding(rule, one_line(message, 1000), path, finding.line))
@@ -91,12 +98,23 @@ def _sides(
     for now in (own, *(listed for listed in new.listed if listed.path in paths)):
         if now.ecosystem == reader.ecosystem:
             then = _counterpart(now, old) or replace(now, inventory=Inventory())
-            trusted = replace(now.inventory, exemptions=then.inventory.exemptions)
+            graph = _named_as_before(now.inventory, then.inventory)
+            trusted = replace(now.inventory, exemptions=then.inventory.exemptions, graph=graph)
             pairs.append((then, replace(now, inventory=trusted)))
     unknown = [gap for gap in new.unchecked if gap.path in paths]
     for then, now in pairs:
         unknown += [gap for gap in now.inventory.unchecked if gap not in then.inventory.unchecked]
     return pairs, unknown
+
+
+def _named_as_before(new: Inventory, old: Inventory) -> dict[str, Component]:
+    """A patch can name a folder as it likes, and so after a product that some VEX excuses."""
+    graph = dict(new.graph)
+    for key, component in new.graph.items():
+        if not component.published:
+            was = old.graph.get(key) or Component(name=f"new {key}", version="")
+            graph[key] = replace(component, name=was.name, version=was.version)
+    return graph
 
 
 def _counterpart(now: Listed, old: Survey) -> Listed | None:
@@ -115,9 +133,14 @@ def _added(
     earlier = defaultdict(list)
     for finding in before.findings:
         earlier[finding.package, finding.advisory].append(finding)
+    harmless = defaultdict(list)
+    for rule in before.ignored:
+        if rule.statement and rule.statement.status == "not_affected":
+            harmless[rule.finding.package, rule.finding.advisory].append(rule.finding)
     old_users, new_users = _dependents(old), _dependents(new)
     for finding in after.findings:
-        known = earlier[finding.package, finding.advisory]
+        flaw = finding.package, finding.advisory
+        known = [*earlier[flaw], *(had for had in harmless[flaw] if had.version != finding.version)]
         exposed = {user for had in known for user in old_users[had.package, had.version]}
         another = all(had.version != finding.version for had in known)
         spreads = another and not new_users[finding.package, finding.version] & exposed

@@ -4,17 +4,22 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from codegenie.advisories.advisory import SEVERITIES, ScanFinding
+from codegenie.advisories.exploits import with_threat
+from codegenie.advisories.feeds import EPSS, KEV
 from codegenie.advisories.priority import is_exploited
 from codegenie.advisories.settings import ScanSettings
 from codegenie.advisories.store import AdvisoryData, AdvisoryStore, AdvisoryStores
 from codegenie.errors import CodegenieError
 from codegenie.git import Snapshot
+from codegenie.git.folder import FolderSnapshot
 from codegenie.plugins.inventory import Dependency, Inventory, Unchecked
+from codegenie.scan.graph import Graph
 from codegenie.scan.ignores import Ignores
 from codegenie.scan.resolving import Runs, folder_runs
 from codegenie.scan.result import ScanResult
-from codegenie.scan.survey import Survey, survey_tree
-from codegenie.text import several
+from codegenie.scan.survey import Listed, Survey, survey_tree
+from codegenie.scan.vex import NO_VEX, Vex, VexIgnores, own_vex
+from codegenie.text import plural, several
 
 # An unknown severity may be the worst, so no filter hides it.
 _RANKS: dict[str, int] = {name: rank for rank, name in enumerate((*SEVERITIES, "unknown"))}
@@ -42,6 +47,21 @@ class ScanFilter:
                 f"--min-epss can't be {self.min_epss}.",
                 "Give a chance from 0 to 1, as 0.1 for 10%.",
             )
+
+    def require_data(self, stores: AdvisoryStores) -> None:
+        """Raises CodegenieError if it asks for what there is no data on."""
+        asked = [("--known-exploited", KEV)] if self.known_exploited else []
+        asked += [] if self.min_epss is None else [("--min-epss", EPSS)]
+        for flag, feed in asked:
+            if (loaded := stores.feed(feed, needed=True)).table is None:
+                why = loaded.problem or "With local or mirrored advisories, none is downloaded."
+                raise CodegenieError(f"{flag} needs the {feed.title}. {why}", feed.remedy)
+
+    def unscored(self, kept: Sequence[ScanFinding]) -> list[str]:
+        """A note on those that `min_epss` could not judge."""
+        count = sum(finding.epss is None and not is_exploited(finding) for finding in kept)
+        note = f"--min-epss keeps {plural(count, 'finding')} with no EPSS score."
+        return [note] if count and self.min_epss is not None else []
 
     def unknown_advisories(self, stores: Collection[AdvisoryStore]) -> list[str]:
         """A note for each. A typo, or data that is too old, must not read as an all-clear."""
@@ -84,36 +104,54 @@ def scan_snapshot(
     """The findings of every project at and below `snapshot`. A commit needs `runs`."""
     # The files come first, so that a bad one doesn't wait for a download.
     survey = survey_tree(snapshot, settings.exclude, runs=runs or folder_runs())
-    return scan_survey(survey, stores, settings, only)
+    return scan_survey(survey, stores, settings, only, vex=own_vex(snapshot, settings))
 
 
 def scan_survey(
-    survey: Survey, stores: AdvisoryStores, settings: ScanSettings, only: ScanFilter = _EVERYTHING
+    survey: Survey,
+    stores: AdvisoryStores,
+    settings: ScanSettings,
+    only: ScanFilter = _EVERYTHING,
+    *,
+    vex: Vex = NO_VEX,
 ) -> ScanResult:
     """The findings of each lockfile, in the store of its ecosystem."""
+    statements = VexIgnores(vex + Vex(stores.statements))
+    only.require_data(stores)
     used = list(dict.fromkeys(stores[listed.ecosystem] for listed in survey.listed))
+    kev, epss = stores.feed(KEV), stores.feed(EPSS)
     data = AdvisoryData.combined([store.data for store in used])
+    data = replace(data, kev=kev.data, epss=epss.data)
     inventories = [listed.inventory for listed in survey.listed]
     ignores = Ignores(settings.ignore, [rule for own in inventories for rule in own.exemptions])
     findings, ignored, filtered = [], [], 0
-    releases = set()
+    releases, graphs = set(), []
     for listed in survey.listed:
+        graphs.append(Graph.of(listed))
+        found: list[ScanFinding] = []
         for release in _releases(listed.inventory):
             releases.add((release.package, release.version, listed.ecosystem))
-            for finding in _findings(release, listed.snapshot, stores[listed.ecosystem]):
-                excused = ignores.apply(finding, listed.inventory.exemptions)
-                if not only.keeps(finding):
-                    filtered += 1
-                elif excused:
-                    ignored.append(excused)
-                else:
-                    findings.append(finding)
+            found += _findings(release, listed.snapshot, stores[listed.ecosystem])
+        if stores.extra:
+            found = [with_threat(one, kev.table, epss.table) for one in _with_use(found, listed)]
+        for finding in found:
+            by_rule = ignores.apply(finding, listed.inventory.exemptions)
+            excused = statements.apply(finding, graphs[-1]) or by_rule
+            if not only.keeps(finding):
+                filtered += 1
+            elif excused:
+                ignored.append(excused)
+            else:
+                findings.append(finding)
     names = {name for name, _, _ in releases}
     notes = [
         *data.notes,
+        *(loaded.note(feed) for feed, loaded in ((KEV, kev), (EPSS, epss)) if loaded.problem),
         *survey.notes,
         *(note for inventory in inventories for note in inventory.notes),
         *ignores.notes(findings, used),
+        *statements.notes(),
+        *only.unscored(findings),
         *(f"No scanned package is called {name}." for name in only.packages if name not in names),
         *only.unknown_advisories(used),
     ]
@@ -128,7 +166,17 @@ def scan_survey(
         notes=tuple(dict.fromkeys(notes)),
         lockfiles=tuple(listed.path for listed in survey.listed if listed.path),
         unchecked=tuple(dict.fromkeys(filter(only.minds, gaps))),
+        graphs=tuple(graphs),
     )
+
+
+def _with_use(findings: list[ScanFinding], listed: Listed) -> list[ScanFinding]:
+    snapshot, check = listed.snapshot, listed.inventory.imported
+    if not findings or check is None:
+        return findings
+    skipped = snapshot.ignored_folders if isinstance(snapshot, FolderSnapshot) else ()
+    imported = check({(one.package, one.version) for one in findings}, skipped)
+    return [replace(one, imported=imported.get((one.package, one.version))) for one in findings]
 
 
 def _releases(inventory: Inventory) -> list[Dependency]:

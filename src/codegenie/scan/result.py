@@ -1,11 +1,13 @@
 """What a scan found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 from codegenie.advisories.advisory import ScanFinding
 from codegenie.advisories.store import AdvisoryData
+from codegenie.advisories.vex import Statement
 from codegenie.plugins.inventory import Unchecked, Unscanned
+from codegenie.scan.graph import Graph
 
 NEVER = date.max
 """When an ignore expires that has no last day."""
@@ -16,6 +18,8 @@ class IgnoredFinding:
     finding: ScanFinding
     reason: str
     expires: date
+    statement: Statement | None = field(default=None, compare=False)
+    """The VEX statement that is the reason, if one is."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +38,8 @@ class ScanResult:
     """Those that were read, from the repository's root."""
     unchecked: tuple[Unchecked, ...] = ()
     """What keeps a scan without findings from being an all-clear."""
+    graphs: tuple[Graph, ...] = field(default=(), compare=False)
+    """One for each lockfile."""
 
     @property
     def spans_files(self) -> bool:

@@ -10,9 +10,11 @@ from codegenie.errors import CodegenieError
 from codegenie.fix.api import DEFAULT_BRANCH, fix
 from codegenie.forge.pull_request import Destination
 from codegenie.report.as_json import fix_document
+from codegenie.report.cyclonedx import cyclonedx
 from codegenie.report.documents.fix import PullRequest
 from codegenie.report.fix_markdown import fix_markdown
 from codegenie.report.fix_text import fix_text
+from codegenie.report.openvex import openvex
 from codegenie.text import one_line
 from codegenie.trust.confidence import LEVELS
 
@@ -30,6 +32,7 @@ def _seconds(_context: click.Context, _flag: click.Parameter, text: str | None) 
 
 @click.command("fix")
 @options.filter_options
+@options.priority_options
 @options.repo_argument
 @options.advisories_option
 @click.option("--dry-run", is_flag=True, help="Show the plan; gate nothing and write nothing.")
@@ -68,7 +71,7 @@ def _seconds(_context: click.Context, _flag: click.Parameter, text: str | None) 
 @options.waive_option
 @options.set_option
 @options.jail_option
-@options.format_option("markdown")
+@options.format_option("markdown", "openvex", "cyclonedx")
 def command(output_format: str, pr: bool, **flags: Any) -> None:
     """Upgrade vulnerable dependencies, on a branch that has passed the gate.
 
@@ -78,6 +81,11 @@ def command(output_format: str, pr: bool, **flags: Any) -> None:
     """
     if pr and flags["dry_run"]:
         raise CodegenieError("--dry-run writes no branch for --pr to push.", "Pass one of them.")
+    if flags["dry_run"] and output_format in ("openvex", "cyclonedx"):
+        raise CodegenieError(
+            f"--dry-run writes no branch for --format {output_format} to describe.",
+            "Pass that format to `codegenie scan`.",
+        )
     destination = Destination.of(flags["repo"], flags["branch"], say) if pr else None
     try:
         with live_progress() as progress:
@@ -100,4 +108,6 @@ def _formats(pull: PullRequest | None) -> dict[str, Any]:
         "text": lambda result: fix_text(result) + line,
         "markdown": lambda result: fix_markdown(result) + line,
         "json": lambda result: fix_document(result, pull),
+        "openvex": openvex,
+        "cyclonedx": cyclonedx,
     }

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import click
 from click.core import ParameterSource
 
+from codegenie.advisories.exploits import anchored
 from codegenie.advisories.settings import ScanSettings
 from codegenie.cache import scratch_folder
 from codegenie.cli import options
@@ -82,6 +83,7 @@ def command() -> None:
 
 @command.command("scan")
 @options.filter_options
+@options.priority_options
 @_run_flags(timeout_s=900)
 def scan(**flags: Any) -> None:
     """Show which repositories in LIST have which advisories."""
@@ -90,6 +92,7 @@ def scan(**flags: Any) -> None:
 
 @command.command("fix")
 @options.filter_options
+@options.priority_options
 @click.option("--dry-run", is_flag=True, help="Show the plans; gate nothing and write nothing.")
 @click.option(
     "--best-effort",
@@ -146,6 +149,8 @@ def _run(
     _refuse_misplaced_flags(temporal is not None)
     with scratch_folder() as empty:  # a bad --set is one error, not one for each repository
         settings = load_settings(FolderSnapshot(empty), flags["settings"])[ScanSettings]
+    flags |= {name: flags[name] and anchored(flags[name]) for name in ("kev", "epss")}
+    flags["vex"] = tuple(map(os.path.abspath, flags["vex"]))
     plan = FleetPlan(
         **(flags if temporal is None else flags | {"jail": None}),
         advisories=_absolute(advisories),

@@ -5,7 +5,9 @@ import click
 from codegenie.cli import options
 from codegenie.cli.output import live_progress, publish
 from codegenie.report.as_json import scan_document
+from codegenie.report.cyclonedx import cyclonedx
 from codegenie.report.github import scan_annotations
+from codegenie.report.openvex import openvex
 from codegenie.report.sarif import scan_sarif
 from codegenie.report.scan_markdown import scan_markdown
 from codegenie.report.scan_text import scan_text
@@ -16,6 +18,8 @@ _FORMATS: dict[str, Any] = {
     "json": scan_document,
     "markdown": scan_markdown,
     "sarif": scan_sarif,
+    "openvex": openvex,
+    "cyclonedx": cyclonedx,
 }
 
 
@@ -23,8 +27,9 @@ _FORMATS: dict[str, Any] = {
 @options.repo_argument
 @options.advisories_option
 @options.filter_options
+@options.priority_options
 @options.set_option
-@options.format_option("markdown", "sarif")
+@options.format_option("markdown", "sarif", "openvex", "cyclonedx")
 def command(output_format: str, **flags: Any) -> None:
     """List the known vulnerabilities of the locked dependencies.
 
