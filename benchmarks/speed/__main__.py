@@ -10,15 +10,17 @@ from measure import Cost, median_of
 from rows import Bench
 
 ROWS = {
-    "first": ("First `verify`", "the by-hand pipeline", 1.2),
-    "later": ("A later source patch that passes", "the by-hand pipeline", 0.6),
-    "moved": ("The same, after a commit has moved the base", "the by-hand pipeline", 0.6),
-    "error": ("A later patch with a type error", "`npm ci && tsc --noEmit`", 0.25),
-    "leaf": ("`typecheck` after an edit to a leaf", "`tsc --noEmit`", 0.5),
-    "upgrade": ("A later dependency patch", "no `upgrade` or `supply_chain`", 1.3),
-    "scan": ("`scan`, 200,000 advisories", "`osv-scanner --offline`", 0.25),
-    "fix": ("`fix`", "`npm audit fix`, then the pipeline", 2.0),
+    "first": ("First `verify`", "the by-hand pipeline", "1.2x"),
+    "later": ("A later source patch that passes", "the by-hand pipeline", "0.6x"),
+    "moved": ("The same, after a commit has moved the base", "the by-hand pipeline", "0.6x"),
+    "error": ("A later patch with a type error", "`npm ci && tsc --noEmit`", "0.25x"),
+    "leaf": ("`typecheck` after an edit to a leaf", "`tsc --noEmit`", "0.5x"),
+    "upgrade": ("A later dependency patch", "no `upgrade` or `supply_chain`", "1.3x"),
+    "index": ("A first `scan`, which builds the index", "`osv-scanner --offline`", "none"),
+    "scan": ("A later `scan`", "`osv-scanner --offline`", "0.25x"),
+    "fix": ("`fix`", "`npm audit fix`, then the pipeline", "2x"),
 }
+_SCANS = {"index", "scan"}
 # Every generated file calls it.
 _RELEASES = ("zod@3.24.1", "zod@3.24.2")
 # tsc needs about 1 MB for each generated file.
@@ -30,6 +32,7 @@ _ROOMY_HEAP = "NODE_OPTIONS=--max-old-space-size=12288"
 @click.option("--leaf", metavar="PATH", help="With REPO: a TypeScript file that few others import.")
 @click.option("--releases", nargs=2, metavar="A@1 A@2", help="With REPO: two harmless upgrades.")
 @click.option("--files", default=500, help="Without REPO: the size of the generated project.")
+@click.option("--records", default=200_000, help="The advisories for `scan` and `index`.")
 @click.option("--runs", default=3)
 @click.option("--row", "rows", multiple=True, type=click.Choice(list(ROWS)), default=list(ROWS))
 @click.option("--advisories", type=click.Path(exists=True, resolve_path=True, path_type=Path))
@@ -41,6 +44,7 @@ def main(
     leaf: str | None,
     releases: tuple[str, str] | None,
     files: int,
+    records: int,
     runs: int,
     rows: list[str],
     advisories: Path | None,
@@ -60,18 +64,20 @@ def main(
         if "upgrade" in rows and not releases:
             raise click.UsageError("With REPO, the row `upgrade` needs --releases.")
         variables = dict(pair.partition("=")[::2] for pair in env)
-        bench = Bench(repo.resolve(), leaf, scratch, variables, advisories)
-        bench.warm_up()
+        bench = Bench(repo.resolve(), leaf, scratch, variables, advisories, records)
+        if set(rows) - _SCANS:
+            bench.warm_up()
         for run in range(1, runs + 1):
             click.echo(f"Run {run} of {runs}", err=True)
-            if set(rows) - {"upgrade", "scan", "fix"}:
+            if set(rows) - {"upgrade", "fix", *_SCANS}:
                 for row, ours, peer in bench.run(rows):
                     costs[row].append((ours, peer))
             if releases and "upgrade" in rows:
                 costs["upgrade"].append(bench.upgrade(releases))
-            for row, once in (("scan", bench.scan), ("fix", bench.fix)):
-                if row in rows:
-                    costs[row].append(once())
+            for row, ours, peer in bench.scan() if _SCANS & set(rows) else ():
+                costs[row].append((ours, peer))
+            if "fix" in rows:
+                costs["fix"].append(bench.fix())
     _print({row: tuple(map(median_of, zip(*costs[row], strict=True))) for row in rows})
 
 
@@ -81,7 +87,7 @@ def _print(medians: dict[str, tuple[Cost, ...]]) -> None:
     for row, (ours, peer) in medians.items():
         work, beside, goal = ROWS[row]
         click.echo(
-            f"| {work} | {beside} | {goal}x | {ours.wall_s / peer.wall_s:.3f}x "
+            f"| {work} | {beside} | {goal} | {ours.wall_s / peer.wall_s:.3f}x "
             f"| {ours.cpu_s / peer.cpu_s:.3f}x | {ours.wall_s:.1f} / {peer.wall_s:.1f} "
             f"| {ours.own_mb:.0f} | {ours.peak_mb:.0f} / {peer.peak_mb:.0f} |"
         )

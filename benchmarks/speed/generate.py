@@ -3,6 +3,7 @@
 import json
 import subprocess
 import zipfile
+from itertools import cycle
 from pathlib import Path
 
 MANIFEST = {
@@ -129,19 +130,24 @@ def generate_project(folder: Path, files: int) -> str:
 
 
 def pad_advisories(source: Path, target: Path, records: int) -> None:
-    """`source`, filled up with reports of malicious packages, as most of OSV's npm export is."""
+    """`source`, filled up with reports of malicious packages, as most of OSV's npm export is.
+
+    Each is one of its own such reports under a new name, since a reader's time follows their size.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
     target.write_bytes(source.read_bytes())
     with zipfile.ZipFile(target, "a", zipfile.ZIP_DEFLATED) as archive:
-        for number in range(records - len(archive.namelist())):
-            affected = {
-                "package": {"ecosystem": "npm", "name": f"generated-package-{number}"},
-                "ranges": [{"type": "SEMVER", "events": [{"introduced": "0"}]}],
-            }
-            record = {
+        names = archive.namelist()
+        models = [json.loads(archive.read(name)) for name in names if name.startswith("MAL-")]
+        if not models:
+            raise SystemExit(f"{source} has no MAL- record to make more from.")
+        for number, record in zip(range(records - len(names)), cycle(models)):
+            name = f"generated-package-{number}"
+            package = {"ecosystem": "npm", "name": name, "purl": f"pkg:npm/{name}"}
+            copy = record | {
                 "id": f"MAL-0000-{number}",
-                "modified": "2025-01-01T00:00:00Z",
-                "summary": f"Generated record {number}",
-                "affected": [affected],
+                "affected": [entry | {"package": package} for entry in record["affected"]],
             }
-            archive.writestr(f"{record['id']}.json", json.dumps(record))
+            if "aliases" in record:
+                copy["aliases"] = [f"{alias}-{number}" for alias in record["aliases"]]
+            archive.writestr(f"{copy['id']}.json", json.dumps(copy))

@@ -1,5 +1,7 @@
 """The rows of the table. Each gives one run's cost for codegenie and for its peer."""
 
+import json
+import re
 import shutil
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,7 +21,7 @@ INSTALL = ["npm", "ci", "--no-audit", "--prefer-offline"]
 TSC = ["./node_modules/.bin/tsc", "--noEmit"]
 REST = (["npm", "run", "build"], ["npm", "test"])
 LIMITS = ("typecheck.timeout_s=900", "jail.memory_mb=16384")
-RECORDS = 200_000
+MENDED_PEER = (2, 2, 3)
 
 
 @dataclass
@@ -30,6 +32,7 @@ class Bench:
     env: Mapping[str, str]
     """For all but the install, on both sides."""
     advisories: Path | None
+    records: int
 
     def warm_up(self) -> None:
         """Fill npm's download cache, so that neither side waits for the network."""
@@ -95,26 +98,43 @@ class Bench:
             self._codegenie(ours, cache, ["scan", data], [0, 1])  # builds the index
             return self._codegenie(ours, cache, ["fix", data, *self._flags], [0, 1]), peer
 
-    def scan(self) -> tuple[Cost, Cost]:
-        if not shutil.which("osv-scanner"):
-            raise SystemExit("The row `scan` needs osv-scanner on PATH.")
-        args = ["scan", f"--advisories={self._padded}"]
-        self._codegenie(self.origin, self.scratch / "cache", args, [0, 1])  # builds the index
-        ours = self._codegenie(self.origin, self.scratch / "cache", args, [0, 1])
-        peer = ["osv-scanner", "scan", "source", "--offline", "-L", "package-lock.json"]
+    def scan(self) -> Iterator[tuple[str, Cost, Cost]]:
+        """With an empty cache, which builds the index, and then again."""
+        args, cache = ["scan", f"--advisories={self._padded}"], self.scratch / uuid4().hex
+        argv = ["osv-scanner", "scan", "source", "--offline", "-L", "package-lock.json"]
         database = {"OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY": str(self.scratch / "osv")}
-        return ours, measure(peer, self.origin, database, exits=(0, 1))
+        peer = measure(argv, self._peers_project, database, exits=(0, 1))
+        for row in ("index", "scan"):
+            yield row, self._codegenie(self.origin, cache, args, [0, 1]), peer
+        remove(cache)
+
+    @cached_property
+    def _peers_project(self) -> Path:
+        """Early releases copy every record for each package, a fault that would be all we timed."""
+        if not shutil.which("osv-scanner"):
+            raise SystemExit("The rows `scan` and `index` need osv-scanner on PATH.")
+        said = subprocess.check_output(["osv-scanner", "--version"], text=True)
+        version = tuple(map(int, re.findall(r"\d+", said)[:3]))
+        print(said.partition("\n")[0])
+        if version >= MENDED_PEER:
+            return self.origin
+        print("It gets a lockfile of one package, so its time is that of reading the archive.")
+        lockfile = {"lockfileVersion": 3, "packages": {"node_modules/ms": {"version": "2.1.3"}}}
+        folder = self.scratch / "one-package"
+        folder.mkdir()
+        (folder / "package-lock.json").write_text(json.dumps(lockfile))
+        return folder
 
     @property
     def _data(self) -> Path:
         if self.advisories is None:
-            raise SystemExit("The rows `scan` and `fix` need --advisories.")
+            raise SystemExit("The rows `scan`, `index` and `fix` need --advisories.")
         return self.advisories
 
     @cached_property
     def _padded(self) -> Path:
         path = self.scratch / "osv/osv-scanner/npm/all.zip"
-        pad_advisories(self._data, path, RECORDS)
+        pad_advisories(self._data, path, self.records)
         return path
 
     @property
