@@ -34,11 +34,15 @@ from codegenie.report.verify_text import explanation, verify_text
 
 # Processes, files, git, the cache and text.
 from codegenie.cache import cache_key, cached_folder, download_store, load_bytes, store_bytes
+from codegenie.errors import OutOfMemory
 from codegenie.exec import BinaryNotAllowed, BinaryNotFound, SubprocessJail, run, select_jail
 from codegenie.exec.allowed import locate
+from codegenie.exec.cores import cores
 from codegenie.exec.job import Loopback, Overlays
+from codegenie.exec.logs import append_to_log
 from codegenie.exec.loopback import open_loopback
 from codegenie.exec.overlays import mount_overlays
+from codegenie.exec.process import stop_children_of
 from codegenie.exec.server import Server
 from codegenie.files import MAX_NESTING, ROOT, decode, parse_json_object
 from codegenie.files import read_within, refuse_conflict, remove, resolve, write_atomically
@@ -49,4 +53,4 @@ from codegenie.git import Repository, changes_between, open_repository
 from codegenie.git.command import Git
 from codegenie.git.snapshot import MAX_FILE_BYTES
 from codegenie.llm.keys import KEY_VARIABLES
-from codegenie.text import Progress, first_few, one_line, plural, printable, tail
+from codegenie.text import Progress, first_few, ignore, one_line, plural, printable, tail

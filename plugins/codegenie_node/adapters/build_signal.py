@@ -1,16 +1,23 @@
 """`build`: the build is no worse than the base's."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from codegenie import GateContext, TrustSignal, register_signal_kind
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.runtime.blame import blame, not_ready, turned_off
 from codegenie_node.runtime.hosts import with_refused_hosts
-from codegenie_node.runtime.side import Side, Sides
+from codegenie_node.runtime.recall import has_the_bases_files, recalled, would_recur
+from codegenie_node.runtime.side import Sides
 from codegenie_node.runtime.steps import build_scripts
 from codegenie_node.settings import BuildSettings
 from codegenie_node.testrun.outline import every, leaves, outline
-from codegenie_node.typecheck.failed_build import compare_errors, errors_of, steps_after_compiler
+from codegenie_node.typecheck.failed_build import (
+    Errors,
+    compare_errors,
+    errors_of,
+    steps_after_compiler,
+)
 
 _REMEDY = (
     "Make the build work at the base; `codegenie init` finds what it needs. Give it a variable "
@@ -40,13 +47,13 @@ def _judge(context: GateContext) -> TrustSignal:
         built = sides.head.built
     except StepFailed as failure:
         return not_ready(failure)
+    if has_the_bases_files(context, context.head):
+        _at_the_base(context)  # it costs nothing now, and later runs may need it
     if built.failure:
-        # `fix` judges the base against itself, for which one build will do.
-        base = sides.head if context.base.tree_id == context.head.tree_id else sides.base
-        signal = blame(built.failure, lambda: base.built.require(), _REMEDY)
+        signal = blame(built.failure, lambda: _at_the_base(context).require(), _REMEDY)
         if signal.details.get("degraded_reason") != "base_fails_too":
             return signal
-        compared = _compared(context, base, sides.head)
+        compared = _compared(context, errors_of(built))
         if isinstance(compared, str):
             return replace(signal, summary=f"{signal.summary}; {compared}".removesuffix("; "))
         return compared
@@ -55,15 +62,36 @@ def _judge(context: GateContext) -> TrustSignal:
     return TrustSignal(True, {"commands": commands}, summary=f"{what} succeeded")
 
 
-def _compared(context: GateContext, base: Side, head: Side) -> TrustSignal | str:
+class _Outcome(NamedTuple):
+    failure: StepFailed | None
+    errors: Errors | None
+
+    def require(self) -> None:
+        if self.failure:
+            raise self.failure
+
+
+def _at_the_base(context: GateContext) -> _Outcome:
+    """Raises StepFailed if the base can't be installed."""
+
+    def build_it() -> _Outcome:
+        sides = context.shared(Sides)
+        # `fix` judges the base against itself, for which one build will do.
+        built = (sides.head if has_the_bases_files(context, context.head) else sides.base).built
+        return _Outcome(built.failure, errors_of(built))
+
+    return recalled(context, "build", build_it, lambda found: would_recur(context, found.failure))
+
+
+def _compared(context: GateContext, after: Errors | None) -> TrustSignal | str:
     """The signal for two builds that fail, or what is known of why they can't be compared."""
     try:
-        before, after = errors_of(base.built), errors_of(head.built)
+        before = _at_the_base(context).errors
     except StepFailed:
         return ""
     if not before or not after or (script := after.failure.script) != before.failure.script:
         return ""
-    old, new = (outline(side.snapshot, script) for side in (base, head))
+    old, new = (outline(side, script) for side in (context.base, context.head))
     in_turn = not any(
         s.moved or (s.call and (s.call.parallel or s.call.across)) for s in every(new)
     )

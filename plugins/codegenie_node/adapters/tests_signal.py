@@ -1,6 +1,9 @@
 """`tests`: the tests are no worse than the base's."""
 
+import tempfile
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from codegenie import GateContext, TrustSignal, register_signal_kind
 from codegenie.ext import one_line
@@ -11,7 +14,7 @@ from codegenie_node.runtime.blame import not_checked, not_ready, turned_off
 from codegenie_node.runtime.services.remarks import NO_SERVICE, with_services
 from codegenie_node.runtime.side import Sides
 from codegenie_node.settings import TestsSettings
-from codegenie_node.testrun import left_out
+from codegenie_node.testrun import left_out, narrow
 from codegenie_node.testrun.guesses import unless_a_guess_hides_a_failure
 from codegenie_node.testrun.judge import judge_tests
 from codegenie_node.testrun.selection import Selection
@@ -43,7 +46,9 @@ def tests(context: GateContext) -> TrustSignal:
         context.shared(Sides).head.installed.require()
     except StepFailed as failure:
         return not_ready(failure)
-    if may_move_packages(context):
+    if context.faults.keys() == {"tests"} and (narrowed := _only_failed_files(context)):
+        return narrowed
+    if "upgrade" in context.kinds and may_move_packages(context):
         from codegenie_node.impact.answers.watch import watch_the_tests  # for `upgrade`
 
         context.shared(watch_the_tests)
@@ -54,6 +59,17 @@ def tests(context: GateContext) -> TrustSignal:
     except StepFailed as failure:
         signal = _not_compared(failure)
     return with_services(signal, context)
+
+
+def _only_failed_files(context: GateContext) -> TrustSignal | None:
+    """For a narrow run. None if the earlier failures are not those of some files."""
+    if not (earlier := narrow.failed_tests(context, context.faults["tests"])):
+        return None
+    with suppress(StepFailed):  # the whole run tells why
+        if signal := narrow.judge_again(context, earlier):
+            return signal
+    scratch = Path(tempfile.mkdtemp(dir=context.scratch, prefix=""))
+    return tests(replace(context, scratch=scratch, faults={"tests": TrustSignal(False)}))
 
 
 def _not_compared(failure: StepFailed) -> TrustSignal:

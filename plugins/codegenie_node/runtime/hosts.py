@@ -68,6 +68,10 @@ def note_refusals(context: RunContext, step: str, done: Completed) -> None:
     context.shared(_refused).setdefault(_TABLES[step], set()).update(hosts)
 
 
+def take_over_refusals(context: RunContext, other: RunContext, table: str) -> None:
+    context.shared(_refused).setdefault(table, set()).update(refused_hosts(other, table))
+
+
 def _listed(context: RunContext, table: str) -> list[str]:
     settings = context.settings
     return {

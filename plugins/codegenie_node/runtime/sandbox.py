@@ -2,17 +2,18 @@
 
 import posixpath
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from codegenie import Completed, Job, Snapshot
-from codegenie.ext import JailSettings, Loopback, RunContext, decode
+from codegenie.ext import JailSettings, Loopback, OutOfMemory, RunContext, decode
 from codegenie_node.managers.download import Downloaded
 from codegenie_node.managers.package_map import is_downloaded, locate, read_downloaded
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.project.manifest import manifests
 from codegenie_node.project.scripts import Script
+from codegenie_node.runtime.ahead import Crowded, running_ahead
 from codegenie_node.runtime.checkout import Checkout, add_dependencies, met_an_overlays_limits
 from codegenie_node.runtime.hosts import note_refusals, with_hosts
 from codegenie_node.runtime.sealed import SealedFiles
@@ -76,7 +77,10 @@ class Sandbox:
         access: Access = _NOTHING_MORE,
         folder: str = "",
     ) -> Completed:
-        """Run a tool of ours, offline but for the hosts of `step`, whose log gets its output."""
+        """Run a tool of ours, offline but for the hosts of `step`, whose log gets its output.
+
+        Raises Crowded, but only during the type check.
+        """
         toolchain = self.downloaded.toolchain
         read_only = [self.checkout.root] if access.instead else []
         job = Job(
@@ -92,9 +96,19 @@ class Sandbox:
             memory_mb=self.context.settings[JailSettings].memory_mb,
             log=self.context.logs / f"{self.side}-{step}.log",
         )
-        done = self.context.jail.run(with_hosts(job, self.context, step))
+        done = self._unless_crowded(with_hosts(job, self.context, step))
         note_refusals(self.context, step, done)
         return done
+
+    def _unless_crowded(self, job: Job) -> Completed:
+        if not (beside := running_ahead(self.context)):
+            return self.context.jail.run(job)
+        with suppress(OutOfMemory):
+            if not (done := self.context.jail.run(job)).timed_out:
+                return done
+        for ahead in beside:
+            ahead.stop()
+        raise Crowded
 
     def run_script(
         self,

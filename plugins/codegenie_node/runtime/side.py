@@ -5,8 +5,10 @@
 Each stage is made once, from the one before it. So the base costs nothing until it is needed.
 """
 
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from typing import TypeVar, cast
 
 from codegenie import GateContext, Snapshot
@@ -16,9 +18,17 @@ from codegenie_node.managers.protocol import manager_of
 from codegenie_node.managers.skeleton import download
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.manifest import MANIFEST
+from codegenie_node.runtime.ahead import Ahead, Crowded
 from codegenie_node.runtime.node import tools_of
 from codegenie_node.runtime.sandbox import NeedsCopy, Sandbox, open_sandbox
-from codegenie_node.runtime.steps import Built, Installed, build, install
+from codegenie_node.runtime.steps import (
+    Built,
+    Installed,
+    ScriptFailed,
+    build,
+    build_scripts,
+    install,
+)
 from codegenie_node.settings import InstallSettings
 
 T = TypeVar("T")
@@ -36,9 +46,12 @@ class Side:
         self.snapshot = snapshot
         self.name = name
         self._plain = plain
+        self._root = context.scratch / (f"{name}-plain" if plain else name)
         self._stages: dict[Stage[object], object] = {}
         self._may_overlay = context.jail.has_overlays and context.settings[InstallSettings].overlay
         self._mounts = context.cleanup.enter_context(ExitStack())
+        self._ahead: Ahead[Built] | None = None
+        self._ahead_is_installed = threading.Event()
 
     @property
     def downloaded(self) -> Downloaded:
@@ -70,19 +83,58 @@ class Side:
         return cast(T, result)
 
     def attempt(self, work: Stage[T]) -> T:
-        """Do `work`. If the overlay hinders one of its scripts, start over without, and retry."""
+        """Do `work`. If the overlay or a busy machine hinders one of its scripts, start over."""
         try:
             return work(self)
         except NeedsCopy:
-            self._start_over_with_a_copy()
-            return work(self)
+            self._may_overlay = False
+            self._start_over("with a copy of the dependencies")
+        except Crowded:
+            self._start_over("with nothing else running")
+        return self.attempt(work)
 
-    def _start_over_with_a_copy(self) -> None:
-        self.context.progress(f"Starting over at the {self.name}, with a copy of the dependencies")
+    def build_ahead(self) -> None:
+        """Start the build in a second sandbox, so that the first can be read meanwhile.
+
+        Call it once the install has succeeded. `built` then takes that sandbox for this side's.
+        """
+        downloaded = self.downloaded
+
+        def work(context: RunContext) -> Built:
+            root = context.scratch / self.name
+            sandbox = open_sandbox(context, self.name, downloaded, root, context.cleanup)
+            installed = install(sandbox).require()
+            self._ahead_is_installed.set()
+            return build(installed)
+
+        # A real copy of the dependencies would cost more than it saves.
+        if self.installed.sandbox.checkout.overlays or not downloaded.trees:
+            self._ahead = Ahead(self.context, work)
+
+    def _built_ahead(self) -> Built | None:
+        """None where building here is quicker, or might end otherwise."""
+        ahead, self._ahead = self._ahead, None
+        if ahead is None:
+            return None
+        if not self._ahead_is_installed.is_set():
+            ahead.stop()
+            return None
+        for script in build_scripts(self.context, self.snapshot):
+            self.context.progress(f"Running {script} at the {self.name}")
+        built = ahead.wait()
+        if not built or (isinstance(built.failure, ScriptFailed) and built.failure.done.timed_out):
+            return None
+        ahead.take_over(self.name, "build", self._mounts)
+        sandbox = replace(built.sandbox, context=self.context)
+        self._stages |= {Side._open: sandbox, Side._install: Installed(sandbox)}
+        return Built(sandbox, built.failure)
+
+    def _start_over(self, how: str) -> None:
+        self.context.progress(f"Starting over at the {self.name}, {how}")
         self._mounts.close()
-        remove(self.once(Side._open).checkout.root)
+        for folder in (self._root, self._root.with_name(f"{self._root.name}.written")):
+            remove(folder)
         finished, self._stages = self._stages, {Side._download: self.downloaded}
-        self._may_overlay = False
         for stage in finished:
             with suppress(StepFailed):
                 self.once(stage)
@@ -98,8 +150,7 @@ class Side:
 
     def _open(self) -> Sandbox:
         mounts = self._mounts if self._may_overlay else None
-        root = self.context.scratch / (f"{self.name}-plain" if self._plain else self.name)
-        return open_sandbox(self.context, self.name, self.downloaded, root, mounts)
+        return open_sandbox(self.context, self.name, self.downloaded, self._root, mounts)
 
     def _install(self) -> Installed:
         downloaded, base = self.downloaded, self.context.base
@@ -109,7 +160,7 @@ class Side:
         return install(self.once(Side._open))
 
     def _build(self) -> Built:
-        return build(self.installed)
+        return self._built_ahead() or build(self.installed)
 
 
 class Sides:

@@ -8,13 +8,13 @@ import posixpath
 import re
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
-from codegenie import Snapshot
+from codegenie import Change, Snapshot
 from codegenie.ext import resolve
 from codegenie_node.managers.download import Downloaded
-from codegenie_node.managers.protocol import manager_of
+from codegenie_node.managers.protocol import SETTINGS_FILES, manager_of
 from codegenie_node.project import npmrc
 from codegenie_node.project.manifest import manifests
 from codegenie_node.project.paths import TYPESCRIPT, is_declaration, is_test_path
@@ -38,6 +38,12 @@ def trust_settings(base: Snapshot, checkout: Checkout) -> None:
     for path, content in manager_of(snapshot).trusted_settings(base, snapshot):
         if checkout.read(path) != content:
             checkout.clear(path) if content is None else checkout.write(path, content)
+
+
+def changes_trusted_settings(changes: Iterable[Change]) -> bool:
+    """Then the head runs with other settings than the same files would have as a base."""
+    paths = (path for change in changes for path in (change.old, change.new) if path)
+    return any(posixpath.basename(path) in SETTINGS_FILES for path in paths)
 
 
 def is_judged(path: str) -> bool:

@@ -54,6 +54,11 @@ def place_watcher(probe: Path, watch: Watch, project: Path) -> Path:
     return observed
 
 
+def place_filter(probe: Path, files: Sequence[Path]) -> None:
+    """Have a probe keep the runners to these test files."""
+    (probe / "only.json").write_text(json.dumps(list(map(str, files))))
+
+
 def place_probe(probe: Path, node: Path, keep_going: bool) -> str:
     """Copy the probe to where a jail may read it, and return the option that loads it."""
     shim = probe / "bin/node"

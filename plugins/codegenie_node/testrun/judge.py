@@ -1,5 +1,6 @@
 """Which runs of the tests a verdict takes: the head's, then the base's, then each again."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from codegenie import Finding, GateContext, TrustSignal
@@ -10,6 +11,8 @@ from codegenie_node.runtime.side import Sides
 from codegenie_node.testrun import machinery
 from codegenie_node.testrun.causes import finds_no_tests
 from codegenie_node.testrun.compare import identity
+from codegenie_node.testrun.passed import load_passed, store_passed
+from codegenie_node.testrun.run import SuiteRun
 from codegenie_node.testrun.shared import SuiteRuns, run_afresh
 from codegenie_node.testrun.verdict import NO_TESTS_REMEDY, SuiteComparison
 from codegenie_node.testrun.wording import MAX_FINDINGS, passed
@@ -19,7 +22,10 @@ _FLAKY_REMEDY = "Find out whether the patch makes the test unreliable. If not, r
 
 def judge_tests(context: GateContext) -> TrustSignal:
     """Raises StepFailed if a side that it needs can't be installed."""
-    return with_refused_hosts(_judge(context), context, "tests")
+    signal = _judge(context)
+    if signal.passed:
+        store_passed(context, context.shared(SuiteRuns).head)
+    return with_refused_hosts(signal, context, "tests")
 
 
 def _judge(context: GateContext) -> TrustSignal:
@@ -34,10 +40,12 @@ def _judge(context: GateContext) -> TrustSignal:
     good = head.green and bool(ran) and not late and not head.failed_guesses
     if good and not machinery.may_hide_tests(context, head):
         return passed(context.head, head)
+    if good and head.runners and (signal := _against_a_passed_head(context, head)):
+        return signal
     # `fix` judges the base against itself, for which one run will do.
     same = context.base.tree_id == context.head.tree_id and not (late or head.stopped_at_failure)
     try:
-        base = head if same else runs.base
+        base = head if same else runs.base_here if late else runs.base
     except StepFailed as failure:
         if good and failure.patch_may_be_at_fault:
             return passed(
@@ -55,6 +63,15 @@ def _judge(context: GateContext) -> TrustSignal:
     if any(step.done.timed_out for step in head.steps) and not head.stopped_at_failure:
         return first.judge()
     return _confirm(first, sides, runs)
+
+
+def _against_a_passed_head(context: GateContext, head: SuiteRun) -> TrustSignal | None:
+    """A pass, if the base has passed as a head, and all its tests still run."""
+    with suppress(StepFailed):
+        if base := load_passed(context):
+            signal = SuiteComparison(context, base, head).judge()
+            return signal if signal.passed else None
+    return None
 
 
 def _confirm(first: SuiteComparison, sides: Sides, runs: SuiteRuns) -> TrustSignal:

@@ -3,11 +3,13 @@
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from codegenie import Finding, GateContext, TrustSignal
 from codegenie.ext import first_few, one_line
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.scripts import Script
+from codegenie_node.runtime.recall import recalled, would_recur
 from codegenie_node.runtime.side import Side, Sides
 from codegenie_node.runtime.steps import run_scripts
 from codegenie_node.settings import TestsSettings
@@ -39,7 +41,7 @@ def run_apart(context: GateContext, scripts: Sequence[Trimmed]) -> Apart:
         else:
             alike = [old for old in at_base if old.place == cut.place]
             before = next((old for old in alike if _script(old) == _script(cut)), alike[0])
-            if failure_of(_script(before), sides.base):
+            if failure_at_the_base(_script(before), context):
                 found.left_out.append(cut)
             else:
                 found.broken.append((_script(cut), failure))
@@ -107,6 +109,12 @@ def _script(cut: Cut) -> Script:
 def failure_of(script: Script, side: Side) -> StepFailed | None:
     settings = side.context.settings[TestsSettings]
     return side.attempt(lambda s: run_scripts(s.built.sandbox, [script], "tests", settings))
+
+
+def failure_at_the_base(script: Script, context: GateContext) -> StepFailed | None:
+    base = context.shared(Sides).base
+    run = partial(failure_of, script, base)
+    return recalled(context, script, run, lambda failure: would_recur(context, failure))
 
 
 def _reason(cut: Cut) -> str:

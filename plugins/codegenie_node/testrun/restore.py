@@ -11,6 +11,7 @@ from codegenie import Snapshot
 from codegenie.ext import RunContext
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.paths import EXTENSION
+from codegenie_node.runtime.recall import recalled
 from codegenie_node.runtime.sandbox import Sandbox
 from codegenie_node.runtime.side import Side
 from codegenie_node.runtime.writes import OUTPUT_FOLDER, is_judged, may_be_output, trust_settings
@@ -30,8 +31,12 @@ def restore_tests(side: Side) -> None:
 
 
 def _output_at_the_base(context: RunContext) -> set[str]:
+    def build_it() -> tuple[set[str], StepFailed | None]:
+        built = Side(context, context.base, "base-output").built
+        return _output_of(built.sandbox), built.failure
+
     with suppress(StepFailed):
-        return _output_of(Side(context, context.base, "base-output").built.sandbox)
+        return recalled(context, "output", build_it, lambda found: not found[1])[0]
     return set()
 
 

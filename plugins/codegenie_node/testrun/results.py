@@ -42,7 +42,7 @@ class Case:
         if not self.suite or self.error.startswith("AssertionError"):
             return self.error
         headline = self.error.partition("\n")[0]
-        return _VARYING.sub("", headline.replace(self.file, ""))
+        return without_what_varies(headline.replace(self.file, ""))
 
 
 @dataclass(frozen=True)
@@ -93,6 +93,10 @@ def parse_results(runs: Iterable[bytes], project: str) -> Results:
                 cases.append(_case(record, project))
         complete = complete and last == "end"
     return Results(frozenset(runners), tuple(cases), complete)
+
+
+def without_what_varies(text: str) -> str:
+    return _VARYING.sub("", text)
 
 
 def last_words(output: str) -> str:

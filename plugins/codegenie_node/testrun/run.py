@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,7 +18,7 @@ from codegenie_node.runtime.side import Side
 from codegenie_node.runtime.writes import is_judged, trust_settings
 from codegenie_node.settings import TestsSettings
 from codegenie_node.testrun.commands import is_lone_runner, runs_nothing
-from codegenie_node.testrun.instrument import Watch, place_probe, place_watcher
+from codegenie_node.testrun.instrument import Watch, place_filter, place_probe, place_watcher
 from codegenie_node.testrun.restore import restore_tests
 from codegenie_node.testrun.results import Case, Results, read_results
 from codegenie_node.testrun.selection import test_scripts
@@ -119,8 +120,12 @@ class SuiteRun:
         return [step for step in self.steps if not step.results.runners and not step.idle]
 
 
-def run_suite(side: Side, *, keep_going: bool = False, watch: Watch | None = None) -> SuiteRun:
+def run_suite(
+    side: Side, *, keep_going: bool = False, watch: Watch | None = None, only: Sequence[str] = ()
+) -> SuiteRun:
     """With `keep_going`, a script goes on past a runner whose tests fail.
+
+    With `only`, the runners that can do so leave out all other test files.
 
     Raises StepFailed if the install or a service fails. A failed build is for its own signal.
     """
@@ -136,7 +141,7 @@ def run_suite(side: Side, *, keep_going: bool = False, watch: Watch | None = Non
             if failed and not inferred:
                 return SuiteRun(failed)
             services = access or Access()
-            steps = (_run(sandbox, script, services, keep_going, watch) for script in scripts)
+            steps = (_run(sandbox, script, services, keep_going, watch, only) for script in scripts)
             return SuiteRun(tuple(steps), failed)
 
     return side.attempt(run_all)
@@ -169,7 +174,12 @@ def _set_up(sandbox: Sandbox, access: Access, *, go_on: bool) -> tuple[ScriptRun
 
 
 def _run(
-    sandbox: Sandbox, script: Script, services: Access, keep_going: bool, watch: Watch | None
+    sandbox: Sandbox,
+    script: Script,
+    services: Access,
+    keep_going: bool,
+    watch: Watch | None,
+    only: Sequence[str],
 ) -> ScriptRun:
     context, settings = sandbox.context, sandbox.context.settings[TestsSettings]
     keep_going = keep_going or is_lone_runner(sandbox.snapshot, script)
@@ -177,6 +187,8 @@ def _run(
     probe, results = folder / "probe", folder / "results"
     results.mkdir()
     option = place_probe(probe, sandbox.downloaded.toolchain.node, keep_going)
+    if only:
+        place_filter(probe, [sandbox.checkout.project.resolve() / path for path in only])
     observed = place_watcher(probe, watch, sandbox.checkout.project.resolve()) if watch else None
     own = {**sandbox.downloaded.toolchain.environment, **settings.env, **(services.env or {})}
     env = {

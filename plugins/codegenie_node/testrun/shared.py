@@ -6,11 +6,15 @@ from functools import cached_property
 
 from codegenie import GateContext
 from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.runtime.recall import has_the_bases_files, is_offline, known_of_the_base
 from codegenie_node.runtime.side import Side, Sides
+from codegenie_node.testrun.commands import is_lone_runner
 from codegenie_node.testrun.compare import identity
 from codegenie_node.testrun.instrument import Watch
 from codegenie_node.testrun.machinery import rewritten_machinery
 from codegenie_node.testrun.run import SuiteRun, run_suite
+
+_BASES_RUN = "tests"
 
 
 @dataclass
@@ -29,7 +33,13 @@ class SuiteRuns:
     @cached_property
     def first(self) -> SuiteRun:
         self.rewritten_before  # noqa: B018 - it can't be told once the tests have run
-        return run_suite(self.context.shared(Sides).head, watch=self.watch)
+        run = run_suite(self.context.shared(Sides).head, watch=self.watch)
+        known = self.context.shared(known_of_the_base)
+        if has_the_bases_files(self.context, self.context.head):
+            self._remember(run)
+        elif _BASES_RUN in known and _is_outdone(known[_BASES_RUN], run):
+            del known[_BASES_RUN]
+        return run
 
     @cached_property
     def head(self) -> SuiteRun:
@@ -43,7 +53,31 @@ class SuiteRuns:
 
     @cached_property
     def base(self) -> SuiteRun:
-        return run_suite(self.context.shared(Sides).base, keep_going=self.keep_going)
+        """It may be from an earlier gate of the same command."""
+        keep_going = self.keep_going
+        run: SuiteRun | None = self.context.shared(known_of_the_base).get(_BASES_RUN)
+        return run if run and self._would_end_alike(run, keep_going=keep_going) else self.base_here
+
+    @cached_property
+    def base_here(self) -> SuiteRun:
+        """One that has left its traces in the base's sandbox."""
+        run = run_suite(self.context.shared(Sides).base, keep_going=self.keep_going)
+        self._remember(run)
+        return run
+
+    def _remember(self, run: SuiteRun) -> None:
+        """Unless the network or a busy machine may be why it has failed."""
+        offline = is_offline(self.context)
+        whole = not any(step.done.timed_out for step in (*run.steps, *run.failed_guesses))
+        if whole and (offline or (run.green and not run.failed_guesses)):
+            self.context.shared(known_of_the_base)[_BASES_RUN] = run
+
+    def _would_end_alike(self, run: SuiteRun, *, keep_going: bool) -> bool:
+        return all(
+            step.kept_going == (keep_going or is_lone_runner(self.context.base, step.script))
+            for step in run.steps
+            if step.has_failures
+        )
 
     @property
     def keep_going(self) -> bool:
@@ -66,7 +100,7 @@ class SuiteRuns:
     def watch_the_base(self, watch: Watch) -> SuiteRun:
         """Call it at most once."""
         base = self.context.shared(Sides).base
-        if "base" in vars(self):
+        if "base_here" in vars(self):
             return run_afresh(base, "watched", keep_going=True, watch=watch)
         return run_suite(base, keep_going=True, watch=watch)
 
@@ -77,6 +111,12 @@ def run_afresh(
     """In a new sandbox, or a broken test could pass on what its first run left behind."""
     fresh = Side(side.context, side.snapshot, f"{side.name}-{label}")
     return run_suite(fresh, keep_going=keep_going, watch=watch)
+
+
+def _is_outdone(base: SuiteRun, head: SuiteRun) -> bool:
+    """Then the base's failure may have been a flaky one, which must not go on excusing others."""
+    mended = base.troubled.keys() - head.troubled.keys()
+    return bool(mended) or not set(map(identity, base.failed)) <= set(map(identity, head.failed))
 
 
 def _failures(run: SuiteRun) -> set[object]:

@@ -13,7 +13,7 @@ from codegenie_node.project.paths import EXTENSION, is_sample, is_test_path, is_
 from codegenie_node.project.scripts import Script
 from codegenie_node.runtime.side import Sides
 from codegenie_node.settings import TestsSettings
-from codegenie_node.testrun.left_out import failed, failure_of
+from codegenie_node.testrun.left_out import failed, failure_at_the_base, failure_of
 from codegenie_node.testrun.outline import every
 from codegenie_node.testrun.reach import written_tests
 from codegenie_node.testrun.selection import Selection
@@ -33,11 +33,10 @@ def with_unreached(signal: TrustSignal, context: GateContext) -> TrustSignal:
     files = _files_not_run(context) if scripts else []
     for script in scripts:
         if _is_due(script, files, context):
-            sides = context.shared(Sides)
-            if not (failure := failure_of(script, sides.head)):
+            if not (failure := failure_of(script, context.shared(Sides).head)):
                 files = [path for path in files if not is_within(path, script.folder)]
                 signal = replace(signal, summary=f"{signal.summary}; {script} succeeded")
-            elif not failure_of(script, sides.base):
+            elif not failure_at_the_base(script, context):
                 return failed([(script, failure)])
     names = [one_line(str(s), 60) for s in scripts if any(is_within(p, s.folder) for p in files)]
     if not names:

@@ -99,7 +99,7 @@ class SuiteComparison:
         """All that is the patch's fault, under keys that hold from one run to the next."""
         found: dict[Key, list[Finding]] = {}
         for case in self.blamed:
-            found.setdefault(("failed", compare.identity(case)), []).append(_failure(case))
+            found.setdefault(("failed", compare.identity(case)), []).append(failure_finding(case))
         for step in self.broken:
             message = f"{step.script} {step.trouble}\n{last_words(step.done.output)}".strip()
             found["script", (step.script.folder, ())] = [Finding("tests-failed", message)]
@@ -146,13 +146,13 @@ class SuiteComparison:
         if unjudged := self.failures.new:
             summary = f"{plural(len(unjudged), 'test')} failed that the base could not run"
             remedy = remedy_for(
-                unjudged[0].error, *(_failure(case).message for case in unjudged[:3])
+                unjudged[0].error, *(failure_finding(case).message for case in unjudged[:3])
             )
             return TrustSignal.degraded("base_fails_too", summary, remedy, **details)
         if head.failed and not head.passed:
             first = min(head.failed, key=lambda case: not case.suite)
             summary = _because("no test passes, and the base fails too", first.error)
-            remedy = remedy_for(first.error, _failure(first).message)
+            remedy = remedy_for(first.error, failure_finding(first).message)
             return TrustSignal.degraded("base_fails_too", summary, remedy, **details)
         if not head.passed and all(finds_no_tests(step.done.output) for step in head.unread):
             if self.base.passed or self.base.failed or self.base.unread:
@@ -198,6 +198,6 @@ def _because(summary: str, output: str) -> str:
     return ": ".join(filter(None, [summary, first_error(output)]))
 
 
-def _failure(case: Case) -> Finding:
+def failure_finding(case: Case) -> Finding:
     message = f"{case.name} failed\n{case.error}".strip()
     return Finding("test-failed", message, case.file or None, case.line)

@@ -9,8 +9,10 @@ from codegenie import GateContext
 from codegenie.ext import cache_key
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.manifest import MANIFEST
+from codegenie_node.runtime.recall import has_the_bases_files
 from codegenie_node.runtime.side import Side, Sides, plain_sides
 from codegenie_node.runtime.steps import build_scripts
+from codegenie_node.runtime.writes import changes_trusted_settings
 from codegenie_node.settings import BuildSettings, InstallSettings, TypecheckSettings
 from codegenie_node.typecheck import seed as seeds
 from codegenie_node.typecheck.baseline import Baseline, baseline_path, load_baseline, save_baseline
@@ -18,6 +20,7 @@ from codegenie_node.typecheck.checker import Checked, Checker, Diagnostic, Subst
 from codegenie_node.typecheck.compiler import reads_the_map
 from codegenie_node.typecheck.generators import generate_types, generators_of
 from codegenie_node.typecheck.identity import new_errors
+from codegenie_node.typecheck.passed import PassedCheck, load_passed, store_passed
 from codegenie_node.typecheck.scope import Scope
 
 
@@ -33,6 +36,8 @@ class TypeComparison:
         self.set_aside = ""
         """Why tsc stands in for the project's own checkers, if it does."""
         self._base_failure: Exception | None = None
+        self._cold: dict[Side, Checked] = {}
+        """The checks that started from no state."""
 
     @cached_property
     def sides(self) -> Sides:
@@ -55,16 +60,18 @@ class TypeComparison:
             seeds.changed_modules(context.base, context.head) is None
             or not self._shares_compiler_state()
         ):
-            return self._check(side)
+            return self._check_cold(side)
         try:
             # Checking the base also leaves the state that makes the head's check quick.
             needs_build = self.baseline.needs_build
             if self._seed is None:  # the baseline has outlived the cache
                 self._check_base()
         except (StepFailed, Substituted):
-            return self._check(side)
+            return self._check_cold(side)
+        if side in self._cold:  # it has the base's files, and stood in for it
+            return self._cold[side]
         seeded = self._check_from_seed(side, needs_build=needs_build)
-        return seeded or self._check(side, needs_build=needs_build)
+        return seeded or self._check_cold(side, needs_build=needs_build)
 
     @cached_property
     def baseline(self) -> Baseline:
@@ -97,16 +104,44 @@ class TypeComparison:
                 unknown += new_errors(self.baseline.hiding, errors)
         return new_errors(accepted, unknown)
 
+    def remember_the_head(self) -> None:
+        """Call it if the head has passed: a later base may have the same files."""
+        context, side, head = self.context, self.sides.head, self.head
+        # In these cases the base has had a say in how the head was checked.
+        led = head.needs_build or head.misconfigured or self.scope.frameworks(context.head)
+        if led or changes_trusted_settings(context.changes):
+            return
+        if context.changes and not (context.faults or self.set_aside):
+            seed = seeds.seed_of(head, side.installed.sandbox) if side in self._cold else None
+            check = PassedCheck(head.projects, head.errors, seed)
+            store_passed(side.snapshot, self._conditions(side), check)
+
+    def _passed_before(self) -> Checked | None:
+        """The base's check, if it has passed as a head."""
+        base = self.sides.base
+        if self.scope.frameworks(base.snapshot):
+            return None
+        if (passed := load_passed(base.snapshot, self._conditions(base))) is None:
+            return None
+        if passed.seed:
+            self._seed = seeds.store_seed(self._seed_inputs, passed.seed, base.snapshot)
+        return Checked(passed.projects, passed.errors)
+
+    def _conditions(self, side: Side) -> object:
+        checker = [self.checker.name, self.checker.versions(side.downloaded)]
+        return [str(self.context.project), checker, self._inputs_of(side)]
+
     def _baseline(self) -> Baseline:
         base = self.sides.base
         is_node = MANIFEST in base.snapshot
         compilers = self.checker.versions(base.downloaded) if is_node else {}
-        inputs = self._inputs if is_node else ""
+        inputs = self._inputs_of(base) if is_node else ""
         stored = load_baseline(self.baseline_file)
         if stored and (stored.compilers, stored.inputs) == (compilers, inputs):
             self.origin = "cached"
             return stored
-        checked = self._check_base() if compilers else Checked()
+        passed = self._passed_before() if compilers else None
+        checked = passed or (self._check_base() if compilers else Checked())
         baseline = Baseline(
             commit=base.snapshot.commit,
             compilers=compilers,
@@ -119,28 +154,34 @@ class TypeComparison:
             accepted=stored.accepted if stored else (),
         )
         save_baseline(self.baseline_file, baseline)
-        self.origin = "computed"
+        self.origin = "cached" if passed else "computed"
         return baseline
 
-    @cached_property
-    def _inputs(self) -> str:
+    def _inputs_of(self, side: Side) -> str:
         settings = self.context.settings
         tables = [asdict(settings[table]) for table in (InstallSettings, BuildSettings)]
         del tables[0]["overlay"]  # it changes how the dependencies arrive, not what they are
         own = settings[TypecheckSettings]
         cold = () if own.incremental else ("cold",)
-        dependencies = self.sides.base.downloaded.key
-        generators = [generator.command for _, generator in generators_of(self.context.base)]
+        dependencies = side.downloaded.key
+        generators = [generator.command for _, generator in generators_of(side.snapshot)]
         more = (*cold, *generators, *own.hosts)
         return cache_key(dependencies, tables, own.projects, own.prepare, own.env, *more)
 
     @cached_property
-    def _seed(self) -> seeds.Seed | None:
-        return seeds.find_seed(self.checker.name + self._inputs, self.context.base)
+    def _seed_inputs(self) -> str:
+        return self.checker.name + self._inputs_of(self.sides.base)
 
-    def _check(
-        self, side: Side, seed: seeds.Seed | None = None, *, needs_build: bool = False
-    ) -> Checked:
+    @cached_property
+    def _seed(self) -> seeds.Seed | None:
+        return seeds.find_seed(self._seed_inputs, self.context.base)
+
+    def _check_cold(self, side: Side, *, needs_build: bool = False) -> Checked:
+        if side not in self._cold:
+            self._cold[side] = self._check(side, None, needs_build=needs_build)
+        return self._cold[side]
+
+    def _check(self, side: Side, seed: seeds.Seed | None, *, needs_build: bool) -> Checked:
         """Installs, generates and builds what the checker needs."""
         if not self.checker.versions(side.downloaded):
             return Checked()
@@ -159,13 +200,14 @@ class TypeComparison:
         return replace(checked, needs_build=True)
 
     def _check_base(self) -> Checked:
-        base = self.sides.base
-        checked = self._check_from_seed(base)
+        # `fix` judges the base against itself, for which one side will do.
+        same = has_the_bases_files(self.context, self.context.head)
+        side = self.sides.head if same else self.sides.base
+        checked = self._check_from_seed(side)
         if checked is None:
-            checked = self._check(base)
-            self._seed = seeds.store_seed(
-                self.checker.name + self._inputs, checked, base.installed.sandbox
-            )
+            checked = self._check_cold(side)
+            seed = seeds.seed_of(checked, side.installed.sandbox)
+            self._seed = seeds.store_seed(self._seed_inputs, seed, self.context.base)
         return checked
 
     def _check_from_seed(self, side: Side, *, needs_build: bool = False) -> Checked | None:

@@ -10,6 +10,7 @@ from codegenie.ext import cache_key, decode, one_line
 from codegenie_node.managers.package_map import without_virtual
 from codegenie_node.managers.toolchain import StepFailed, how_it_ended
 from codegenie_node.project.tsconfig.choose import TsProject
+from codegenie_node.runtime.ahead import Crowded
 from codegenie_node.runtime.sandbox import Access, Sandbox
 from codegenie_node.settings import TypecheckSettings
 from codegenie_node.typecheck.checker import Diagnostic
@@ -118,7 +119,10 @@ def run_pinned(sandbox: Sandbox, compiler: Compiler | Tool, argv: list[str]) -> 
     settings = sandbox.context.settings[TypecheckSettings]
     readable = compiler.readable if isinstance(compiler, Tool) else ()
     access = Access(env=settings.env, readable=readable)
-    done = sandbox.run(argv, "typecheck", settings.timeout_s, access, compiler.folder)
+    try:
+        done = sandbox.run(argv, "typecheck", settings.timeout_s, access, compiler.folder)
+    except Crowded:
+        return run_pinned(sandbox, compiler, argv)
     what = f"{compiler.name} {how_it_ended(done)} at the {sandbox.side}"
     if done.timed_out:
         raise StepFailed("timeout", what)

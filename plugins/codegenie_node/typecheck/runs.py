@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
-from codegenie.ext import changes_between
+from codegenie.ext import changes_between, cores
 from codegenie_node.project.files import typescript_sources
 from codegenie_node.project.manifest import manifests
 from codegenie_node.project.paths import COMPONENTS
@@ -103,7 +103,7 @@ def _run_all(
     emitting = [project for project in projects if project.emits]
     with _output_removed(sandbox, emits=bool(emitting)):
         launches = dict(map(check, emitting))
-        pool = ThreadPoolExecutor(min(_MAX_AT_ONCE, os.cpu_count() or 1))
+        pool = ThreadPoolExecutor(min(_MAX_AT_ONCE, cores()))
         try:
             return launches | dict(pool.map(check, (p for p in projects if not p.emits)))
         finally:

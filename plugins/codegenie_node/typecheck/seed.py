@@ -41,16 +41,21 @@ class Seed(msgspec.Struct, frozen=True):
     """A hash of what scripts wrote that an import can resolve to, or by."""
 
 
-def store_seed(inputs: str, checked: Checked, base: Sandbox) -> Seed:
-    """Only ever from a base's tree: nothing that a patch could have written is kept."""
+def seed_of(checked: Checked, sandbox: Sandbox) -> Seed:
+    """`checked` must be a cold run."""
     graphs = {p: graph for p, state in checked.states.items() if (graph := read_graph(state))}
-    seed = Seed(
-        commit=base.snapshot.commit,
+    return Seed(
+        commit=sandbox.snapshot.commit,
         states={project: checked.states[project] for project in graphs},
         files=checked.files,
-        far_reaching={p: graph.far_reaching(base.checkout.read) for p, graph in graphs.items()},
-        generated=_generated(base),
+        far_reaching={p: graph.far_reaching(sandbox.checkout.read) for p, graph in graphs.items()},
+        generated=_generated(sandbox),
     )
+
+
+def store_seed(inputs: str, seed: Seed, base: Snapshot) -> Seed:
+    """Only ever one that was made from the files of `base`."""
+    seed = msgspec.structs.replace(seed, commit=base.commit)
     store_bytes(_GROUP, cache_key(inputs, seed.commit), msgspec.msgpack.encode(seed))
     return seed
 

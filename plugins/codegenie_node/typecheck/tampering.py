@@ -12,6 +12,7 @@ from codegenie_node.project.files import typescript_sources
 from codegenie_node.project.manifest import manifests
 from codegenie_node.project.paths import COMPONENTS, is_declaration, is_test_path
 from codegenie_node.project.tsconfig import TsConfig, load_tsconfig, loosenings
+from codegenie_node.runtime.recall import recalled
 from codegenie_node.runtime.sandbox import Sandbox
 from codegenie_node.runtime.side import Side, Sides
 from codegenie_node.typecheck.checker import Checked
@@ -78,15 +79,21 @@ def rewritten_types(sides: Sides, checked: Checked) -> Iterator[Finding]:
     if not suspects:
         return
     with suppress(StepFailed):  # a base that can't be downloaded writes none
-        base = sides.base
-        base.once(generate_types)
-        usual = base.built if sides.head.is_built and not base.installed.failure else base.installed
-        suspects -= _declarations_written(usual.sandbox)
+        suspects -= _usual_declarations(sides.base, built=sides.head.is_built)
     for path in sorted(suspects):
         message = (
             "A script of the patch writes these declarations, so tsc no longer sees the real ones."
         )
         yield Finding(TYPES_REWRITTEN, message, path)
+
+
+def _usual_declarations(base: Side, *, built: bool) -> set[str]:
+    def written() -> tuple[set[str], StepFailed | None]:
+        failures = base.once(generate_types)
+        usual = base.built if built and not base.installed.failure else base.installed
+        return _declarations_written(usual.sandbox), usual.failure or next(iter(failures), None)
+
+    return recalled(base.context, ("declarations", built), written, lambda found: not found[1])[0]
 
 
 def _declarations_written(sandbox: Sandbox) -> set[str]:

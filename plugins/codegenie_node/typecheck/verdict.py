@@ -32,6 +32,8 @@ def judge_types(types: TypeComparison) -> TrustSignal:
         if signal.passed is not False and (folder := _other_project(context, files)):
             summary = f"the changed sources belong to {folder}, which has an install of its own"
             return TrustSignal.degraded("other_project", summary, f"Run the gate in {folder}.")
+        if signal.passed:
+            types.remember_the_head()
         return signal
     except (StepFailed, Substituted) as problem:
         if plain := fall_back(types, problem):

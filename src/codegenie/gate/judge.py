@@ -185,6 +185,7 @@ def judge_project(
     runner = GateRunner(selected, options.keep_going, options.waive, options.on_event)
     with gate_context(repository, base, head, options) as context:
         context.nested, context.faults = tuple(nested), faults
+        context.kinds = tuple(signal.kind for signal in selected)
         outcome, results = runner.run(context)
     _refuse_latecomers(signals, signals_of(projects))
     ran = [(kind, result.signal) for kind, result in zip(selected, results, strict=True)]

@@ -85,6 +85,8 @@ class GateContext(RunContext):
     head: Snapshot
     nested: tuple[str, ...] = ()
     """Subfolders, each ending in a slash, whose changes get a gate of their own."""
+    kinds: tuple[str, ...] = ()
+    """The signals that are to run."""
     faults: Mapping[str, TrustSignal] = field(default_factory=dict)
     """In a narrow run, which can't pass, the signals of an earlier run that are checked again."""
 

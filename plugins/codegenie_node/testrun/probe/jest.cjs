@@ -1,6 +1,7 @@
 // Jest: a reporter, added to the resolved configuration, whatever program starts Jest.
 "use strict";
 const Module = require("module");
+const only = require("./only.cjs");
 const { begin, describe, leave, quietly } = require("./record.cjs");
 
 const STATUS = { passed: "passed", failed: "failed" };
@@ -44,7 +45,7 @@ function report(run, { testFilePath: file, testResults, testExecError, failureMe
 }
 
 function withReporter(configs) {
-  const { globalConfig } = configs;
+  const globalConfig = only.jest(configs.globalConfig);
   const reporters = [...(globalConfig.reporters || [["default", {}]]), [__filename, {}]];
   return { ...configs, globalConfig: Object.freeze({ ...globalConfig, reporters }) };
 }

@@ -1,5 +1,6 @@
 // Mocha, by the events of its Runner.
 "use strict";
+const only = require("./only.cjs");
 const { begin, describe, leave } = require("./record.cjs");
 
 const STATUS = new Map([["pass", "passed"], ["fail", "failed"], ["pending", "skipped"]]);
@@ -22,8 +23,10 @@ function result(state, status, test, error) {
 module.exports = (emitter, type, test, error) => {
   if (type === "pre-require" && emitter.root) leave();
   if (type === "start" && emitter.runSuite && emitter.hookUp) {
-    runners.set(emitter, { run: begin("mocha"), seen: 0, bailed: false });
+    const run = begin("mocha");
+    runners.set(emitter, { run, seen: 0, bailed: false });
     leave();
+    if (run) only.mocha(emitter.suite);
   }
   const state = runners.get(emitter);
   if (!state || !state.run) return;

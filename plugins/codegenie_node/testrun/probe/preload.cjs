@@ -18,8 +18,10 @@ if (watcher) quietly(require, watcher);
 quietly(() => {
   if (!require("worker_threads").isMainThread || process.env.MOCHA_WORKER_ID) return;
   const nodeTest = require("./node-test.cjs");
+  const only = require("./only.cjs");
   if (process.env.NODE_TEST_CONTEXT) {
     leave();
+    only.nodeTest();
     return listen([nodeTest]);
   }
   const program = require("path").basename(process.argv[1] || "");
@@ -27,6 +29,7 @@ quietly(() => {
   if (/^yarn(pkg|-[\d.]+)?(\.c?js)?$/.test(program)) process.execPath = `${__dirname}/bin/node`;
   // Nx starts Vitest inside a process of its own.
   if (/^(vitest|run-executor\.js$)/.test(program)) require("./vitest.cjs")();
+  if (/^vitest/.test(program)) only.vitest();
   require("./jest.cjs").watch();
   listen([nodeTest, require("./mocha.cjs")]);
 });

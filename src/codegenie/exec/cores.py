@@ -1,0 +1,28 @@
+"""How many programs this process may keep busy at once."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from codegenie.errors import CodegenieError
+from codegenie.text import one_line
+
+CORES_VARIABLE = "CODEGENIE_CORES"
+_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
+
+def cores() -> int:
+    """What the variable says; else those that we may run on, within a container's quota."""
+    if chosen := os.environ.get(CORES_VARIABLE):
+        if not (chosen.isdecimal() and len(chosen) < 6 and int(chosen)):
+            raise CodegenieError(
+                f"{CORES_VARIABLE} is {one_line(chosen, 40)!r}, not a number of cores.",
+                "Set it to 1 or more, or unset it.",
+            )
+        return int(chosen)
+    usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # without a quota, the file says "max"
+        quota, period = map(int, _QUOTA.read_text().split())
+        usable = min(usable, max(1, quota // period))
+    return usable
