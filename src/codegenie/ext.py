@@ -42,7 +42,7 @@ from codegenie.exec.job import Loopback, Overlays
 from codegenie.exec.logs import append_to_log
 from codegenie.exec.loopback import open_loopback
 from codegenie.exec.overlays import mount_overlays
-from codegenie.exec.process import stop_children_of
+from codegenie.exec.process import stop_children_of, work_for
 from codegenie.exec.server import Server
 from codegenie.files import MAX_NESTING, ROOT, decode, parse_json_object
 from codegenie.files import read_within, refuse_conflict, remove, resolve, write_atomically

@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Generic, TypeVar
 
-from codegenie.ext import RunContext, append_to_log, ignore, stop_children_of
+from codegenie.ext import RunContext, append_to_log, ignore, stop_children_of, work_for
 from codegenie_node.runtime.hosts import take_over_refusals
 
 T_co = TypeVar("T_co", covariant=True)
@@ -24,7 +24,7 @@ class Ahead(Generic[T_co]):
         """Starts `work`, which ends with the run at the latest."""
         scratch = context.scratch / "2"  # short, since the path of a socket has a limit
         (scratch / "logs").mkdir(parents=True)
-        self._context = context
+        self._context, self._employer = context, threading.current_thread()
         self._own = replace(
             context, scratch=scratch, logs=scratch / "logs", progress=ignore, cleanup=ExitStack()
         )
@@ -58,6 +58,7 @@ class Ahead(Generic[T_co]):
         stack.push(self._own.cleanup.pop_all())
 
     def _run(self, work: Callable[[RunContext], T_co]) -> None:
+        work_for(self._employer)
         with suppress(Exception):  # if it is a real fault, the run meets it when it does the work
             self._result = work(self._own)
 

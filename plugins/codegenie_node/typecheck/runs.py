@@ -2,11 +2,13 @@
 
 import os
 import re
+import threading
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 
-from codegenie.ext import changes_between, cores
+from codegenie.ext import changes_between, cores, work_for
 from codegenie_node.project.files import typescript_sources
 from codegenie_node.project.manifest import manifests
 from codegenie_node.project.paths import COMPONENTS
@@ -103,7 +105,8 @@ def _run_all(
     emitting = [project for project in projects if project.emits]
     with _output_removed(sandbox, emits=bool(emitting)):
         launches = dict(map(check, emitting))
-        pool = ThreadPoolExecutor(min(_MAX_AT_ONCE, cores()))
+        start = partial(work_for, threading.current_thread())
+        pool = ThreadPoolExecutor(min(_MAX_AT_ONCE, cores()), initializer=start)
         try:
             return launches | dict(pool.map(check, (p for p in projects if not p.emits)))
         finally:

@@ -26,6 +26,7 @@ _BOOTSTRAP = "import sys; sys.path.append(sys.argv[1]); import launcher.{} as m;
 _INTERPRETER_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 
 _running: set["_Child"] = set()
+_employers = threading.local()
 
 
 def run(
@@ -73,8 +74,13 @@ def stop_all() -> None:
 
 
 def stop_children_of(thread: threading.Thread) -> None:
-    """As `stop_all`, for those that one thread has started."""
-    _cancel({child for child in _running.copy() if child.thread is thread})
+    """As `stop_all`, for those that one thread, or any that works for it, has started."""
+    _cancel({child for child in _running.copy() if thread in child.threads})
+
+
+def work_for(thread: threading.Thread) -> None:
+    """From now on, the children of the calling thread also count as those of `thread`."""
+    _employers.threads = (thread,)
 
 
 def _cancel(children: set["_Child"]) -> None:
@@ -170,7 +176,7 @@ def _kill_group_on_hangup(descriptor: int, group: int) -> None:
 class _Child:
     def __init__(self, process: subprocess.Popen[bytes], supervisor: bool) -> None:
         self.cancelled = False
-        self.thread = threading.current_thread()
+        self.threads = (threading.current_thread(), *getattr(_employers, "threads", ()))
         self._process = process
         self._supervisor = supervisor
         self._ended = threading.Event()
