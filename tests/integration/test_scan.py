@@ -8,6 +8,7 @@ from codegenie.gate.judge import GateOptions
 from codegenie.gate.verify import verify_with
 from npm_files import project, release
 from osv import record, serving, write_zip
+from ranked import statement, vex
 from support import codegenie
 
 FILES = project(
@@ -172,6 +173,29 @@ def test_cve_delta_heeds_the_ignores_of_the_base_alone(repo, advisories):
     ignore = {"codegenie.toml": IGNORE.replace("CVE-1", "TOOL").format("2999-01-01")}
     assert not delta(repo, tool("2.0.0"), tool("1.0.0") | ignore, advisories=advisories).passed
     assert delta(repo, tool("2.0.0"), tool("1.0.0"), advisories=advisories).passed
+
+
+def excusing(*purls):
+    document = vex(statement(*purls, name="TOOL"))
+    return {"codegenie.toml": '[scan]\nvex = ["vex.json"]\n', "vex.json": document}
+
+
+def renamed(files):
+    return files | {"package.json": files["package.json"] | {"name": "other"}}
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "status"),
+    [
+        (tool("2.0.0") | excusing("pkg:npm/app", "pkg:npm/tool"), tool("1.0.0"), "passed"),
+        (tool("2.0.0") | excusing("pkg:npm/x"), tool("1.0.0") | excusing("pkg:npm/tool"), "failed"),
+        (tool("2.0.0") | excusing("pkg:npm/other"), renamed(tool("1.0.0")), "failed"),
+        (tool("1.0.0") | excusing("pkg:npm/tool@1.0.0"), tool("1.1.0"), "passed"),
+        (tool("2.0.0") | excusing("x") | {"vex.json": "{"}, tool("1.0.0"), "degraded"),
+    ],
+)
+def test_cve_delta_heeds_the_vex_of_the_base_alone(repo, advisories, base, head, status):
+    assert delta(repo, base, head, advisories=advisories).status == status
 
 
 def test_cve_delta_downloads_only_when_asked_to(repo, monkeypatch):

@@ -14,6 +14,7 @@ from codegenie_node.managers.protocol import (
     needs_lockfile,
     other_lockfiles,
 )
+from codegenie_node.managers.usage import component_graph, imported_releases
 from codegenie_node.project.lockfile import LOCKFILE_NAMES, Edge, LockedPackage, Lockfile
 from codegenie_node.project.manifest import Manifest, manifests
 from codegenie_node.project.semver import NPM, is_version
@@ -74,6 +75,8 @@ def _inventory(snapshot: Snapshot, manager: PackageManager, path: str | None = N
             if not m.tolerated
         ),
         exemptions=tuple(manager.audit_exemptions(snapshot)),
+        graph=component_graph(snapshot, lockfile),
+        imported=partial(imported_releases, snapshot, lockfile),
     )
 
 
