@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from github import TOKEN, hosting
+from forges import SLUG, TOKEN, hosting
 from osv import record, write_zip
 from projects import javascript_project, locked
 from support import codegenie
@@ -33,9 +33,10 @@ def test_fix_opens_a_pull_request_once(repo, advisories):
         second = codegenie(*command, env=github.env)
     assert (first.returncode, second.returncode) == (0, 0), first.stderr + second.stderr
     [pull] = github.pulls
-    opened = {"number": 1, "url": pull["html_url"], "action": "opened"}
+    url = f"https://github.example.invalid/{SLUG}/pull/1"
+    opened = {"number": 1, "url": url, "action": "opened"}
     assert json.loads(first.stdout)["pull_request"] == opened
-    assert f"Pull request unchanged: {pull['html_url']}" in second.stdout
+    assert f"Pull request unchanged: {url}" in second.stdout
     assert "GHSA-aaaa-bbbb-cccc" in pull["body"]
     assert '"2.1.3"' in github.git("show", "codegenie/fix:package.json")
     logs = [path.read_text() for path in repo.path.glob(".codegenie/logs/*/*") if path.is_file()]

@@ -23,7 +23,7 @@ from codegenie.forge.remote import push
 from codegenie.git import open_repository
 from codegenie.git.branch import write_branch
 from fleets import bare_remote, branches, fleet, started, vulnerable_copies, wait_for, write_list
-from github import SLUG, hosting
+from forges import SLUG, hosting
 from npm_files import project, release
 from support import Repo, codegenie
 from upgrades import BRANCH, new_world

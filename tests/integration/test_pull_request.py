@@ -1,11 +1,13 @@
 import pytest
 
+import osv
 from codegenie import CodegenieError
-from codegenie.forge.github import github_for
-from codegenie.forge.pull_request import Destination
+from codegenie.forge.choice import forge_for
+from codegenie.forge.pull_request import Destination, is_open
 from codegenie.git import open_repository
 from codegenie.git.branch import write_branch
-from github import SLUG, TOKEN, hosting, point_at
+from forges import SLUG, TOKEN, GitHub, GitLab, hosting, point_at
+from npm_files import project, release
 from support import Repo
 
 BRANCH = "codegenie/fix"
@@ -15,12 +17,19 @@ BRANCH = "codegenie/fix"
 def github(repo, monkeypatch):
     repo.commit({"a": "1"})
     repo.commit({"a": "2"})
-    with hosting(repo) as server:
-        for name, value in server.env.items():
-            monkeypatch.setenv(name, value)
-        for name in ("GH_TOKEN", "GITHUB_REPOSITORY"):
-            monkeypatch.delenv(name, raising=False)
+    with hosting(repo, GitHub, monkeypatch) as server:
         yield server
+
+
+@pytest.fixture(params=[GitHub, GitLab])
+def forge(request, repo, monkeypatch):
+    repo.commit(app("1.0.0"))
+    with hosting(repo, request.param, monkeypatch) as server:
+        yield server
+
+
+def app(version):
+    return project({"a": version}, {"a": release("a", version)})
 
 
 def clone(github, name, *flags):
@@ -28,17 +37,23 @@ def clone(github, name, *flags):
         "clone", "--quiet", *flags, github.remote.as_uri(), f"../{name}"
     )
     repo = Repo(github.remote.with_name(name))
-    point_at(repo, github.remote)
+    point_at(repo, github)
     return repo
 
 
-def propose(repo, content="fixed", message="Upgrade", destination=None):
+def propose(repo, *args, **options):
+    return settle(repo, *args, **options).pull
+
+
+def settle(repo, content="fixed", message="Upgrade", destination=None, fixes=("GHSA-1",), **flags):
     destination = destination or Destination.of(repo.path, BRANCH)
     with open_repository(repo.path) as repository:
         base = repository.snapshot("HEAD")
         head = repository.edit(base, {"lock": content.encode()}, message)
         commit = write_branch(repository, base, head, BRANCH)
-    return destination.propose(base.commit, commit, f"Title {content}", f"Body {content}")
+    return destination.propose(
+        base.commit, commit, f"Title {content}", lambda files: f"Body {files}", fixes, **flags
+    )
 
 
 def add_a_persons_commit(github, amend=False):
@@ -49,15 +64,16 @@ def add_a_persons_commit(github, amend=False):
     return person.git("rev-parse", "HEAD")
 
 
-def test_it_opens_one_pull_request_and_then_updates_it(repo, github):
-    main = github.git("rev-parse", "main")
+def test_it_opens_one_pull_request_and_then_updates_it(repo, forge):
+    main = forge.git("rev-parse", "main")
     assert propose(repo).action == "opened"
     second = propose(repo, "better")
     assert (second.action, second.number) == ("updated", 1)
-    [pull] = github.pulls
-    assert (pull["title"], pull["base"]["ref"]) == ("Title better", "main")
-    assert github.git("show", f"{BRANCH}:lock") == "better"
-    assert github.git("rev-parse", "main") == main
+    [pull] = forge.pulls
+    assert (pull["title"], pull["base"]) == ("Title better", "main")
+    assert forge.git("show", f"{BRANCH}:lock") == "better"
+    assert [is_open(forge.address(), BRANCH, number) for number in (1, 2)] == [True, False]
+    assert forge.git("rev-parse", "main") == main
 
 
 def test_a_fresh_checkout_does_not_push_the_same_work_again(repo, github):
@@ -65,6 +81,7 @@ def test_a_fresh_checkout_does_not_push_the_same_work_again(repo, github):
     pushed = github.git("rev-parse", BRANCH)
     assert propose(clone(github, "ci", "--depth=1"), message="Another id").action == "unchanged"
     assert github.git("rev-parse", BRANCH) == pushed
+    assert f"/blob/{pushed}" in github.pulls[0]["body"]
 
 
 def test_a_shallow_checkout_moves_the_branch_onto_a_newer_base(repo, github):
@@ -76,10 +93,71 @@ def test_a_shallow_checkout_moves_the_branch_onto_a_newer_base(repo, github):
     assert github.git("rev-parse", f"{BRANCH}^") == newer
 
 
-def test_after_a_pull_request_is_closed_it_opens_another(repo, github):
+def test_what_a_person_has_closed_is_offered_again_only_with_a_new_advisory(repo, forge):
+    propose(repo, fixes=["GHSA-1", "GHSA-2"])
+    forge.pulls[0].update(state="closed", body=forge.pulls[0]["body"].replace("\n", "\r\n"))
+    again = settle(repo, "newer", fixes=["GHSA-2"])
+    assert (again.pull, again.closed.by, again.closed.number) == (None, "person", 1)
+    assert forge.git("show", f"{BRANCH}:lock") == "fixed"
+    assert propose(repo, "more", fixes=["GHSA-2", "GHSA-3"]).number == 2
+    forge.pulls[1]["state"] = "merged"
+    assert propose(repo, "back", fixes=["GHSA-3"]).number == 3
+
+
+def test_a_closed_one_that_lists_no_advisories_is_known_by_its_title(repo, github):
     propose(repo)
-    github.pulls[0]["state"] = "closed"
+    github.pulls[0].update(state="closed", body=None)
+    assert settle(repo).closed.number == 1
     assert propose(repo, "better").number == 2
+
+
+def test_a_held_pull_request_is_pushed_and_an_open_one_is_never_held(repo, github):
+    assert settle(repo, hold=True).held.title == "Title fixed"
+    assert (github.pulls, github.git("show", f"{BRANCH}:lock")) == ([], "fixed")
+    propose(repo)
+    assert propose(repo, "better", hold=True).action == "updated"
+
+
+def withdraw(repo, files, advisory="GHSA-1"):
+    if files:
+        repo.commit(files)
+        repo.git("push", "origin", "main")
+    data = osv.write_zip(repo.path.with_name(f"{advisory}.zip"), osv.record(advisory, "a", "2.0.0"))
+    return Destination.of(repo.path, BRANCH).withdraw(repo.git("rev-parse", "HEAD"), data).closed
+
+
+def test_one_that_is_no_longer_needed_is_closed_with_the_reason(repo, forge):
+    propose(repo)
+    closed = withdraw(repo, app("2.0.0"))
+    assert (closed.by, forge.pulls[0]["state"]) == ("codegenie", "closed")
+    assert closed.reason in forge.pulls[0]["body"]
+    forge.pulls[0]["state"] = "open"
+    assert withdraw(repo, None) is None, "a person has reopened it"
+    forge.pulls[0]["state"] = "closed"
+    assert propose(repo, "needed again").number == 2
+
+
+def test_it_stays_open_unless_a_whole_check_shows_that_its_advisories_are_gone(repo, github):
+    rule = '[[scan.ignore]]\nadvisory = "GHSA-1"\nreason = "Unused."\nexpires = 2999-01-01\n'
+    propose(repo)
+    assert withdraw(repo, None) is None
+    assert withdraw(repo, {"codegenie.toml": rule}) is None
+    assert withdraw(repo, {"package-lock.json": "{"}) is None
+    assert withdraw(repo, app("2.0.0"), "GHSA-other") is None, "the data lacks the advisory"
+    assert withdraw(repo, app("1.0.0") | {f"sub/{n}": t for n, t in app("2.0.0").items()}) is None
+    data, tip = repo.path.with_name("GHSA-1.zip"), repo.git("rev-parse", "HEAD")
+    assert not Destination.of(repo.path / "sub", BRANCH).withdraw(tip, data).closed
+    repo.git("reset", "--hard", "HEAD~")
+    assert withdraw(repo, None) is None, "the checkout is behind"
+    assert github.pulls[0]["state"] == "open"
+
+
+def test_a_merge_request_from_a_fork_is_not_taken_for_ours(repo, monkeypatch):
+    repo.commit({"a": "1"})
+    with hosting(repo, GitLab, monkeypatch) as gitlab:
+        propose(repo)
+        gitlab.pulls[0].update(state="closed", from_a_fork=True)
+        assert propose(repo).number == 2
 
 
 @pytest.mark.parametrize("amend", [False, True])
@@ -142,7 +220,7 @@ def test_a_bad_answer_is_explained_without_the_token(repo, github, answer, expec
     with pytest.raises(CodegenieError, match=expected) as caught:
         propose(repo)
     assert TOKEN not in str(caught.value)
-    assert all(token is None for _, path, token in github.calls if path == "/moved")
+    assert "/moved" not in [path for _, path, _ in github.calls]
 
 
 PRIMARY = {"message": "API rate limit exceeded for installation ID 1."}
@@ -161,7 +239,7 @@ def quota(remaining, reset_in_s):
 @pytest.fixture
 def waits(monkeypatch):
     waits = []
-    monkeypatch.setattr("codegenie.forge.github.sleep", waits.append)
+    monkeypatch.setattr("codegenie.forge.api.sleep", waits.append)
     return waits
 
 
@@ -170,6 +248,16 @@ def waits(monkeypatch):
     [
         ((403, PRIMARY, *quota(0, 20)), 21),
         ((429, PRIMARY, *quota(0, -5)), 1),
+        (
+            (
+                429,
+                "Retry later",
+                quota(0, 0)[0],
+                ("RateLimit-Remaining", "0"),
+                ("RateLimit-Reset", "1000000009"),
+            ),
+            10,
+        ),
         ((403, SECONDARY, ("retry-after", "7"), *quota(900, 3000)), 7),
         ((403, SECONDARY, *quota(900, 3000)), 60),
         ((429, "a proxy's page", ("retry-after", "soon")), 60),
@@ -211,8 +299,23 @@ def test_the_repository_is_read_from_the_remote(url, monkeypatch):
     monkeypatch.delenv("GITHUB_API_URL", raising=False)
     monkeypatch.delenv("GITHUB_TOKEN", raising=False)
     monkeypatch.setenv("GH_TOKEN", TOKEN)
-    assert github_for(url).slug == SLUG
-    assert TOKEN not in repr(github_for(url))
+    assert forge_for(url)[1] == SLUG
+    assert TOKEN not in repr(forge_for(url))
+
+
+@pytest.mark.parametrize(
+    ("host", "url"),
+    [
+        ("code.example.invalid", "git@code.example.invalid:a/b.c/d.git"),
+        ("code.example.invalid", "ssh://git@code.example.invalid:2222/a/b.c/d"),
+        ("https://example.invalid/lab/", "https://me:pw@example.invalid/lab/a/b.c/d.git"),
+    ],
+)
+def test_a_remote_on_ones_gitlab_gets_gitlabs_token(github, monkeypatch, host, url):
+    monkeypatch.setenv("GITLAB_HOST", host)
+    monkeypatch.setenv("GITLAB_TOKEN", "for-gitlab")
+    forge, slug = forge_for(url)
+    assert (forge.api.name, forge.api.token, slug) == ("GitLab", "for-gitlab", "a/b.c/d")
 
 
 @pytest.mark.parametrize(
@@ -227,4 +330,4 @@ def test_the_token_goes_nowhere_else(github, monkeypatch, variables, expected):
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     with pytest.raises(CodegenieError, match=expected):
-        github_for(f"https://git.example.invalid/{SLUG}")
+        forge_for(f"https://git.example.invalid/{SLUG}")

@@ -11,7 +11,7 @@ import pytest
 import codegenie as api
 import osv
 from fleets import write_list
-from github import hosting
+from forges import hosting
 from released.pins import HERE, assert_kept, leaves, losses, report, shape, stored
 from released.scenes import HEAD_ERRORS, PATIENT, registry, restore
 from support import codegenie

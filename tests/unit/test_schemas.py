@@ -24,6 +24,7 @@ SCHEMAS = GENERATOR["FOLDER"]
 ADDED_SINCE_THE_RELEASE = {
     *("confidence", "confidence_reason", "inferred", "projects"),
     *("lockfiles", "unchecked", "unproven", "not_run"),
+    "closed_pull_request",
     *("limit_bytes", "clones"),
     *("commits", "gate_runs", "bundles"),
 }

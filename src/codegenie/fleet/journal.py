@@ -143,7 +143,13 @@ class Journal:
         for position, target in enumerate(self._listing.targets):
             outcome = self._read(position)
             name = target.shown(reached=outcome.result is not None)
-            yield document_from(RepositoryDocument, outcome, repository=name)
+            yield document_from(
+                RepositoryDocument,
+                outcome,
+                repository=name,
+                owner=target.owner or None,
+                pull_request_held=outcome.proposal is not None,
+            )
 
     def finish(self, place: Path, last_line: bytes) -> None:
         with suppress(FileNotFoundError):  # the state folder was cleared meanwhile

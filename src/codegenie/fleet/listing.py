@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 
@@ -36,8 +37,8 @@ class ListedRepository:
     subfolder: str = ""
     forge: str = ""
     """`github` or `gitlab` if it was discovered there, so that the token may clone it."""
-    owner: str = ""
-    safe_name: str = ""
+    owner: str = field(default="", repr=False)
+    safe_name: str = field(default="", repr=False)
     """Set if a part of `name` could be a misplaced password, until git has found it to be real."""
 
     @property
@@ -95,7 +96,7 @@ def parse_list(text: str, folder: Path) -> Listing:
     """Relative paths start from `folder`."""
     if "\0" in text:
         raise CodegenieError("The list is not a text file.", "Save it as text or CSV, in UTF-8.")
-    rows = read_rows(text, folder, lambda cell: _is_repository(cell, folder))
+    rows = read_rows(text, folder, cache(lambda cell: _entry(Row(0, cell), folder).is_whole))
     if not rows:
         raise CodegenieError("The list names no repository.", "Write one folder or git URL a line.")
     if len(rows) > MAX_REPOSITORIES:
@@ -123,10 +124,6 @@ def slug(path: str, identity: str) -> str:
     """A name for a branch or a folder: the end of `path`, made unique by `identity`."""
     words = re.findall(r"[A-Za-z0-9]+", path.removesuffix(".git"))
     return f"{'-'.join(words)[-40:].lstrip('-')}-{cache_key(identity)[:10]}".lstrip("-")
-
-
-def _is_repository(cell: str, folder: Path) -> bool:
-    return _entry(Row(0, cell), folder).is_whole
 
 
 def _without_pieces(entries: list[_Entry]) -> list[_Entry]:

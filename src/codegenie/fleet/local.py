@@ -20,6 +20,7 @@ from codegenie.fleet.last_run import LastRun
 from codegenie.fleet.listing import ListedRepository, Listing
 from codegenie.fleet.plan import FleetOutcome, FleetPlan, Task, preload
 from codegenie.fleet.process import Cancelled, WorkerProcess
+from codegenie.fleet.pulls import opening_pulls
 from codegenie.git.command import Git
 from codegenie.report.documents.fix import FixDocument
 from codegenie.text import Progress
@@ -57,7 +58,8 @@ def run_locally(
             )
         journal.show_progress()
         _work_through(journal, key, plan, listing, jobs)
-        last.replace_with(journal)
+        with opening_pulls(journal, plan.max_prs, say):
+            last.replace_with(journal)
         yield journal
 
 

@@ -9,7 +9,11 @@ from urllib.parse import unquote
 from codegenie.errors import CodegenieError
 from codegenie.fleet.address import PROTOCOLS
 from codegenie.fleet.listing import ListedRepository
+from codegenie.forge.api import origin_of
+from codegenie.forge.choice import FORGES
+from codegenie.text import ignore
 
+_TOKEN_USERS = {"github": "x-access-token", "gitlab": "oauth2"}
 # `printf` is built into the shell, so no process has the password among its arguments.
 _HELPER = (
     '!f() { test "$1" = get && printf "username=%s\\npassword=%s\\n" '
@@ -22,14 +26,16 @@ def signed_in(target: ListedRepository, login: str) -> Iterator[None]:
     """The block must run nothing but git, and the process nothing else meanwhile."""
     variables = {"GIT_ALLOW_PROTOCOL": ":".join(PROTOCOLS)} if target.is_url else {}
     user, _, password = map(unquote, login.partition(":"))
-    if login:
+    if token := _token_for(target):
+        user, password = _TOKEN_USERS[target.forge], token
+    if secret := password or user:
         variables |= _credentials(target.location, user, password)
     before = {name: os.environ[name] for name in variables if name in os.environ}
     os.environ.update(variables)
     try:
         yield
     except CodegenieError as error:
-        problem = error.problem.replace(password or user, "***") if login else error.problem
+        problem = error.problem.replace(secret, "***") if secret else error.problem
         if target.safe_name:  # ssh repeats its user's name
             problem = re.sub(r"[^\s/'@]+@", "", problem)
         raise type(error)(problem, error.remedy) from None
@@ -37,6 +43,15 @@ def signed_in(target: ListedRepository, login: str) -> Iterator[None]:
         for name in variables:
             del os.environ[name]
         os.environ.update(before)
+
+
+def _token_for(target: ListedRepository) -> str:
+    """This machine's token, for a repository that was discovered on the token's own host."""
+    if not target.forge:
+        return ""
+    forge = FORGES[target.forge](ignore)
+    forge.api.check_url()
+    return forge.api.token if origin_of(target.location) == origin_of(forge.web) else ""
 
 
 def _credentials(url: str, user: str, password: str) -> dict[str, str]:

@@ -12,6 +12,7 @@ from codegenie.advisories.ranges import Ecosystem
 from codegenie.advisories.store import AdvisoryStores, ExtraData
 from codegenie.errors import CodegenieError
 from codegenie.fleet.listing import ListedRepository
+from codegenie.forge.proposal import Proposal
 from codegenie.plugins.hooks import InventoryReader
 from codegenie.plugins.loading import providers
 from codegenie.report.documents.fix import FixDocument
@@ -50,6 +51,7 @@ class FleetPlan:
     pr: bool = False
     jail: str | None = None
     best_effort: bool = False
+    max_prs: int | None = None
     restart: bool = False
     retry: bool = False
     schema_version: int = SCHEMA_VERSION
@@ -113,6 +115,8 @@ class OutcomeOf(msgspec.Struct, Generic[R], omit_defaults=True):
     branch_at: BranchPlace | None = None
     transient: bool = False
     """Whether another attempt could do better."""
+    proposal: Proposal | None = None
+    """The pull request that `max_prs` has held back."""
 
 
 FleetOutcome = OutcomeOf[ScanOrFix]
@@ -121,7 +125,7 @@ FleetOutcome = OutcomeOf[ScanOrFix]
 def is_settled(outcome: FleetOutcome) -> bool:
     """Whether all of it was checked and judged. If not, a later run may do better."""
     result = outcome.result
-    if outcome.exit_code not in (0, 1) or result is None or result.unchecked:
+    if outcome.exit_code not in (0, 1) or result is None or result.unchecked or outcome.proposal:
         return False
     remaining = result.remaining if isinstance(result, FixDocument) else ()
     return all(finding.reason != "inconclusive" for finding in remaining)

@@ -97,18 +97,20 @@ def _fix(task: Task, folder: Path, login: str) -> FleetOutcome:
     )
     document = fix_document(result)
     outcome = FleetOutcome(result.exit_code, document, None)
-    if result.commit is None:
-        return outcome
-    built_on = Git(folder).line_or_none("symbolic-ref", "--quiet", "--short", "HEAD")
-    place = BranchPlace(platform.node(), str(folder), pushed=False, built_on=built_on)
+    place, held = None, None
+    if result.commit:
+        built_on = Git(folder).line_or_none("symbolic-ref", "--quiet", "--short", "HEAD")
+        place = BranchPlace(platform.node(), str(folder), pushed=False, built_on=built_on)
     try:
         with signed_in(task.target, login):
             if destination:
-                document.pull_request = destination.propose_fix(result)
-            elif plan.push:
+                settled = destination.settle(result, plan.advisories, hold=plan.max_prs is not None)
+                document, held = settled.added_to(document), settled.held
+            elif plan.push and result.commit:
                 push(folder, branch, result.base, result.commit)
-        place.pushed = plan.pr or plan.push
+        if place:
+            place.pushed = (plan.pr or plan.push) and not document.closed_pull_request
     except CodegenieError as error:
         outcome = _failure(error)
-    outcome.result, outcome.branch_at = document, place
+    outcome.result, outcome.branch_at, outcome.proposal = document, place, held
     return outcome

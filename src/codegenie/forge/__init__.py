@@ -1,1 +1,1 @@
-"""Pushing a branch, and opening its pull request."""
+"""GitHub and GitLab: their repositories, pushing a branch, and its pull request."""

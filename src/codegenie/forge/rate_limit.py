@@ -1,4 +1,4 @@
-"""Telling GitHub's rate limits from its other refusals, and how long each asks us to wait."""
+"""Telling a forge's rate limits from its other refusals, and how long each asks us to wait."""
 
 import re
 import time
@@ -16,8 +16,9 @@ def seconds_to_wait(status: int, headers: Message, complaint: str, retries: int)
     stated = []
     if (retry_after := _number(headers, "Retry-After")) is not None:
         stated.append(retry_after)
-    used_up = _number(headers, "X-RateLimit-Remaining") == 0
-    if used_up and (reset := _number(headers, "X-RateLimit-Reset")) is not None:
+    family = "RateLimit" if "RateLimit-Remaining" in headers else "X-RateLimit"  # GitLab, GitHub
+    used_up = _number(headers, f"{family}-Remaining") == 0
+    if used_up and (reset := _number(headers, f"{family}-Reset")) is not None:
         stated.append(reset - _now(headers) + 1)
     if stated:
         return max(*stated, 1)
@@ -32,6 +33,6 @@ def _number(headers: Message, name: str) -> int | None:
 
 
 def _now(headers: Message) -> int:
-    """By GitHub's clock, which is the one that ends the limit."""
+    """By the server's clock, which is the one that ends the limit."""
     date = parsedate_tz(str(headers.get("Date", "")))
     return mktime_tz(date) if date else int(time.time())

@@ -13,7 +13,7 @@ from codegenie.text import tail
 
 
 class Unreachable(CodegenieError):
-    """git could not talk to the remote. That may pass."""
+    """The remote, or its API, could not be talked to. That may pass."""
 
 
 Explain = Callable[[str, Completed], CodegenieError]

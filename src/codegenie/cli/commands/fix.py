@@ -8,14 +8,13 @@ from codegenie.cli.model_options import live_options
 from codegenie.cli.output import live_progress, publish, say
 from codegenie.errors import CodegenieError
 from codegenie.fix.api import DEFAULT_BRANCH, fix
+from codegenie.forge.proposal import Settled
 from codegenie.forge.pull_request import Destination
 from codegenie.report.as_json import fix_document
 from codegenie.report.cyclonedx import cyclonedx
-from codegenie.report.documents.fix import PullRequest
 from codegenie.report.fix_markdown import fix_markdown
 from codegenie.report.fix_text import fix_text
 from codegenie.report.openvex import openvex
-from codegenie.text import one_line
 from codegenie.trust.confidence import LEVELS
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
@@ -94,20 +93,19 @@ def command(output_format: str, pr: bool, **flags: Any) -> None:
         if not flags["dry_run"]:
             say("Interrupted. Whatever has passed the gate is on the branch. Run again to go on.")
         raise
-    pull = None
+    settled = Settled()
     try:
-        pull = destination.propose_fix(result) if destination else None
-    finally:  # the branch is written even where GitHub refuses it
-        publish(result, output_format, _formats(pull))
+        settled = destination.settle(result, flags["advisories"]) if destination else settled
+    finally:  # the branch is written even where the forge refuses it
+        publish(result, output_format, _formats(settled))
     raise SystemExit(result.exit_code)
 
 
-def _formats(pull: PullRequest | None) -> dict[str, Any]:
-    line = f"\n\nPull request {pull.action}: {one_line(pull.url)}" if pull else ""
+def _formats(settled: Settled) -> dict[str, Any]:
     return {
-        "text": lambda result: fix_text(result) + line,
-        "markdown": lambda result: fix_markdown(result) + line,
-        "json": lambda result: fix_document(result, pull),
+        "text": lambda result: fix_text(result) + settled.paragraph,
+        "markdown": lambda result: fix_markdown(result) + settled.paragraph,
+        "json": lambda result: settled.added_to(fix_document(result)),
         "openvex": openvex,
         "cyclonedx": cyclonedx,
     }

@@ -19,9 +19,9 @@ from codegenie.cli.output import live_progress, publish, say
 from codegenie.errors import CodegenieError
 from codegenie.fix.api import DEFAULT_BRANCH
 from codegenie.fleet.branch_names import separate_branches
+from codegenie.fleet.discovery import Selection, listing_of
 from codegenie.fleet.journal import Journal
 from codegenie.fleet.last_run import LastRun
-from codegenie.fleet.listing import read_list
 from codegenie.fleet.local import default_jobs, run_locally
 from codegenie.fleet.plan import FleetPlan
 from codegenie.gate.settings import load_settings
@@ -49,6 +49,15 @@ _queue_option = click.option(
 def _run_flags(timeout_s: int) -> Callable[[F], F]:
     return options.together(
         click.argument("source", metavar="LIST"),
+        click.option(
+            "--topic",
+            "topics",
+            multiple=True,
+            metavar="NAME",
+            help="Discover only repositories with this topic. Repeatable: any of them.",
+        ),
+        click.option("--include-archived", is_flag=True, help="Discover archived ones too."),
+        click.option("--include-forks", is_flag=True, help="Discover forks too."),
         options.advisories_option,
         options.set_option,
         _jobs_option,
@@ -76,8 +85,9 @@ def _run_flags(timeout_s: int) -> Callable[[F], F]:
 def command() -> None:
     """Scan or fix many repositories.
 
-    LIST is a file with one folder or git URL a line, or - for stdin. The exit code is 2 if some
-    repository could not run, else 3 if one is inconclusive, else 1 if findings remain.
+    LIST is a file with one folder or git URL a line, a CSV file, - for stdin, github:ORG or
+    gitlab:GROUP. The exit code is 2 if some repository could not run, else 3 if one is
+    inconclusive, else 1 if findings remain.
     """
 
 
@@ -104,6 +114,12 @@ def scan(**flags: Any) -> None:
 )
 @click.option("--push", is_flag=True, help="Push each branch to origin.")
 @click.option("--pr", is_flag=True, help="Push each branch, and open or update its pull request.")
+@click.option(
+    "--max-prs",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Open at most N new pull requests, for the worst findings first.",
+)
 @options.waive_option
 @options.jail_option
 @_run_flags(timeout_s=7200)
@@ -115,6 +131,8 @@ def fix(**flags: Any) -> None:
     """
     if flags["dry_run"] and (flags["push"] or flags["pr"]):
         raise CodegenieError("--dry-run writes no branch to push.", "Pass one of them.")
+    if flags["max_prs"] is not None and not flags["pr"]:
+        raise CodegenieError("--max-prs needs --pr.")
     if not Git(Path("/")).attempt("check-ref-format", "--branch", flags["branch"]).ok:
         raise CodegenieError(f"{flags['branch']!r} is not a valid branch name.")
     _run(action="fix", **flags)
@@ -139,6 +157,9 @@ def worker(advisories: Path | None, **flags: Any) -> None:
 def _run(
     *,
     source: str,
+    topics: tuple[str, ...],
+    include_archived: bool,
+    include_forks: bool,
     advisories: Path | None,
     jobs: int,
     temporal: str | None,
@@ -156,7 +177,7 @@ def _run(
         advisories=_absolute(advisories),
         refresh_hours=min(settings.refresh_hours, sys.float_info.max),
     )
-    listing = read_list(source)
+    listing = listing_of(source, Selection(topics, include_archived, include_forks), say)
     if listing.repeats:
         say(f"Left out {plural(listing.repeats, 'line')} naming a repository again")
     if plan.action == "fix":

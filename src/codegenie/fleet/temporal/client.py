@@ -23,6 +23,7 @@ from codegenie.fleet.journal import Journal, open_journal, run_key, was_interrup
 from codegenie.fleet.last_run import LastRun
 from codegenie.fleet.listing import Listing
 from codegenie.fleet.plan import FleetPlan, failure, parse_outcome
+from codegenie.fleet.pulls import opening_pulls
 from codegenie.fleet.temporal.connection import connect
 from codegenie.fleet.temporal.payloads import Order, batches_of, unpack
 from codegenie.fleet.temporal.workflows import OPEN_BATCHES, TASK_TIMEOUT, Fleet
@@ -97,7 +98,8 @@ def run_on_temporal(
                 f"Lost track of the run at {address}: {one_line(str(errors.exceptions[0]))}",
                 "Run this again to attach to the run.",
             ) from None
-        last.replace_with(journal)
+        with opening_pulls(journal, plan.max_prs, say):
+            last.replace_with(journal)
         yield journal
 
 

@@ -107,6 +107,13 @@ class PullRequest(Struct):
     action: Literal["opened", "updated", "unchanged"]
 
 
+class ClosedPullRequest(Struct):
+    number: int
+    url: str
+    by: Literal["person", "codegenie"]
+    reason: str
+
+
 class FixDocument(Versioned, kw_only=True):
     base: str
     branch: str | None
@@ -132,3 +139,4 @@ class FixDocument(Versioned, kw_only=True):
     commits: Sequence[CommitDocument] = ()
     gate_runs: GateRunsDocument | None = None
     bundles: Sequence[BundleDocument] = ()
+    closed_pull_request: ClosedPullRequest | None = None

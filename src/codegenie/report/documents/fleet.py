@@ -32,6 +32,8 @@ class RepositoryDocument(Struct, Generic[R], omit_defaults=True):
     result: R | None
     error: ErrorDocument | None
     branch_at: BranchPlace | None = None
+    owner: str | None = None
+    pull_request_held: bool = False
 
 
 class Spread(Struct):
