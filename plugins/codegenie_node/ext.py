@@ -18,7 +18,7 @@ from codegenie_node.planner.picker import Need, Picker
 from codegenie_node.planner.remedies import Pin
 from codegenie_node.planner.text_edits import as_original, range_of, rewrite_json
 from codegenie_node.planner.text_edits import with_range, with_settings
-from codegenie_node.project import npmrc
+from codegenie_node.project import npmrc, shims
 from codegenie_node.project.formats import key_line, object_lines, parse_jsonc, parse_yaml_mapping
 from codegenie_node.project.formats import parse_toml
 from codegenie_node.project.local_files import own_text, places

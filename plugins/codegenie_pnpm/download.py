@@ -50,7 +50,6 @@ def run(download: ext.Download, *args: str) -> Completed:
         options |= {
             "trust_lockfile": "true",
             "minimum_release_age": "0",  # the planner applies it, with the project's exemptions
-            "prefer_symlinked_executables": "true",  # a link shows what a bin leads to
             "enable_global_virtual_store": "false",
         }
         # These are no longer read from .npmrc.

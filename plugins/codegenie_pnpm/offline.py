@@ -3,7 +3,6 @@
 import json
 import os
 import posixpath
-import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from codegenie import Snapshot
 from codegenie_node import ext
 from codegenie_pnpm import settings
 
-_STARTS_NODE = re.compile(rb'exec (node|"\$basedir/node") +"\$basedir/([^"]+)"')
 _BIN_FOLDERS = (
     ".bin",
     ".pnpm/node_modules/.bin",
@@ -36,9 +34,9 @@ def relink(
 ) -> Iterator[tuple[str, bytes]]:
     """A bin starts Node on its file, which a script such as esbuild's replaces by a binary."""
     for path, shim in _shims(downloaded):
-        start = _STARTS_NODE.search(shim)
-        if start and is_new_binary(posixpath.join(posixpath.dirname(path), os.fsdecode(start[2]))):
-            yield path, _STARTS_NODE.sub(rb'exec "$basedir/\2"', read(path) or b"")
+        target = ext.shims.target_of(os.fsdecode(shim))
+        if target and is_new_binary(posixpath.join(posixpath.dirname(path), target)):
+            yield path, os.fsencode(ext.shims.without_node(os.fsdecode(read(path) or b"")))
 
 
 def trusted_settings(base: Snapshot, snapshot: Snapshot) -> Iterator[tuple[str, bytes | None]]:

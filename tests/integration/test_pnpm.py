@@ -69,16 +69,19 @@ def test_a_registry_that_refuses_is_not_the_patch_s_fault(project, registry, tmp
     check_a_refusing_registry(project, registry, tmp_path)
 
 
-def test_a_bin_that_an_install_script_replaces_by_a_binary_runs(registry, tmp_path):
-    release = f"pnpm@{PINNED[8]}"
+@pytest.mark.parametrize("major", [8, 12], ids="pnpm{}".format)
+def test_bins_work_as_they_do_by_hand(major, registry, tmp_path):
+    """esbuild's script replaces its bin by a binary, and only a bin's NODE_PATH leads to `ms`."""
+    release = f"pnpm@{PINNED[major]}"
     manifest = {
         "packageManager": release,
-        "scripts": {"build": "esbuild --version"},
-        "devDependencies": {"esbuild": "0.21.5"},
+        "scripts": {"build": "esbuild --version", "test": "tape test.js"},
+        "devDependencies": {"esbuild": "0.21.5", "debug": "4.3.4", "tape": "1.0.0"},
     }
-    args = ["install", "--lockfile-only"]
-    repo = locked_repo(
-        tmp_path, {"package.json": manifest}, registry, release, "bin/pnpm.cjs", args
-    )
-    build = verify(repo, registry, {"README.md": "Words.\n"})["build"]
-    assert build["status"] == "passed", build
+    files = {"package.json": manifest, "test.js": "require('ms');\n"}
+    files["pnpm-workspace.yaml"] = "packages: ['.']\nallowBuilds: {esbuild: true}\n"
+    script, args = f"bin/pnpm.{'cjs' if major < 11 else 'mjs'}", ["install", "--lockfile-only"]
+    env = {"pnpm_config_pm_on_fail": "ignore"}
+    repo = locked_repo(tmp_path, files, registry, release, script, args, env)
+    signals = verify(repo, registry, {"README.md": "Words.\n"})
+    assert [signals[kind]["status"] for kind in ("build", "tests")] == ["passed"] * 2, signals

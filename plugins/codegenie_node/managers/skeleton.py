@@ -18,7 +18,7 @@ from codegenie_node.managers.toolchain import Tools
 from codegenie_node.project.manifest import MANIFEST
 from codegenie_node.settings import InstallSettings
 
-_FORMAT = 2
+_FORMAT = 3
 
 
 def download(

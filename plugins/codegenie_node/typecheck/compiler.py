@@ -12,14 +12,12 @@ from typing import NamedTuple
 from codegenie.ext import ROOT, resolve
 from codegenie_node.managers.download import Downloaded
 from codegenie_node.managers.package_map import is_downloaded, package_map, read_downloaded
+from codegenie_node.project import shims
 from codegenie_node.project.manifest import manifests
 from codegenie_node.runtime.sandbox import Sandbox
 from codegenie_node.typecheck.checker import Substituted
 
 TSC = "./node_modules/.bin/tsc"
-# pnpm writes a shell script in place of a link. The folders on its NODE_PATH move with the tree.
-_SHIM_TARGET = re.compile(r'exec node +"\$basedir/([^"]+)"')
-_SHIM_SEARCH_PATH = re.compile(r'NODE_PATH="[^"`$]*(:\$NODE_PATH)?"')
 
 
 class Compiler(NamedTuple):
@@ -155,11 +153,11 @@ def _follow(link: Path, view: Path) -> tuple[Path, str]:
     if link.is_symlink():
         return resolve(link, view), ""
     shim = regular(link).read_text()
-    target = _SHIM_TARGET.search(shim)
+    target = shims.target_of(shim)
     # The shim prefers a `node` that lies beside it.
     if target is None or os.path.lexists(link.with_name("node")):
         raise ValueError
-    return resolve(link.parent / target[1], view), _SHIM_SEARCH_PATH.sub("", shim)
+    return resolve(link.parent / target, view), shims.without_places(shim)
 
 
 def regular(path: Path) -> Path:
