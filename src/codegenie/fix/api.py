@@ -208,7 +208,7 @@ def _resume(projects: Projects, earlier: Snapshot) -> bool:
     if len(loops) == len(folders) and all(loop.gate for loop in loops):
         return True
     for loop in loops:
-        loop.branch, loop.gate = Branch.at(loop.base), None
+        loop.branch, loop.gate, loop.gates.has_proof = Branch.at(loop.base), None, False
     return False
 
 

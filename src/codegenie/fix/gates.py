@@ -1,22 +1,25 @@
 """One project's gate runs: counted, never repeated for the same files, and read for `fix`."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from codegenie.fix.broken import unmarked, why_not_passed
-from codegenie.fix.clock import Clock
+from codegenie.fix.clock import Clock, OutOfTime
 from codegenie.fix.result import GateRuns
 from codegenie.fix.unproven import is_proof, lacks_no_more
-from codegenie.gate.narrow import is_cleared
-from codegenie.gate.result import VerifyResult
+from codegenie.gate.narrow import as_narrow, faults_of, is_cleared
+from codegenie.gate.result import SignalResult, VerifyResult
 from codegenie.git import Snapshot
 from codegenie.plugins.upgrades import Obstacle
 from codegenie.text import Progress, ignore
+from codegenie.trust import TrustSignal
 
 _INIT = "`codegenie init` finds out what the project needs."
 _BEST_EFFORT = "`--best-effort` goes on without what can't be checked, on an unproven branch."
 _UNSTEADY = frozenset({"timeout", "flaky", "out_of_memory", "crashed"})
 """Reasons for no verdict that may lie with this machine, or with one upgrade."""
+_PATIENCE = 10
+"""Under a time limit, a run may take this many times the longest so far, or a third of the rest."""
 
 
 class Stopped(Exception):
@@ -41,6 +44,8 @@ class Gates:
     outside_reasons: Collection[str] = ()
     best_effort: bool = False
     """Also accept a commit that lacks only the checks that can't run at the base."""
+    has_proof: bool = False
+    """Whether the branch has passed in full, which `best_effort` must not undo."""
     clock: Clock = field(default_factory=Clock)
     progress: Progress = ignore
     runs: GateRuns = field(default_factory=GateRuns)
@@ -75,7 +80,7 @@ class Gates:
 
     @property
     def goes_without_checks(self) -> bool:
-        if not self.best_effort:
+        if not self.best_effort or self.has_proof:
             return False
         own = self.of_base()
         outage = self._is_outside(own) and not _stops_at_proof(own)
@@ -84,8 +89,12 @@ class Gates:
     @property
     def time_is_short(self) -> bool:
         """Whether to prove now what may be proven, before the limit rules that out."""
-        longest = max((gate.duration_s for gate in self.verdicts.values()), default=0)
-        return self.clock.left_s < 3 * longest
+        longest = self._longest
+        return longest is not None and self.clock.left_s < 3 * longest.duration_s
+
+    @property
+    def _longest(self) -> VerifyResult | None:
+        return max(self.verdicts.values(), key=lambda gate: gate.duration_s, default=None)
 
     def of_base(self) -> VerifyResult:
         return self.whole(self.base, "Checking that the base can pass the gate")
@@ -126,7 +135,16 @@ class Gates:
             if step:
                 self.progress(step)
             self.runs += GateRuns(narrow=1) if failure else GateRuns(whole=1)
-            return self.run(snapshot, failure)
+            if snapshot is self.base or (longest := self._longest) is None:
+                return self.run(snapshot, failure)
+            # One upgrade that hangs must not use up the time of all the others.
+            patience = max(_PATIENCE * longest.duration_s, self.clock.left_s / 3, 1)
+            try:
+                with Clock(patience).enforced():
+                    return self.run(snapshot, failure)
+            except OutOfTime:
+                self.clock.check()
+                return _ended(failure or longest, snapshot, patience, narrow=failure is not None)
 
     def _is_outside(self, gate: VerifyResult) -> bool:
         return bool(self._outside(gate))
@@ -135,6 +153,26 @@ class Gates:
         reasons = (result.signal.details.get("degraded_reason") for result in gate.signals)
         undecided = gate.verdict == "inconclusive"
         return set(self.outside_reasons).intersection(reasons) if undecided else set()
+
+
+def _ended(like: VerifyResult, head: Snapshot, seconds: float, *, narrow: bool) -> VerifyResult:
+    """A run that was ended, in which any of the checks that run code may have hung."""
+    summary = f"the gate was ended after {seconds:.0f} s, to leave time for the other upgrades"
+    hung = TrustSignal.degraded("timeout", summary, "Pass a longer --time-limit, or none.")
+    kinds = [
+        r.kind for r in like.signals if (r.kind in faults_of(like) if narrow else is_proof(r.kind))
+    ]
+    result = replace(
+        like,
+        verdict="inconclusive",
+        confidence="low",
+        confidence_reason=summary,
+        head=head.commit,
+        signals=tuple(SignalResult(kind, hung, 0) for kind in kinds),
+        duration_s=round(seconds, 3),
+        projects=(),
+    )
+    return as_narrow(result) if narrow else result
 
 
 def _stops_at_proof(gate: VerifyResult) -> bool:

@@ -114,6 +114,7 @@ class Loop:
         except CodegenieError:
             self.branch, self.gate = before
             raise
+        self.gates.has_proof = gate.passed
 
     def chores(self, head: Snapshot) -> Chores:
         clean = self.without_needless_overrides(head)

@@ -82,7 +82,7 @@ def resume(loop: Loop, earlier: Snapshot, conditions: object) -> None:
     weak = record and loop.too_weak(record.upgrades, gate)
     if accepted and loop.is_confident(gate) and not weak:
         loop.branch = _branch(loop, earlier, record) if record else Branch.at(earlier)
-        loop.gate = gate
+        loop.gate, loop.gates.has_proof = gate, gate.passed
 
 
 def _branch(loop: Loop, tip: Snapshot, record: BranchRecord) -> Branch:

@@ -111,6 +111,8 @@ def _repair(loop: Loop, drafter: Drafter, rejection: Rejection, repairer: Repair
     gate = gates.whole(upgraded, f"Gating {describe(draft.upgrades)} {loop.status()}")
     if gates.is_outage(gate):
         raise cannot_judge(gate)
+    if gates.is_unsteady(gate):
+        return
     commits, tip = [replace(own, commit=upgraded.commit)], upgraded
     if not gate.passed:
         removed = (f for f in findings if subject_of(f) == upgrade.subject)

@@ -1,12 +1,13 @@
 """What the search costs, and that it keeps all that can pass."""
 
 import random
+from contextlib import contextmanager
 from string import ascii_lowercase
 
 import pytest
 
 from codegenie import CodegenieError
-from codegenie.fix import stages
+from codegenie.fix import gates, stages
 from codegenie.fix.clock import Clock, OutOfTime
 from codegenie.fix.gates import Stopped
 from codegenie.fix.outcome import outcome
@@ -104,6 +105,7 @@ def ended(world, error, after):
 
     def run(snapshot, failure):
         if len(world.gated + world.rechecked) == after:
+            loop.gates.clock = Clock(1e-9)
             raise error
         return world.run_gate(snapshot, failure)
 
@@ -153,6 +155,27 @@ def test_with_little_time_left_what_may_pass_is_proven_at_once(world_of):
     loop.gates.clock = Clock(29)  # the gate says that a run takes 10 seconds
     stages.run(loop)
     assert (world.rechecked, world.published) == ([], ["a2 b2", "a2 b2 d2"])
+
+
+def test_under_a_time_limit_a_run_that_hangs_is_ended_and_the_others_go_on(world_of, monkeypatch):
+    world, allowed = world_of("abc"), []
+
+    class Patience(Clock):
+        @contextmanager
+        def enforced(self):
+            allowed.append(self.left_s)
+            runs = world.gated, world.rechecked
+            before = list(map(len, runs))
+            yield
+            if any("b2" in moved for own, n in zip(runs, before, strict=True) for moved in own[n:]):
+                raise OutOfTime
+
+    monkeypatch.setattr(gates, "Clock", Patience)
+    loop = world.loop()
+    loop.gates.clock = Clock(30_000)
+    stages.run(loop)
+    assert (loop.current.moved, reasons(loop)) == ("a2 c2", {"b": "inconclusive"})
+    assert max(allowed) <= 10_000
 
 
 @pytest.mark.parametrize("limit", [0, -1, float("nan")])
