@@ -6,6 +6,8 @@ from itertools import groupby
 
 from click import style
 
+from codegenie.advisories.advisory import ScanFinding
+from codegenie.advisories.priority import threat_labels, use_labels
 from codegenie.fix.draft import subject_of
 from codegenie.fix.result import FixResult
 from codegenie.fix.risk import doubt_about, is_unproven
@@ -40,8 +42,10 @@ def fix_text(result: FixResult) -> str:
 def _upgrades(result: FixResult) -> Iterator[str]:
     if result.upgrades:
         yield style("Planned" if result.dry_run else "Upgraded", bold=True)
+    known = {f.advisory: f for f in (*result.fixed, *(left.finding for left in result.remaining))}
     for upgrade in result.upgrades:
-        advisories = style(one_line(", ".join(upgrade.advisories)), dim=True)
+        names = (_labelled(known[name]) if name in known else name for name in upgrade.advisories)
+        advisories = style(one_line(", ".join(names)), dim=True)
         word = upgrade.evidence
         evidence = f"  {style(one_line(word), fg=EVIDENCE_COLOURS.get(word))}" if word else ""
         yield f"  {upgrade.recipe:8}  {one_line(str(upgrade))}{evidence}  {advisories}"
@@ -53,6 +57,11 @@ def _upgrades(result: FixResult) -> Iterator[str]:
     for subject, findings in groupby(along, subject_of):
         advisories = style(one_line(", ".join(gone.advisory for gone in findings)), dim=True)
         yield f"  {one_line('@'.join(subject))}  {advisories}"
+
+
+def _labelled(finding: ScanFinding, *labels: str) -> str:
+    said = ", ".join((*labels, *threat_labels(finding)))
+    return f"{finding.advisory} ({said})" if said else finding.advisory
 
 
 def _commits(result: FixResult) -> Iterator[str]:
@@ -71,8 +80,9 @@ def _remaining(result: FixResult) -> Iterator[str]:
     for group in groups:
         first = group[0]
         name = one_line(f"{first.finding.package}@{first.finding.version}")
-        advisories = ", ".join(f"{r.finding.advisory} ({r.finding.severity})" for r in group)
-        yield f"  {style(name, bold=True)}  {one_line(advisories)}"
+        advisories = ", ".join(_labelled(left.finding, left.finding.severity) for left in group)
+        use = style(f"  {', '.join(uses)}", dim=True) if (uses := use_labels(first.finding)) else ""
+        yield f"  {style(name, bold=True)}  {one_line(advisories)}{use}"
         if not result.stopped or first.message != result.stopped.message:
             yield f"    {style(first.reason, fg='yellow')}: {one_line(first.message, 1000)}"
         if first.step and first.step not in first.message:
