@@ -34,11 +34,15 @@ def read(text, old="1.0.0", new="2.0.0"):
             ["Breaking one", "feat(x)!: two"],
         ),
         ("## 2.0.0\n**Breaking changes:**\n- one\n\n**Fixes**\n- other\n", ["one"]),
+        (
+            "## 2.0.0\n### Major\n- 0b5a8c7 one ( https://a.invalid )\n- [two](a.md)\n",
+            ["one", "two"],
+        ),
         ("## 2.0.0\n### Removed\n- one\n```sh\n# Usage\n1.5.0\n```\n- two\n", ["one", "two"]),
         ("## 2.0.0\n### Breaking\n#### one\nBecause.\n### Added\n- other\n", ["one", "Because."]),
         ("## 3.0.0\n- BREAKING: later\n## 2.0.0-rc.1\n- BREAKING: one\n", ["BREAKING: one"]),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_only_the_breaking_changes_between_the_versions_are_taken(text, expected):
     log = read(text + OLD)

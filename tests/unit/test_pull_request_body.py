@@ -147,7 +147,7 @@ def test_the_first_screen_has_the_decision_and_the_lines_to_read():
         "**Fixed:** 1 high, 1 low, by 2 upgrades (1 major)",
         "**Left:** 1 high (all in production), in `c`",
         "12 tests passed",
-        "there is no build script",
+        "There is no build script",
         "No test was seen to run 1 upgrade: `b`",
         "[`src/a b.js:7`](https://host.invalid/blob/b/src/a%20b.js#L7) `b.call()`",
     ):

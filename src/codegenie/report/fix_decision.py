@@ -10,7 +10,7 @@ from codegenie.fix.result import FixResult
 from codegenie.fix.risk import doubt_about, is_major
 from codegenie.fix.unproven import is_proof
 from codegenie.gate.exercise import Site
-from codegenie.gate.result import VerifyResult
+from codegenie.gate.result import SignalResult, VerifyResult
 from codegenie.report import markdown as md
 from codegenie.report.evidence import evidence_gaps
 from codegenie.report.fix_entries import Entry, removed
@@ -114,7 +114,7 @@ def _tally(findings: Sequence[ScanFinding]) -> str:
 def _proof(result: FixResult, gate: VerifyResult, entries: Sequence[Entry]) -> Iterator[str]:
     passed = [check for check in gate.signals if check.signal.status == "passed"]
     proofs = [check for check in reversed(passed) if is_proof(check.kind)]
-    proven = [f"{_name(c.kind)}: {md.prose(c.signal.summary or 'passed', 160)}." for c in proofs]
+    proven = [_said(check) for check in proofs]
     if others := len(passed) - len(proofs):
         proven.append(f"{plural(others, 'other check' if proofs else 'check')} passed.")
     if ran := sum(entry.was_run for entry in entries):
@@ -127,12 +127,6 @@ def _proof(result: FixResult, gate: VerifyResult, entries: Sequence[Entry]) -> I
 def _gaps(result: FixResult, gate: VerifyResult, entries: Sequence[Entry]) -> Iterator[str]:
     if result.unproven:
         yield md.prose(unproven_line(result), 600)
-    named = {check.kind for check in result.not_run}
-    for check in (check for check in gate.signals if check.kind not in named):
-        signal = check.signal
-        absent = signal.status == "not_applicable" and is_proof(check.kind)
-        if absent or signal.status in ("skipped", "degraded"):
-            yield f"{_name(check.kind)}: {md.prose(signal.summary or 'not run', 120)}."
     for evidence, words in (
         (("unexercised", None), "No test was seen to run {}"),
         (("partial",), "The tests ran only some uses of {}"),
@@ -141,6 +135,12 @@ def _gaps(result: FixResult, gate: VerifyResult, entries: Sequence[Entry]) -> It
             own.sort(key=lambda entry: not entry.is_risky)
             names = dict.fromkeys(md.code(m.package, 60) for e in own for m in e.moves[:1])
             yield f"{words.format(plural(len(own), 'upgrade'))}: {first_few(list(names), 4)}."
+    named = {check.kind for check in result.not_run}
+    for check in (check for check in gate.signals if check.kind not in named):
+        signal = check.signal
+        absent = signal.status == "not_applicable" and is_proof(check.kind)
+        if absent or signal.status in ("skipped", "degraded"):
+            yield _said(check)
     if count := len(evidence_gaps(gate)):
         yield f"The gate's checks, at the end, name {plural(count, 'more gap')}."
     if gate.waived:
@@ -148,9 +148,12 @@ def _gaps(result: FixResult, gate: VerifyResult, entries: Sequence[Entry]) -> It
     yield from (md.prose(note, 200) for note in gate.notes[:2])
 
 
-def _name(kind: str) -> str:
-    name = next((signal.title for own, signal in REGISTRY.items() if own == kind), "") or kind
-    return md.text(name.removeprefix("the ").capitalize(), 40)
+def _said(check: SignalResult) -> str:
+    """Its summary as a sentence, after its name unless that is in it."""
+    name = (REGISTRY[check.kind].title if check.kind in REGISTRY else "") or check.kind
+    name, summary = name.removeprefix("the "), check.signal.summary or check.signal.status
+    said = summary if name.split()[0].removesuffix("s") in summary else f"{name}: {summary}"
+    return md.prose(f"{said[0].upper()}{said[1:].removesuffix('.')}.", 160)
 
 
 def _bundles(result: FixResult) -> Iterator[str]:

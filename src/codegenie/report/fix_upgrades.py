@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from codegenie.advisories.advisory import ScanFinding
 from codegenie.advisories.priority import threat_labels, urgency, use_labels
 from codegenie.fix.result import RemainingFinding
-from codegenie.fix.risk import is_unproven
+from codegenie.fix.risk import is_unproven, stands_alone
 from codegenie.plugins.review import Changelog
 from codegenie.report import markdown as md
 from codegenie.report.fix_entries import Entry
@@ -22,8 +22,8 @@ _RECIPES = {
 _EVIDENCE = {
     "exercised": "✅ the tests ran it",
     "tooling": "only tools use it, and they ran",
-    "partial": "⚠️ the tests ran some of it",
-    "unexercised": "⚠️ no test was seen to run it",
+    "partial": "the tests ran some of it",
+    "unexercised": "no test was seen to run it",
 }
 
 
@@ -39,10 +39,12 @@ def upgrade_piece(entry: Entry) -> md.Piece:
     """Whole; without the changelog's text and the lesser advisories; one line; nothing."""
     facts = " · ".join(_facts(entry))
     head = f"{title(entry)}<br>{facts}"
+    logs = list(_changelog_lines(entry))
+    if len(entry.moves) == 1 and not entry.breaking:
+        head, logs = " · ".join([head, *logs]), []
     notes = [md.prose(note) for note in entry.notes[:6]]
     moved = {(move.package, move.old) for move in entry.moves[:1]}
     advisories = _advisories(entry.findings, moved)
-    logs = list(_changelog_lines(entry))
     quoted = [_quoted(log) for log in entry.changelogs if log.breaking]
     counted = [
         f"Changelog: {plural(len(log.breaking), 'entry', 'entries')} to check in "
@@ -122,7 +124,8 @@ def _facts(entry: Entry) -> Iterator[str]:
     if upgrade.evidence:
         sites, ran = sum(p.sites for p in entry.packages), sum(p.sites_run for p in entry.packages)
         count = f" ({ran} of {plural(sites, 'use')})" if sites else ""
-        yield (_EVIDENCE.get(upgrade.evidence) or md.text(upgrade.evidence, 40)) + count
+        mark = "⚠️ " if not entry.was_run and (entry.is_risky or stands_alone(upgrade)) else ""
+        yield mark + (_EVIDENCE.get(upgrade.evidence) or md.text(upgrade.evidence, 40)) + count
     if entry.findings:
         yield from use_labels(min(entry.findings, key=lambda f: (not f.production, not f.imported)))
     if entry.commit:
@@ -153,8 +156,8 @@ def _changelog_lines(entry: Entry) -> Iterator[str]:
             what = log.gap or f"its {log.file} marks nothing as breaking"
             said.setdefault(what, []).append(md.code(log.move.package, 100))
     for what, names in list(said.items())[:4]:
-        whose = f" of {first_few(names, 3)}" if len(entry.moves) > 1 else ""
-        yield f"Release notes{whose}: {md.text(what)}."
+        named = len(entry.moves) > 1 or entry.breaking
+        yield f"{first_few(names, 3)}: {md.text(what)}." if named else md.text(what)
 
 
 def _quoted(log: Changelog) -> str:
@@ -166,4 +169,4 @@ def _quoted(log: Changelog) -> str:
     )
     quote = "\n".join(f"> {line}" for line in md.bullets(lines, 6000).split("\n"))
     count = plural(len(lines), "entry", "entries")
-    return md.folded(f"Breaking changes: {count} of its changelog", f"{source}\n\n{quote}")
+    return md.folded(f"Changelog: {count} on what may break", f"{source}\n\n{quote}")

@@ -21,8 +21,9 @@ _BREAKING = re.compile(
 _BREAKING_HEADING = re.compile(r"(?i)^\W*(major( changes?)?|removed|removals?)\W*$|:boom:|💥")
 _NOTHING = re.compile(r"(?i)\W*(none|n/a|nothing|breaking( changes?)?)?\W*")
 _DECORATION = re.compile(
-    r"\*\*|\(\[?(?:[0-9a-f]{7,40}|#\d+)\]?\)|^\[?`?[0-9a-f]{7,40}`?\]?:|<!--.*?-->"
+    r"\*\*|\( ?(?:\[?#\d+\]?|https?://[^\s()]+) ?\)|(?<=\])\([^\s()]+\.md[^\s()]*\)|<!--.*?-->"
 )
+_COMMIT = re.compile(r"(?<!\S)[(\[`]*(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}[)\]`]*:?(?!\S)")
 _BRACKETS = re.compile(r"(`[^`]*`)|\[([^\[\]]*)\]")
 
 
@@ -55,7 +56,7 @@ def changelog_of(move: ext.Move, logs: Mapping[str, str]) -> ext.Changelog:
     known = [numbers for numbers, _ in every[file]]
     if max(numbers for numbers, _ in releases) < high:
         gaps.append(f"its {file} has no entry for {move.new}")
-    elif min(known) > low and line_of(_version(min(known))) != line_of(move.old):
+    elif min(known) > ((low[0] + 1, 0, 0) if low[:1] > (0,) else (0, sum(low[1:2]) + 1, 0)):
         gaps.append(f"its {file} only goes back to {_version(min(known))}")
     if len(found) > MOST_CHANGES:
         gaps.append(f"its {file} has {len(found) - MOST_CHANGES:,} more")
@@ -125,5 +126,6 @@ def _blocks(notes: str) -> list[tuple[str, int, str]]:
 
 
 def _plain(text: str) -> str:
-    bare = _BRACKETS.sub(lambda match: match[1] or match[2], _DECORATION.sub("", text))
+    bare = _COMMIT.sub("", _DECORATION.sub("", text))
+    bare = _BRACKETS.sub(lambda match: match[1] or match[2], bare)
     return ext.one_line(bare, _LONGEST)
