@@ -162,3 +162,9 @@ def test_a_bundle_is_no_source_if_it_was_one_at_the_base(rules):
     mark, gutted = "function __webpack_require__() {}\n", source.replace("n + 1", "0")
     assert rules({"web/app.js": mark + gutted}, {"web/app.js": mark + source}) == ""
     assert rules({"web/app.js": mark + gutted}, {"web/app.js": source}) == "code-gutted"
+
+
+def test_a_vex_file_counts_as_a_setting_if_the_base_names_it(rules):
+    base = {"codegenie.toml": '[scan]\nvex = ["./own.json"]', "own.json": "{}", "other.json": "{}"}
+    assert rules({"own.json": "[]"}, base) == "gate-settings"
+    assert rules({"other.json": "[]"}, base) == ""
