@@ -4,6 +4,9 @@ import subprocess
 
 import pytest
 
+from codegenie.fix.bundles import not_rebuilt
+from codegenie.gate.judge import GateOptions, run_context
+from codegenie.git import open_repository
 from codegenie.report.fix_markdown import fix_markdown
 from codegenie.report.fix_text import fix_text
 from upgrades import BRANCH, new_world
@@ -85,3 +88,16 @@ def test_a_bundle_that_stays_as_it_was_is_reported(world, files, scripts, why):
         assert "`dist` may still hold the vulnerable code" in report
         assert why in report
     assert "Before you merge, rebuild `dist`" in fix_markdown(result)
+
+
+def test_with_no_time_to_build_the_bundle_is_still_named(world):
+    project(world, FILES, package="node bundler.js")
+    with open_repository(world.repo.path) as repository:
+        base = repository.snapshot("HEAD")
+        lockfile = base.read("package-lock.json").replace(b"1.0.0", b"1.0.1")
+        head = base.edited({"package-lock.json": lockfile}, "upgraded")
+        with run_context(repository, base, GateOptions(needs_jail=False)) as context:
+            assert not_rebuilt(context, base) == ()
+            (bundle,) = not_rebuilt(context, head)
+    assert (bundle.path, bundle.rebuilt) == ("dist", False)
+    assert "the old leaf" in bundle.message

@@ -17,8 +17,7 @@ def with_bundles(
     repository: Repository, context: RunContext, head: Snapshot
 ) -> tuple[Snapshot, tuple[Bundle, ...]]:
     """A commit on `head` that the gate has yet to see, or `head` if no file changes."""
-    bundlers = [b for project in projects_at(context.base) for b in project.providers(Bundler)]
-    rebuilds = [bundler.rebuild(context, head) for bundler in bundlers]
+    rebuilds = [bundler.rebuild(context, head) for bundler in _bundlers(context)]
     bundles = tuple(bundle for rebuild in rebuilds for bundle in rebuild.bundles)
     files = {path: content for rebuild in rebuilds for path, content in rebuild.files.items()}
     if not files:
@@ -31,3 +30,12 @@ def left_out(bundles: Sequence[Bundle], why: str) -> tuple[Bundle, ...]:
     """For when the gate has not accepted that commit."""
     message = f"Its rebuild did not pass the gate: {why.removesuffix('.')}. Rebuild it by hand."
     return tuple(replace(b, rebuilt=False, message=message) if b.rebuilt else b for b in bundles)
+
+
+def not_rebuilt(context: RunContext, head: Snapshot) -> tuple[Bundle, ...]:
+    """For when the work has stopped before that. It runs none of the project's code."""
+    return tuple(b for bundler in _bundlers(context) for b in bundler.outdated(context, head))
+
+
+def _bundlers(context: RunContext) -> list[Bundler]:
+    return [own for project in projects_at(context.base) for own in project.providers(Bundler)]

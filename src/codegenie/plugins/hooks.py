@@ -26,7 +26,7 @@ from codegenie.errors import CodegenieError
 from codegenie.git import Repository, Snapshot
 from codegenie.plugins.context import Inferred, RunContext
 from codegenie.plugins.inventory import Inventory
-from codegenie.plugins.review import Changelog, Rebuild
+from codegenie.plugins.review import Bundle, Changelog, Rebuild
 from codegenie.plugins.upgrades import Cleanup, Evidence, Move, Plan, Upgrade
 from codegenie.trust import Finding, TrustSignal
 
@@ -215,6 +215,10 @@ class Bundler(ABC):
     @abstractmethod
     def rebuild(self, context: RunContext, upgraded: Snapshot) -> Rebuild:
         """`upgraded` is the base with upgrades. A failure is a bundle that is not rebuilt."""
+
+    @abstractmethod
+    def outdated(self, context: RunContext, upgraded: Snapshot) -> list[Bundle]:
+        """Those that may hold old code, for when there is no time to build anything."""
 
 
 class ChangelogSource(ABC):

@@ -29,24 +29,35 @@ _BY_HAND = "Rebuild it on this branch, and commit it."
 
 class NodeBundler(ext.Bundler):
     def rebuild(self, context: ext.RunContext, upgraded: Snapshot) -> ext.Rebuild:
-        outputs = outputs_of(context.base)
-        old, new = (lockfile_of(context, side) for side in (context.base, upgraded))
-        if old is None or new is None:
+        if (work := _work_for(context, upgraded)) is None:
             return ext.Rebuild()
-        leaving = Leaving(context.base, old, new, outputs)
-        copies = tuple(_copies(context.base, leaving))
-        if not outputs:
-            return ext.Rebuild(copies)
+        if not work.outputs:
+            return ext.Rebuild(tuple(work.bundles))
         with suppress(msgspec.DecodeError):
             known = ext.load_bytes(_GROUP, _key(context, upgraded.tree_id))
             return ext.Rebuild(msgspec.json.decode(known, type=tuple[ext.Bundle, ...]))
-        work = _Rebuilding(context, upgraded, leaving)
-        work.run(outputs)
-        bundles = (*work.bundles, *copies)
+        work.run()
+        bundles = tuple(work.bundles)
         if not work.met_a_failure:  # so that a second run, which finds them rebuilt, builds nothing
             key = _key(context, upgraded.tree_with(work.files))
             ext.store_bytes(_GROUP, key, msgspec.json.encode(bundles))
         return ext.Rebuild(bundles, work.files)
+
+    def outdated(self, context: ext.RunContext, upgraded: Snapshot) -> list[ext.Bundle]:
+        if (work := _work_for(context, upgraded)) is None:
+            return []
+        work.give_up("The work stopped before it was rebuilt. Run `codegenie fix` again.")
+        return work.bundles
+
+
+def _work_for(context: ext.RunContext, upgraded: Snapshot) -> "_Rebuilding | None":
+    """None without lockfiles. The copies, which no build renews, are already among its bundles."""
+    old, new = (lockfile_of(context, side) for side in (context.base, upgraded))
+    if old is None or new is None:
+        return None
+    outputs = outputs_of(context.base)
+    leaving = Leaving(context.base, old, new, outputs)
+    return _Rebuilding(context, upgraded, outputs, leaving, list(_copies(context.base, leaving)))
 
 
 def _key(context: ext.RunContext, tree: str) -> str:
@@ -68,16 +79,20 @@ def _copies(base: Snapshot, leaving: Leaving) -> Iterator[ext.Bundle]:
 class _Rebuilding:
     context: ext.RunContext
     upgraded: Snapshot
+    outputs: Sequence[Output]
     leaving: Leaving
-    bundles: list[ext.Bundle] = field(default_factory=list)
+    bundles: list[ext.Bundle]
     files: dict[str, bytes | None] = field(default_factory=dict)
     met_a_failure: bool = False
 
-    def run(self, outputs: Sequence[Output]) -> None:
-        base, settings = self.context.base, self.context.settings[BuildSettings]
-        if not settings.enabled:
-            for output in (output for output in outputs if output.sure):
-                self._warn(output, f"`build.enabled` is false. {_BY_HAND}")
+    def give_up(self, why: str) -> None:
+        for output in (output for output in self.outputs if output.sure):
+            self._warn(output, why)
+
+    def run(self) -> None:
+        base, outputs = self.context.base, self.outputs
+        if not (settings := self.context.settings[BuildSettings]).enabled:
+            self.give_up(f"`build.enabled` is false. {_BY_HAND}")
             return
         scripts = scripts_that_may_write(base, outputs, settings.command)
         before = self._try(base, scripts, outputs)
@@ -88,7 +103,9 @@ class _Rebuilding:
             return
         # An earlier rebuild on the branch may have added chunks.
         later = {output.name: output.scripts for output in outputs_of(self.upgraded)}
-        own = [replace(o, scripts=tuple({*o.scripts, *later.get(o.name, ())})) for o in steps]
+        own = [
+            replace(o, scripts=tuple(sorted({*o.scripts, *later.get(o.name, ())}))) for o in steps
+        ]
         own = [o if o.folder else old for o, old in zip(own, steps, strict=True)]
         needed = [script for script, _ in before.states[: max(steps.values()) + 1]]
         after = self._try(self.upgraded, needed, own)
