@@ -35,9 +35,9 @@ def rules(root: ext.Manifest) -> Iterator[ext.Forced]:
             path = [part for key in keys if key != "." for part in _path(key)]
             if isinstance(spec, str) and len(path) in (1, 2):
                 name, selector = ext.split_name(path[-1])
-                parent = ext.split_name(path[0])[0] if len(path) == 2 else None
+                parent, within = ext.split_name(path[0]) if len(path) == 2 else (None, "")
                 setting = ext.Setting(ext.MANIFEST, (field, *keys), spec)
-                yield ext.Forced(name, setting, parent, selector)
+                yield ext.Forced(name, setting, parent, selector, within)
 
 
 def is_universal(root: ext.Manifest, rule: ext.Forced) -> bool:

@@ -1,6 +1,7 @@
 """Writing a plan into Bun's lockfile, in the format that it has."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from codegenie import Snapshot
 from codegenie.ext import Refused
@@ -20,7 +21,7 @@ class BunEditor(ext.LockEditor):
             if nests or overrides.is_universal(root, rule):
                 spec = rule.setting.spec
                 listed = spec.startswith("catalog:") and self.catalog(snapshot, rule.name, spec[8:])
-                yield ext.Forced(rule.name, listed or rule.setting, rule.parent, rule.selector)
+                yield replace(rule, setting=listed or rule.setting)
 
     def catalog(self, snapshot: Snapshot, name: str, catalog: str) -> ext.Setting | None:
         return overrides.catalog_entry(ext.read_manifest(snapshot), name, catalog)

@@ -38,6 +38,7 @@ class NpmEntry(msgspec.Struct, rename="camel"):
     peer_dependencies: Ranges = None
     bundle_dependencies: list[str] | bool | None = None
     accept_dependencies: Ranges = None
+    engines: Any = None
     workspaces: list[str] | dict[str, Any] | None = None
 
 

@@ -31,7 +31,11 @@ class NpmEditor(ext.LockEditor):
         self._first_keys: set[str] = set()
 
     def forced(self, snapshot: Snapshot) -> Iterator[ext.Forced]:
-        return _rules(ext.read_manifest(snapshot).data.get("overrides"), ("overrides",), None)
+        return _rules(ext.read_manifest(snapshot).data.get("overrides"), ("overrides",))
+
+    def engines(self, lockfile: ext.Lockfile, key: str) -> object:
+        assert isinstance(lockfile, NpmLockfile)
+        return lockfile.entries[key].engines
 
     def sealed(self, lockfile: ext.Lockfile, key: str) -> bool:
         assert isinstance(lockfile, NpmLockfile)
@@ -115,13 +119,15 @@ class NpmEditor(ext.LockEditor):
         return found
 
 
-def _rules(table: object, keys: tuple[str, ...], parent: str | None) -> Iterator[ext.Forced]:
+def _rules(table: object, keys: tuple[str, ...]) -> Iterator[ext.Forced]:
+    parent, within = ext.split_name(keys[-1]) if len(keys) > 1 else (None, "")
     for key, value in table.items() if isinstance(table, dict) else ():
         name, selector = ext.split_name(key)
         spec = value.get(".") if isinstance(value, dict) else value
         if key != "." and isinstance(spec, str):
-            yield ext.Forced(name, ext.Setting(ext.MANIFEST, (*keys, key), spec), parent, selector)
-        yield from _rules(value, (*keys, key), name)
+            setting = ext.Setting(ext.MANIFEST, (*keys, key), spec)
+            yield ext.Forced(name, setting, parent, selector, within, by_range=True)
+        yield from _rules(value, (*keys, key))
 
 
 def _from_version_1(lockfile: ext.Lockfile, data: dict[str, Any]) -> Entries:

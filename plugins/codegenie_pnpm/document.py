@@ -47,6 +47,7 @@ class PnpmEntry(msgspec.Struct, rename="camel"):
     dependencies: dict[str, str] = {}
     optional_dependencies: dict[str, str] = {}
     peer_dependencies: dict[str, str] = {}
+    engines: object = None
 
 
 class PnpmDocument(Importer, rename="camel"):

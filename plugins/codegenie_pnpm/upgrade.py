@@ -47,7 +47,16 @@ class PnpmEditor(ext.LockEditor):
                 setting = ext.Setting(path, (*keys, key), str(spec))
                 if setting.spec.startswith("catalog:"):
                     setting = self.catalog(snapshot, name, setting.spec[8:]) or setting
-                yield ext.Forced(name, setting, parent or None, selector)
+                within = re.match(rf"{re.escape(parent)}@(.*?[^ |@])>", key) if parent else None
+                yield ext.Forced(
+                    name, setting, parent or None, selector, within[1] if within else ""
+                )
+
+    def engines(self, lockfile: ext.Lockfile, key: str) -> object:
+        assert isinstance(lockfile, PnpmLockfile)
+        entries = lockfile.document.packages
+        entry = entries.get(key) or entries.get(key.partition("(")[0])
+        return entry.engines if entry else None
 
     def catalog(self, snapshot: Snapshot, name: str, catalog: str) -> ext.Setting | None:
         default = [("catalog",)] if catalog in ("", "default") else []

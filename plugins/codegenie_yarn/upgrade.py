@@ -19,10 +19,9 @@ class YarnEditor(ext.LockEditor):
         for key, spec in ext.read_manifest(snapshot).strings("resolutions").items():
             *parents, last = [part for part in _SEGMENT.findall(key) if part != "**"] or [key]
             name, selector = ext.split_name(last)
-            parent = ext.split_name(parents[-1])[0] if parents else None
-            yield ext.Forced(
-                name, ext.Setting(ext.MANIFEST, ("resolutions", key), spec), parent, selector
-            )
+            parent, within = ext.split_name(parents[-1]) if parents else (None, "")
+            setting = ext.Setting(ext.MANIFEST, ("resolutions", key), spec)
+            yield ext.Forced(name, setting, parent, selector, within)
 
     def catalog(self, snapshot: Snapshot, name: str, catalog: str) -> ext.Setting | None:
         keys = settings.catalog_keys(catalog)

@@ -8,13 +8,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from codegenie import Snapshot
+from codegenie_node.impact.environment.nodes import versions_in
 from codegenie_node.managers.protocol import manager_of
 from codegenie_node.managers.registry import Registry, Release
 from codegenie_node.planner.lock_format import Forced, LockFormat, Setting
 from codegenie_node.planner.text_edits import range_of
 from codegenie_node.project.lockfile import Edge, LockedPackage
 from codegenie_node.project.manifest import MANIFEST, SECTIONS, Manifest, manifests, read_manifest
-from codegenie_node.project.semver import intersects, lowest_versions, satisfies
+from codegenie_node.project.semver import intersects, is_range, lowest_versions, satisfies
 from codegenie_node.project.spec import parse_spec
 from codegenie_node.project.walk import reach
 
@@ -93,7 +94,14 @@ class Graph:
         return Wanted("*" if unmet else spec, own)
 
     def in_scope(self, rule: Forced, use: Use) -> bool:
-        return not rule.parent or rule.parent in self._names_above(use)
+        if not rule.parent:
+            return True
+        uses = self.above(use)
+        workspaces = (self.manifests.get(upper.owner) for upper in uses if upper.direct)
+        parents = ((self.packages[u.target], u.edge.spec) for u in uses if u != use)
+        return any(manifest and manifest.name == rule.parent for manifest in workspaces) or any(
+            rule.takes_parent(p.name, p.version, range_of(spec)) for p, spec in parents
+        )
 
     def manifest_of(self, use: Use) -> Manifest | None:
         """The project's own file that asks: a workspace's, or that of a folder that it links."""
@@ -205,28 +213,44 @@ class Graph:
 
     @cached_property
     def oldest_nodes(self) -> defaultdict[str, set[str]]:
-        """For each copy, the oldest releases of Node that the project promises to ship it for."""
+        """For each copy, the oldest releases of Node that the project promises to ship it for.
+
+        Like the gate, it passes over a Node that some locked package rules out already.
+        """
         found: defaultdict[str, set[str]] = defaultdict(set)
         at_root = self.manifests[""].strings("engines").get("node", "")
         for folder, manifest in self.manifests.items():
-            versions = lowest_versions(manifest.strings("engines").get("node", at_root))
+            wanted = manifest.strings("engines").get("node", at_root)
             edges = [e for e in self.lockfile.importers.get(folder, ()) if e.kind != "dev"]
+            if not lowest_versions(wanted):
+                continue
+            working = versions_in(wanted, filter(is_range, self._node_ranges(edges)))
+            versions = {*working[:1], *lowest_versions(wanted).intersection(working)}
             for edge in edges:
                 if edge.target and not versions <= found[edge.target]:
                     found[edge.target] |= versions
                     edges += self.packages[edge.target].dependencies
         return found
 
+    def _node_ranges(self, edges: Iterable[Edge]) -> list[str]:
+        """Of all that these are sure to install. If the lockfile has none, of these alone."""
+
+        def required(edges: Iterable[Edge]) -> list[str]:
+            return [edge.target for edge in edges if edge.target and edge.kind == "prod"]
+
+        direct = required(edges)
+        keys = reach(direct, lambda key: required(self.packages[key].dependencies))
+        recorded = (self.format.engines(self.lockfile, key) for key in keys)
+        if ranges := [str(table.get("node", "")) for table in recorded if isinstance(table, dict)]:
+            return ranges
+        published = [key for key in direct if self.packages[key].source == "registry"]
+        self.registry.fetch(self.packages[key].name for key in published)
+        return [release.node or "" for release in map(self.release, published) if release]
+
     def _siblings(self, use: Use) -> tuple[Edge, ...]:
         if use.direct:
             return self.lockfile.importers[use.owner]
         return self.packages[use.owner].dependencies
-
-    def _names_above(self, use: Use) -> set[str | None]:
-        uses = self.above(use)
-        workspaces = (self.manifests.get(upper.owner) for upper in uses if upper.direct)
-        names = {self.packages[upper.owner].name for upper in uses if not upper.direct}
-        return {*names, *(manifest.name for manifest in workspaces if manifest)}
 
     def _in_manifest(self, manifest: Manifest | None, name: str) -> Iterator[Setting]:
         for section in SECTIONS:

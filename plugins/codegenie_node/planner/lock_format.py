@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from codegenie import Snapshot
 from codegenie_node.project.lockfile import LockedPackage, Lockfile
+from codegenie_node.project.semver import intersects, is_range, satisfies
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,17 @@ class Forced:
     setting: Setting
     parent: str | None = None
     selector: str = ""
+    parent_selector: str = ""
+    by_range: bool = False
+    """Whether the parent is selected by the range that it is asked for with, not its version."""
+
+    def takes_parent(self, name: str, version: str, asked: str = "*") -> bool:
+        """Whether it holds under this release."""
+        selector = self.parent_selector.removeprefix("npm:")
+        if not selector or not is_range(selector):
+            return self.parent in (None, name)
+        fits = intersects(asked, selector) if self.by_range else satisfies(version, selector)
+        return self.parent == name and fits
 
 
 class LockFormat(ABC):
@@ -50,6 +62,10 @@ class LockFormat(ABC):
         self, snapshot: Snapshot, lockfile: Lockfile, package: LockedPackage
     ) -> str | None:
         """The file with which the manager's settings patch this release, and no later one."""
+        return None
+
+    def engines(self, lockfile: Lockfile, key: str) -> object:
+        """A copy's `engines`, where the lockfile records that."""
         return None
 
     def hides_bundles(self, lockfile: Lockfile) -> bool:

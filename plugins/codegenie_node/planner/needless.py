@@ -43,8 +43,11 @@ class Needless:
         asking = [use for use in asking if graph.in_scope(rule, use)]
         asking = [use for use in asking if not graph.is_sealed(use.target)]
         graph.registry.fetch({rule.name, *graph.owners(use.target for use in asking)})
-        bound = {use: self._own_range(use) for use in asking if self._binds(rule, use)}
-        if any(graph.release(use.target) is None for use in asking):
+        ranges = {use: self._own_range(use) for use in asking}
+        bound = {u: own for u, own in ranges.items() if rule in graph.rules(rule.name, own or "*")}
+        # One that the lockfile does not obey may yet change the next install.
+        releases = [graph.release(use.target) for use in bound]
+        if not all(release and satisfies(release.version, setting.spec) for release in releases):
             return None
         needy = [use for use, own in bound.items() if not self._is_free(rule, use, own)]
         pins = tuple(self._pins(rule, bound, needy))
@@ -56,11 +59,6 @@ class Needless:
             owner = graph.packages[needy[0].owner].name
             return Removal(setting, new, pins, f"{label} is narrowed to {owner}, which needs it.")
         return None
-
-    def _binds(self, rule: Forced, use: Use) -> bool:
-        """Whether it may be what chose this copy."""
-        fits = satisfies(self._graph.packages[use.target].version, rule.setting.spec)
-        return fits and rule in self._graph.rules(rule.name, self._own_range(use) or "*")
 
     def _own_range(self, use: Use) -> str | None:
         """As its author wrote it, since some lockfiles record the override in its place."""

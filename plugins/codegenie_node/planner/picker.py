@@ -57,7 +57,8 @@ class Picker:
         }
         for name, spec in release.needs.items():
             rules = graph.rules(name, spec)
-            forced = next((r.setting.spec for r in rules if r.parent in (None, release.name)), spec)
+            rules = [rule for rule in rules if rule.takes_parent(release.name, release.version)]
+            forced = rules[0].setting.spec if rules else spec
             if forced.startswith("$"):
                 forced = graph.manifests[""].dependencies.get(forced[1:], spec)
             if name not in settled:

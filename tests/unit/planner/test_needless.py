@@ -12,7 +12,7 @@ from unit.planner.in_memory import Project, needs
 
 def notes(overrides, asks, published=(), advisories=(), **more):
     locked = {"p@1.0.0": needs(a=asks), "a@1.2.0": {}} | {f"{n}@1.0.0": e for n, e in more.items()}
-    manifest = needs(p="*", **dict.fromkeys(more, "*")) | {"overrides": overrides}
+    manifest = needs(p="^1.0.0", **dict.fromkeys(more, "*")) | {"overrides": overrides}
     project = Project(manifest, locked, published, advisories)
     return [r.note for r in Needless(project.graph, NpmEditor(), project.policy).removals()]
 
@@ -23,7 +23,10 @@ def test_an_override_goes_once_the_dependent_takes_the_same_by_itself(overrides)
     assert note.endswith("is removed: its dependents' own ranges give the same.")
 
 
-@pytest.mark.parametrize("overrides", [{"b": "1.0.0"}, {"gone": {"a": "1.2.0"}}, {"a@<1": "1.2.0"}])
+@pytest.mark.parametrize(
+    "overrides",
+    [{"b": "1.0.0"}, {"gone": {"a": "1.2.0"}}, {"a@<1": "1.2.0"}, {"p@0.9.0": {"a": "1.0.0"}}],
+)
 def test_an_override_that_nothing_falls_under_goes(overrides):
     (note,) = notes(overrides, "^1.0.0", {"a@1.3.0": {}})
     assert note.endswith("nothing falls under it.")
@@ -36,6 +39,7 @@ def test_an_override_that_nothing_falls_under_goes(overrides):
         ("^1.2.0", "^2.0.0", {"a@2.0.0": {}}),  # it holds down
         ("1.2.0", "^1.0.0", {"a@1.3.0": {}}),  # without the lockfile, it would
         ("^1.2.0", "^1.0.0", {"a@1.9.0": {}}),  # that one is vulnerable
+        ("1.0.0", "^1.0.0", {}),  # the lockfile has yet to obey it
         ("npm:other@1.2.0", "^1.0.0", {}),
         ("$a", "^1.0.0", {}),
     ],

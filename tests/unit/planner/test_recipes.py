@@ -248,3 +248,11 @@ def test_an_npm_override_spares_another_version_further_down():
     use = project.use("a", "node_modules/p")
     setting = project.graph.format.override(project.graph, use, "^1.0.1")
     assert setting.keys == ("overrides", "p", "a@1.0.0")
+
+
+@pytest.mark.parametrize(("other", "offered"), [(">=12", False), (">=14", True)])
+def test_a_node_that_another_package_rules_out_already_holds_no_fix_back(other, offered):
+    manifest = needs(a="^1.0.0", p="*") | {"engines": {"node": ">=12"}}
+    locked = {"a@1.0.0": {}, "p@1.0.0": needs(q="*"), "q@1.0.0": {"engines": {"node": other}}}
+    project = Project(manifest, locked, {"a@1.0.1": {"node": ">=14"}}, BUG)
+    assert bool(project.offers("a@1.0.0")) is offered
