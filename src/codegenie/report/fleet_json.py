@@ -14,4 +14,6 @@ def fleet_json(summary: FleetSummary, repositories: Iterable[Reported]) -> Itera
         for number, item in enumerate(items):
             yield f"{',' if number else ''}\n    {to_json(item)}"
         yield "\n  ]"
+    if summary.left_out:
+        yield f',\n  "left_out": {to_json(summary.left_out)}'
     yield "\n}"

@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from codegenie.report.documents import document_from
 from codegenie.report.documents.fix import FixDocument
-from codegenie.report.documents.fleet import BranchPlace, RepositoryDocument, ScanOrFix, Spread
+from codegenie.report.documents.fleet import BranchPlace, ScanOrFix, Spread
 from codegenie.report.documents.scan import FindingDocument
 from codegenie.report.fix_wording import unproven_line
+from codegenie.report.standing import Reported as Reported
+from codegenie.report.standing import Standing, findings_of, is_declined, standing
 from codegenie.report.wording import WORST_FIRST, unchecked_lines
 from codegenie.text import one_line, plural
-
-Reported = RepositoryDocument[ScanOrFix]
 
 _STATES = (
     "with findings",
@@ -28,6 +28,16 @@ _STATES = (
     "could not run",
 )
 _NAMED = 3
+_LEFT_OUT = {"fork": "forked", "topic": "without the topic"}
+
+
+class RepositoryLine(NamedTuple):
+    name: str
+    standing: Standing
+    severities: Counter[str]
+    """Of its findings that are not ignored."""
+    exploited: int
+    fixed: int
 
 
 class FixedBranch(NamedTuple):
@@ -45,6 +55,13 @@ class FleetSummary:
     exit_codes: Counter[int] = field(default_factory=Counter)
     states: Counter[str] = field(default_factory=Counter)
     resumed: int = 0
+    kept: int = 0
+    """How many a retry took over from the last run."""
+    left_out: dict[str, int] = field(default_factory=dict)
+    """How many repositories discovery passed over, by reason."""
+    list_notes: Sequence[str] = ()
+    """What a reader must know of the list itself."""
+    repositories: list[RepositoryLine] = field(default_factory=list)
     spreads: list[Spread] = field(default_factory=list)
     branches: list[FixedBranch] = field(default_factory=list)
     plans: list[tuple[str, str]] = field(default_factory=list)
@@ -64,7 +81,7 @@ class FleetSummary:
 
     @property
     def is_all_clear(self) -> bool:
-        return not self.exit_code and not self.notes
+        return not self.exit_code and not self.notes and not self.list_notes
 
     @property
     def headline(self) -> str:
@@ -73,15 +90,20 @@ class FleetSummary:
         if self.branches:
             fixed = plural(sum(branch.fixed for branch in self.branches), "finding")
             line += f". Fixed {fixed} on {plural(len(self.branches), 'branch', 'branches')}"
-        return f"{line}. See the notes" if self.notes and not self.exit_code else line
+        return f"{line}. See the notes" if not self.exit_code and not self.is_all_clear else line
 
     @property
     def asides(self) -> list[str]:
         widest_first = sorted(self.notes.items(), key=lambda note: -len(note[1]))
         earlier = f"{_repositories(self.resumed)} had been done before an interruption."
+        kept = f"Not tried again, and so as the last run left them: {_repositories(self.kept)}."
+        passed_over = (f"{n:,} {_LEFT_OUT.get(why, why)}" for why, n in self.left_out.items())
         return [
+            *map(one_line, self.list_notes),
             *(f"In {self._where(names)}: {note}" for note, names in widest_first),
             *([earlier] if self.resumed else []),
+            *([kept] if self.kept else []),
+            *([f"Left out of the list: {', '.join(passed_over)}."] if self.left_out else []),
         ]
 
     def _where(self, names: list[str]) -> str:
@@ -91,23 +113,36 @@ class FleetSummary:
         return ", ".join(one_line(name, 100) for name in names[:_NAMED]) + more
 
 
-def summarise(action: str, repositories: Iterable[Reported], *, resumed: int = 0) -> FleetSummary:
-    summary = FleetSummary(action, resumed=resumed)
+def summarise(action: str, repositories: Iterable[Reported], **about: Any) -> FleetSummary:
+    """`about` holds the fields that the repositories don't tell, such as `resumed`."""
+    summary = FleetSummary(action, **about)
     spreads: dict[tuple[str, str], Spread] = {}
     for reported in repositories:
         name, result = reported.repository, reported.result
         summary.exit_codes[reported.exit_code] += 1
         summary.states[_state(reported.exit_code, result)] += 1
+        summary.repositories.append(_line(reported))
         if error := reported.error:
             summary.problems.append((name, one_line(f"{error.problem} {error.remedy}", 600)))
         if result:
             _add_findings(spreads, name, result)
-            _add_notes(summary, name, result)
+            _add_notes(summary, reported, result)
             summary.problems += [(name, gap) for gap in unchecked_lines(result.unchecked)[:_NAMED]]
         if isinstance(result, FixDocument):
             _add_fix(summary, name, result, reported.branch_at)
     summary.spreads = sorted(spreads.values(), key=_worst_and_widest)
     return summary
+
+
+def _line(reported: Reported) -> RepositoryLine:
+    found = [(status, f) for status, f in findings_of(reported.result) if status != "ignored"]
+    return RepositoryLine(
+        reported.repository,
+        standing(reported),
+        Counter(finding.severity for _, finding in found),
+        sum(bool(finding.known_exploited) for _, finding in found),
+        sum(status == "fixed" for status, _ in found),
+    )
 
 
 def _worst_and_widest(spread: Spread) -> tuple[int, int, str]:
@@ -150,7 +185,7 @@ def _add_findings(spreads: dict[tuple[str, str], Spread], name: str, result: Sca
             getattr(spreads[key], group).append(name)
 
 
-def _add_notes(summary: FleetSummary, name: str, result: ScanOrFix) -> None:
+def notes_of(result: ScanOrFix) -> list[str]:
     notes = list(result.notes)
     if isinstance(result, FixDocument) and (gate := result.gate):
         notes += [*gate.notes, *(f"The rule {rule} was waived." for rule in gate.waived)]
@@ -160,11 +195,21 @@ def _add_notes(summary: FleetSummary, name: str, result: ScanOrFix) -> None:
             )
     notes += [f"A dependency was not scanned: {gap.reason}." for gap in result.unscanned]
     notes += ["codegenie.toml ignores some findings."] if result.ignored else []
-    for note in dict.fromkeys(map(one_line, notes)):
+    if isinstance(result, FixDocument) and (closed := result.closed_pull_request):
+        declined = "A person closed the pull request, so the branch was not proposed again."
+        notes.append(declined if is_declined(result) else f"Closed {closed.url}: {closed.reason}")
+    return list(dict.fromkeys(map(one_line, notes)))
+
+
+def _add_notes(summary: FleetSummary, reported: Reported, result: ScanOrFix) -> None:
+    name, held = reported.repository, "The branch has no pull request yet: --max-prs was reached."
+    for note in [*notes_of(result), *[held] * reported.pull_request_held]:
         summary.notes.setdefault(note, []).append(name)
     data = result.advisories
     newest = f", the newest from {data.newest[:10]}" if data.newest else ""
-    source = one_line(f"{data.records:,} in {data.source}{newest}")
+    feeds = (("CISA KEV", data.kev), ("EPSS", data.epss))
+    editions = (f"; {title} of {f.published or 'an unknown date'}" for title, f in feeds if f)
+    source = one_line(f"{data.records:,} in {data.source}{newest}{''.join(editions)}")
     if source not in summary.sources:
         summary.sources.append(source)
 

@@ -5,12 +5,17 @@ from collections.abc import Iterator, Sequence
 from click import style
 
 from codegenie.report.documents.fleet import Spread
-from codegenie.report.fleet_summary import FleetSummary
+from codegenie.report.fleet_summary import FleetSummary, RepositoryLine
+from codegenie.report.standing import STATES
+from codegenie.report.wording import WORST_FIRST
 from codegenie.text import one_line
 
 _FEW_ADVISORIES = 5
 _SHOWN = 10
 _NOTES = 50
+_REPOSITORIES = 100
+_WIDEST_NAME = 50
+_COLOURS = {"not_checked": "yellow", "ignored": "yellow", "fixed": "green", "clean": "green"}
 
 
 def fleet_text(summary: FleetSummary) -> str:
@@ -22,6 +27,7 @@ def fleet_text(summary: FleetSummary) -> str:
     ]
     blocks = [
         *("\n".join(_spread(spread, limit)) for spread in summary.spreads),
+        _section("By repository", list(_by_repository(summary.repositories))),
         _section("Plans", [f"{one_line(name)}: {plan}" for name, plan in summary.plans]),
         _section("Branches", list(_branches(summary))),
         _section(
@@ -43,6 +49,39 @@ def _spread(spread: Spread, limit: int | None) -> Iterator[str]:
         if names := getattr(spread, label):
             yield f"  {style(f'{len(names):,} {label}', fg=colour)}"
             yield from (f"    {one_line(name)}" for name in _first(names, limit))
+
+
+def _by_repository(lines: Sequence[RepositoryLine]) -> Iterator[str]:
+    """Those that were not checked, and then the worst. The clean ones share the last line."""
+    clean = [line.name for line in lines if line.standing == ("clean", "")]
+    others = sorted((line for line in lines if line.standing != ("clean", "")), key=_urgency)
+    shown = others[:_REPOSITORIES]
+    names = [one_line(line.name) for line in shown]
+    name_width = max((len(name) for name in names if len(name) <= _WIDEST_NAME), default=0)
+    state_width = max((len(STATES[line.standing.state]) for line in shown), default=0)
+    for name, line in zip(names, shown, strict=True):
+        state = line.standing.state
+        label = style(STATES[state].lower().ljust(state_width), fg=_COLOURS.get(state, "red"))
+        yield f"{name:{name_width}}  {label}  {_exposure(line)}".rstrip()
+    if len(others) > len(shown):
+        yield f"… and {len(others) - len(shown):,} more; --format html lists all"
+    if clean:
+        yield f"{style(f'{len(clean):,} clean', fg='green')}: {_some(clean)}"
+
+
+def _urgency(line: RepositoryLine) -> tuple[int, ...]:
+    worst = (-line.severities[severity] for severity in WORST_FIRST)
+    return line.standing.state != "not_checked", -line.exploited, *worst
+
+
+def _exposure(line: RepositoryLine) -> str:
+    parts = [
+        ", ".join(f"{n:,} {name}" for name in WORST_FIRST if (n := line.severities[name])),
+        line.exploited and f"{line.exploited:,} known exploited",
+        line.fixed and f"{line.fixed:,} of {line.severities.total():,} fixed",
+        line.standing.caveat,
+    ]
+    return "; ".join(str(part) for part in parts if part)
 
 
 def _branches(summary: FleetSummary) -> Iterator[str]:

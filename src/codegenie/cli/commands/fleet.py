@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -13,7 +14,7 @@ from click.core import ParameterSource
 from codegenie.advisories.exploits import anchored
 from codegenie.advisories.settings import ScanSettings
 from codegenie.cache import scratch_folder
-from codegenie.cli import options
+from codegenie.cli import options, pages
 from codegenie.cli.options import F
 from codegenie.cli.output import live_progress, publish, say
 from codegenie.errors import CodegenieError
@@ -22,6 +23,7 @@ from codegenie.fleet.branch_names import separate_branches
 from codegenie.fleet.discovery import Selection, listing_of
 from codegenie.fleet.journal import Journal
 from codegenie.fleet.last_run import LastRun
+from codegenie.fleet.listing import Listing
 from codegenie.fleet.local import default_jobs, run_locally
 from codegenie.fleet.plan import FleetPlan
 from codegenie.gate.settings import load_settings
@@ -77,7 +79,8 @@ def _run_flags(timeout_s: int) -> Callable[[F], F]:
         ),
         click.option("--temporal", metavar="ADDRESS", help="Run on this server's workers."),
         _queue_option,
-        options.format_option("markdown"),
+        pages.history_option,
+        options.format_option("markdown", "html", "csv"),
     )
 
 
@@ -177,7 +180,8 @@ def _run(
         advisories=_absolute(advisories),
         refresh_hours=min(settings.refresh_hours, sys.float_info.max),
     )
-    listing = listing_of(source, Selection(topics, include_archived, include_forks), say)
+    selection = Selection(topics, include_archived, include_forks)
+    listing = listing_of(source, selection, say)
     if listing.repeats:
         say(f"Left out {plural(listing.repeats, 'line')} naming a repository again")
     if plan.action == "fix":
@@ -202,14 +206,35 @@ def _run(
             except KeyboardInterrupt:
                 say("Stopped. The same command goes on from here")
                 raise
-        summary = summarise(plan.action, journal, resumed=0 if temporal else journal.resumed)
+        origin, title = _origin(source, selection, listing)
+        recorder = pages.recorder_for(origin)
+        summary = summarise(
+            plan.action,
+            recorder.watch(journal),
+            resumed=0 if temporal else journal.resumed,
+            kept=len(last.kept),
+            left_out=listing.left_out,
+            list_notes=listing.notes,
+        )
+        changes = pages.record(recorder, amends=plan.retry)
         formats: dict[str, Callable[[FleetSummary], str]] = {
             "text": fleet_text,
             "markdown": fleet_markdown,
             "json": lambda _: _stream_json(summary, journal),
+            "html": lambda _: pages.page(summary, journal, changes, title),
+            "csv": lambda _: pages.stream_csv(journal),
         }
         publish(summary, output_format, formats)
     raise SystemExit(summary.exit_code)
+
+
+def _origin(source: str, selection: Selection, listing: Listing) -> tuple[object, str]:
+    """What makes two runs be of the same fleet, and what to call it."""
+    if source == "-" or source.startswith(("/dev/", "/proc/")):
+        return sorted(target.identity for target in listing.targets), "Fleet"
+    if os.path.isfile(source):
+        return os.path.realpath(source), Path(source).name
+    return (source.rstrip("/"), astuple(selection)), source
 
 
 def _absolute(path: Path | None) -> str | None:

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from codegenie.cli import options
+from codegenie.cli import options, pages
 from codegenie.cli.output import live_progress, publish
 from codegenie.report.as_json import scan_document
 from codegenie.report.cyclonedx import cyclonedx
@@ -20,6 +20,7 @@ _FORMATS: dict[str, Any] = {
     "sarif": scan_sarif,
     "openvex": openvex,
     "cyclonedx": cyclonedx,
+    **pages.project_formats(scan_document),
 }
 
 
@@ -29,7 +30,8 @@ _FORMATS: dict[str, Any] = {
 @options.filter_options
 @options.priority_options
 @options.set_option
-@options.format_option("markdown", "sarif", "openvex", "cyclonedx")
+@pages.history_option
+@options.format_option("markdown", "html", "csv", "sarif", "openvex", "cyclonedx")
 def command(output_format: str, **flags: Any) -> None:
     """List the known vulnerabilities of the locked dependencies.
 

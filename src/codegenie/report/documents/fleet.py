@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from codegenie.advisories.advisory import Severity
 from codegenie.report.documents import Versioned
@@ -52,3 +52,4 @@ class Spread(Struct):
 class FleetDocument(Versioned, Generic[R], kw_only=True):
     repositories: Sequence[RepositoryDocument[R]]
     advisories: Sequence[Spread]
+    left_out: dict[str, int] = field(default_factory=dict)
