@@ -1,7 +1,9 @@
 """A fleet's clones, and the logins and tokens that it takes to make them."""
 
 import os
+import shutil
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -13,7 +15,8 @@ from codegenie.fleet.discovery import Selection, listing_of
 from codegenie.fleet.git_locks import locked_index
 from codegenie.fleet.listing import parse_list
 from codegenie.git.command import Git
-from fleets import fleet, vulnerable_copies, wait_for, write_list
+from codegenie_node.project.variables import expanded
+from fleets import fleet, started, temporal_server, vulnerable_copies, wait_for, write_list
 from forges import TOKEN, GitHub, GitLab, serving
 from mistyped import HALVES, shows_a_password
 from npm_files import project, release
@@ -66,6 +69,17 @@ def test_git_gives_the_token_to_no_other_server(github, tmp_path):
             with pytest.raises(CodegenieError, match="Username"):
                 remote_tips(target, "")
     assert [login for _, _, login in other.calls] == [None, None]
+
+
+def test_a_discovered_project_cannot_name_the_token_in_its_settings(github, repo):
+    repo.commit({"a": "1"})
+    github.add("acme/app", repo.path)
+    (target,) = listing_of("github:acme", Selection(), print).targets
+    for clone in (passing_clone(target, "", shallow=True), lasting_clone(target, "")):
+        assert expanded("${GITHUB_TOKEN}") == TOKEN
+        with clone:
+            assert expanded("${GITHUB_TOKEN}") is None
+            assert remote_tips(target, "")["base_name"] == "main"
 
 
 def test_a_url_gives_its_branch_and_its_subfolder(repo, tmp_path):
@@ -148,14 +162,26 @@ def test_a_persons_index_lock_is_not_taken_for_that_of_a_killed_run(repo, kept):
     assert (kept / ".git/index.lock").exists()
 
 
-def test_a_private_group_gets_no_more_merge_requests_than_the_cap(tmp_path, state):
+def workers(stack, folder, env):
+    """The flags for a Temporal server with one worker."""
+    if not shutil.which("temporal"):
+        pytest.skip("the `temporal` command is not on PATH; `make test` installs it")
+    flags = ["--temporal", stack.enter_context(temporal_server(folder))]
+    stack.enter_context(started(folder / "worker", "worker", *flags, env=os.environ | env))
+    return flags
+
+
+@pytest.mark.parametrize("where", ["here", "temporal"])
+def test_a_private_group_gets_no_more_merge_requests_than_the_cap(tmp_path, state, where):
     spy = "if (JSON.stringify(process.env).includes('stand-in')) process.exit(1);"
     with new_world(tmp_path) as world, serving(GitLab, tmp_path / "hosted") as gitlab:
         (source,) = vulnerable_copies(world, 1, {"test.js": spy})
         for slug in ("acme/a", "acme/web/b"):
             gitlab.add(slug, source)
         flags = ["--advisories", world.advisories, "--pr", "--max-prs", "1"]
-        code, (first, second) = fleet("fix", "gitlab:acme", *flags, env=gitlab.env)
+        with ExitStack() as stack:
+            flags += workers(stack, tmp_path, gitlab.env) if where == "temporal" else []
+            code, (first, second) = fleet("fix", "gitlab:acme", *flags, env=gitlab.env)
     assert (code, [pull["slug"] for pull in gitlab.pulls]) == (0, ["acme/a"]), (first, second)
     assert (first["result"]["pull_request"]["action"], second["pull_request_held"]) == (
         "opened",

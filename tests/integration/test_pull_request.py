@@ -143,13 +143,17 @@ def test_it_stays_open_unless_a_whole_check_shows_that_its_advisories_are_gone(r
     assert withdraw(repo, None) is None
     assert withdraw(repo, {"codegenie.toml": rule}) is None
     assert withdraw(repo, {"package-lock.json": "{"}) is None
-    assert withdraw(repo, app("2.0.0"), "GHSA-other") is None, "the data lacks the advisory"
-    assert withdraw(repo, app("1.0.0") | {f"sub/{n}": t for n, t in app("2.0.0").items()}) is None
+    nested = {f"sub/{name}": text for name, text in app("2.0.0").items()}
+    assert withdraw(repo, app("2.0.0") | nested | {"sub/package-lock.json": "{"}) is None
+    assert withdraw(repo, nested, "GHSA-other") is None, "the data lacks the advisory"
+    assert withdraw(repo, app("1.0.0")) is None
     data, tip = repo.path.with_name("GHSA-1.zip"), repo.git("rev-parse", "HEAD")
     assert not Destination.of(repo.path / "sub", BRANCH).withdraw(tip, data).closed
     repo.git("reset", "--hard", "HEAD~")
     assert withdraw(repo, None) is None, "the checkout is behind"
     assert github.pulls[0]["state"] == "open"
+    repo.git("reset", "--hard", tip)
+    assert withdraw(repo, app("2.0.0")).number == 1
 
 
 def test_a_merge_request_from_a_fork_is_not_taken_for_ours(repo, monkeypatch):

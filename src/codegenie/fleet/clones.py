@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 import platformdirs
@@ -14,6 +14,7 @@ from codegenie.fleet.git_locks import locked_index
 from codegenie.fleet.listing import ListedRepository, slug
 from codegenie.fleet.logins import signed_in
 from codegenie.forge.remote import Unreachable, remote
+from codegenie.forge.tokens import tokens_withheld
 from codegenie.gate.state import STATE_FOLDER
 from codegenie.git.branch import fetch_arguments
 from codegenie.git.command import Git
@@ -52,7 +53,8 @@ def passing_clone(target: ListedRepository, login: str, *, shallow: bool) -> Ite
     with scratch_folder() as scratch:
         with signed_in(target, login):
             clone(target.location, scratch / "clone", target.ref, shallow=shallow)
-        yield _project_in(scratch / "clone", target)
+        with _distrusted(target):
+            yield _project_in(scratch / "clone", target)
 
 
 @contextmanager
@@ -66,7 +68,8 @@ def lasting_clone(target: ListedRepository, login: str) -> Iterator[Path]:
         with signed_in(target, login):
             clone_or_update(target.location, folder, target.ref)
         try:
-            yield _project_in(folder, target)
+            with _distrusted(target):
+                yield _project_in(folder, target)
         finally:
             # A branch or a gate's log is the only reason to keep a clone.
             branches = Git(folder).line("for-each-ref", "refs/heads").splitlines()
@@ -141,6 +144,11 @@ def _tips(git: Git, url: str, ref: str, *others: str) -> tuple[str, dict[str, st
     if not ref and default not in found:
         raise CodegenieError("The repository has no default branch.")
     return ref or default, found
+
+
+def _distrusted(target: ListedRepository) -> AbstractContextManager[None]:
+    """Nobody has chosen a discovered repository, and the token opens all the others."""
+    return tokens_withheld() if target.forge else nullcontext()
 
 
 def _project_in(root: Path, target: ListedRepository) -> Path:

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from codegenie.forge.api import Api
 from codegenie.forge.protocol import HostedRepository, Pull
+from codegenie.forge.tokens import token
 from codegenie.text import Progress, ignore
 
 PUBLIC_API = "https://api.github.com"
@@ -59,7 +60,7 @@ class GitHub:
             url=os.environ.get("GITHUB_API_URL", "").strip().rstrip("/") or PUBLIC_API,
             url_variable="GITHUB_API_URL",
             token_variable="GITHUB_TOKEN",
-            token=(os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or "").strip(),
+            token=token("GITHUB_TOKEN") or token("GH_TOKEN"),
             headers=_HEADERS,
             remedies={403: _FORBIDDEN},
             progress=progress,

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from codegenie.forge.api import Api
 from codegenie.forge.protocol import HostedRepository, Pull
+from codegenie.forge.tokens import token
 from codegenie.text import Progress, ignore
 
 _API = "/api/v4"
@@ -53,7 +54,7 @@ class GitLab:
             url=f"{'' if '://' in host else 'https://'}{host}{_API}",
             url_variable="GITLAB_HOST",
             token_variable="GITLAB_TOKEN",
-            token=os.environ.get("GITLAB_TOKEN", "").strip(),
+            token=token("GITLAB_TOKEN"),
             remedies={403: _FORBIDDEN},
             progress=progress,
         )
