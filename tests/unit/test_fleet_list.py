@@ -141,6 +141,12 @@ def test_a_url_may_name_a_branch_and_a_subfolder(tmp_path, line, location, ref, 
     assert (target.location, target.ref, target.subfolder) == (location, ref, subfolder)
 
 
+def test_an_at_sign_may_start_a_name_or_be_in_a_folder_that_exists(tmp_path):
+    (tmp_path / "me@work").mkdir()
+    lines = [f"https://{HOST}/%40team/a", f"file://{tmp_path}/me@work", f"file://{tmp_path}/x@y"]
+    assert list(parse_list("\n".join(lines), tmp_path).refused) == [2]
+
+
 def test_each_part_of_a_repository_has_a_fix_branch_whatever_else_is_listed(tmp_path):
     def suffixes(*parts):
         listing = parse_list("\n".join(f"https://{HOST}/a{part}" for part in parts), tmp_path)

@@ -3,6 +3,7 @@
 No error repeats what it was given, which may hold a password.
 """
 
+import os
 import re
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
@@ -14,13 +15,13 @@ PROTOCOLS = ("https", "http", "ssh", "git", "file")
 
 _HOST = r"(?P<host>\w[\w.-]*|\[[0-9A-Fa-f:.]+\])"
 # These characters are in no usual path, and set a login, a token or another cell apart.
-_PATH = r"(?:(?!%40)[^\s@?#:;,=&\"<>|\\])+"
+_PATH = r"(?:(?!(?<!/)%40)[^\s@?#:;,=&\"<>|\\])+"
 _URL = re.compile(
     rf"(?:git\+)?(?P<scheme>(?i:https?|ssh|git))://(?:(?P<login>(?!-)[^/?#]*)@)?"
     rf"{_HOST}(?P<port>:\d+)?(?P<path>/{_PATH})"
 )
 _SCP = re.compile(rf"(?:(?P<user>\w[\w.+-]*)@)?{_HOST}:(?!-|//)(?P<path>{_PATH})")
-_FILE = re.compile(r"(?:git\+)?(?P<url>file:///[^@?:;=&]+)")
+_FILE = re.compile(r"(?:git\+)?(?P<url>file://(?P<path>/.+))")
 _WEB_PAGE = re.compile(
     r"(?P<url>https?://[^#?]+?(?=/-/tree/)|https?://[^/]*github[^/]*/[^/]+/[^/]+)"
     r"(?:/-)?/tree/(?P<ref>[^/#?]+)(?P<subfolder>[^#?]*)(?:\?ref_type=heads)?"
@@ -71,6 +72,8 @@ def parse_address(text: str, ref: str = "", subfolder: str = "") -> Address:
 
 def _repository(url: str) -> Address | None:
     if found := _FILE.fullmatch(url):
+        if re.search("[@?:;=&]", found["path"]) and not os.path.isdir(unquote(found["path"])):
+            return None
         return Address(url=found["url"], identity=found["url"], public=found["url"])
     if found := _URL.fullmatch(url):
         scheme, login = found["scheme"].lower(), found["login"] or ""
