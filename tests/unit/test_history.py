@@ -1,11 +1,12 @@
 """What is new and what is gone, and what must not pass for progress."""
 
 import json
+from datetime import timedelta
 
 import pytest
 
 from codegenie.report.documents.scan import UnscannedDocument
-from codegenie.report.history import KEPT_RUNS
+from codegenie.report.history import KEPT_RUNS, Recorder
 from reports import START, UNREADABLE, failed, finding, fixed, ignored, left, record, scanned
 
 A, B, C = map(finding, "abc")
@@ -71,7 +72,7 @@ def test_a_package_that_can_no_longer_be_looked_up_keeps_its_findings(path):
 
 def test_what_only_looks_like_progress_is_counted_apart(path):
     hidden = finding("c", path="old/package-lock.json")
-    record(path, 0, scanned("shop", A, hidden), scanned("blog", B))
+    record(path, 0, scanned("shop", A, hidden, lockfiles=[A.path, hidden.path]), scanned("blog", B))
     changes = record(path, 1, scanned("shop", ignored=[ignored("a")], records=60), failed("wiki"))
     assert (told(changes), told(changes, "blog")) == (([], ["c"], []), ([], [], []))
     assert changes.counts == {
@@ -81,6 +82,21 @@ def test_what_only_looks_like_progress_is_counted_apart(path):
         "dropped": 1,
         "fewer_records": 40,
     }
+
+
+def test_a_project_that_never_had_a_lockfile_has_not_dropped_one(path):
+    record(path, 0, scanned("shop", finding("a", path="package.json"), lockfiles=[]))
+    changes = record(path, 1, scanned("shop", lockfiles=[]))
+    assert (told(changes), changes.counts["dropped"]) == (([], ["a"], []), 0)
+
+
+def test_a_repository_is_followed_under_another_name_and_none_is_stored(path):
+    for day, reported in enumerate([scanned("host/a#next", A), failed("host/a (line 7)")]):
+        recorder = Recorder(path)
+        list(recorder.watch([reported], ["host/a#next"]))
+        changes = recorder.finish(START + timedelta(days=day))
+    assert told(changes, "host/a (line 7)") == ([], [], ["a"])
+    assert "host/a" not in path.read_text()
 
 
 def test_the_same_results_within_the_hour_are_the_same_run(path):

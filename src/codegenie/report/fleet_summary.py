@@ -19,6 +19,7 @@ _STATES = (
     "with findings",
     "with findings left",
     "with a plan",
+    "with a declined fix",
     "fixed on a branch",
     "with only ignored findings",
     "without findings",
@@ -164,7 +165,7 @@ def _state(code: int, result: ScanOrFix | None) -> str:
     if code == 1:
         return "with findings"
     if isinstance(result, FixDocument) and result.fixed:
-        return "fixed on a branch"
+        return "with a declined fix" if is_declined(result) else "fixed on a branch"
     return "with only ignored findings" if result.ignored else "without findings"
 
 

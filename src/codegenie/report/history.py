@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from codegenie.advisories.advisory import Severity
+from codegenie.cache import cache_key
 from codegenie.files import write_atomically
 from codegenie.report.documents.fleet import ScanOrFix
 from codegenie.report.documents.scan import FindingDocument
@@ -38,6 +40,8 @@ class Seen(Struct, frozen=True, array_like=True, cache_hash=True):
     known_exploited: bool | None
     production: bool
     ignored: bool
+    locked: bool = True
+    """Whether `path` is a lockfile."""
 
 
 def key_of(finding: Seen | FindingDocument) -> Key:
@@ -60,7 +64,7 @@ class Run(Struct):
     records: int
     findings: list[Seen]
     repositories: dict[str, list[int]]
-    """Each with its places in `findings`."""
+    """Each under a hash of its identity, with its places in `findings`."""
 
     def of(self, name: str) -> list[Seen]:
         return [self.findings[place] for place in self.repositories.get(name, ())]
@@ -103,7 +107,7 @@ class Changes:
     problem: str = ""
 
     def of(self, name: str) -> Change:
-        return self.repositories.get(_stored(name)) or Change()
+        return self.repositories.get(name) or Change()
 
 
 class Recorder:
@@ -116,15 +120,22 @@ class Recorder:
         self._repositories: dict[str, list[int]] = {}
         self._unconfirmed: dict[str, list[Seen]] = {}
         self._lockfiles: dict[str, set[str]] = {}
+        self._shown_as: dict[str, str] = {}
         self._records = self._not_read = 0
 
-    def watch(self, repositories: Iterable[Reported]) -> Iterator[Reported]:
-        for reported in repositories:
-            self._add(_stored(reported.repository), reported.result)
+    def watch(
+        self, repositories: Iterable[Reported], identities: Iterable[str] = ()
+    ) -> Iterator[Reported]:
+        """A repository is known from run to run by its identity, or else by its name."""
+        for reported, identity in zip(repositories, chain(identities, repeat("")), strict=False):
+            name = cache_key(identity or reported.repository)[:16]
+            self._shown_as[name] = reported.repository
+            self._add(name, reported.result)
             yield reported
 
     def _add(self, name: str, result: ScanOrFix | None) -> None:
-        found = [_seen(finding, status == "ignored") for status, finding in findings_of(result)]
+        read = result.lockfiles if result else ()
+        found = [_seen(f, status == "ignored", f.path in read) for status, f in findings_of(result)]
         if self._history and (result is None or result.unchecked or result.unscanned):
             keys, earlier = set(map(key_of, found)), self._history.last.of(name)
             missed = [s for s in earlier if key_of(s) not in keys and not _looked_for(s, result)]
@@ -154,6 +165,7 @@ class Recorder:
         changes.repositories = {n: Change(unconfirmed=s) for n, s in self._unconfirmed.items()}
         if before:
             self._compare(before, run, changes)
+        changes.repositories = {self._shown_as[n]: own for n, own in changes.repositories.items()}
         if not self._is_newer:
             try:
                 stored = History(SCHEMA_VERSION, trend, run, before)
@@ -180,7 +192,7 @@ class Recorder:
             change.gone = [seen for seen in missing if key_of(seen) not in ignored]
             counts["ignored"] += len(missing) - len(change.gone)
             read = self._lockfiles.get(name, ())
-            counts["dropped"] += sum(key_of(seen)[0] not in read for seen in change.gone)
+            counts["dropped"] += sum(s.locked and key_of(s)[0] not in read for s in change.gone)
 
 
 def _finds_the_same(run: Run, other: Run) -> bool:
@@ -203,7 +215,7 @@ def _looked_for(seen: Seen, result: ScanOrFix | None) -> bool:
     return not gaps or (seen.path in result.lockfiles and seen.path not in gaps)
 
 
-def _seen(finding: FindingDocument, ignored: bool) -> Seen:
+def _seen(finding: FindingDocument, ignored: bool, locked: bool) -> Seen:
     return Seen(
         _stored(finding.path),
         _stored(finding.package),
@@ -215,6 +227,7 @@ def _seen(finding: FindingDocument, ignored: bool) -> Seen:
         finding.known_exploited,
         finding.production,
         ignored,
+        locked,
     )
 
 

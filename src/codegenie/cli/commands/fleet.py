@@ -210,7 +210,7 @@ def _run(
         recorder = pages.recorder_for(origin)
         summary = summarise(
             plan.action,
-            recorder.watch(journal),
+            recorder.watch(journal, (t.identity if t.is_url else t.name for t in listing.targets)),
             resumed=0 if temporal else journal.resumed,
             kept=len(last.kept),
             left_out=listing.left_out,

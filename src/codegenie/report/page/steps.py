@@ -121,11 +121,16 @@ def _merge(step: Step) -> tuple[str, str]:
         where["with a pull request" if result.pull_request else pushed] += 1
         confidence[result.gate.confidence if result.gate else "low"] += 1
         unproven += any(upgrade.unproven for upgrade in result.upgrades)
-    levels = (f"{n:,} {level}" for level in ("high", "medium", "low") if (n := confidence[level]))
-    places = ", ".join(f"{n:,} {place}" for place, n in where.most_common())
-    detail = f"{places}. The gate's confidence: {', '.join(levels)}."
-    doubt = f" On {unproven:,}, no test speaks for a major upgrade." if unproven else ""
+    detail = f"{_shares(where).capitalize()}. The gate's confidence: {_shares(confidence)}."
+    doubt = f" Look closely at {unproven:,} with an untested major upgrade." if unproven else ""
     return f"Merge {step.branches}", detail + doubt
+
+
+def _shares(counts: Counter[str]) -> str:
+    """Such as "3 high, 1 low", or just "high" if all are alike."""
+    return ", ".join(
+        f"{n:,} {word}" if len(counts) > 1 else word for word, n in counts.most_common()
+    )
 
 
 def _unblock(step: Step) -> tuple[str, str]:
