@@ -54,6 +54,8 @@ def _own_environment(tmp_path_factory):
         patch.setenv("XDG_STATE_HOME", str(common / "state"))
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("CODEGENIE_JAIL", _jail().name if not _jail().full else "")
+        if not os.environ.get("ALL_TESTS"):  # the workers already fill the cores
+            patch.setenv("CODEGENIE_CORES", os.environ.get("CODEGENIE_CORES", "1"))
         if (NEW_NODE / "node").exists():
             patch.setenv("CODEGENIE_TEST_NODE", str(NEW_NODE))
         for name in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "NO_COLOR"):
