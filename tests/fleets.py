@@ -25,6 +25,29 @@ def vulnerable_copies(world, count, files=None):
     return [shutil.copytree(world.repo.path, world.folder / f"app-{n}") for n in range(count)]
 
 
+def one_breaks_both(world):
+    """Two repositories with two upgrades each. That of `bad` fails a test, with no clue to it."""
+    world.publish_all("good@1.0.0", "bad@1.0.0")
+    test = 'require("good")(); process.exit(require("bad")() ? 1 : 0);\n'
+    world.project({"good": "^1.0.0", "bad": "^1.0.0"}, {"test.js": test})
+    world.publish("good@1.0.1")
+    world.publish("bad@1.0.1", code="module.exports = () => 1;\n")
+    world.advise("good", "1.0.1")
+    world.advise("bad", "1.0.1")
+    other = Repo(shutil.copytree(world.repo.path, world.folder / "other"))
+    other.commit({"README.md": "Another repository.\n"})
+    return world.repo.path, other.path
+
+
+def assert_learned(entries):
+    """Each got its own gate and the same result, and one of the two was spared a run."""
+    results = [entry["result"] for entry in entries]
+    for result in results:
+        assert [upgrade["package"] for upgrade in result["upgrades"]] == ["good"]
+        assert result["rejected"][0]["gate"]["base"] == result["base"]
+    assert len({sum(result["gate_runs"].values()) for result in results}) == 2
+
+
 def stored_outcome(action):
     """A repository's outcome, from a journal that the release wrote."""
     return parse_outcome(json.loads((STORED / f"fleet-{action}.jsonl").read_text())["outcome"])

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import shutil
 import socket
 import sys
@@ -15,9 +16,11 @@ from temporalio.client import Client
 import osv
 from codegenie.fleet.temporal.payloads import BATCH, rows_of, unpack
 from fleets import (
+    assert_learned,
     bare_remote,
     branches,
     fleet,
+    one_breaks_both,
     running,
     started,
     temporal_server,
@@ -75,6 +78,16 @@ def closed():
         yield f"127.0.0.1:{held.getsockname()[1]}"
 
 
+def local_report(*command, **options):
+    return codegenie("fleet", *command, "--restart", "--format=json", **options).stdout
+
+
+def same_run(report):
+    """The document, without the times that any two runs differ in."""
+    report = re.sub(r'("duration_s": )[\d.e-]+', r"\g<1>0", report)
+    return json.loads(re.sub(r"after \d+ ms|/logs/[\w-]+", "", report))
+
+
 async def everything_stored(address, name):
     """The history of a run and of its batches, with what is compressed spelled out."""
     client, texts, names = await Client.connect(address), [], [name]
@@ -116,9 +129,9 @@ def test_a_rerun_attaches_and_gives_what_a_local_run_gives(tmp_path, address, se
             worker.terminate()
             assert worker.wait(60) == 0
     assert asyncio.run(run_ids(name)) == before
-    entries, local = json.loads(Path(f"{log}.out").read_text())["repositories"], fleet(*command)[1]
-    assert entries[1:] == local[1:]
-    assert "`git clone` failed" in entries[0]["error"]["problem"]
+    report = Path(f"{log}.out").read_text()
+    assert same_run(report) == same_run(local_report(*command))
+    assert "`git clone` failed" in json.loads(report)["repositories"][0]["error"]["problem"]
     assert "attempt 4" in (tmp_path / "worker").read_text()
     stored = asyncio.run(everything_stored(address, name))
     assert f"{closed}/unreachable" in stored
@@ -219,3 +232,47 @@ def test_a_killed_worker_leaves_one_result_and_one_branch_without_a_shared_disk(
     assert entry["branch_at"]["folder"].startswith(str(tmp_path / "two"))
     assert [one["package"] for one in entry["result"]["fixed"]] == ["leaf"]
     assert branches(remote) == [BRANCH, "main"]
+
+
+def test_with_a_worker_killed_a_fix_gives_the_document_of_a_local_run(tmp_path, server):
+    with new_world(tmp_path) as world, ExitStack() as stack:
+        (app,) = vulnerable_copies(world, 1)
+        command = ["fix", write_list(tmp_path, app, "missing"), "--advisories", world.advisories]
+        doomed = stack.enter_context(started(tmp_path / "one", "worker", *server))
+        argv = [sys.executable, "-c", IMPATIENT, "fleet", *command, *server, "--format=json"]
+        run = stack.enter_context(running(argv, tmp_path / "run"))
+        wait_for(lambda: any(app.glob(".codegenie/logs/*")))
+        doomed.kill()
+        stack.enter_context(started(tmp_path / "two", "worker", *server))
+        assert run.wait(300) == 2
+        assert f"{app}, attempt 2" in (tmp_path / "two").read_text()
+        commits = [Repo(app).git("rev-parse", BRANCH)]
+        Repo(app).git("branch", "-D", BRANCH)
+        local = local_report(*command, env={"CODEGENIE_CACHE_DIR": str(tmp_path / "cache")})
+    commits.append(Repo(app).git("rev-parse", BRANCH))
+    assert len({Repo(app).git("rev-parse", f"{commit}^{{tree}}") for commit in commits}) == 1
+    assert same_run((tmp_path / "run.out").read_text().replace(*commits)) == same_run(local)
+
+
+def test_a_worker_reuses_a_scan_and_retry_sends_it_only_what_failed(tmp_path, server):
+    files = project({"a": "1.0.0"}, {"a": release("a", "1.0.0")})
+    Repo(tmp_path / "app").write(files)
+    data = osv.write_zip(tmp_path / "a.zip", osv.record("GHSA-1", "a", "2.0.0"))
+    command = ["scan", write_list(tmp_path, "app", "late"), "--advisories", data, *server]
+    with started(log := tmp_path / "worker", "worker", *server):
+        first, second = (codegenie("fleet", *command) for _ in "12")
+        assert (first.stdout, "Reused 1 result" in second.stderr) == (second.stdout, True)
+        Repo(tmp_path / "late").write(files)
+        assert [one["exit_code"] for one in fleet(*command, "--retry")[1]] == [1, 1]
+    assert [log.read_text().count(f"scan {name}") for name in ("app", "late")] == [2, 3]
+
+
+def test_what_one_repository_taught_reaches_the_next_through_the_workflow(tmp_path, server):
+    with new_world(tmp_path) as world, ExitStack() as stack:
+        first, second = one_breaks_both(world)
+        listed = write_list(tmp_path, first, second)
+        command = ["fix", listed, "--advisories", world.advisories, *server, "--format=json"]
+        run = stack.enter_context(started(tmp_path / "run", *command))
+        stack.enter_context(started(tmp_path / "one", "worker", *server, "--jobs", "1"))
+        assert run.wait(300) == 1
+    assert_learned(json.loads((tmp_path / "run.out").read_text())["repositories"])

@@ -14,6 +14,7 @@ from codegenie.cache.eviction import evict_oldest, recorded_size
 from codegenie.cache.folders import (
     ENTRIES,
     cache_dir,
+    cache_dir_as_given,
     held,
     hold,
     make,
@@ -71,9 +72,10 @@ def cached_folder(
 
 def load_bytes(group: str, key: str) -> bytes:
     """What `store_bytes` last stored under `key`, or nothing."""
-    entry = cache_dir() / ENTRIES / group / key
+    entry = f"{cache_dir_as_given()}/{ENTRIES}/{group}/{key}"
     try:
-        stored = (entry / _DATA).read_bytes()
+        with open(f"{entry}/{_DATA}", "rb", buffering=0) as file:
+            stored = file.read()
     except OSError:
         return b""
     _mark_used(entry)
@@ -93,7 +95,7 @@ def _digest(key: str, data: bytes) -> bytes:
     return hashlib.sha256(key.encode() + data).digest()
 
 
-def _mark_used(entry: Path) -> None:
+def _mark_used(entry: Path | str) -> None:
     with suppress(OSError):  # an entry that can only be read is as good
         os.utime(entry)
 

@@ -23,8 +23,12 @@ SCRATCH = "scratch"
 
 
 def cache_dir() -> Path:
-    chosen = os.environ.get("CODEGENIE_CACHE_DIR")
-    return (Path(chosen) if chosen else platformdirs.user_cache_path("codegenie")).resolve()
+    return Path(cache_dir_as_given()).resolve()
+
+
+def cache_dir_as_given() -> str:
+    """Quicker, for reading many small entries."""
+    return os.environ.get("CODEGENIE_CACHE_DIR") or platformdirs.user_cache_dir("codegenie")
 
 
 def scratch_folder() -> AbstractContextManager[Path]:

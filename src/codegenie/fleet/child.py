@@ -3,16 +3,12 @@
 import json
 import os
 import sys
-from dataclasses import replace
 
 import msgspec
 
-from codegenie.advisories.store import AdvisoryStores
 from codegenie.fleet.plan import Task
-from codegenie.fleet.work import perform
+from codegenie.fleet.work import RunData, perform
 from codegenie.report.documents import to_json
-
-_JUST_REFRESHED_HOURS = 0.25
 
 
 def _opener(path: str, flags: int) -> int:
@@ -23,7 +19,7 @@ def _opener(path: str, flags: int) -> int:
 
 
 def serve(tasks_path: str, answers_path: str) -> None:
-    run, stores = "", AdvisoryStores(None, 0)  # the data of the latest scan, opened once
+    run, data = "", None
     with (
         open(tasks_path, opener=_opener) as tasks,
         open(answers_path, "w", opener=_opener) as answers,
@@ -31,11 +27,12 @@ def serve(tasks_path: str, answers_path: str) -> None:
         print(os.getpid(), file=answers, flush=True)
         for line in tasks:
             task, login = msgspec.convert(json.loads(line), tuple[Task, str])
-            if task.plan.action == "scan" and task.run != run:
-                stores.close()
-                hours = max(task.plan.refresh_hours, _JUST_REFRESHED_HOURS)
-                run, stores = task.run, replace(task.plan, refresh_hours=hours).advisory_stores()
-            print(to_json(perform(task, login, stores)), file=answers, flush=True)
+            # A fix opens the data again, and so may find it newer than the run's first did.
+            if data is None or task.run != run or task.plan.action == "fix":
+                if data:
+                    data.close()
+                run, data = task.run, RunData(task.plan)
+            print(to_json(perform(task, login, data)), file=answers, flush=True)
 
 
 if __name__ == "__main__":

@@ -55,7 +55,7 @@ class Journal:
     def __init__(self, file: IO[bytes], listing: Listing, progress: Progress) -> None:
         self._file, self._listing, self._progress = file, listing, progress
         self._offsets: dict[int, int] = {}
-        self._failed = 0
+        self._failed = self.reused = 0
         self.settled: dict[int, int] = {}
         """By position, where each line starts that `--retry` would keep."""
         self.lessons: tuple[str, ...] = ()
@@ -121,11 +121,12 @@ class Journal:
     def add(self, position: int, outcome: FleetOutcome) -> None:
         if position not in self._offsets:
             self.amend(position, outcome)
+            self.reused += outcome.reused
             self.show_progress()
 
     def amend(self, position: int, outcome: FleetOutcome) -> None:
         """Put it in the place of the outcome that the repository has."""
-        outcome = replace(outcome, transient=False)
+        outcome = replace(outcome, transient=False, reused=False)
         record = {"schema_version": SCHEMA_VERSION, "position": position, "outcome": outcome}
         self._note(position, outcome, self._append(to_json(record).encode()))
         self._failed += outcome.exit_code == COULD_NOT_RUN

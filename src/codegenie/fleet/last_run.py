@@ -20,7 +20,8 @@ from codegenie.fleet.plan import FleetOutcome, FleetPlan, parse_outcome
 
 KEPT_S = 30 * 24 * 3600
 # What a person changes to get a repository through. The other flags choose what is reported.
-_REMEDIES = ("advisories", "refresh_hours", "settings", "waive", "jail", "best_effort", "max_prs")
+_REMEDIES = ("settings", "waive", "jail", "best_effort", "max_prs")
+_DATA = ("advisories", "kev", "epss", "vex", "refresh_hours")
 
 
 class _Index(msgspec.Struct):
@@ -41,10 +42,12 @@ class LastRun:
     """By position in today's list, where the line starts that is kept for it."""
 
     @classmethod
-    def of(cls, plan: FleetPlan, source: str, listing: Listing) -> "LastRun":
+    def of(
+        cls, plan: FleetPlan, source: str, listing: Listing, selection: object = ()
+    ) -> "LastRun":
         """`source` says where the list came from, so that a mended list is the same fleet."""
         place = os.path.realpath(source) if os.path.isfile(source) else source
-        name = cache_key(place, plan.flags(but=_REMEDIES))
+        name = cache_key(place, selection, plan.flags(but=_REMEDIES + _DATA))
         last = cls(fleet_folder("finished") / name, listing)
         if plan.retry:
             index = last._index()

@@ -1,7 +1,6 @@
 """A run on this machine."""
 
 import heapq
-import os
 import threading
 import time
 from collections import deque
@@ -14,6 +13,7 @@ from codegenie.advisories.local import fingerprint
 from codegenie.cache import cache_key
 from codegenie.errors import CodegenieError
 from codegenie.exec import select_jail
+from codegenie.exec.cores import cores
 from codegenie.fleet.attempts import deserves_another, pause_after
 from codegenie.fleet.journal import Journal, open_journal, run_key
 from codegenie.fleet.last_run import LastRun
@@ -21,6 +21,8 @@ from codegenie.fleet.listing import ListedRepository, Listing
 from codegenie.fleet.plan import FleetOutcome, FleetPlan, Task, preload
 from codegenie.fleet.process import Cancelled, WorkerProcess
 from codegenie.fleet.pulls import opening_pulls
+from codegenie.fleet.reuse.memory import Memory
+from codegenie.fleet.reuse.scans import earlier_scan
 from codegenie.git.command import Git
 from codegenie.report.documents.fix import FixDocument
 from codegenie.text import Progress
@@ -30,7 +32,7 @@ _DATA_KEY_FORMAT = 1
 
 
 def default_jobs() -> int:
-    return max(2, min(os.cpu_count() or 2, 8))
+    return max(2, min(cores(), 8))
 
 
 @contextmanager
@@ -47,6 +49,8 @@ def run_locally(
         stores.load_extra()
         state = plan.advisories and fingerprint(Path(plan.advisories))
         data = [cache_key(_DATA_KEY_FORMAT, known.name, state) for known in ecosystems if state]
+        if plan.kev or plan.epss or plan.vex:
+            data.append(stores.fingerprint(ecosystems))
         key = run_key(plan, listing, data, *filter(None, [last.since]))
         journal = stack.enter_context(open_journal(key, listing, count, restart=plan.restart))
         if plan.action == "fix":
@@ -57,10 +61,20 @@ def run_locally(
                 f"Resuming an interrupted run, with {journal.resumed:,} done; --restart redoes them"
             )
         journal.show_progress()
+        if plan.action == "scan":
+            _add_unchanged_folders(journal, listing, Memory(plan, stores))
         _work_through(journal, key, plan, listing, jobs)
         with opening_pulls(journal, plan.max_prs, say):
             last.replace_with(journal)
         yield journal
+
+
+def _add_unchanged_folders(journal: Journal, listing: Listing, memory: Memory) -> None:
+    """A worker process would find the same, but starting one takes longer than all this."""
+    for position in journal.missing():
+        target = listing.targets[position]
+        if not target.is_url and (outcome := earlier_scan(memory, target)):
+            journal.add(position, outcome)
 
 
 def _has_moved(target: ListedRepository, outcome: FleetOutcome) -> bool:
@@ -101,10 +115,11 @@ class _Queue:
 
 def _work_through(journal: Journal, key: str, plan: FleetPlan, listing: Listing, jobs: int) -> None:
     lock, cancel = threading.Lock(), threading.Event()
-    queue = _Queue(journal.missing(), cancel)
+    missing = journal.missing()
+    queue, jobs = _Queue(missing, cancel), max(1, min(jobs, len(missing)))
 
     def work() -> None:
-        with closing(WorkerProcess()) as process:
+        with closing(WorkerProcess(jobs)) as process:
             for position, attempt in iter(queue.take, None):
                 task = Task(key, plan, listing.targets[position], journal.lessons)
                 login = listing.logins.get(position, "")

@@ -20,6 +20,7 @@ from codegenie.report.documents.fleet import BranchPlace, ErrorDocument, R, Scan
 from codegenie.report.documents.scan import ScanDocument
 from codegenie.scan.findings import ScanFilter
 from codegenie.text import Progress, ignore
+from codegenie.trust.signal import Confidence
 
 SCHEMA_VERSION = 1
 COULD_NOT_RUN = 2
@@ -52,6 +53,7 @@ class FleetPlan:
     jail: str | None = None
     best_effort: bool = False
     max_prs: int | None = None
+    min_confidence: Confidence = "low"
     restart: bool = False
     retry: bool = False
     schema_version: int = SCHEMA_VERSION
@@ -117,6 +119,7 @@ class OutcomeOf(msgspec.Struct, Generic[R], omit_defaults=True):
     """Whether another attempt could do better."""
     proposal: Proposal | None = None
     """The pull request that `max_prs` has held back."""
+    reused: bool = False
 
 
 FleetOutcome = OutcomeOf[ScanOrFix]

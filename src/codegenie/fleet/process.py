@@ -18,6 +18,7 @@ from dataclasses import asdict
 from codegenie.cache import scratch_folder
 from codegenie.errors import CodegenieError
 from codegenie.exec import run
+from codegenie.exec.cores import CORES_VARIABLE, cores
 from codegenie.fleet.plan import FleetOutcome, Task, failure, parse_outcome
 from codegenie.text import tail
 
@@ -32,14 +33,16 @@ class Cancelled(Exception):
 class WorkerProcess:
     """For one thread at a time. It starts at the first task."""
 
-    def __init__(self) -> None:
+    def __init__(self, jobs: int = 1) -> None:
+        """`jobs` says how many of them share the machine's cores."""
+        self._cores = max(1, cores() // jobs)
         self._child: _Child | None = None
 
     def perform(self, task: Task, cancel: threading.Event, login: str = "") -> FleetOutcome:
         if self._child and not self._child.thread.is_alive():
             self.close()
         try:
-            self._child = self._child or _Child()
+            self._child = self._child or _Child(self._cores)
             request = json.dumps([asdict(task), login]).encode()
             return parse_outcome(json.loads(self._child.ask(request, task.plan.timeout_s, cancel)))
         except TimeoutError:
@@ -67,7 +70,8 @@ class WorkerProcess:
 class _Child:
     """`exec.run` returns only when its program has ended, so the two talk through named pipes."""
 
-    def __init__(self) -> None:
+    def __init__(self, cores: int) -> None:
+        self._env = os.environ | {CORES_VARIABLE: str(cores)}
         self.ending: str | None = None
         """How it ended; None if codegenie itself is being stopped."""
         self._pid = 0
@@ -86,7 +90,9 @@ class _Child:
             with suppress(CodegenieError):
                 # -P: the current folder may be a repository that nobody trusts.
                 done = run(
-                    ["python", "-P", "-m", "codegenie.fleet.child", *paths], timeout_s=math.inf
+                    ["python", "-P", "-m", "codegenie.fleet.child", *paths],
+                    env=self._env,
+                    timeout_s=math.inf,
                 )
                 self.ending = f"ended with code {done.exit_code}.\n{tail(done.output, 5)}".strip()
         finally:

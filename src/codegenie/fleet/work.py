@@ -3,34 +3,46 @@
 import platform
 import re
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from codegenie.advisories.settings import ScanSettings
-from codegenie.advisories.store import AdvisoryStores
 from codegenie.errors import CodegenieError
 from codegenie.fleet.clones import passing_clone
 from codegenie.fleet.keeping import kept_clone, note_pushed
 from codegenie.fleet.logins import signed_in
 from codegenie.fleet.plan import FleetOutcome, FleetPlan, Task, failure
+from codegenie.fleet.reuse.memory import Memory
+from codegenie.fleet.reuse.scans import WatchedScan, earlier_scan
 from codegenie.forge.remote import Unreachable, origin_url, push
 from codegenie.gate.settings import load_settings
 from codegenie.git.command import Git
 from codegenie.report.as_json import scan_document
 from codegenie.report.documents.fleet import BranchPlace
-from codegenie.scan.api import folder_snapshot
 from codegenie.scan.findings import scan_snapshot
 
+_JUST_REFRESHED_HOURS = 0.25
 
-def perform(task: Task, login: str, stores: AdvisoryStores) -> FleetOutcome:
+
+class RunData(ExitStack):
+    """The advisories, opened once for the tasks that share this, and what they may reuse."""
+
+    def __init__(self, plan: FleetPlan) -> None:
+        super().__init__()
+        self._plan = replace(plan, refresh_hours=max(plan.refresh_hours, _JUST_REFRESHED_HOURS))
+        self.stores = self.enter_context(self._plan.advisory_stores())
+
+    @cached_property
+    def memory(self) -> Memory:
+        return Memory(self._plan, self.stores)
+
+
+def perform(task: Task, login: str, data: RunData) -> FleetOutcome:
     try:
         with ExitStack() as stack:
-            folder = _project(task, login, stack)
-            if task.plan.action == "scan":
-                return _scan(task.plan, folder, stores)
-            outcome = _fix(task, folder, login)
-            if task.target.is_url:
-                note_pushed(folder, outcome)
-            return outcome
+            work = _scan_unless_known if task.plan.action == "scan" else _fix_unless_known
+            return work(task, login, data, stack)
     except CodegenieError as error:
         return _failure(error)
     except OSError as error:
@@ -59,11 +71,31 @@ def _project(task: Task, login: str, stack: ExitStack) -> Path:
     return Path(target.location)
 
 
-def _scan(plan: FleetPlan, folder: Path, stores: AdvisoryStores) -> FleetOutcome:
-    snapshot = folder_snapshot(folder)
-    settings = load_settings(snapshot, plan.settings)[ScanSettings]
-    result = scan_snapshot(snapshot, stores, settings, plan.scan_filter())
-    return FleetOutcome(result.exit_code, scan_document(result), None)
+def _scan_unless_known(task: Task, login: str, data: RunData, stack: ExitStack) -> FleetOutcome:
+    if earlier := earlier_scan(data.memory, task.target, login):
+        return earlier
+    plan = task.plan
+    scan = WatchedScan(_project(task, login, stack), plan.settings, data.stores)
+    settings = load_settings(scan.snapshot, plan.settings)[ScanSettings]
+    result = scan_snapshot(scan.snapshot, scan.stores, settings, plan.scan_filter(), scan.runs)
+    outcome = FleetOutcome(result.exit_code, scan_document(result), None)
+    scan.remember(data.memory, task.target, outcome)
+    return outcome
+
+
+def _fix_unless_known(task: Task, login: str, data: RunData, stack: ExitStack) -> FleetOutcome:
+    from codegenie.fleet.reuse.fixes import earlier_fix, has_uncommitted_changes, remember_fix
+
+    if earlier := earlier_fix(data.memory, task, login):
+        return earlier
+    folder = _project(task, login, stack)
+    as_committed = task.target.is_url or not has_uncommitted_changes(folder)
+    outcome = _fix(task, folder, login)
+    if task.target.is_url:
+        note_pushed(folder, outcome)
+    if as_committed:
+        remember_fix(data.memory, task, login, folder, outcome)
+    return outcome
 
 
 def _fix(task: Task, folder: Path, login: str) -> FleetOutcome:
@@ -85,6 +117,8 @@ def _fix(task: Task, folder: Path, login: str) -> FleetOutcome:
         waive=plan.waive,
         jail=plan.jail,
         settings=plan.settings,
+        apart=task.apart,
+        min_confidence=plan.min_confidence,
         severity=plan.severity,
         production=plan.production,
         packages=plan.packages,

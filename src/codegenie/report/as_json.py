@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from codegenie.advisories.store import AdvisoryData
 from codegenie.fix.repair.result import Attempt, Repair
 from codegenie.fix.result import FixResult, Rejection
 from codegenie.fix.risk import confidence_in, is_unproven
@@ -51,9 +52,6 @@ def scan_document(result: ScanResult) -> scan.ScanDocument:
 
 def coverage(result: ScanResult | FixResult) -> dict[str, object]:
     """The fields that say what was left out, and what the rest was checked against."""
-    data = result.advisories
-    newest, checked = (moment and moment.isoformat() for moment in (data.newest, data.checked))
-    kev, epss = (feed and document_from(scan.FeedDocument, feed) for feed in (data.kev, data.epss))
     return {
         "ignored": [
             document_from(scan.IgnoredDocument, rule, rule.finding, expires=str(rule.expires))
@@ -61,10 +59,16 @@ def coverage(result: ScanResult | FixResult) -> dict[str, object]:
         ],
         "unscanned": [document_from(scan.UnscannedDocument, gap) for gap in result.unscanned],
         "unchecked": [document_from(scan.UncheckedDocument, gap) for gap in result.unchecked],
-        "advisories": document_from(
-            scan.AdvisoriesDocument, data, newest=newest, checked=checked, kev=kev, epss=epss
-        ),
+        "advisories": advisories_document(result.advisories),
     }
+
+
+def advisories_document(data: AdvisoryData) -> scan.AdvisoriesDocument:
+    newest, checked = (moment and moment.isoformat() for moment in (data.newest, data.checked))
+    kev, epss = (feed and document_from(scan.FeedDocument, feed) for feed in (data.kev, data.epss))
+    return document_from(
+        scan.AdvisoriesDocument, data, newest=newest, checked=checked, kev=kev, epss=epss
+    )
 
 
 def fix_document(result: FixResult, pull: fix.PullRequest | None = None) -> fix.FixDocument:

@@ -14,6 +14,7 @@ from click.core import ParameterSource
 from codegenie.advisories.exploits import anchored
 from codegenie.advisories.settings import ScanSettings
 from codegenie.cache import scratch_folder
+from codegenie.cache.eviction import evict_oldest
 from codegenie.cli import options, pages
 from codegenie.cli.options import F
 from codegenie.cli.output import live_progress, publish, say
@@ -35,6 +36,7 @@ from codegenie.report.fleet_summary import FleetSummary, summarise
 from codegenie.report.fleet_text import fleet_text
 from codegenie.report.github import log_safe_json
 from codegenie.text import Progress, plural
+from codegenie.trust.confidence import LEVELS
 
 _jobs_option = click.option(
     "--jobs",
@@ -113,6 +115,12 @@ def scan(**flags: Any) -> None:
     help="Go on without a check that can't run at a base. That branch is marked as unproven.",
 )
 @click.option(
+    "--min-confidence",
+    type=click.Choice(LEVELS),
+    default="low",
+    help="Leave out the upgrades that the tests say less about than this, and list them.",
+)
+@click.option(
     "--branch", default=DEFAULT_BRANCH, show_default=True, metavar="NAME", help="What to write."
 )
 @click.option("--push", is_flag=True, help="Push each branch to origin.")
@@ -136,6 +144,8 @@ def fix(**flags: Any) -> None:
         raise CodegenieError("--dry-run writes no branch to push.", "Pass one of them.")
     if flags["max_prs"] is not None and not flags["pr"]:
         raise CodegenieError("--max-prs needs --pr.")
+    if flags["best_effort"] and flags["min_confidence"] != "low":
+        raise CodegenieError("--best-effort and --min-confidence exclude each other.")
     if not Git(Path("/")).attempt("check-ref-format", "--branch", flags["branch"]).ok:
         raise CodegenieError(f"{flags['branch']!r} is not a valid branch name.")
     _run(action="fix", **flags)
@@ -186,7 +196,7 @@ def _run(
         say(f"Left out {plural(listing.repeats, 'line')} naming a repository again")
     if plan.action == "fix":
         separate_branches(listing, plan.branch)
-    last = LastRun.of(plan, source, listing)
+    last = LastRun.of(plan, source, listing, astuple(selection))
     if last.since:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(last.since))
         say(f"Keeping {len(last.kept):,} of {len(listing.targets):,} results, from {when} or later")
@@ -206,6 +216,9 @@ def _run(
             except KeyboardInterrupt:
                 say("Stopped. The same command goes on from here")
                 raise
+        if journal.reused:
+            say(f"Reused {plural(journal.reused, 'result')}, for which nothing has changed")
+        evict_oldest()
         origin, title = _origin(source, selection, listing)
         recorder = pages.recorder_for(origin)
         summary = summarise(

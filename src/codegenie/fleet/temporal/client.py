@@ -52,7 +52,7 @@ def run_on_temporal(
     key = run_key(plan, listing, task_queue, *filter(None, [sorted(last.kept)]))
     name, restart = f"codegenie-{plan.action}-{key[:16]}", plan.restart
     policy = WorkflowIDConflictPolicy
-    data = _state_of(plan.advisories)
+    data = "".join(map(_state_of, (plan.advisories, plan.kev, plan.epss, *plan.vex)))
 
     async def start_or_join(client: Client) -> str | None:
         started = await client.start_workflow(
@@ -103,9 +103,9 @@ def run_on_temporal(
         yield journal
 
 
-def _state_of(advisories: str | None) -> str:
+def _state_of(path: str | None) -> str:
     try:
-        return fingerprint(Path(advisories)) if advisories else ""
+        return fingerprint(Path(path)) if path else ""
     except OSError:  # they may be on the workers' disks alone
         return ""
 

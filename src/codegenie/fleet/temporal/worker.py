@@ -123,7 +123,7 @@ def serve(
     with ExitStack() as stack:
         if advisories:
             preload(stack.enter_context(AdvisoryStores(Path(advisories), 0, say)))
-        processes = [stack.enter_context(closing(WorkerProcess())) for _ in range(jobs)]
+        processes = [stack.enter_context(closing(WorkerProcess(jobs))) for _ in range(jobs)]
         threads = stack.enter_context(ThreadPoolExecutor(jobs))
         machine = _Machine(advisories, jail, say, threads, processes)
         try:
