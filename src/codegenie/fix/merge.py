@@ -7,6 +7,7 @@ from dataclasses import replace
 from codegenie.advisories.advisory import ScanFinding
 from codegenie.advisories.priority import urgency
 from codegenie.errors import CodegenieError
+from codegenie.fix.bundles import not_rebuilt
 from codegenie.fix.draft import subject_of
 from codegenie.fix.outcome import ELSEWHERE, outcome
 from codegenie.fix.project import ProjectFix
@@ -75,9 +76,12 @@ def _in_order(commits: Sequence[FixCommit], projects: Projects) -> tuple[FixComm
 
 def _own_result(project: ProjectFix, projects: Projects) -> FixResult:
     stopped = _obstacle(project.error) if project.error else project.stopped
-    result = outcome(project.loop, projects.only, stopped, plan=project.error is None)
-    review = review_of(project.context, project.loop.current, result.upgrades, project.loop.gate)
+    loop = project.loop
+    result = outcome(loop, projects.only, stopped, plan=project.error is None)
+    review = review_of(project.context, loop.current, result.upgrades, loop.gate)
     result = replace(result, review=review)
+    if loop.kept and loop.gate and not loop.chores_are_done:
+        result = replace(result, bundles=not_rebuilt(project.context, loop.current))
     if not (folder := project.folder):
         return result
 

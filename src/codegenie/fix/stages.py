@@ -14,14 +14,11 @@ from codegenie.fix.result import FixCommit, Rejection
 from codegenie.fix.search import Search
 from codegenie.plugins.upgrades import Obstacle, Upgrade
 
-_NOT_REBUILT = "If the project commits its build output, that was not rebuilt with the upgrades."
-
 
 def run(loop: Loop, repairer: Repairer | None = None, apart: Collection[str] = ()) -> None:
     """Raises Stopped and OutOfTime, and leaves what is proven on the branch."""
     try:
         _search(loop, apart)
-        loop.settle()
         # A model's edits are kept only on a full pass, which an unfit base rules out.
         if repairer and not loop.gates.goes_without_checks:
             for drafter in loop.drafters.values():
@@ -32,8 +29,6 @@ def run(loop: Loop, repairer: Repairer | None = None, apart: Collection[str] = (
             _do_chores(loop)
     except (Stopped, OutOfTime):
         loop.settle()
-        if loop.kept and not loop.chores_are_done:
-            loop.notes.append(_NOT_REBUILT)
         raise
     loop.is_finished = True
 
@@ -53,6 +48,7 @@ def _search(loop: Loop, apart: Collection[str]) -> None:
         if apart:
             Search(loop, drafter, broke_elsewhere).run()
         Search(loop, drafter).run()
+        loop.settle()
 
 
 def _check_base(loop: Loop) -> None:
