@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from codegenie.cli import options
+from codegenie.cli import options, pages
 from codegenie.cli.model_options import live_options
 from codegenie.cli.output import live_progress, publish, say
 from codegenie.errors import CodegenieError
@@ -70,7 +70,8 @@ def _seconds(_context: click.Context, _flag: click.Parameter, text: str | None) 
 @options.waive_option
 @options.set_option
 @options.jail_option
-@options.format_option("markdown", "openvex", "cyclonedx")
+@pages.history_option
+@options.format_option("markdown", "html", "csv", "openvex", "cyclonedx")
 def command(output_format: str, pr: bool, **flags: Any) -> None:
     """Upgrade vulnerable dependencies, on a branch that has passed the gate.
 
@@ -108,4 +109,5 @@ def _formats(settled: Settled) -> dict[str, Any]:
         "json": lambda result: settled.added_to(fix_document(result)),
         "openvex": openvex,
         "cyclonedx": cyclonedx,
+        **pages.project_formats(lambda result: settled.added_to(fix_document(result))),
     }
