@@ -187,7 +187,6 @@ def renamed(files):
 @pytest.mark.parametrize(
     ("base", "head", "status"),
     [
-        (tool("2.0.0") | excusing("pkg:npm/app", "pkg:npm/tool"), tool("1.0.0"), "passed"),
         (tool("2.0.0") | excusing("pkg:npm/x"), tool("1.0.0") | excusing("pkg:npm/tool"), "failed"),
         (tool("2.0.0") | excusing("pkg:npm/other"), renamed(tool("1.0.0")), "failed"),
         (tool("1.0.0") | excusing("pkg:npm/tool@1.0.0"), tool("1.1.0"), "passed"),
@@ -196,6 +195,13 @@ def renamed(files):
 )
 def test_cve_delta_heeds_the_vex_of_the_base_alone(repo, advisories, base, head, status):
     assert delta(repo, base, head, advisories=advisories).status == status
+
+
+def test_a_pass_names_the_statement_that_it_rests_on(repo, advisories):
+    base = tool("2.0.0") | excusing("pkg:npm/app", "pkg:npm/tool")
+    signal = delta(repo, base, tool("1.0.0"), advisories=advisories)
+    assert signal.passed
+    assert "not counted: TOOL in tool@1.0.0 (VEX in vex.json)" in signal.summary
 
 
 def test_cve_delta_downloads_only_when_asked_to(repo, monkeypatch):

@@ -19,7 +19,7 @@ from codegenie.scan.resolving import inventory_of
 from codegenie.scan.result import ScanResult
 from codegenie.scan.survey import Listed, Survey, lockfiles_among, survey_tree
 from codegenie.scan.vex import own_vex
-from codegenie.text import one_line, plural
+from codegenie.text import first_few, one_line, plural
 from codegenie.trust import Finding, TrustSignal
 
 
@@ -40,6 +40,7 @@ def vulnerability_delta(context: GateContext, reader: InventoryReader, rule: str
     except CodegenieError as error:
         return TrustSignal.degraded("vex_unreadable", one_line(error.problem), error.remedy)
     findings: list[Finding] = []
+    excused: list[str] = []
     counts = dict.fromkeys(("base_findings", "head_findings", "ignored"), 0)
     with AdvisoryStores(context.advisories, settings.refresh_hours, context.progress) as stores:
         data = stores[reader.ecosystem].data
@@ -50,6 +51,7 @@ def vulnerability_delta(context: GateContext, reader: InventoryReader, rule: str
             for finding, message in _added(before, after, old.inventory, new.inventory):
                 path = posixpath.relpath(finding.path, context.head.repository_path(""))
                 findings.append(Finding(rule, one_line(message, 1000), path, finding.line))
+            excused += _newly_excused(before, after)
             counts["base_findings"] += len(before.findings)
             counts["head_findings"] += len(after.findings)
             counts["ignored"] += len(after.ignored)
@@ -62,6 +64,8 @@ def vulnerability_delta(context: GateContext, reader: InventoryReader, rule: str
         f"({counts['base_findings']} at the base, {counts['head_findings']} at the head; "
         f"advisories up to {newest or 'an unknown date'})"
     )
+    if excused:
+        summary += one_line(f"; not counted: {first_few(excused, 3)}", 1000)
     remedy = "Move to a fixed version, or ignore the advisory under [scan] at the base."
     return TrustSignal(
         not findings,
@@ -148,6 +152,16 @@ def _added(
             yield finding, _message(finding, "is now a production dependency, and has")
         elif spreads:
             yield finding, _message(finding, "has")
+
+
+def _newly_excused(before: ScanResult, after: ScanResult) -> Iterator[str]:
+    """A pass that rests on someone's statement says so."""
+    had = {(rule.finding.package, rule.finding.advisory) for rule in before.ignored}
+    for rule in after.ignored:
+        finding = rule.finding
+        if rule.statement and (finding.package, finding.advisory) not in had:
+            release = f"{finding.package}@{finding.version}"
+            yield f"{finding.advisory} in {release} (VEX in {rule.statement.source})"
 
 
 def _dependents(inventory: Inventory) -> defaultdict[tuple[str, str], set[str]]:
