@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from cyclonedx.schema import SchemaVersion
+from cyclonedx.validation.json import JsonStrictValidator
 
 from codegenie import scan
 from fleets import write_list
@@ -40,6 +42,15 @@ def test_fix_takes_the_exploited_and_its_vex_excuses_nothing_at_the_base(world):
     (written := world.folder / "written.json").write_text(done.stdout)
     again = scan(world.repo.path, advisories=world.advisories, vex=[written])
     assert [finding.package for finding in again.findings] == ["calm", "leaf"]
+
+    sbom = codegenie("fix", world.repo.path, *flags, "--format=cyclonedx").stdout
+    assert JsonStrictValidator(SchemaVersion.V1_6).validate_str(sbom) is None
+    bom = json.loads(sbom)
+    assert [one["version"] for one in bom["components"]] == ["1.0.0", "1.0.1", "1.0.0"]
+    assert [one["analysis"]["state"] for one in bom["vulnerabilities"]] == [
+        "not_affected",
+        "resolved",
+    ]
 
 
 def test_a_fleet_filters_and_says_once_what_it_lacks(repo, tmp_path):
