@@ -23,6 +23,7 @@ FORMS = [
     "https://{host}/a?private_token={}",
     "https://{host}/a&token={}",
     "{host}/a?token={}",
+    "{host}/a#{}",
     "<https://bob:{}@{host}/a>",
     "git clone https://bob:{}@{host}/a",
     "https://bob:{}@{host}/a",

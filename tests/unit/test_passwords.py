@@ -50,6 +50,7 @@ COMMANDS = [
     "fix --pr {}",
     "typecheck {}",
     "doctor {}",
+    "hook {}",
     "cache {}",
     "fleet {}",
     "fleet scan {}",

@@ -9,12 +9,12 @@ from codegenie.errors import CodegenieError
 _FREE_TEXT = ("--set", "--base-url", "--model")
 # A login, a query or a fragment. `HEAD@{1}`, `@scope/name` and `name@1.2.3` are none.
 _SUSPECT = re.compile(
-    r"[^/=]@(?!\{|v?\d+\.\d+[\w.-]*$)|:[^/]*@|%40|[?#&;]\w*="
+    r"[^/=]@(?!\{|v?\d+\.\d+[\w.-]*$)|:[^/]*@|%40|[?#&;]\w*=|\.\w+/.*[?#]"
     r"|^\w*:?//(?:[^/]*:(?!\d+(/|$))|.*[?#@])",
     re.DOTALL,
 )
 _NO_NAME = re.compile(r"//|:.*@|[?#&]\w*=", re.DOTALL)
-"""Nor can it be the name of a branch or a package."""
+"""What can't be a flag's branch or package either."""
 _LETTERS_IN_COMMON = 12
 _LONGEST = 5000
 
@@ -22,7 +22,7 @@ _LONGEST = 5000
 def refuse_urls(arguments: Sequence[str]) -> None:
     """Raise before any is used, since reports and stored files repeat what they were given."""
     for number, flag, value in _suspects(arguments):
-        if flag not in _FREE_TEXT and _NO_NAME.search(value):
+        if flag not in _FREE_TEXT and (_NO_NAME.search(value) or not flag.startswith("-")):
             raise _unusable(number)
 
 
