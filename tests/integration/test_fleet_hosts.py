@@ -1,5 +1,6 @@
 """A fleet's clones, and the logins and tokens that it takes to make them."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -42,7 +43,7 @@ def everything_in(folder):
 
 
 def test_a_login_reaches_no_file_and_no_command_line(github, repo, tmp_path, state, monkeypatch):
-    repo.commit({"a": "1"})
+    repo.commit({"a": "1", "package.json": "{}"})
     url = github.add("acme/app", repo.path).replace("//", f"//me:{TOKEN}@")
     (state / "own").mkdir(parents=True)
     (state / "own/config").write_text(f"[credential]\nhelper = store --file {state}/own/stored\n")
@@ -72,7 +73,7 @@ def test_git_gives_the_token_to_no_other_server(github, tmp_path):
 
 
 def test_a_discovered_project_cannot_name_the_token_in_its_settings(github, repo):
-    repo.commit({"a": "1"})
+    repo.commit({"package.json": "{}"})
     github.add("acme/app", repo.path)
     (target,) = listing_of("github:acme", Selection(), print).targets
     for clone in (passing_clone(target, "", shallow=True), lasting_clone(target, "")):
@@ -80,6 +81,22 @@ def test_a_discovered_project_cannot_name_the_token_in_its_settings(github, repo
         with clone:
             assert expanded("${GITHUB_TOKEN}") is None
             assert remote_tips(target, "")["base_name"] == "main"
+
+
+def test_a_discovered_repository_with_no_project_is_counted_and_is_no_error(github, tmp_path):
+    app = project({"a": "1.0.0"}, {"a": release("a", "1.0.0")})
+    for name, files in {
+        "docs": {"README.md": "Words"},
+        "nested": {f"web/{path}": text for path, text in app.items()},
+        "odd": {"web/yarn.lock": "?"},
+    }.items():
+        (source := Repo(tmp_path / name)).commit(files)
+        github.add(f"acme/{name}", source.path)
+    data = osv.write_zip(tmp_path / "a.zip", osv.record("GHSA-1", "a", "2.0.0"))
+    flags = ["--advisories", data, "--format=json", "--jobs=1"]
+    report = json.loads(codegenie("fleet", "scan", "github:acme", *flags).stdout)
+    codes = {e["repository"].rpartition("/")[2]: e["exit_code"] for e in report["repositories"]}
+    assert (codes, report["left_out"]) == ({"nested": 1, "odd": 2}, {"no_project": 1})
 
 
 def test_a_url_gives_its_branch_and_its_subfolder(repo, tmp_path):

@@ -13,6 +13,7 @@ from codegenie.files import private_folder, remove
 from codegenie.fleet.git_locks import locked_index
 from codegenie.fleet.listing import ListedRepository, slug
 from codegenie.fleet.logins import signed_in
+from codegenie.fleet.projectless import require_a_project
 from codegenie.forge.remote import Unreachable, remote
 from codegenie.forge.tokens import tokens_withheld
 from codegenie.gate.state import STATE_FOLDER
@@ -158,4 +159,6 @@ def _project_in(root: Path, target: ListedRepository) -> Path:
             "The repository has no subfolder of the name that the list gives, or it is a link.",
             "Write its path from the repository's root, as in URL#main:packages/api.",
         )
+    if target.forge:
+        require_a_project(project)
     return project

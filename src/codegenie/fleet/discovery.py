@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from codegenie.errors import CodegenieError
 from codegenie.fleet.address import parse_address
+from codegenie.fleet.journal import Journal
 from codegenie.fleet.listing import ListedRepository, Listing, read_list
 from codegenie.forge.choice import FORGES
 from codegenie.forge.protocol import HostedRepository
-from codegenie.text import Progress, plural
+from codegenie.text import Progress, first_few, plural
 
 _OWNERS = {"github": r"\w[\w-]*", "gitlab": r"\w[\w.-]*(/\w[\w.-]*)*"}
 _REASONS = {
@@ -50,6 +51,22 @@ def listing_of(source: str, selection: Selection, say: Progress) -> Listing:
             "Pass github:ORG or gitlab:GROUP in its place.",
         )
     return read_list(source)
+
+
+def with_a_project(listing: Listing, journal: Journal) -> list[ListedRepository]:
+    """Those that the report has. `listing` is told of the others, which only a clone showed."""
+    if not listing.targets[0].forge:
+        return listing.targets
+    without = {at: listing.targets[at].name for at, done in journal.outcomes() if done.no_project}
+    if len(without) == len(listing.targets):
+        raise CodegenieError(
+            "There is nothing to check: no repository has a project that a plugin recognises.",
+            "Check what the token can see, and the flags.",
+        )
+    if without:
+        listing.left_out["no_project"] = len(without)
+        listing.notes.append(f"No project was found in {first_few([*without.values()], 20)}.")
+    return [target for at, target in enumerate(listing.targets) if at not in without]
 
 
 def _discover(kind: str, owner: str, selection: Selection, say: Progress) -> Listing:

@@ -142,7 +142,8 @@ class Journal:
     def __iter__(self) -> Iterator[Reported]:
         """The report's `repositories`, in the list's order."""
         for position, target in enumerate(self._listing.targets):
-            outcome = self._read(position)
+            if (outcome := self._read(position)).no_project:
+                continue
             name = target.shown(reached=outcome.result is not None)
             yield document_from(
                 RepositoryDocument,

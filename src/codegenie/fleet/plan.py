@@ -117,6 +117,8 @@ class OutcomeOf(msgspec.Struct, Generic[R], omit_defaults=True):
     branch_at: BranchPlace | None = None
     transient: bool = False
     """Whether another attempt could do better."""
+    no_project: bool = False
+    """Whether it was discovered, and turned out to hold nothing to check."""
     proposal: Proposal | None = None
     """The pull request that `max_prs` has held back."""
     reused: bool = False

@@ -13,6 +13,7 @@ from codegenie.fleet.clones import passing_clone
 from codegenie.fleet.keeping import kept_clone, note_pushed
 from codegenie.fleet.logins import signed_in
 from codegenie.fleet.plan import FleetOutcome, FleetPlan, Task, failure
+from codegenie.fleet.projectless import NoProject
 from codegenie.fleet.reuse.memory import Memory
 from codegenie.fleet.reuse.scans import WatchedScan, earlier_scan
 from codegenie.forge.remote import Unreachable, origin_url, push
@@ -52,6 +53,8 @@ def perform(task: Task, login: str, data: RunData) -> FleetOutcome:
 
 
 def _failure(error: CodegenieError) -> FleetOutcome:
+    if isinstance(error, NoProject):
+        return FleetOutcome(0, None, None, no_project=True)
     return failure(error.problem, error.remedy, transient=isinstance(error, Unreachable))
 
 

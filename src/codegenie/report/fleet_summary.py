@@ -29,7 +29,7 @@ _STATES = (
     "could not run",
 )
 _NAMED = 3
-_LEFT_OUT = {"fork": "forked", "topic": "without the topic"}
+_LEFT_OUT = {"fork": "forked", "topic": "without the topic", "no_project": "without a project"}
 
 
 class RepositoryLine(NamedTuple):

@@ -21,7 +21,7 @@ from codegenie.cli.output import live_progress, publish, say
 from codegenie.errors import CodegenieError
 from codegenie.fix.api import DEFAULT_BRANCH
 from codegenie.fleet.branch_names import separate_branches
-from codegenie.fleet.discovery import Selection, listing_of
+from codegenie.fleet.discovery import Selection, listing_of, with_a_project
 from codegenie.fleet.journal import Journal
 from codegenie.fleet.last_run import LastRun
 from codegenie.fleet.listing import Listing
@@ -220,10 +220,11 @@ def _run(
             say(f"Reused {plural(journal.reused, 'result')}, for which nothing has changed")
         evict_oldest()
         origin, title = _origin(source, selection, listing)
+        targets = with_a_project(listing, journal)
         recorder = pages.recorder_for(origin)
         summary = summarise(
             plan.action,
-            recorder.watch(journal, (t.identity if t.is_url else t.name for t in listing.targets)),
+            recorder.watch(journal, (t.identity if t.is_url else t.name for t in targets)),
             resumed=0 if temporal else journal.resumed,
             kept=len(last.kept),
             left_out=listing.left_out,
