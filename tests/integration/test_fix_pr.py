@@ -43,6 +43,19 @@ def test_fix_opens_a_pull_request_once(repo, advisories):
     assert TOKEN not in "".join([first.stdout, first.stderr, second.stdout, second.stderr, *logs])
 
 
+def test_fix_closes_its_pull_request_once_the_target_has_the_upgrade(repo, advisories):
+    command = ("fix", repo.path, "--advisories", advisories, "--pr")
+    with hosting(repo) as github:
+        codegenie(*command, env=github.env)
+        codegenie(*command, "--package=other", env=github.env)
+        assert github.pulls[0]["state"] == "open"
+        repo.git("cherry-pick", "-x", "main..codegenie/fix")
+        repo.git("push", "origin", "main")
+        done = codegenie(*command, env=github.env)
+    assert (done.returncode, github.pulls[0]["state"]) == (0, "closed"), done.stderr
+    assert "Pull request closed: " in done.stdout
+
+
 def test_a_missing_token_is_reported_before_any_work(repo, advisories):
     with hosting(repo) as github:
         env = github.env | {"GITHUB_TOKEN": "", "GH_TOKEN": ""}

@@ -71,14 +71,18 @@ class Destination:
         self, result: FixResult, advisories: str | Path | None, *, hold: bool = False
     ) -> Settled:
         """Bring the pull request in line with `result`. `advisories` is what that was made with."""
+        if result.commit is None and result.stopped:
+            return Settled()
         if result.commit is None:
             return self.withdraw(result.base, None if advisories is None else Path(advisories))
         fixed = plural(len(result.fixed), "known vulnerability", "known vulnerabilities")
-        title = f"Upgrade dependencies to fix {fixed}{' (unproven)' * result.unproven}"
+        title = f"Upgrade dependencies to fix {fixed}"
+        if not result.fixed and result.commits:  # such as the removal of needless overrides
+            title = result.commits[0].title
         return self.propose(
             result.base,
             result.commit,
-            title,
+            title + " (unproven)" * result.unproven,
             lambda files: fix_markdown(result, files),
             [finding.advisory for finding in result.fixed],
             hold=hold,
