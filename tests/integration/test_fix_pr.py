@@ -52,7 +52,7 @@ def test_fix_closes_its_pull_request_once_the_target_has_the_upgrade(repo, advis
         repo.git("cherry-pick", "-x", "main..codegenie/fix")
         repo.git("push", "origin", "main")
         done = codegenie(*command, env=github.env)
-    assert (done.returncode, github.pulls[0]["state"]) == (0, "closed"), done.stderr
+    assert (done.returncode, github.pulls[0]["state"]) == (0, "closed"), done.stdout + done.stderr
     assert "Pull request closed: " in done.stdout
 
 

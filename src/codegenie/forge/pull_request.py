@@ -10,10 +10,10 @@ from codegenie.exec import Completed
 from codegenie.fix.result import FixResult
 from codegenie.forge import description
 from codegenie.forge.choice import forge_for
-from codegenie.forge.needless import is_rid_of
 from codegenie.forge.proposal import Proposal, Settled, declined, open_proposal
 from codegenie.forge.protocol import Forge, Pull
 from codegenie.forge.remote import Origin, origin_url
+from codegenie.forge.unfiltered import is_rid_of, removed_advisories
 from codegenie.git import open_repository
 from codegenie.git.branch import first_persons_commit
 from codegenie.git.command import Git
@@ -71,10 +71,12 @@ class Destination:
         self, result: FixResult, advisories: str | Path | None, *, hold: bool = False
     ) -> Settled:
         """Bring the pull request in line with `result`. `advisories` is what that was made with."""
-        if result.commit is None and result.stopped:
-            return Settled()
+        source = None if advisories is None else Path(advisories)
         if result.commit is None:
-            return self.withdraw(result.base, None if advisories is None else Path(advisories))
+            return Settled() if result.stopped else self.withdraw(result.base, source)
+        with open_repository(self.git.folder / self.project) as repository:
+            sides = repository.snapshot(result.base), repository.snapshot(result.commit)
+            removed = removed_advisories(*sides, source)
         fixed = plural(len(result.fixed), "known vulnerability", "known vulnerabilities")
         title = f"Upgrade dependencies to fix {fixed}"
         if not result.fixed and result.commits:  # such as the removal of needless overrides
@@ -84,7 +86,7 @@ class Destination:
             result.commit,
             title + " (unproven)" * result.unproven,
             lambda files: fix_markdown(result, files),
-            [finding.advisory for finding in result.fixed],
+            removed | {finding.advisory for finding in result.fixed},
             hold=hold,
         )
 
