@@ -95,9 +95,14 @@ class Layout:
                 key = self._place(owners[pin], pin.use.edge.name, pin.release, share=True)
                 level += [(key, pins[pin])] if key else []
         self._pinned = {}
-        while level:
-            level = list(self._next_level(level))
-        self.prune()
+        for _ in range(_MAX_DEPTH):
+            placed = []
+            while level:
+                placed += level
+                level = list(self._next_level(level))
+            self.prune()
+            if not (level := list(self._beside_their_peers(placed))):
+                break
         for key in sorted(self.entries.keys() - settled, key=len):
             self._hoist(key)
         self.prune()
@@ -132,6 +137,30 @@ class Layout:
             chosen = current and not self._met(key, need, picker) and picker.pick(need)
             if chosen and (placed := self._place(key, need.name, chosen, share=not picker.apart)):
                 yield placed, picker
+
+    def _beside_their_peers(
+        self, placed: list[tuple[str, ext.Picker]]
+    ) -> Iterator[tuple[str, ext.Picker]]:
+        """A new plugin goes below its dependent, if the host that it needs had to go there."""
+        for key, picker in placed:
+            release = self.release_at(key) if key in self.entries else None
+            if release is None or self._has_peers(key, release):
+                continue
+            name = key.rpartition("node_modules/")[2]
+            for owner, found in self._dependents(name).items():
+                slot = _slot(owner, name)
+                if found == key != slot and owner and self._has_peers(owner, release):
+                    self.entries |= _moved(self.entries, key, slot)
+                    yield slot, picker
+
+    def _has_peers(self, place: str, release: ext.Release) -> bool:
+        """Whether those of its peers that are found from there are in range."""
+        found = ((resolve(self.entries, place, name), spec) for name, spec in release.peers.items())
+        return all(
+            ext.satisfies(self._identity(real_key(self.entries, key))[1], ext.range_of(spec))
+            for key, spec in found
+            if key
+        )
 
     def _met(self, owner: str, need: ext.Need, picker: ext.Picker) -> bool:
         key = resolve(self.entries, owner, need.name)

@@ -74,7 +74,7 @@ def test_engines_and_the_age_of_releases_are_respected(world):
     names = start(world, "future", "floor", "young", "parent") | carets("already")
     world.project(names, engines={"node": ">=14"})
     world.publish("future@1.0.1", engines={"node": ">=999"})
-    world.publish("floor@1.0.1", engines={"node": ">=16"})
+    world.publish("floor@1.0.1", engines={"node": ">=18"})
     world.publish("already@1.0.1", engines={"node": ">=16"})
     world.publish("young@2.0.0")
     world.publish("young@1.0.1", age_days=1)
@@ -151,6 +151,8 @@ def test_existing_overrides_are_kept_and_extended(world):
     for name in ("pinned", "linked", "inner"):
         world.publish(f"{name}@1.0.1")
         world.advise(name, "1.0.1")
+    world.publish_all("pinned@1.1.0", "other@1.1.0")  # the pins hold these back
+    world.publish("outer@1.1.0", {"inner": "1.0.0"})
     assert world.fix().exit_code == 0
     manifest = world.json("package.json")
     changed = {"pinned": "1.0.1", "outer": {".": "1.0.0", "inner": "^1.0.1"}}

@@ -1,5 +1,8 @@
 import pytest
 
+from codegenie_node.planner.picker import pickers_for
+from codegenie_node.planner.remedies import remedy_of
+from codegenie_npm.layout import Layout
 from codegenie_npm.upgrade import NpmEditor
 from unit.planner.in_memory import DAY, Project, needs
 
@@ -145,3 +148,21 @@ def test_a_release_whose_peer_is_too_old_gives_way_also_under_an_override():
     manifest = needs(a="^3.0.0", plugin="^1.0.0", p="*")
     project = Project(manifest, locked, published, {"BUG": "plugin@1.0.0"})
     assert project.offers("plugin@1.0.0")[0] == "override: plugin from 1.0.0 to 1.3.0"
+
+
+def test_a_new_release_gets_its_plugins_beside_their_new_host():
+    locked = PLUGIN | {"top@1.0.0": BOTH}
+    published = {
+        "top@2.0.0": needs(a="^2.0.0", plugin="^2.0.0"),
+        "a@2.0.0": {},
+        "plugin@2.0.0": {
+            "peers": {"a": "^2.0.0"},
+            "manifest": {"peerDependencies": {"a": "^2.0.0"}},
+        },
+    }
+    project = Project(needs(top="*"), locked, published, {"BUG": "top@1"})
+    layout = Layout(project.entries, [""])
+    remedy = remedy_of(project.upgrade("top@1.0.0"))
+    layout.apply(pickers_for(remedy, project.graph, project.policy, ()), set(project.entries))
+    versions = {key: entry["version"] for key, entry in layout.entries.items() if key}
+    assert versions == {f"node_modules/{name}": "2.0.0" for name in ("top", "a", "plugin")}
