@@ -121,8 +121,14 @@ def test_the_state_is_made_again_after_the_cache_has_lost_it(repo, runs, tmp_pat
     typecheck(repo)
     monkeypatch.setenv("CODEGENIE_CACHE_DIR", str(tmp_path / "empty"))
     runs.clear()
+    repo.write({"README.md": "Words.\n"})
     assert [typecheck(repo).details["baseline"] for _ in range(2)] == ["cached"] * 2
     assert runs == ["base cold", "head incremental", "head incremental"]
+
+
+def test_a_base_that_is_judged_against_itself_is_checked_once(repo, runs):
+    repo.commit(typescript_project() | {"src/old.ts": f"{OLD_LINE}// {repo.path}\n"})
+    assert (typecheck(repo).status, runs) == ("passed", ["head cold"])
 
 
 def test_compiler_state_that_a_patch_writes_does_not_reach_the_next_run(repo):
