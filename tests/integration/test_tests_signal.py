@@ -225,3 +225,10 @@ def test_a_script_that_writes_the_runner_fails(judge, hook, path):
 def test_what_the_bases_scripts_write_too_is_no_tampering(judge):
     write = "mkdir -p node_modules/chai && echo > node_modules/chai/index.js"
     assert judge(package("node --test", build=write) | {"a.test.js": suite(one="")}, {}).passed
+
+
+def test_a_runner_that_a_failed_test_keeps_alive_is_ended(judge):
+    leaks = f"setInterval(() => {{}}, 1000); {FAIL}"
+    base = with_runner("mocha", "mocha a.test.js") | {"a.test.js": suite("mocha", a="", b=leaks)}
+    signal = judge(base, {}, "tests.timeout_s=60")
+    assert (signal.status, signal.details["tests_failed"]) == ("passed", 1)

@@ -5,10 +5,13 @@ const { existsSync, openSync, writeSync } = require("fs");
 const { stringify } = JSON;
 const { hrtime } = process;
 const { Buffer } = require("buffer");
+const { setTimeout } = require("timers");
 
 const keepGoing = existsSync(`${__dirname}/keep-going`);
 const option = `--require ${stringify(`${__dirname}/preload.cjs`)}`;
 const watcher = existsSync(`${__dirname}/watch/plan.json`) && `${__dirname}/watch/start.cjs`;
+const waitsForHandles = /(^|\/)(jest|_?mocha)(\.js)?$/.test(process.argv[1] || "");
+const LINGER_MS = 30000;
 let current = null;
 
 function quietly(action, a, b, c, d) {
@@ -94,6 +97,8 @@ class Run {
     if (!complete || this.lost) return;
     this.write({ event: "end" });
     if (keepGoing && this.failed && !this.unwritten) exitWithZero();
+    // Failed tests often leave a connection open, for which these runners would wait for ever.
+    if (this.failed && waitsForHandles) setTimeout(() => process.exit(1), LINGER_MS).unref();
   }
 
   // For a runner's callbacks, which must never see an error of ours.
