@@ -159,7 +159,7 @@ def _said(check: SignalResult) -> str:
 def _bundles(result: FixResult) -> Iterator[str]:
     stale = [bundle for bundle in result.bundles if not bundle.rebuilt]
     for bundle in stale[:2]:
-        yield f"⚠️ **Still ships:** {md.prose(str(bundle), 600)}"
+        yield f"⚠️ **Not rebuilt:** {md.prose(str(bundle), 600)}"
     if others := [md.code(bundle.path, 80) for bundle in stale[2:]]:
         yield f"⚠️ **Not rebuilt either:** {first_few(others)}."
     if rebuilt := [md.code(bundle.path, 80) for bundle in result.bundles if bundle.rebuilt]:
