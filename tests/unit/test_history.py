@@ -42,7 +42,8 @@ def test_a_run_is_compared_with_the_one_before(path):
 def test_another_vulnerable_version_or_manager_is_neither_new_nor_gone(path):
     record(path, 0, scanned("shop", A))
     moved = finding("a", version="1.0.5", path="yarn.lock")
-    assert told(record(path, 1, scanned("shop", moved))) == ([], [], [])
+    changes = record(path, 1, scanned("shop", moved, finding("a", version="2.0.0")))
+    assert (told(changes), changes.counts["versions"]) == (([], [], []), 1)
 
 
 def test_a_fix_is_not_gone_until_it_is_merged(path):
@@ -75,7 +76,7 @@ def test_what_only_looks_like_progress_is_counted_apart(path):
     record(path, 0, scanned("shop", A, hidden, lockfiles=[A.path, hidden.path]), scanned("blog", B))
     changes = record(path, 1, scanned("shop", ignored=[ignored("a")], records=60), failed("wiki"))
     assert (told(changes), told(changes, "blog")) == (([], ["c"], []), ([], [], []))
-    assert changes.counts == {
+    assert +changes.counts == {
         "left": 1,
         "joined": 1,
         "ignored": 1,

@@ -103,7 +103,7 @@ class Changes:
     repositories: dict[str, Change] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
     """What could pass for progress or for news: `left`, `joined`, `ignored`, `dropped`,
-    `fewer_records`."""
+    `versions`, `fewer_records`."""
     problem: str = ""
 
     def of(self, name: str) -> Change:
@@ -191,6 +191,8 @@ class Recorder:
             missing = [seen for seen in earlier if key_of(seen) not in counted]
             change.gone = [seen for seen in missing if key_of(seen) not in ignored]
             counts["ignored"] += len(missing) - len(change.gone)
+            staying = sum(not s.ignored and key_of(s) not in change.new for s in now)
+            counts["versions"] += staying - (len(earlier) - len(missing))
             read = self._lockfiles.get(name, ())
             counts["dropped"] += sum(s.locked and key_of(s)[0] not in read for s in change.gone)
 

@@ -80,7 +80,10 @@ def _cautions(changes: Changes) -> Iterator[str]:
     if ignored := counts["ignored"]:
         yield f"{count(ignored, 'finding')} became ignored. That does not count as gone."
     if dropped := counts["dropped"]:
-        yield f"Of those gone, {dropped:,} had a lockfile that is now deleted or excluded."
+        yield f"{dropped:,} went with a deleted or excluded lockfile."
+    if versions := counts["versions"]:
+        way, why = ("rose", "more") if versions > 0 else ("fell", "fewer")
+        yield f"The total also {way} by {abs(versions):,}: the same flaws, in {why} versions."
     if fewer := counts["fewer_records"]:
         yield f"The advisory data has {count(fewer, 'record')} fewer than last time."
     if changes.problem:
