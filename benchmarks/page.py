@@ -22,7 +22,11 @@ from codegenie.report.fleet_summary import summarise
 from codegenie.report.history import Changes
 from codegenie.report.page.render import html_page
 
-OPENINGS = 5
+ACTIONS = {
+    "list all findings": "view=findings",
+    "sort them": "view=findings&sort=name",
+    "search": "view=findings&q=CVE-2025-00042",
+}
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 # The second frame starts once the first has been drawn.
@@ -84,23 +88,31 @@ def page_of(fleet):
     return html_page(summarise("scan", fleet), fleet, Changes(datetime.now(UTC)), title="Made up")
 
 
-def measure(path):
-    """Milliseconds by what was done. Each opening is in a new tab, with nothing cached."""
+def measure(path, openings):
+    """By what was done, the seconds on the clock and of CPU in all the browser's processes."""
     times = {}
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=browser_path(), args=QUIET)
-        for _ in range(OPENINGS):
-            tab = browser.new_page()
-            tab.goto(path.as_uri())
-            times.setdefault("open", []).append(tab.evaluate(DRAWN))
-            assert tab.locator("#results a").count(), "the script drew no table"
-            for name, address in (
-                ("list all findings", "view=findings"),
-                ("sort them", "view=findings&sort=name"),
-                ("search", "view=findings&q=CVE-2025-00042"),
-            ):
-                times.setdefault(name, []).append(tab.evaluate(FOLLOW, address))
-            tab.close()
+        session = browser.new_browser_cdp_session()
+
+        def cpu():
+            processes = session.send("SystemInfo.getProcessInfo")["processInfo"]
+            return {process["id"]: process["cpuTime"] for process in processes}
+
+        def note(name, milliseconds, before):
+            used = sum(seconds - before.get(process, 0) for process, seconds in cpu().items())
+            times.setdefault(name, []).append((milliseconds / 1000, used))
+
+        for _ in range(openings):
+            with browser.new_page() as tab:  # with nothing cached
+                tab.evaluate(DRAWN)
+                before = cpu()
+                tab.goto(path.as_uri(), timeout=0)
+                note("open", tab.evaluate(DRAWN), before)
+                assert tab.locator("#results a").count(), "the script drew no table"
+                for name, address in ACTIONS.items():
+                    before = cpu()
+                    note(name, tab.evaluate(FOLLOW, address), before)
     return times
 
 
@@ -108,19 +120,23 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.split("\n")[0])
     parser.add_argument("--repositories", type=int, default=1000)
     parser.add_argument("--findings", type=int, default=50, help="in each repository")
+    parser.add_argument("--openings", type=int, default=5)
     parser.add_argument("--keep", type=Path, help="write the page here")
     flags = parser.parse_args()
     fleet = made_up_fleet(flags.repositories, flags.findings)
-    start = time.perf_counter()
+    start = time.process_time()
     page = page_of(fleet)
     print(f"{len(fleet):,} repositories, {len(fleet) * flags.findings:,} findings")
-    print(f"write: {time.perf_counter() - start:.2f} s, {len(page) / 1e6:.1f} MB")
+    print(f"write: {time.process_time() - start:.2f} s of CPU, {len(page) / 1e6:.1f} MB")
     with tempfile.TemporaryDirectory() as folder:
         path = (flags.keep or Path(folder, "page.html")).absolute()
         path.write_text(page)
-        for name, times in measure(path).items():
-            median, worst = statistics.median(times) / 1000, max(times) / 1000
-            print(f"{name}: median {median:.2f} s, worst {worst:.2f} s of {OPENINGS}")
+        for name, times in measure(path, flags.openings).items():
+            clock, cpu = zip(*times, strict=True)
+            print(
+                f"{name}: median {statistics.median(clock):.2f} s, worst {max(clock):.2f} s; "
+                f"median CPU {statistics.median(cpu):.2f} s"
+            )
 
 
 if __name__ == "__main__":

@@ -113,6 +113,7 @@ def test_the_summary_answers_without_a_script(visit, url):
 def test_search_finds_aliases_chains_and_names_and_never_reads_as_an_all_clear(visit, url):
     tab = visit(url)
     expect(rows(tab)).to_have_text(["billing", "shop", "api", "blog", "wiki"])
+    expect(tab.locator("#views span")).to_have_text(["5", "5", "5", "7"])
     for words, names in (("cve-2021-44906", ["shop", "api"]), ("MKDIRP api", ["api"])):
         tab.fill("input[type=search]", words)
         expect(rows(tab)).to_have_text(names)

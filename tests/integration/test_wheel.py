@@ -45,3 +45,5 @@ def test_the_installed_wheel_rejects_the_bad_example_and_passes_its_repair(tmp_p
 
     assert (verify("invented-method"), verify("repaired")) == (1, 0)
     assert (site / "codegenie/py.typed").exists()
+    page = "codegenie/report/page"
+    assert {file.name for file in (ROOT / "src" / page).glob("*.*")} <= set(os.listdir(site / page))

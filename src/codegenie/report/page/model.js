@@ -4,18 +4,30 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const repositories = data.repositories;
 const findings = data.findings.map(readFinding);
 
-function readFinding([repository, line, step, ...places], id) {
-  const [flaw, name, version, fixedVersion, status, chain, file, flags, why, upgrade] = places.map(
-    (place) => data.shared[place],
-  );
-  const [advisory, severity, summary, aliases, exploited, epss, url] = flaw;
-  const [path, workspace] = file;
-  const [production, imported, bundled, isNew] = flags;
+// The columns are those of data.py. Destructuring would read better, but is slow for 50,000 rows.
+function readFinding(row, id) {
+  const { shared } = data;
+  const flaw = shared[row[3]];
+  const file = shared[row[9]];
+  const flags = shared[row[10]];
   return {
-    id, repository: repositories[repository], step: data.steps[step]?.[0],
-    advisory, severity, summary, aliases, exploited, epss, url,
-    name, version, fixedVersion, chain, path, line, workspace, production, imported, bundled,
-    status, isNew, why, upgrade, rank: data.severities.indexOf(severity), text: null,
+    id,
+    repository: repositories[row[0]],
+    line: row[1],
+    step: row[2] < 0 ? null : data.steps[row[2]][0],
+    advisory: flaw[0], severity: flaw[1], summary: flaw[2], aliases: flaw[3],
+    exploited: flaw[4], epss: flaw[5], url: flaw[6],
+    rank: data.severities.indexOf(flaw[1]),
+    name: shared[row[4]],
+    version: shared[row[5]],
+    fixedVersion: shared[row[6]],
+    status: shared[row[7]],
+    chain: shared[row[8]],
+    path: file[0], workspace: file[1],
+    production: flags[0], imported: flags[1], bundled: flags[2], isNew: flags[3],
+    why: shared[row[11]],
+    upgrade: shared[row[12]],
+    text: null,
   };
 }
 

@@ -3,7 +3,6 @@
 const ROWS = 100;
 const PRINTED_ROWS = 1000;
 const TYPING_PAUSE_MS = 120;
-const COLLATOR = new Intl.Collator("en", { numeric: true });
 const byId = (id) => document.getElementById(id);
 const controls = [...document.querySelectorAll(".filters [name]")];
 const search = controls.find((control) => control.name === "q");
@@ -14,14 +13,13 @@ function render() {
   const query = readAddress();
   const selection = select(query);
   const view = VIEWS[query.view];
-  const allRows = new Map(Object.values(VIEWS).map((each) => [each, each.rows(selection)]));
-  const rows = sorted(allRows.get(view), view, query.sort ?? "");
+  const rows = sorted(rowsOf(view, selection), view, query.sort ?? "");
   const opened = rows.find((row) => query.open && String(row.id) === query.open);
   const shown = rows.slice(0, limit);
   if (opened && !shown.includes(opened)) shown.unshift(opened);
 
   for (const control of controls) showValue(control, query[control.name] ?? "");
-  byId("views").replaceChildren(...Object.keys(VIEWS).map((name) => tab(name, allRows.get(VIEWS[name]), query)));
+  byId("views").replaceChildren(...Object.keys(VIEWS).map((name) => tab(name, selection, query)));
   byId("count").textContent = countLine(selection, shown.length, rows.length);
   byId("chips").replaceChildren(...present(chips(query, selection)));
   byId("results").replaceChildren(
@@ -40,7 +38,8 @@ function sorted(rows, view, sort) {
   if (!Object.hasOwn(view.columns, name)) return rows;
   const { value } = view.columns[name];
   const values = [...new Set(rows.map(value))];
-  values.sort((a, b) => (typeof a === "string" ? COLLATOR.compare(a, b) : a - b));
+  const collator = new Intl.Collator("en", { numeric: true });
+  values.sort((a, b) => (typeof a === "string" ? collator.compare(a, b) : a - b));
   if (sort !== name) values.reverse();
   const places = new Map(values.map((each, place) => [each, place]));
   return rows.sort((a, b) => places.get(value(a)) - places.get(value(b)));
@@ -51,13 +50,13 @@ function showValue(control, value) {
   else if (control !== search || !typing) control.value = value;
 }
 
-function tab(name, rows, query) {
+function tab(name, selection, query) {
   const attributes = {
     href: address(query, { view: name, sort: "" }),
     "aria-current": name === query.view && "page",
     "data-key": `view-${name}`,
   };
-  return el("a", attributes, VIEWS[name].title, " ", el("span", null, number(rows.length)));
+  return el("a", attributes, VIEWS[name].title, " ", el("span", null, number(sizeOf(VIEWS[name], selection))));
 }
 
 function countLine(selection, shown, all) {

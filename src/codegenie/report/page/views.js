@@ -37,7 +37,8 @@ const widestFirst = (a, b) =>
 const VIEWS = {
   repositories: {
     title: "Repositories",
-    rows: (selection) => groupBy(selection.findings, (finding) => finding.repository, selection.named),
+    keyOf: (finding) => finding.repository,
+    evenIfEmpty: (selection) => selection.named,
     order: (a, b) =>
       (b.key.state === "not_checked") - (a.key.state === "not_checked") ||
       b.exploited - a.exploited || b.critical - a.critical || b.high - a.high || b.total - a.total ||
@@ -78,7 +79,7 @@ const VIEWS = {
   },
   advisories: {
     title: "Advisories",
-    rows: (selection) => groupBy(selection.findings, (finding) => finding.advisory),
+    keyOf: (finding) => finding.advisory,
     order: widestFirst,
     columns: {
       name: {
@@ -96,7 +97,7 @@ const VIEWS = {
   },
   packages: {
     title: "Packages",
-    rows: (selection) => groupBy(selection.findings, (finding) => finding.name),
+    keyOf: (finding) => finding.name,
     order: widestFirst,
     columns: {
       name: {
@@ -113,7 +114,6 @@ const VIEWS = {
   },
   findings: {
     title: "Findings",
-    rows: (selection) => [...selection.findings],
     order: (a, b) => a.id - b.id,
     columns: {
       name: { title: "Finding", value: (finding) => finding.name, cell: findingName },
@@ -131,6 +131,16 @@ const VIEWS = {
     },
   },
 };
+
+function rowsOf(view, selection) {
+  if (!view.keyOf) return [...selection.findings];
+  return groupBy(selection.findings, view.keyOf, view.evenIfEmpty?.(selection));
+}
+
+function sizeOf(view, selection) {
+  if (!view.keyOf) return selection.findings.length;
+  return new Set(selection.findings.map(view.keyOf).concat(view.evenIfEmpty?.(selection) ?? [])).size;
+}
 
 function unreadTotal(group) {
   return group.total ? `${number(group.total)}+` : "not known";
