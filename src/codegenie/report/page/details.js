@@ -99,11 +99,12 @@ function repositorySubject(repository) {
     mark(status, kind),
     el("span", { class: "quiet" }, `${sentence(status.replace("_", " "))}: ${clip(summary, 200)}`),
   ]);
+  const problems = list(repository.problems.map(prose));
   return subject(
     [el("h2", null, outsideLink(repository.url, repository.id)), stateOf(repository)],
     part("Owner", repository.owner && line(repository.owner)),
-    part("Problems", list(repository.problems.map(prose))),
-    part("Branch", branchOf(repository), verdictOf(repository)),
+    problems && el("div", { class: "problems" }, el("h3", null, "Problems"), problems),
+    part(repository.branch ? "Branch" : "No branch", branchOf(repository), verdictOf(repository)),
     part("Lockfiles", repository.lockfiles && line(repository.lockfiles)),
     part("Notes", list(repository.notes.map(prose))),
     signals.length > 0 && el("div", { class: "checks" }, el("h3", null, "The gate's checks"), list(signals)),
