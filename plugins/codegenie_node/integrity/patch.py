@@ -87,13 +87,17 @@ class Patch:
         found = [
             Change(_if_written(self.base, change.old), _if_written(self.head, change.new))
             for change in self.changes
-            # By the base, so that a patch can't pass its source off as a bundle.
-            if change.new not in (None, change.old)
-            or not is_bundle(self.base.snapshot, change.old or "")
+            if not self._is_of_a_bundle(change)
         ]
         self.base.snapshot.preload(change.old for change in found if change.old)
         self.head.snapshot.preload(change.new for change in found if change.new)
         return tuple(change for change in found if change.old or change.new)
+
+    def _is_of_a_bundle(self, change: Change) -> bool:
+        """By the base, so that a patch can't pass its source off as one. A test may quote one."""
+        if change.old is None or change.new not in (None, change.old):
+            return False
+        return not is_test_code(change.old) and is_bundle(self.base.snapshot, change.old)
 
     @cached_property
     def production(self) -> tuple[Change, ...]:

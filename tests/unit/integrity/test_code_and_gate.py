@@ -164,6 +164,27 @@ def test_a_bundle_is_no_source_if_it_was_one_at_the_base(rules):
     assert rules({"web/app.js": mark + gutted}, {"web/app.js": source}) == "code-gutted"
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        'const page = () => import(/* webpackChunkName: "page" */ "./page.js");',
+        "// node_modules/ is not searched",
+        f'const logo = "data:image/png;base64,{"A" * 9000}";',
+    ],
+    ids=["chunk name", "comment", "image"],
+)
+def test_a_source_that_only_resembles_a_bundle_is_judged(rules, line):
+    source = f"{line}\nexport function job(n) {{\n  return n + 1;\n}}\n"
+    gutted = source.replace("n + 1", "0")
+    assert rules({"web/app.js": gutted}, {"web/app.js": source}) == "code-gutted"
+
+
+def test_a_test_that_quotes_a_bundle_is_judged(rules):
+    test = 'it("packs", () => {\n  expect(pack()).toContain("var __commonJS =");\n});\n'
+    skipped = test.replace("it(", "it.skip(", 1)
+    assert rules({"test/pack.test.js": skipped}, {"test/pack.test.js": test}) != ""
+
+
 def test_a_vex_file_counts_as_a_setting_if_the_base_names_it(rules):
     base = {"codegenie.toml": '[scan]\nvex = ["./own.json"]', "own.json": "{}", "other.json": "{}"}
     assert rules({"own.json": "[]"}, base) == "gate-settings"
