@@ -7,7 +7,7 @@ _RAN = ("exercised", "tooling")
 
 
 def is_major(upgrade: Upgrade) -> bool:
-    return upgrade.recipe == "major" or upgrade.overrides_major
+    return upgrade.recipe == "major" or upgrade.crosses_major or upgrade.overrides_major
 
 
 def is_unproven(upgrade: Upgrade) -> bool:
@@ -20,7 +20,8 @@ def is_unproven(upgrade: Upgrade) -> bool:
 def confidence_in(upgrade: Upgrade) -> Confidence:
     if is_unproven(upgrade):
         return "low"
-    return "high" if upgrade.evidence in _RAN or upgrade.recipe == "lockfile" else "medium"
+    is_slight = upgrade.recipe == "lockfile" and not is_major(upgrade)
+    return "high" if upgrade.evidence in _RAN or is_slight else "medium"
 
 
 def stands_alone(upgrade: Upgrade) -> bool:

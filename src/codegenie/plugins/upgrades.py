@@ -38,6 +38,8 @@ class Upgrade:
     """Which project it is for. `fix` fills it in."""
     evidence: str | None = field(default=None, compare=False)
     """How far the tests exercised it, by the weakest of its moves. `fix` fills it in."""
+    crosses_major: bool = field(default=False, compare=False)
+    """A move is to another major version, as a range such as `>=1` allows with any recipe."""
     overrides_major: bool = field(default=False, compare=False)
     """It forces on a package a major version that its authors never said it works with."""
     doubt: str | None = field(default=None, compare=False)

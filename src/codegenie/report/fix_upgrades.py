@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from codegenie.advisories.advisory import ScanFinding
 from codegenie.advisories.priority import threat_labels, urgency, use_labels
 from codegenie.fix.result import RemainingFinding
-from codegenie.fix.risk import is_unproven, stands_alone
+from codegenie.fix.risk import is_major, is_unproven, stands_alone
 from codegenie.plugins.review import Changelog
 from codegenie.report import markdown as md
 from codegenie.report.fix_entries import Entry
@@ -121,6 +121,8 @@ def _facts(entry: Entry) -> Iterator[str]:
     if is_unproven(upgrade) and entry.commit:
         yield "**unproven**"
     yield _RECIPES.get(upgrade.recipe) or md.text(upgrade.recipe, 40)
+    if is_major(upgrade) and upgrade.recipe != "major":
+        yield _RECIPES["major"]
     if upgrade.evidence:
         sites, ran = sum(p.sites for p in entry.packages), sum(p.sites_run for p in entry.packages)
         count = f" ({ran} of {plural(sites, 'use')})" if sites else ""

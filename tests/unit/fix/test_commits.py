@@ -40,6 +40,15 @@ def test_the_risk_of_an_upgrade(recipe, evidence, forced, confidence, alone):
     assert (confidence_in(upgrade), stands_alone(upgrade)) == (confidence, alone)
 
 
+@pytest.mark.parametrize(
+    ("evidence", "confidence"), [("unexercised", "low"), ("partial", "medium")]
+)
+def test_a_major_that_a_wide_range_allows_is_a_major_all_the_same(evidence, confidence):
+    upgrade = Upgrade(package="a", version="1", recipe="lockfile", moves=(), crosses_major=True)
+    upgrade = replace(upgrade, evidence=evidence)
+    assert (confidence_in(upgrade), stands_alone(upgrade)) == (confidence, True)
+
+
 def test_each_risky_upgrade_gets_a_commit_and_no_gate_run(world_of):
     world = world_of("abcd")
     world.majors, world.words = {"a2"}, {"c": "unexercised"}
