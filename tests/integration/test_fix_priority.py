@@ -46,6 +46,7 @@ def test_fix_takes_the_exploited_and_its_vex_excuses_nothing_at_the_base(world):
     sbom = codegenie("fix", world.repo.path, *flags, "--format=cyclonedx").stdout
     assert JsonStrictValidator(SchemaVersion.V1_6).validate_str(sbom) is None
     bom = json.loads(sbom)
+    assert bom["metadata"]["properties"][0]["value"] == "Filters left out 1 finding."
     assert [one["version"] for one in bom["components"]] == ["1.0.0", "1.0.1", "1.0.0"]
     assert [one["analysis"]["state"] for one in bom["vulnerabilities"]] == [
         "not_affected",

@@ -15,8 +15,10 @@ from codegenie.advisories.store import AdvisoryData
 from codegenie.ext import BreakingChange, Bundle, Changelog, Move, Upgrade
 from codegenie.fix.result import FixCommit, FixResult, RemainingFinding
 from codegenie.fix.review import Review, SourceLine
+from codegenie.plugins.inventory import Unscanned
 from codegenie.report import markdown as md
 from codegenie.report.fix_markdown import fix_markdown
+from codegenie.report.fix_text import fix_text
 
 REFERENCES = [
     *["@someone", "@org/team", "#12", "org/repo#12", "GH-12", "!12", "&12", "$12", "%12", "~bug"],
@@ -165,6 +167,16 @@ def test_it_is_ready_only_if_nothing_calls_for_a_person():
         result([finding("a")], ["a"]),
     ):
         assert re.match(r"## ⚠️ .*\n\n\*\*Before you merge, ", fix_markdown(doubtful))
+
+
+def test_it_does_not_say_that_nothing_is_left_of_what_it_did_not_look_at():
+    made = result([finding("a")])
+    assert "**Left:** nothing.\n" in fix_markdown(made)
+    narrowed = replace(made, filtered=2)
+    assert "nothing that was asked for. Filters left out 2 findings." in fix_markdown(narrowed)
+    assert "Filters left out 2 findings." in fix_text(narrowed)
+    partly = replace(made, unscanned=(Unscanned("b", "it comes from git"),))
+    assert "**Left:** nothing in what was scanned." in fix_markdown(partly)
 
 
 def test_upgrades_come_worst_first_with_their_advisory_commit_and_changelog():

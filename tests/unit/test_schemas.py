@@ -26,7 +26,7 @@ ADDED_SINCE_THE_RELEASE = {
     *("lockfiles", "unchecked", "unproven", "not_run"),
     "closed_pull_request",
     *("limit_bytes", "clones"),
-    *("commits", "gate_runs", "bundles"),
+    *("commits", "gate_runs", "bundles", "filtered"),
 }
 """These are optional, so that what the release printed still fits."""
 

@@ -40,6 +40,8 @@ def merged(projects: Projects) -> FixResult:
     message = " ".join(dict.fromkeys(stop.message for stop in stops))
     fixed = tuple(finding for result in results for finding in result.fixed)
     notes = (note for project in projects.opened for note in project.loop.notes)
+    last = projects.opened[0].loop
+    others = (f for f in last.scan_tree(last.current).findings if not projects.only.keeps(f))
     return replace(
         results[0],
         upgrades=_worst_first([done for result in results for done in result.upgrades], fixed),
@@ -54,6 +56,7 @@ def merged(projects: Projects) -> FixResult:
         gate_runs=sum((result.gate_runs for result in results), GateRuns()),
         bundles=tuple(bundle for result in results for bundle in result.bundles),
         review=sum((result.review for result in results), Review()),
+        filtered=sum(finding not in ignored for finding in others),
     )
 
 

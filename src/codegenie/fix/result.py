@@ -98,6 +98,8 @@ class FixResult:
     """Those of this run, without the verdicts that it took from an earlier one."""
     bundles: tuple[Bundle, ...] = ()
     review: Review = field(default_factory=Review)
+    filtered: int = 0
+    """How many findings the branch has besides `remaining`, which the filters left out."""
 
     def commit_of(self, upgrade: Upgrade) -> FixCommit | None:
         """The commit that holds one of `upgrades`."""

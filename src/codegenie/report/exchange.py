@@ -15,10 +15,10 @@ from codegenie.advisories.purl import Purl, purl_of
 from codegenie.advisories.vex import Statement, Status
 from codegenie.errors import CodegenieError
 from codegenie.fix.result import FixResult
-from codegenie.report.wording import unchecked_lines, until
+from codegenie.report.wording import filtered_lines, unchecked_lines, until
 from codegenie.scan.graph import Graph
 from codegenie.scan.result import ScanResult
-from codegenie.text import one_line, plural
+from codegenie.text import one_line
 
 Result = ScanResult | FixResult
 
@@ -99,9 +99,7 @@ def _advice(finding: ScanFinding) -> str:
 
 def gaps(result: Result) -> list[str]:
     """Why the list of findings may not be whole."""
-    filtered = result.filtered if isinstance(result, ScanResult) else 0
-    hidden = [f"Filters left out {plural(filtered, 'finding')}."] if filtered else []
-    return [*unchecked_lines(result.unchecked), *hidden]
+    return [*unchecked_lines(result.unchecked), *filtered_lines(result)]
 
 
 def timestamp() -> str:

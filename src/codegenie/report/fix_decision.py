@@ -16,7 +16,7 @@ from codegenie.report.evidence import evidence_gaps
 from codegenie.report.fix_entries import Entry, removed
 from codegenie.report.fix_upgrades import title
 from codegenie.report.fix_wording import fix_headline, unproven_line
-from codegenie.report.wording import WORST_FIRST, unchecked_lines
+from codegenie.report.wording import WORST_FIRST, filtered_lines, unchecked_lines
 from codegenie.text import first_few, plural
 from codegenie.trust import REGISTRY
 
@@ -90,17 +90,19 @@ def _fixed(result: FixResult, entries: Sequence[Entry]) -> Iterator[str]:
 
 def _left(result: FixResult) -> Iterator[str]:
     findings = sorted((r.finding for r in result.remaining if r.reason != "planned"), key=urgency)
-    ignored = f" The settings ignore {plural(len(result.ignored), 'finding')}." * bool(
-        result.ignored
-    )
+    besides = filtered_lines(result)
+    if result.ignored:
+        besides.append(f"The settings ignore {plural(len(result.ignored), 'finding')}.")
     if findings:
         names = list(dict.fromkeys(md.code(finding.package, 60) for finding in findings))
         shipped = sum(finding.production for finding in findings)
         where = "all" if shipped == len(findings) else shipped or "none"
         tally = f"{_tally(findings)} ({where} in production)"
-        yield f"**Left:** {tally}, in {first_few(names, 4)}.{ignored}"
-    elif removed(result):
-        yield f"**Left:** nothing{' in what was scanned' * bool(result.unchecked)}.{ignored}"
+        yield " ".join([f"**Left:** {tally}, in {first_few(names, 4)}.", *besides])
+    elif removed(result) or besides:
+        scope = " in what was scanned" * bool(result.unchecked or result.unscanned)
+        scope = " that was asked for" if result.filtered else scope
+        yield " ".join([f"**Left:** nothing{scope}.", *besides])
 
 
 def _tally(findings: Sequence[ScanFinding]) -> str:

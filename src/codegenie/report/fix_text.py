@@ -20,7 +20,15 @@ from codegenie.report.fix_wording import (
 )
 from codegenie.report.repair import repair_lines
 from codegenie.report.verify_text import EVIDENCE_COLOURS, verify_text
-from codegenie.report.wording import all_findings, asides, data_age, place, short, unchecked_lines
+from codegenie.report.wording import (
+    all_findings,
+    asides,
+    data_age,
+    filtered_lines,
+    place,
+    short,
+    unchecked_lines,
+)
 from codegenie.text import one_line, plural
 
 _SHOWN = 3
@@ -101,6 +109,7 @@ def _outcome(result: FixResult) -> Iterator[str]:
     if result.unproven:
         yield style(unproven_line(result), fg="yellow")
     yield from (style(line, fg="yellow") for line in unchecked_lines(result.unchecked))
+    yield from filtered_lines(result)
     for bundle in result.bundles:
         yield style(one_line(str(bundle), 1000), fg=None if bundle.rebuilt else "yellow")
     headline = style(fix_headline(result), fg="yellow" if result.exit_code else "green", bold=True)

@@ -86,6 +86,10 @@ def asides(result: ScanResult | FixResult) -> list[str]:
     ]
 
 
+def filtered_lines(result: ScanResult | FixResult) -> list[str]:
+    return [f"Filters left out {plural(result.filtered, 'finding')}."] if result.filtered else []
+
+
 def until(rule: IgnoredFinding) -> str:
     return "" if rule.expires == NEVER else f" until {rule.expires}"
 

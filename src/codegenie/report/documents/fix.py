@@ -140,3 +140,4 @@ class FixDocument(Versioned, kw_only=True):
     gate_runs: GateRunsDocument | None = None
     bundles: Sequence[BundleDocument] = ()
     closed_pull_request: ClosedPullRequest | None = None
+    filtered: int = 0
