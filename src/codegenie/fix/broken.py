@@ -1,7 +1,7 @@
 """An upgrade that the gate rejected, as it is handed to whatever may repair it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from codegenie.advisories.advisory import ScanFinding
 from codegenie.gate.result import SignalResult, VerifyResult
@@ -32,11 +32,6 @@ class Broken:
 
 Repairer = Callable[[Broken], Snapshot | None]
 """Returns a commit made by `edit` on `upgraded`. It is kept only if it passes the gate."""
-
-
-def unmarked(gate: VerifyResult) -> VerifyResult:
-    """Without the signal that says that a run was narrow. Such a run is still no pass."""
-    return replace(gate, signals=tuple(check for check in gate.signals if check.kind != "narrow"))
 
 
 def signals_of(gate: VerifyResult) -> dict[str, TrustSignal]:

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 
-from codegenie.fix.broken import unmarked, why_not_passed
+from codegenie.fix.broken import why_not_passed
 from codegenie.fix.clock import Clock, OutOfTime
 from codegenie.fix.result import GateRuns
 from codegenie.fix.unproven import is_proof, lacks_no_more
-from codegenie.gate.narrow import as_narrow, faults_of, is_cleared
+from codegenie.gate.narrow import as_narrow, faults_of, is_cleared, unmarked
 from codegenie.gate.result import SignalResult, VerifyResult
 from codegenie.git import Snapshot
 from codegenie.plugins.upgrades import Obstacle
-from codegenie.text import Progress, ignore
+from codegenie.text import Progress, ignore, one_line
 from codegenie.trust import TrustSignal
 
 _INIT = "`codegenie init` finds out what the project needs."
@@ -52,11 +52,15 @@ class Gates:
     verdicts: dict[str, VerifyResult] = field(default_factory=dict)
     """Of whole runs, by tree."""
     _narrow_failures: dict[str, VerifyResult] = field(default_factory=dict)
+    _flaky: dict[str, VerifyResult] = field(default_factory=dict)
 
     def whole(self, snapshot: Snapshot, step: str = "") -> VerifyResult:
         if known := self.verdicts.get(snapshot.tree_id):
             return known
         result = self._twice_if_blip(snapshot, None, step)
+        flaky = self._flaky.get(snapshot.tree_id)
+        if flaky and result.passed and snapshot is not self.base:
+            result = _after_a_flaky_run(result, flaky)
         if snapshot is self.base or not self._is_outside(result) or self.accepts(result):
             self.verdicts[snapshot.tree_id] = result
         return result
@@ -124,6 +128,8 @@ class Gates:
     ) -> VerifyResult:
         """A dropped connection may be over. A timeout is too dear to wait for on the off chance."""
         result = self._counted(snapshot, failure, step)
+        if "flaky" in self._outside(result):
+            self._flaky[snapshot.tree_id] = result
         if snapshot is self.base:
             again = self._is_outside(result)
         else:
@@ -173,6 +179,18 @@ def _ended(like: VerifyResult, head: Snapshot, seconds: float, *, narrow: bool) 
         projects=(),
     )
     return as_narrow(result) if narrow else result
+
+
+def _after_a_flaky_run(passed: VerifyResult, flaky: VerifyResult) -> VerifyResult:
+    """Trying again until a test passes does not show that the upgrades left it reliable."""
+    findings = (finding for signal in faults_of(flaky).values() for finding in signal.findings)
+    first = next(findings, None)
+    which = ": " + first.message.partition("\n")[0] if first else ""
+    reason = "a test was flaky in an earlier run on these files"
+    noted = replace(passed, notes=(one_line(f"{reason.capitalize()}{which}."), *passed.notes))
+    if passed.confidence != "high":
+        return noted
+    return replace(noted, confidence="medium", confidence_reason=reason)
 
 
 def _stops_at_proof(gate: VerifyResult) -> bool:

@@ -28,6 +28,11 @@ def as_narrow(result: VerifyResult) -> VerifyResult:
     return replace(result, verdict="inconclusive", confidence="low", confidence_reason=_SUMMARY)
 
 
+def unmarked(result: VerifyResult) -> VerifyResult:
+    """Without that signal. It is still no pass."""
+    return replace(result, signals=tuple(r for r in result.signals if r.kind != _NARROW))
+
+
 def is_narrow(result: VerifyResult) -> bool:
     return any(check.kind == _NARROW for check in result.signals)
 

@@ -2,11 +2,12 @@
 
 import random
 from contextlib import contextmanager
+from dataclasses import replace
 from string import ascii_lowercase
 
 import pytest
 
-from codegenie import CodegenieError
+from codegenie import CodegenieError, Finding, TrustSignal
 from codegenie.fix import gates, stages
 from codegenie.fix.clock import Clock, OutOfTime
 from codegenie.fix.gates import Stopped
@@ -70,6 +71,17 @@ def test_an_upgrade_that_gets_no_verdict_does_not_hold_up_the_others(world_of, d
     world.doubts = {"b2": doubt}
     loop = world.run()
     assert (loop.current.moved, reasons(loop)) == ("a2 c2 d2", {"b": "inconclusive"})
+
+
+def test_a_pass_on_a_second_try_names_the_test_that_was_flaky(world_of):
+    world = world_of("a")
+    named = [Finding("flaky-test", "in one of two runs, saves failed\nError")]
+    flaky = replace(TrustSignal.degraded("flaky", "1 flaky test"), findings=named)
+    world.scripted = [TrustSignal(True), flaky]
+    gate = world.run().gate
+    assert (gate.passed, gate.confidence, len(gate.notes)) == (True, "medium", 1)
+    assert gate.notes[0].endswith("on these files: in one of two runs, saves failed.")
+    assert world.run().gate.confidence == "high"
 
 
 def test_where_no_upgrade_gets_a_verdict_the_work_stops(world_of):
