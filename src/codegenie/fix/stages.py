@@ -13,6 +13,7 @@ from codegenie.fix.loop import Chores, Loop
 from codegenie.fix.result import FixCommit, Rejection
 from codegenie.fix.search import Search
 from codegenie.plugins.upgrades import Obstacle, Upgrade
+from codegenie.scan.findings import ScanFilter
 
 
 def run(loop: Loop, repairer: Repairer | None = None, apart: Collection[str] = ()) -> None:
@@ -64,12 +65,11 @@ def _check_base(loop: Loop) -> None:
 
 def _do_chores(loop: Loop) -> None:
     """Each with a gate run of its own, where it could not share that of the upgrades."""
-    # Who names the findings to fix has not asked for a branch that does something else.
-    named = any(d.only.packages or d.only.advisory_ids for d in loop.drafters.values())
-    if loop.kept or not named:
+    # Who chooses the findings to fix has not asked for a branch that does something else.
+    if loop.kept or all(drafter.only == ScanFilter() for drafter in loop.drafters.values()):
         clean = loop.without_needless_overrides(loop.current)
         if why := _try(loop, clean, "Gating the removal of needless overrides"):
-            loop.notes.append(f"Overrides that seem needless were kept, for the gate: {why}")
+            loop.notes.append(f"Overrides that seem needless were kept. Without them: {why}")
     if loop.kept:
         built = loop.with_bundles(loop.current)
         why = _try(loop, built, "Gating the rebuilt output")
@@ -82,7 +82,8 @@ def _try(loop: Loop, chores: Chores, step: str) -> str | None:
     if not chores.commits:
         return None
     gate = loop.gates.whole(chores.tip, step)
-    if not loop.gates.accepts(gate):
+    # Tidying up alone is not worth an unproven branch.
+    if not (loop.gates.accepts(gate) if loop.kept else gate.passed):
         return why_not_passed(gate)
     if not loop.is_confident(gate):
         return f"it passed with only {gate.confidence} confidence: {gate.confidence_reason}."

@@ -146,14 +146,22 @@ def test_a_rebuild_that_fails_is_reported_as_not_done(world_of):
     assert (world.published, [bundle.rebuilt for bundle in loop.bundles]) == (["a2"], [False])
 
 
-def test_needless_overrides_go_when_there_is_nothing_to_fix_unless_findings_are_named(world_of):
+@pytest.mark.parametrize("only", [{"packages": ["a"]}, {"severity": "critical"}])
+def test_needless_overrides_go_when_there_is_nothing_to_fix_unless_filtered(world_of, only):
     world = world_of("a")
     world.advisories, world.needless = {}, {"o": "0"}
     assert (kinds(world.run()), world.gated) == ([("overrides", "")], ["o0"])
     loop = world.loop()
-    loop.drafters = {"toy": world.drafter(packages=["a"])}
+    loop.drafters = {"toy": world.drafter(**only)}
     stages.run(loop)
     assert kinds(loop) == []
+
+
+def test_needless_overrides_alone_make_no_unproven_branch(world_of):
+    world = world_of("a")
+    world.advisories, world.needless, world.doubts = {}, {"o": "0"}, {"a1": "base_fails_too"}
+    loop = world.run(best_effort=True)
+    assert (world.published, len(loop.notes)) == ([], 1)
 
 
 def message(world):
