@@ -9,6 +9,7 @@ from codegenie.gate.judge import GateOptions, run_context
 from codegenie.git import open_repository
 from codegenie.report.fix_markdown import fix_markdown
 from codegenie.report.fix_text import fix_text
+from codegenie.report.openvex import openvex
 from upgrades import BRANCH, new_world
 
 OLD, NEW = "module.exports = () => 'old';\n", "module.exports = () => 'new';\n"
@@ -64,6 +65,7 @@ def test_a_bundle_that_the_base_reproduces_is_rebuilt_once(world):
     body = fix_markdown(result)
     assert "**Rebuilt:** `dist`" in body
     assert "it answers otherwise" in body
+    assert [one["status"] for one in openvex(result)["statements"]] == ["fixed"]
 
     again = world.fix()
     assert (again.commit, again.bundles) == (result.commit, result.bundles)
@@ -88,6 +90,8 @@ def test_a_bundle_that_stays_as_it_was_is_reported(world, files, scripts, why):
         assert "`dist` may still hold the vulnerable code" in report
         assert why in report
     assert "Before you merge, rebuild `dist`" in fix_markdown(result)
+    assert [one["status"] for one in openvex(result)["statements"]] == ["under_investigation"]
+    assert not result.bundles[0].may_ship("another")
 
 
 def test_with_no_time_to_build_the_bundle_is_still_named(world):

@@ -16,6 +16,11 @@ class Bundle:
     """If not, the old code may still ship."""
     message: str
     """What was done. Or why not, and what a person can do."""
+    packages: tuple[str, ...] = ()
+    """Those whose old code it may hold. Empty if that may be any."""
+
+    def may_ship(self, package: str) -> bool:
+        return not self.rebuilt and (not self.packages or package in self.packages)
 
     def __str__(self) -> str:
         state = "is rebuilt" if self.rebuilt else "may still hold the vulnerable code"

@@ -18,7 +18,7 @@ from codegenie.fix.result import FixResult
 from codegenie.report.wording import filtered_lines, unchecked_lines, until
 from codegenie.scan.graph import Graph
 from codegenie.scan.result import ScanResult
-from codegenie.text import one_line
+from codegenie.text import first_few, one_line
 
 Result = ScanResult | FixResult
 
@@ -81,7 +81,10 @@ def _fixed(result: FixResult, still: set[tuple[str, str, str]]) -> Iterator[Stan
         }
         if now and flaw not in still:
             detail = f"Upgraded from {', '.join(old)}, in commit {result.commit}."
-            yield Standing(first, graph, tuple(sorted(now)), "fixed", one_line(detail))
+            stale = [bundle.path for bundle in result.bundles if bundle.may_ship(first.package)]
+            detail += f" The old code may still be in {first_few(stale)}." if stale else ""
+            status: Status = "under_investigation" if stale else "fixed"
+            yield Standing(first, graph, tuple(sorted(now)), status, one_line(detail))
 
 
 def _graph_of(finding: ScanFinding, result: Result) -> Graph:

@@ -72,7 +72,7 @@ def _copies(base: Snapshot, leaving: Leaving) -> Iterator[ext.Bundle]:
         names.setdefault(path, set()).add(name)
     for path, held in names.items():
         message = f"It is a committed copy of the old {ext.first_few(sorted(held))}. Replace it."
-        yield ext.Bundle(base.repository_path(path), False, message)
+        yield ext.Bundle(base.repository_path(path), False, message, tuple(sorted(held)))
 
 
 @dataclass
@@ -180,7 +180,7 @@ class _Rebuilding:
         if names := self.leaving.within(output):
             path = self.context.base.repository_path(output.name)
             message = f"It can include the old {ext.first_few(names, 3)}. {why}"
-            self.bundles.append(ext.Bundle(path, False, message))
+            self.bundles.append(ext.Bundle(path, False, message, tuple(names)))
 
     def _listed(self, paths: Sequence[str]) -> str:
         return ext.first_few([f"`{self.context.base.repository_path(p)}`" for p in paths], 3)
