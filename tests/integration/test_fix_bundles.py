@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from codegenie.fix.bundles import not_rebuilt
+from codegenie.fix.bundles import not_rebuilt, with_bundles
 from codegenie.gate.judge import GateOptions, run_context
 from codegenie.git import open_repository
 from codegenie.report.fix_markdown import fix_markdown
@@ -92,6 +92,18 @@ def test_a_bundle_that_stays_as_it_was_is_reported(world, files, scripts, why):
     assert "Before you merge, rebuild `dist`" in fix_markdown(result)
     assert [one["status"] for one in openvex(result)["statements"]] == ["under_investigation"]
     assert not result.bundles[0].may_ship("another")
+
+
+def test_the_base_is_built_once_for_all_batches(world):
+    project(world, FILES, package="node bundler.js")
+    with open_repository(world.repo.path) as repository:
+        base = repository.snapshot("HEAD")
+        gate = GateOptions(progress=world.steps.append)
+        with run_context(repository, base, gate) as context:
+            for text in (b"one", b"another"):
+                with_bundles(repository, context, base.edited({"notes": text}, "upgraded"))
+    builds = [step for step in world.steps if "committed output" in step]
+    assert ["at the base" in step for step in builds] == [True, False, False]
 
 
 def test_with_no_time_to_build_the_bundle_is_still_named(world):

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -19,6 +20,7 @@ from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.bundled import is_bundled
 from codegenie_node.project.scripts import Script
 from codegenie_node.runtime.node import tools_of
+from codegenie_node.runtime.recall import recalled
 from codegenie_node.runtime.side import Side
 from codegenie_node.settings import BuildSettings
 
@@ -95,7 +97,8 @@ class _Rebuilding:
             self.give_up(f"`build.enabled` is false. {_BY_HAND}")
             return
         scripts = scripts_that_may_write(base, outputs, settings.command)
-        before = self._try(base, scripts, outputs)
+        at_the_base = partial(self._try, base, scripts, outputs)
+        before = recalled(self.context, _GROUP, at_the_base, lambda trial: not trial.failures)
         steps = {o: step for o in outputs if (step := before.reproducing(o)) is not None}
         for output in (output for output in outputs if output not in steps):
             self._explain(output, before)
