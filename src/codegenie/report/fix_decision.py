@@ -13,9 +13,9 @@ from codegenie.gate.exercise import Site
 from codegenie.gate.result import SignalResult, VerifyResult
 from codegenie.report import markdown as md
 from codegenie.report.evidence import evidence_gaps
-from codegenie.report.fix_entries import Entry, removed
+from codegenie.report.fix_entries import Entry
 from codegenie.report.fix_upgrades import title
-from codegenie.report.fix_wording import fix_headline, unproven_line
+from codegenie.report.fix_wording import fix_headline, removed, unproven_line
 from codegenie.report.wording import WORST_FIRST, filtered_lines, unchecked_lines
 from codegenie.text import first_few, plural
 from codegenie.trust import REGISTRY
@@ -59,12 +59,11 @@ def _advice(result: FixResult, risky: Sequence[Entry]) -> list[str]:
     stale = [md.code(bundle.path, 80) for bundle in result.bundles if not bundle.rebuilt]
     steps = [
         stale and f"rebuild {first_few(stale, 3)}",
-        any(repair.repaired for repair in result.repairs) and "review the model's edits",
         any(commit.kind == "repair" for commit in result.commits) and "review the model's edits",
         risky and f"check the {plural(len(risky), 'risky upgrade').removeprefix('1 ')} below",
         (result.unproven or result.gate.confidence == "low") and "test it by hand",
     ]
-    return list(dict.fromkeys(step for step in steps if step))
+    return [step for step in steps if step]
 
 
 def _verdict(result: FixResult, advice: Sequence[str]) -> str:

@@ -11,6 +11,7 @@ from codegenie.fix.risk import is_major, is_unproven, stands_alone
 from codegenie.gate.exercise import MovedPackage, Site, moved_packages
 from codegenie.plugins.review import Changelog
 from codegenie.plugins.upgrades import Move, Upgrade
+from codegenie.report.fix_wording import removed
 
 _LAST = (float("inf"),)
 
@@ -66,12 +67,6 @@ class Entry:
         return not self.is_risky and stands_alone(self.weakest) and bool(self.sites_not_run)
 
 
-def removed(result: FixResult) -> list[ScanFinding]:
-    """The findings that are gone, or that would be after a dry run. The worst comes first."""
-    planned = (left.finding for left in result.remaining if left.reason == "planned")
-    return sorted((*result.fixed, *planned), key=urgency)
-
-
 def entries_of(result: FixResult) -> tuple[list[Entry], list[ScanFinding]]:
     """Also the findings that went with the upgrades, and with none in particular."""
     merged: dict[object, Entry] = {}
@@ -90,7 +85,7 @@ def entries_of(result: FixResult) -> tuple[list[Entry], list[ScanFinding]]:
     for entry in entries:
         entry.packages = _packages(entry, moved)
         entry.changelogs = [changelogs[move] for move in entry.moves if move in changelogs]
-    others = _share_out(removed(result), entries)
+    others = _share_out(sorted(removed(result), key=urgency), entries)
     return sorted(entries, key=lambda e: urgency(e.findings[0]) if e.findings else _LAST), others
 
 

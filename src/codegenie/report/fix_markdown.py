@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from codegenie.advisories.priority import urgency
 from codegenie.fix.result import FixResult, RemainingFinding
 from codegenie.report import markdown as md
 from codegenie.report.fix_decision import decision
@@ -24,7 +23,7 @@ _SHORTENED = "*Shortened to fit, the least urgent first. `codegenie fix --format
 def fix_markdown(result: FixResult, files: str = "") -> str:
     """`files` is the web address of the branch's files, for links to their lines."""
     entries, others = entries_of(result)
-    groups = sorted(held_back(result), key=lambda own: min(urgency(left.finding) for left in own))
+    groups = held_back(result)
     first = md.Piece("\n\n".join(filter(None, decision(result, entries, files))))
     upgrades, carried = list(map(upgrade_piece, entries)), others_piece(others)
     left = list(map(left_piece, groups))

@@ -37,15 +37,19 @@ def held_back(result: FixResult) -> list[list[RemainingFinding]]:
     return sorted(groups.values(), key=lambda group: min(urgency(left.finding) for left in group))
 
 
+def removed(result: FixResult) -> list[ScanFinding]:
+    """The findings that are gone, or that would be after a dry run."""
+    return [*result.fixed, *(left.finding for left in result.remaining if left.reason == "planned")]
+
+
 def carried_along(result: FixResult) -> list[ScanFinding]:
     """The findings that go with an upgrade that was made for another release."""
-    planned = (left.finding for left in result.remaining if left.reason == "planned")
     named = {
         (upgrade.subject, advisory)
         for upgrade in result.upgrades
         for advisory in upgrade.advisories
     }
-    return [f for f in (*result.fixed, *planned) if (subject_of(f), f.advisory) not in named]
+    return [f for f in removed(result) if (subject_of(f), f.advisory) not in named]
 
 
 def failed_gate(result: FixResult, remaining: RemainingFinding) -> VerifyResult | None:
