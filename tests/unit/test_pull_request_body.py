@@ -164,6 +164,7 @@ def test_it_is_ready_only_if_nothing_calls_for_a_person():
         replace(calm, gate=replace(calm.gate, verdict="inconclusive")),
         replace(calm, bundles=(Bundle("dist", False, "Rebuild it."),)),
         replace(calm, commits=(FixCommit("c" * 40, "Repair", "repair"),)),
+        replace(calm, commits=(FixCommit("c" * 40, "Earlier", "earlier"),)),
         result([finding("a")], ["a"]),
     ):
         assert re.match(r"## ⚠️ .*\n\n\*\*Before you merge, ", fix_markdown(doubtful))

@@ -72,6 +72,10 @@ class Loop:
     def kept(self) -> list[Upgrade]:
         return self.planned or [u for commit in self.branch.commits for u in commit.upgrades]
 
+    @property
+    def has_upgrades(self) -> bool:
+        return any(commit.upgrades or commit.kind == "earlier" for commit in self.branch.commits)
+
     def status(self) -> str:
         before, left = self._chosen(self.base), self._chosen(self.branch.plain)
         return f"({max(len(before) - len(left), 0)} of {plural(len(before), 'finding')} fixed)"

@@ -83,7 +83,7 @@ def _own_result(project: ProjectFix, projects: Projects) -> FixResult:
     result = outcome(loop, projects.only, stopped, plan=project.error is None)
     review = review_of(project.context, loop.current, result.upgrades, loop.gate)
     result = replace(result, review=review)
-    if loop.kept and loop.gate and not loop.chores_are_done:
+    if loop.has_upgrades and not loop.chores_are_done:
         result = replace(result, bundles=not_rebuilt(project.context, loop.current))
     if not (folder := project.folder):
         return result

@@ -37,7 +37,8 @@ class RemainingFinding:
     chain: tuple[str, ...] = ()
 
 
-CommitKind = Literal["together", "alone", "overrides", "repair", "bundles"]
+CommitKind = Literal["together", "alone", "overrides", "repair", "bundles", "earlier"]
+"""`earlier` stands for the commits up to it, of a run whose record is gone."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from codegenie.cache import cache_key, load_bytes, store_bytes
-from codegenie.fix.branch import Branch, commit_for
+from codegenie.fix.branch import Branch, commit_for, titled
 from codegenie.fix.loop import Loop
 from codegenie.fix.result import FixCommit, Rejection
 from codegenie.gate.result import VerifyResult
@@ -72,7 +72,8 @@ def recall(loop: Loop, head: Snapshot, conditions: object) -> BranchRecord | Non
 def resume(loop: Loop, earlier: Snapshot, conditions: object) -> None:
     """Start at `earlier` if it is accepted."""
     record = recall(loop, earlier, conditions)
-    if record is None and loop.min_confidence != "low":
+    is_known = record and all(commit.kind != "earlier" for commit in record.commits)
+    if not is_known and loop.min_confidence != "low":
         return  # which upgrades it holds is not known, so neither is the confidence in each
     if record and record.gate:
         gate, accepted = record.gate, record.gate.passed or loop.gates.best_effort
@@ -81,11 +82,14 @@ def resume(loop: Loop, earlier: Snapshot, conditions: object) -> None:
         accepted = loop.gates.accepts(gate)
     weak = record and loop.too_weak(record.upgrades, gate)
     if accepted and loop.is_confident(gate) and not weak:
-        loop.branch = _branch(loop, earlier, record) if record else Branch.at(earlier)
+        loop.branch = _branch(loop, earlier, record)
         loop.gate, loop.gates.has_proof = gate, gate.passed
 
 
-def _branch(loop: Loop, tip: Snapshot, record: BranchRecord) -> Branch:
+def _branch(loop: Loop, tip: Snapshot, record: BranchRecord | None) -> Branch:
+    if record is None:
+        title = titled("The work of an earlier run", loop.folder)
+        return Branch.at(tip, [FixCommit(tip.commit, title, "earlier")])
     commits = record.commits
     if record.upgrades and not commits:
         commits = [commit_for(tip, record.upgrades, loop.folder)]

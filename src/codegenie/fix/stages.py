@@ -66,11 +66,11 @@ def _check_base(loop: Loop) -> None:
 def _do_chores(loop: Loop) -> None:
     """Each with a gate run of its own, where it could not share that of the upgrades."""
     # Who chooses the findings to fix has not asked for a branch that does something else.
-    if loop.kept or all(drafter.only == ScanFilter() for drafter in loop.drafters.values()):
+    if loop.has_upgrades or all(d.only == ScanFilter() for d in loop.drafters.values()):
         clean = loop.without_needless_overrides(loop.current)
         if why := _try(loop, clean, "Gating the removal of needless overrides"):
             loop.notes.append(f"Overrides that seem needless were kept. Without them: {why}")
-    if loop.kept:
+    if loop.has_upgrades:
         built = loop.with_bundles(loop.current)
         why = _try(loop, built, "Gating the rebuilt output")
         loop.bundles = left_out(built.bundles, why) if why else built.bundles
@@ -83,7 +83,7 @@ def _try(loop: Loop, chores: Chores, step: str) -> str | None:
         return None
     gate = loop.gates.whole(chores.tip, step)
     # Tidying up alone is not worth an unproven branch.
-    if not (loop.gates.accepts(gate) if loop.kept else gate.passed):
+    if not (loop.gates.accepts(gate) if loop.has_upgrades else gate.passed):
         return why_not_passed(gate)
     if not loop.is_confident(gate):
         return f"it passed with only {gate.confidence} confidence: {gate.confidence_reason}."

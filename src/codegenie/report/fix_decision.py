@@ -57,9 +57,11 @@ def _advice(result: FixResult, risky: Sequence[Entry]) -> list[str]:
     if not (result.branch and result.gate):
         return []
     stale = [md.code(bundle.path, 80) for bundle in result.bundles if not bundle.rebuilt]
+    kinds = {commit.kind for commit in result.commits}
     steps = [
         stale and f"rebuild {first_few(stale, 3)}",
-        any(commit.kind == "repair" for commit in result.commits) and "review the model's edits",
+        "earlier" in kinds and "read the commits of an earlier run, which are not described here",
+        "repair" in kinds and "review the model's edits",
         risky and f"check the {plural(len(risky), 'risky upgrade').removeprefix('1 ')} below",
         (result.unproven or result.gate.confidence == "low") and "test it by hand",
     ]

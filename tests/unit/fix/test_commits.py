@@ -7,6 +7,7 @@ import pytest
 from codegenie import CodegenieError
 from codegenie.fix import stages
 from codegenie.fix.outcome import outcome
+from codegenie.fix.resume import resume
 from codegenie.fix.risk import confidence_in, stands_alone
 from codegenie.plugins.review import Bundle
 from codegenie.plugins.upgrades import Upgrade
@@ -162,6 +163,15 @@ def test_needless_overrides_alone_make_no_unproven_branch(world_of):
     world.advisories, world.needless, world.doubts = {}, {"o": "0"}, {"a1": "base_fails_too"}
     loop = world.run(best_effort=True)
     assert (world.published, len(loop.notes)) == ([], 1)
+
+
+def test_a_branch_with_no_record_is_marked_and_its_bundles_are_still_looked_at(world_of):
+    world = world_of("a")
+    earlier = world.run().current
+    loop = world.loop(rebuild=lambda head: (head, (Bundle("dist", False, "Why."),)))
+    resume(loop, earlier, "no record has these conditions")
+    stages.run(loop)
+    assert (loop.current, kinds(loop), len(loop.bundles)) == (earlier, [("earlier", "")], 1)
 
 
 def message(world):
