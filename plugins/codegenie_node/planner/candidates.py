@@ -133,6 +133,7 @@ class UpgradeCandidates:
             notes=tuple(sorted(notes)),
             advisories=tuple(sorted(advisories)),
             steps=(remedy,),
+            crosses_major=any(line_of(move.old) != line_of(move.new) for move in moves),
             overrides_major=any(map(self._overrides_major, remedy.pins)),
         )
 

@@ -47,7 +47,7 @@ class Search:
         """Raises Stopped and OutOfTime."""
         gates = self.loop.gates
         while True:
-            if self._cleared and gates.time_is_short:
+            if self._cleared and (gates.time_is_short or len(self._unsteady) >= _MOST_UNSTEADY):
                 self._prove(self._cleared)
             subjects = self._pending.pop() if self._pending else None
             start = self._cleared.snapshot if self._cleared else self.loop.branch.plain
@@ -139,7 +139,7 @@ class Search:
         for upgrade in guilty:
             if self._is_unsteady(gate):
                 self._unsteady.add(upgrade.subject)
-                if len(self._unsteady) >= _MOST_UNSTEADY:
+                if len(self._unsteady) >= _MOST_UNSTEADY and not self._cleared:
                     raise cannot_judge(gate)
             if self._cleared and not is_narrow(gate):
                 self._inferred.append(upgrade)

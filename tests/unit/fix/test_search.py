@@ -73,6 +73,15 @@ def test_an_upgrade_that_gets_no_verdict_does_not_hold_up_the_others(world_of, d
     assert (loop.current.moved, reasons(loop)) == ("a2 c2 d2", {"b": "inconclusive"})
 
 
+def test_three_upgrades_that_hang_do_not_cost_those_that_were_cleared(world_of):
+    world = world_of("abcdefg")
+    world.doubts = dict.fromkeys(("e2", "f2", "g2"), "timeout")
+    world.majors = set(world.doubts)
+    loop = world.run()
+    assert loop.current.moved == "a2 b2 c2 d2"
+    assert reasons(loop) == dict.fromkeys("efg", "inconclusive")
+
+
 def test_a_pass_on_a_second_try_names_the_test_that_was_flaky(world_of):
     world = world_of("a")
     named = [Finding("flaky-test", "in one of two runs, saves failed\nError")]

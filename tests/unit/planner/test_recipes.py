@@ -29,6 +29,12 @@ def test_a_fix_in_range_takes_the_smallest_step_and_then_the_newest_of_its_line(
     ]
 
 
+@pytest.mark.parametrize(("fix", "crosses"), [("1.0.1", False), ("3.0.0", True)])
+def test_a_major_that_the_range_allows_is_marked(fix, crosses):
+    upgrade = direct(">=1", {f"a@{fix}": {}}, {"BUG": "a@1.0.0"}).upgrade("a@1.0.0")
+    assert (upgrade.recipe, upgrade.crosses_major) == ("lockfile", crosses)
+
+
 def test_a_pinned_direct_dependency_has_its_range_changed():
     assert direct("1.0.0", FIX).offers("a@1.0.0") == ["direct: a from 1.0.0 to 1.0.1"]
 
