@@ -54,7 +54,7 @@ class ScanFilter:
         asked += [] if self.min_epss is None else [("--min-epss", EPSS)]
         for flag, feed in asked:
             if (loaded := stores.feed(feed, needed=True)).table is None:
-                why = loaded.problem or "With local or mirrored advisories, none is downloaded."
+                why = loaded.problem or "It is turned off, or the advisories are local or mirrored."
                 raise CodegenieError(f"{flag} needs the {feed.title}. {why}", feed.remedy)
 
     def unscored(self, kept: Sequence[ScanFinding]) -> list[str]:
