@@ -69,7 +69,7 @@ def test_a_narrow_run_has_only_the_failed_files_and_never_passes(repo, runner):
     broken = {"test/a.test.js": suite(FAIL, runner)}
     with gates(repo, locked({"package.json": manifest}) | files) as run:
         whole = run(broken, only=["tests"])
-        again, mended = run(broken, narrow_to=whole), run({"a.md": "Words."}, narrow_to=whole)
+        mended, again = run({"a.md": "Words."}, narrow_to=whole), run(broken, narrow_to=whole)
     assert "the other file" in (whole.logs / "head-tests.log").read_text()
     assert (again.verdict, is_cleared(again)) == ("fail", False)
     assert signal(again, "tests").findings == signal(whole, "tests").findings
@@ -80,18 +80,30 @@ def test_a_narrow_run_has_only_the_failed_files_and_never_passes(repo, runner):
         assert not {"integrity", TYPECHECK, "upgrade"} & {one.kind for one in result.signals}
 
 
+def test_the_base_shows_once_that_the_failed_files_pass_alone(repo):
+    broken = {"index.js": FAIL}
+    with gates(repo, javascript_project()) as run:
+        whole = run(broken, only=["tests"])
+        first, second = (run(broken, narrow_to=whole) for _ in range(2))
+    assert (first.verdict, steps(first)) == ("fail", {"head-tests", "base-tests"})
+    assert (second.verdict, steps(second)) == ("fail", {"head-tests"})
+
+
 def test_a_narrow_run_blames_no_test_that_only_misses_another_file(repo):
+    """Not even one that then fails just as it does with the patch at fault."""
+    status = '!require("fs").existsSync("ready") ? 404 : require("../index.js").bad ? 500 : 0'
+    check = f"const status = {status}; if (status) throw new Error(`got ${{status}}`)"
     files = {
         "test/a.test.js": suite('require("fs").writeFileSync("ready", "")'),
-        "test/b.test.js": suite('require("fs").readFileSync("ready"); require("../index.js")'),
+        "test/b.test.js": suite(check),
     }
     project = javascript_project(test="node --test --test-concurrency=1")
     del project["test/index.test.js"]
     with gates(repo, project | files) as run:
-        whole = run({"index.js": FAIL}, only=["tests"])
+        whole = run({"index.js": "exports.bad = true;"}, only=["tests"])
         mended = run({"a.md": "Words."}, narrow_to=whole)
     assert [finding.path for finding in signal(whole, "tests").findings] == ["test/b.test.js"]
-    assert "ENOENT" in (mended.logs / "head-tests.log").read_text()
+    assert "got 404" in (mended.logs / "head-tests.log").read_text()
     assert is_cleared(mended)
 
 
