@@ -79,7 +79,7 @@ def message_of(
             f"Unproven: this has not passed the gate. These checks did not run:\n{checks}"
         )
     paragraphs += ("\n  ".join(_entry(upgrade, advisories)) for upgrade in commit.upgrades)
-    paragraphs += (_filled(note) for note in commit.notes)
+    paragraphs += (_filled(_inert(note)) for note in commit.notes)
     return "\n\n".join(paragraphs if is_last else [*paragraphs, _filled(_NOT_BY_ITSELF)])
 
 
@@ -88,16 +88,16 @@ def _entry(upgrade: Upgrade, advisories: Mapping[str, ScanFinding]) -> Iterator[
     yield one_line(f"- {upgrade} ({facts})", 2000)
     if upgrade.evidence and is_unproven(upgrade):
         yield _filled(f"Unproven: {doubt_about(upgrade)}.", "  ")
-    yield from (_filled(note, "  ") for note in upgrade.notes)
+    yield from (_filled(_inert(note), "  ") for note in upgrade.notes)
     for name in upgrade.advisories:
         known = advisories.get(name)
-        about = f" ({known.severity}): {_inert(known.summary)}" if known else ""
+        about = f" ({known.severity}): {_inert(one_line(known.summary, 200))}" if known else ""
         yield _filled(f"{name}{about}".removesuffix(": "), "    ")
 
 
 def _inert(text: str) -> str:
     """Brackets go too, for "[skip ci]"."""
-    spaced = _REFERENCE.sub(r"\g<0> ", one_line(text, 200))
+    spaced = _REFERENCE.sub(r"\g<0> ", one_line(text, 2000))
     return spaced.replace("[", "(").replace("]", ")")
 
 

@@ -6,7 +6,9 @@ import pytest
 
 from codegenie import CodegenieError
 from codegenie.fix import stages
+from codegenie.fix.branch import message_of
 from codegenie.fix.outcome import outcome
+from codegenie.fix.result import FixCommit
 from codegenie.fix.resume import resume
 from codegenie.fix.risk import confidence_in, stands_alone
 from codegenie.plugins.review import Bundle
@@ -204,3 +206,9 @@ def test_an_advisory_cannot_add_a_line_to_the_message(world_of):
 def test_a_summary_closes_no_issue_and_mentions_nobody(world_of):
     said = message(world_of(["fixes #1 @bob [skip ci] @a/b"])).rpartition("A flaw in")[2]
     assert said.split() == ["fixes", "#", "1", "@", "bob", "(skip", "ci)", "@a/b"]
+
+
+def test_nor_does_a_note_that_quotes_a_manifest():
+    upgrade = Upgrade(package="a", version="1", recipe="override", moves=(), notes=("fixes #1",))
+    said = message_of(FixCommit("", "Title", "alone", (upgrade,), ("@bob [skip ci]",)), {})
+    assert said.split()[-7:] == ["fixes", "#", "1", "@", "bob", "(skip", "ci)"]
