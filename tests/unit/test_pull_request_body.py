@@ -193,6 +193,10 @@ def test_upgrades_come_worst_first_with_their_advisory_commit_and_changelog():
     assert "**To free it:** Upgrade No callback" in left
 
 
+def test_the_text_has_the_chain_too():
+    assert "    Chain: a@1 > b@1\n" in fix_text(result([], left=[finding("b")], text="a@1"))
+
+
 def check_inert(text):
     def body(text):
         findings = [finding(text, text=text)]

@@ -170,7 +170,7 @@ def _bundles(result: FixResult) -> Iterator[str]:
         where = f", in {first_few(commits, 3)}" if commits else ""
         yield (
             f"**Rebuilt:** {first_few(rebuilt)}{where}. Without the upgrades the same build "
-            "gives what was committed, so the difference is theirs alone."
+            "gives what was committed, so only this branch makes the difference."
         )
 
 

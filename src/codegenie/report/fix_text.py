@@ -93,6 +93,8 @@ def _remaining(result: FixResult) -> Iterator[str]:
         yield f"  {style(name, bold=True)}  {one_line(advisories)}{use}"
         if not result.stopped or first.message != result.stopped.message:
             yield f"    {style(first.reason, fg='yellow')}: {one_line(first.message, 1000)}"
+        if len(first.chain) > 1:
+            yield f"    Chain: {one_line(' > '.join(first.chain), 1000)}"
         if first.step and first.step not in first.message:
             yield f"    Next: {one_line(first.step)}"
         if gate := failed_gate(result, first):
