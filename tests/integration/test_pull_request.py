@@ -104,6 +104,12 @@ def test_what_a_person_has_closed_is_offered_again_only_with_a_new_advisory(repo
     assert propose(repo, "back", fixes=["GHSA-3"]).number == 3
 
 
+def test_a_note_below_the_description_does_not_bring_a_closed_one_back(repo, github):
+    propose(repo, fixes=["GHSA-1", "GHSA-2"])
+    github.pulls[0].update(state="closed", body=f"{github.pulls[0]['body']}\n\nNot now, thanks.")
+    assert settle(repo, "fewer", fixes=["GHSA-2"]).closed.number == 1
+
+
 def test_a_closed_one_that_lists_no_advisories_is_known_by_its_title(repo, github):
     propose(repo)
     github.pulls[0].update(state="closed", body=None)

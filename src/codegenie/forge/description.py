@@ -6,8 +6,7 @@ from urllib.parse import quote, unquote
 
 MARKER = "<!-- Written by codegenie, which rewrites this description at each update. -->"
 _CLOSED = "<!-- codegenie: closed -->"
-# At the very end, where no text from a package or an advisory can be.
-_PURPOSE = re.compile(r"<!-- codegenie: in /(\S*) it fixes((?: [\w.%~-]+)*) -->\s*\Z")
+_PURPOSE = re.compile(r"\s*<!-- codegenie: in /(\S*) it fixes((?: [\w.%~-]+)*) -->")
 _MAX_CHARACTERS = 65_000  # GitHub takes 65,536
 _MAX_ADVISORIES = 2000
 
@@ -29,7 +28,9 @@ def described(body: str, purpose: Purpose) -> str:
 
 
 def purpose_of(body: str) -> Purpose | None:
-    if not (found := _PURPOSE.search(body)):
+    """A package's text can only stand before the last marker. People and bots add theirs after."""
+    _, marker, end = body.rpartition(MARKER)
+    if not marker or not (found := _PURPOSE.match(end)):
         return None
     folder = unquote(found[1], errors="surrogateescape")
     return Purpose(folder, frozenset(map(unquote, found[2].split())))
