@@ -133,6 +133,20 @@ def test_no_report_or_state_file_shows_a_mistyped_password(repo, tmp_path, state
     assert not shows_a_password(done.stdout + done.stderr + everything_in(state))
 
 
+def test_what_git_says_of_a_url_that_failed_repeats_no_part_that_may_be_a_password(
+    github, tmp_path, monkeypatch
+):
+    (tmp_path / "ssh").write_text('#!/bin/sh\necho "Permission denied: $*" >&2\nexit 255\n')
+    (tmp_path / "ssh").chmod(0o755)
+    monkeypatch.setenv("GIT_SSH_COMMAND", str(tmp_path / "ssh"))
+    word = "-".join(HALVES)
+    lines = [f"{github.url}/a;{word}", f"bob:{word}", f"{word}@git.example.invalid:a {word}"]
+    for target in parse_list("\n".join(f'"{line}"' for line in lines), tmp_path).targets:
+        with pytest.raises(CodegenieError, match=r"fatal: .*\*{3}|Permission denied") as caught:
+            remote_tips(target, "")
+        assert not shows_a_password(f"{target.shown(reached=False)} {caught.value}")
+
+
 @pytest.fixture
 def kept(repo, tmp_path):
     """A clone that is one commit behind."""

@@ -195,3 +195,35 @@ def test_a_row_may_have_a_branch_a_folder_and_an_owner_and_none_is_dropped(tmp_p
 def test_a_table_that_could_be_misread_is_an_error(tmp_path, text, message):
     with pytest.raises(CodegenieError, match=message):
         parse_list(text, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        f"https://{HOST}/org/My Project/_git/app",
+        f"git@{HOST}:v3/org/My Project/app",
+        f"ssh://me@{HOST}/C:/repos/app",
+        f"https://{HOST}/r&d/a,b;v=2.git",
+        f"https://{HOST}/~me%40example.invalid/app",
+        f"me@{HOST}:2024/app",
+    ],
+)
+def test_an_unusual_path_is_taken_and_shown_once_it_has_proved_real(tmp_path, url):
+    listing = parse_list(f"{A}\n{url}", tmp_path)
+    (_, target) = listing.targets
+    assert (target.location, target.shown(reached=True), listing.refused) == (url, url, {})
+    assert url not in target.shown(reached=False)
+
+
+def test_a_quoted_url_and_a_cell_may_have_an_unusual_path(tmp_path):
+    (tmp_path / "c#").mkdir()
+    for text, url in [
+        ('"{}"', f"{A},b"),
+        ("team,url\nx,{}", f"{A} b"),
+        ("{}", f"file://{tmp_path}/c#"),
+    ]:
+        assert [one.location for one in parse_list(text.format(url), tmp_path).targets] == [url]
+
+
+def test_a_bad_line_takes_only_its_neighbour_from_a_list_of_ssh_aliases(tmp_path):
+    assert list(parse_list("work:a\nwork:b\nwork:c\nhttps//oops", tmp_path).refused) == [2, 3]

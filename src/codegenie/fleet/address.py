@@ -14,13 +14,17 @@ from codegenie.text import printable
 PROTOCOLS = ("https", "http", "ssh", "git", "file")
 
 _HOST = r"(?P<host>\w[\w.-]*|\[[0-9A-Fa-f:.]+\])"
-# These characters are in no usual path, and set a login, a token or another cell apart.
-_PATH = r"(?:(?!(?<!/)%40)[^\s@?#:;,=&\"<>|\\])+"
+_PATH = r"[^@?#]+"
 _URL = re.compile(
     rf"(?:git\+)?(?P<scheme>(?i:https?|ssh|git))://(?:(?P<login>(?!-)[^/?#]*)@)?"
     rf"{_HOST}(?P<port>:\d+)?(?P<path>/{_PATH})"
 )
-_SCP = re.compile(rf"(?:(?P<user>\w[\w.+-]*)@)?{_HOST}:(?!-|//)(?P<path>{_PATH})")
+_SCP = re.compile(rf"(?:(?P<user>\w[\w.+-]*)@)?{_HOST}:(?![-:\s]|//)(?P<path>{_PATH})")
+# A path may have these, but more often they set a token or a note apart.
+_UNUSUAL = re.compile(r'[\s:;,=&"<>|\\]')
+_ENCODED_AT = re.compile(r"(?<!/)%40")
+_PARAMETER = re.compile(r"[\s;,&][\w-]{0,30}(?:token|key|pass|secret|auth)\w{0,30}=", re.I)
+_WEB_PORT = re.compile(r"(?:80|443|3000|8\d{3})/")
 _FILE = re.compile(r"(?:git\+)?(?P<url>file://(?P<path>/.+))")
 _WEB_PAGE = re.compile(
     r"(?P<url>https?://[^#?]+?(?=/-/tree/)|https?://[^/]*github[^/]*/[^/]+/[^/]+)"
@@ -55,7 +59,9 @@ class Address:
 
 def parse_address(text: str, ref: str = "", subfolder: str = "") -> Address:
     """`ref` and `subfolder` count where `text` names none."""
-    if page := _WEB_PAGE.fullmatch(text):
+    if (local := _FILE.fullmatch(text)) and os.path.isdir(unquote(local["path"])):
+        url, own_ref, own_folder = text, "", ""  # its name may have a #
+    elif page := _WEB_PAGE.fullmatch(text):
         url, own_ref, own_folder = page["url"], unquote(page["ref"]), unquote(page["subfolder"])
     else:
         url, _, part = text.partition("#")
@@ -83,19 +89,27 @@ def _repository(url: str) -> Address | None:
         return _on_host(f"{scheme}://", user, host, path, login if login != user else "")
     if found := _SCP.fullmatch(url):
         user, path = found["user"] or "", found["path"]
-        lacks_scheme = user != "git" and re.match(r"\d+/", path)  # TOKEN@host:8443/path
-        return None if lacks_scheme else _on_host("", user, found["host"], f":{path}", "")
+        lacks_scheme = user != "git" and _WEB_PORT.match(path)  # TOKEN@host:8443/path
+        if not (lacks_scheme or "://" in path or _ENCODED_AT.search(path)):
+            return _on_host("", user, found["host"], f":{path}", "")
     return None
 
 
-def _on_host(start: str, user: str, host: str, path: str, login: str) -> Address:
+def _on_host(start: str, user: str, host: str, path: str, login: str) -> Address | None:
     url = f"{start}{user}{'@' if user else ''}{host}{path}"
     owner = "" if user in ("", "git") else f"{user}@"
     # `bob:secret` has the form of an ssh address, and `https://bob:12/34` that of a URL.
     has_a_host = user or (start and re.match(r"[^:]*\.|\[|localhost\b", host))
+    if _PARAMETER.search(path) or (_ENCODED_AT.search(path) and not has_a_host):
+        return None
+    public = url.replace(owner, "", 1)
+    if not has_a_host or _ENCODED_AT.search(path):
+        public = ""
+    elif _UNUSUAL.search(path[1:]):
+        public = f"{public.removesuffix(path)}{path[0]}…"
     return Address(
         url=url,
         identity=f"{owner}{host.lower()}/{path.strip(':/').removesuffix('.git')}",
-        public=url.replace(owner, "", 1) if has_a_host else "",
+        public=public,
         login=login,
     )

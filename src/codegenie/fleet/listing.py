@@ -18,7 +18,8 @@ from codegenie.text import one_line, printable
 MAX_LIST_BYTES = 16 * 1024 * 1024
 MAX_REPOSITORIES = 100_000
 # A folder that is not here may be on Temporal's workers. One long word may be a token.
-_PLAIN_PATH = re.compile(r"(?!.*//|[^/]{20,}$)(?:[\w.~/+-]+|/[\w.~/+ -]+)")
+_PLAIN_PATH = re.compile(r"(?!.*//|[^/]{20,}$)(?:[\w.~/+-]+|/[\w.~/+ (),-]+)")
+_SEPARATOR = re.compile(r"[,;\t]|\s#")
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +97,7 @@ def parse_list(text: str, folder: Path) -> Listing:
     """Relative paths start from `folder`."""
     if "\0" in text:
         raise CodegenieError("The list is not a text file.", "Save it as text or CSV, in UTF-8.")
-    rows = read_rows(text, folder, cache(lambda cell: _entry(Row(0, cell), folder).is_whole))
+    rows = read_rows(text, folder, cache(lambda cell: _is_one_repository(cell, folder)))
     if not rows:
         raise CodegenieError("The list names no repository.", "Write one folder or git URL a line.")
     if len(rows) > MAX_REPOSITORIES:
@@ -126,8 +127,21 @@ def slug(path: str, identity: str) -> str:
     return f"{'-'.join(words)[-40:].lstrip('-')}-{cache_key(identity)[:10]}".lstrip("-")
 
 
+def _is_one_repository(cell: str, folder: Path) -> bool:
+    """A row of a table can pass for a URL with an unusual path."""
+    entry = _entry(Row(0, cell), folder)
+    return entry.is_whole and not (_is_url(entry) and _SEPARATOR.search(cell))
+
+
+def _is_url(entry: _Entry) -> bool:
+    return isinstance(entry.target, ListedRepository) and entry.target.is_url
+
+
 def _without_pieces(entries: list[_Entry]) -> list[_Entry]:
-    """Next to a bad line, what looks like a missing folder may be the rest of its password."""
+    """Near a bad line, what looks like a missing folder may be the rest of its password.
+
+    So may `host:path`, right next to it.
+    """
     piece = CodegenieError(
         "This may be a part of the bad line next to it.", "Put each URL on one line."
     )
@@ -135,7 +149,9 @@ def _without_pieces(entries: list[_Entry]) -> list[_Entry]:
     for _, group in groupby(entries, key=lambda entry: entry.is_whole):
         neighbours = list(group)
         bad = {entry.line for entry in neighbours if isinstance(entry.target, CodegenieError)}
-        checked += [_Entry(e.line, piece) if bad and e.line not in bad else e for e in neighbours]
+        for entry in neighbours:
+            is_near = bad & {entry.line - 1, entry.line + 1} if _is_url(entry) else bad
+            checked += [_Entry(entry.line, piece) if is_near and entry.line not in bad else entry]
     return checked
 
 

@@ -11,6 +11,7 @@ from codegenie.fleet.address import PROTOCOLS
 from codegenie.fleet.listing import ListedRepository
 from codegenie.forge.api import origin_of
 from codegenie.forge.choice import FORGES
+from codegenie.forge.remote import Unreachable
 from codegenie.text import ignore
 
 _TOKEN_USERS = {"github": "x-access-token", "gitlab": "oauth2"}
@@ -36,13 +37,30 @@ def signed_in(target: ListedRepository, login: str) -> Iterator[None]:
         yield
     except CodegenieError as error:
         problem = error.problem.replace(secret, "***") if secret else error.problem
-        if target.safe_name:  # ssh repeats its user's name
-            problem = re.sub(r"[^\s/'@]+@", "", problem)
+        if target.safe_name and isinstance(error, Unreachable):
+            problem = _without_address(problem, target)
         raise type(error)(problem, error.remedy) from None
     finally:
         for name in variables:
             del os.environ[name]
         os.environ.update(before)
+
+
+def _without_address(said: str, target: ListedRepository) -> str:
+    """git, ssh and servers repeat parts of a URL in many forms, so each word with one must go."""
+    hidden = _words(f"{target.location} {unquote(target.location)}")
+    hidden -= _words(f"{target.safe_name} git")
+    long = [word for word in hidden if len(word) > 3]
+
+    def shown(found: re.Match[str]) -> str:
+        repeats = hidden & _words(found[0]) or any(word in found[0].lower() for word in long)
+        return "***" if repeats else found[0]
+
+    return re.sub(r"\S+", shown, said)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.lower()))
 
 
 def _token_for(target: ListedRepository) -> str:

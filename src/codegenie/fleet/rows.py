@@ -116,7 +116,9 @@ def _layout(text: str, delimiter: str, is_repository: Callable[[str], bool]) -> 
             named += [at for at, cell in enumerate(cells[:100]) if _LIKELY_HEADING.fullmatch(cell)]
         if named and (not hits or hits.keys() & named):
             return _Layout(delimiter, {at: hits.get(at, 0) for at in named}, line, headings)
-    return _Layout(delimiter, hits) if hits and any(cells[1:] for _, cells in sample) else None
+    # A spreadsheet fills up its rows. In a plain list, a URL's path may have the delimiter.
+    is_even = all(cells[1:] for _, cells in sample if is_repository(cells[0]))
+    return _Layout(delimiter, hits) if hits and is_even else None
 
 
 def _table_rows(text: str, layout: _Layout) -> Iterator[Row]:
