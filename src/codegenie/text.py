@@ -46,3 +46,10 @@ def several(values: Iterable[str]) -> tuple[str, ...]:
 
 def ignore(_: object) -> None:
     """A Listener or Progress for callers that want none."""
+
+
+def missing_path(path: object) -> str:
+    """For an error on a path that is not there. It may be a URL with a password."""
+    if re.search("[:@?#%&;=]", str(path)):
+        return "<a URL, which may hold a password>"
+    return str(path) or "''"

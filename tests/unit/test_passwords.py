@@ -2,15 +2,19 @@
 
 import signal
 import sys
+import traceback
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import codegenie
 from codegenie.cli import main
 from codegenie.cli.arguments import refuse_urls, without_passwords
 from codegenie.fleet.listing import parse_list
-from mistyped import mistyped, shows_a_password
+from mistyped import FORMS, HALVES, mistyped, shows_a_password
+from npm_files import project
 
 HOST = "git.example.invalid"
 GOOD = f"https://{HOST}/good"
@@ -74,6 +78,18 @@ def test_no_command_repeats_an_argument_with_a_password(tmp_path, monkeypatch, c
         assert not shows_a_password(printed)
 
     check()
+
+
+@pytest.mark.parametrize("kind", [str, Path])
+def test_no_function_repeats_a_path_with_a_password(repo, monkeypatch, kind):
+    monkeypatch.chdir(repo.write(project({}, {})).path)
+    calls = [codegenie.scan, codegenie.verify, codegenie.fix]
+    calls += [lambda url: codegenie.scan(advisories=url), lambda url: codegenie.scan(vex=[url])]
+    for form in FORMS:
+        for call in calls:
+            with pytest.raises(codegenie.CodegenieError, match="may hold a password") as caught:
+                call(kind(form.format("".join(HALVES), host=HOST)))
+            assert not shows_a_password("".join(traceback.format_exception(caught.value)))
 
 
 @pytest.mark.parametrize(

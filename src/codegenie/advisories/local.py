@@ -10,7 +10,7 @@ from codegenie.advisories.index import SCHEMA_VERSION, writing
 from codegenie.advisories.record import BadRecord, parse_record
 from codegenie.cache import cache_key, cached_folder
 from codegenie.errors import CodegenieError
-from codegenie.text import Progress, one_line
+from codegenie.text import Progress, missing_path, one_line
 
 INDEX = "index.sqlite"
 _REMEDY = "Pass a zip or a folder of OSV records, such as all.zip from OSV's export."
@@ -18,8 +18,8 @@ _REMEDY = "Pass a zip or a folder of OSV records, such as all.zip from OSV's exp
 
 def local_index(source: Path, ecosystem: str, progress: Progress) -> AbstractContextManager[Path]:
     """The folder that holds INDEX."""
-    if not source.is_dir() and not source.is_file():
-        raise CodegenieError(f"There are no advisories at {source}.", _REMEDY)
+    if not os.path.isdir(source) and not os.path.isfile(source):
+        raise CodegenieError(f"There are no advisories at {missing_path(source)}.", _REMEDY)
 
     def fill(folder: Path) -> None:
         progress(f"Indexing {source}")

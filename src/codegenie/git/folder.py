@@ -11,6 +11,7 @@ from codegenie.errors import CodegenieError
 from codegenie.git.command import Git
 from codegenie.git.snapshot import Snapshot
 from codegenie.git.store import SUBMODULE
+from codegenie.text import missing_path
 
 
 class FolderSnapshot(Snapshot):
@@ -22,8 +23,8 @@ class FolderSnapshot(Snapshot):
 
     def __init__(self, project: str | os.PathLike[str], skip: Iterable[str] = ()) -> None:
         self._folder = Path(project).resolve()
-        if not self._folder.is_dir():
-            raise CodegenieError(f"{project} is not a folder.", "Pass the project's folder.")
+        if not os.path.isdir(self._folder):
+            raise no_folder(project)
         self._skip = {".git", *skip}
         self._root = _repository_root(self._folder) or self._folder
         self._prefix = "".join(f"{part}/" for part in self._folder.relative_to(self._root).parts)
@@ -107,6 +108,11 @@ class FolderSnapshot(Snapshot):
                 "If it is a symbolic link, point it at a file there.",
             )
         return real
+
+
+def no_folder(project: str | os.PathLike[str]) -> CodegenieError:
+    problem = f"{missing_path(os.fspath(project))} is not a folder."
+    return CodegenieError(problem, "Pass the project's folder.")
 
 
 def _repository_root(folder: Path) -> Path | None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from codegenie.cache import work_folder
 from codegenie.errors import CodegenieError
 from codegenie.git.command import Git
+from codegenie.git.folder import no_folder
 from codegenie.git.patch import apply_patch
 from codegenie.git.refs import default_branches, refuse_ambiguous
 from codegenie.git.snapshot import Snapshot
@@ -28,8 +29,8 @@ _DEEPEN = "This clone is shallow. Run `git fetch --unshallow`, or check out with
 def open_repository(project: str | os.PathLike[str]) -> Iterator["Repository"]:
     """Open the repository that holds the folder `project`. Its snapshots end with the block."""
     folder = Path(project).resolve()
-    if not folder.is_dir():
-        raise CodegenieError(f"{project} is not a folder.", "Pass the project's folder.")
+    if not os.path.isdir(folder):
+        raise no_folder(project)
     with work_folder() as scratch:
         yield Repository(folder, scratch)
 
