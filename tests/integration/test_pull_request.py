@@ -333,6 +333,7 @@ def test_a_remote_on_ones_gitlab_gets_gitlabs_token(github, monkeypatch, host, u
     [
         ({"GITHUB_TOKEN": ""}, "needs a GitHub token"),
         ({"GITHUB_API_URL": ""}, "not a repository on github.com"),
+        ({"GITHUB_API_URL": "https://api.github.com"}, "not a repository on github.com"),
         ({"GITHUB_API_URL": "http://example.invalid"}, "token was not sent"),
     ],
 )

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from codegenie.errors import CodegenieError
 from codegenie.forge.api import origin_of
-from codegenie.forge.github import GitHub
+from codegenie.forge.github import PUBLIC_API, GitHub
 from codegenie.forge.gitlab import GitLab
 from codegenie.forge.protocol import Forge
 from codegenie.text import Progress, ignore
@@ -47,7 +47,10 @@ def forge_for(remote_url: str, progress: Progress = ignore) -> tuple[Forge, str]
 def _on_github(host: str, slug: str) -> str:
     if not _OWNER_AND_NAME.fullmatch(slug):
         slug = os.environ.get("GITHUB_REPOSITORY", "")
-    is_known = host in ("github.com", "ssh.github.com") or os.environ.get("GITHUB_API_URL")
+    api = os.environ.get("GITHUB_API_URL", "").strip().rstrip("/")
+    # Every workflow has both variables, and its fleet may have repositories on other hosts.
+    is_elsewhere = api == PUBLIC_API and re.search(r"\.[a-z]+$", host) and "github" not in host
+    is_known = host in ("github.com", "ssh.github.com") or (api and not is_elsewhere)
     if not is_known or not _OWNER_AND_NAME.fullmatch(slug):
         raise CodegenieError(
             "The remote `origin` is not a repository on github.com or on your GitLab.",
