@@ -72,14 +72,15 @@ def test_git_gives_the_token_to_no_other_server(github, tmp_path):
     assert [login for _, _, login in other.calls] == [None, None]
 
 
-def test_a_discovered_project_cannot_name_the_token_in_its_settings(github, repo):
+def test_a_discovered_project_cannot_name_the_token_in_its_settings(github, repo, monkeypatch):
+    monkeypatch.setenv("TEMPORAL_API_KEY", "key")
     repo.commit({"package.json": "{}"})
     github.add("acme/app", repo.path)
     (target,) = listing_of("github:acme", Selection(), print).targets
     for clone in (passing_clone(target, "", shallow=True), lasting_clone(target, "")):
         assert expanded("${GITHUB_TOKEN}") == TOKEN
         with clone:
-            assert expanded("${GITHUB_TOKEN}") is None
+            assert (expanded("${GITHUB_TOKEN}"), expanded("${TEMPORAL_API_KEY}")) == (None, None)
             assert remote_tips(target, "")["base_name"] == "main"
 
 

@@ -1,10 +1,10 @@
-"""The forges' tokens, which can be taken out of the environment for a while."""
+"""codegenie's own tokens, which can be taken out of the environment for a while."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_VARIABLES = ("GITHUB_TOKEN", "GH_TOKEN", "GITLAB_TOKEN")
+_VARIABLES = ("GITHUB_TOKEN", "GH_TOKEN", "GITLAB_TOKEN", "TEMPORAL_API_KEY")
 _withheld: dict[str, str] = {}
 
 
