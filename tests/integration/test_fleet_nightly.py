@@ -3,6 +3,7 @@
 import json
 import shutil
 import time
+from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -10,13 +11,19 @@ import pytest
 
 import osv
 import ranked
+from codegenie import CodegenieError
 from codegenie.fleet import attempts, local
+from codegenie.fleet.discovery import Selection, listing_of
+from codegenie.fleet.journal import open_journal
 from codegenie.fleet.last_run import LastRun
 from codegenie.fleet.listing import parse_list
 from codegenie.fleet.plan import FleetPlan, Task
 from codegenie.fleet.reuse import memory
 from codegenie.fleet.work import RunData, perform
+from codegenie.report.as_csv import csv_lines
 from codegenie.report.documents import to_json
+from codegenie.report.documents.fleet import RepositoryDocument
+from codegenie.report.standing import standing
 from codegenie.scan import ignores
 from codegenie.text import ignore
 from fleets import (
@@ -24,10 +31,11 @@ from fleets import (
     bare_remote,
     fleet,
     one_breaks_both,
+    stored_outcome,
     vulnerable_copies,
     write_list,
 )
-from forges import SLUG, hosting
+from forges import SLUG, GitHub, hosting, serving
 from npm_files import project, release
 from support import Repo, codegenie
 from upgrades import BRANCH, new_world
@@ -265,6 +273,92 @@ def test_retry_redoes_what_failed_or_was_inconclusive_and_keeps_the_rest(tmp_pat
     _, after = fleet(*command, "--retry", "--set", "scan.exclude=['sub']")
     assert ([one["exit_code"] for one in after], after[0]) == ([1, 0, 0], before[1])
     assert [one["exit_code"] for one in fleet(*command)[1]] == [0, 3, 0]
+
+
+def finish(listing, data, **flags):
+    plan = FleetPlan(action="scan", timeout_s=300, advisories=str(data), **flags)
+    last = LastRun.of(plan, "-", listing)
+    with open_journal("key", listing, ignore) as journal:
+        journal.keep(last.outcomes())
+        for position in journal.missing():
+            journal.add(position, stored_outcome("scan"))
+        last.replace_with(journal)
+    return plan
+
+
+def test_retry_says_how_old_its_results_are_and_keeps_none_past_30_days(
+    tmp_path, data, monkeypatch
+):
+    listing, day = parse_list("a\nb", tmp_path), 24 * 3600
+    for now, retry in ((day, False), (25 * day, True)):
+        monkeypatch.setattr(time, "time", lambda now=now: now)
+        plan = finish(listing, data, retry=retry)
+    (note,) = LastRun.of(plan, "-", listing).notes
+    assert "did not check 2 of 2 repositories again. Their results go back to 1970-01-02" in note
+    monkeypatch.setattr(time, "time", lambda: 32 * day)
+    with pytest.raises(CodegenieError, match="no finished run"):
+        LastRun.of(plan, "-", listing)
+
+
+def test_retry_takes_no_result_from_a_run_that_has_finished_meanwhile(tmp_path, data):
+    listing = parse_list("a\nb", tmp_path)
+    last = LastRun.of(replace(finish(listing, data), retry=True), "-", listing)
+    finish(parse_list("b\na", tmp_path), data)
+    with pytest.raises(CodegenieError, match="just finished"):
+        list(last.outcomes())
+
+
+@pytest.mark.parametrize(("cores", "listed", "share"), [(9, 5, "3"), (2, 5, "1"), (9, 1, "9")])
+def test_each_job_gets_its_share_of_the_cores(tmp_path, monkeypatch, cores, listed, share):
+    given = set()
+
+    def instead_of_a_worker(argv, env, **_):
+        given.add(env["CODEGENIE_CORES"])
+        raise CodegenieError("Not started.")
+
+    monkeypatch.setenv("CODEGENIE_CORES", str(cores))
+    monkeypatch.setattr("codegenie.fleet.process.run", instead_of_a_worker)
+    listing = parse_list("\n".join(map(str, range(listed))), tmp_path)
+    plan = FleetPlan(action="scan", timeout_s=60)
+    with open_journal("key", listing, ignore) as journal, pytest.raises(CodegenieError):
+        local._work_through(journal, "key", plan, listing, jobs=3)
+    assert given == {share}
+
+
+def test_min_confidence_holds_in_a_fleet_and_no_weaker_result_is_reused_for_it(tmp_path):
+    with new_world(tmp_path) as world:
+        (repo,) = vulnerable_copies(world, 1, {"test.js": ""})
+        command = "fix", write_list(tmp_path, repo), "--advisories", world.advisories
+        assert fleet(*command)[0] == 0
+        code, (strict,) = fleet(*command, "--min-confidence", "high")
+    reasons = [left["reason"] for left in strict["result"]["remaining"]]
+    assert (code, reasons, strict["result"]["branch"]) == (3, ["low_confidence"], None)
+
+
+def test_a_repository_that_leaves_parts_out_is_not_simply_clean(repo, data):
+    repo.commit(locking("2.0.0") | locking("1.0.0", "api/"))
+    repo.write({"codegenie.toml": "[scan]\nexclude = ['api']\n", ".gitmodules": ""})
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{'a' * 40},lib")
+    reported = RepositoryDocument("app", 0, run(repo.path, data).result, None)
+    assert standing(reported) == ("clean", "some folders were left out")
+    assert [line.split(",")[1] for line in csv_lines([reported])][1:] == ["not_scanned"] * 2
+
+
+def test_a_discovered_repository_with_no_project_is_not_cloned_until_it_changes(
+    repo, tmp_path, data, monkeypatch
+):
+    repo.commit({"README.md": "Words"})
+    plan = FleetPlan(action="scan", timeout_s=60, advisories=str(data))
+    with serving(GitHub, tmp_path / "hosted", monkeypatch) as github, RunData(plan) as shared:
+        github.add("acme/docs", repo.path)
+        task = Task("run", plan, *listing_of("github:acme", Selection(), ignore).targets)
+        assert perform(task, "", shared).no_project
+        with monkeypatch.context() as patch:
+            patch.delattr("codegenie.fleet.clones.clone")
+            assert perform(task, "", shared).no_project
+        repo.commit(locking("1.0.0"))
+        repo.git("push", str(github.remotes["acme/docs"]), "main")
+        assert perform(task, "", shared).exit_code == 1
 
 
 def test_a_failed_clone_gets_four_attempts_and_holds_up_no_other(tmp_path, data, monkeypatch):

@@ -6,10 +6,11 @@ import re
 
 import pytest
 
-from fleets import write_list
+from fleets import one_breaks_both, write_list
 from npm_files import project, release
 from osv import record, write_zip
 from support import codegenie
+from upgrades import new_world
 
 
 def lock(folder, *packages):
@@ -49,6 +50,8 @@ def test_a_fleet_is_compared_with_its_last_run_under_the_same_filters(tmp_path, 
 
     lock(tmp_path / "shop", "b")
     assert since_the_last_run(run(*scan, "--format", "html")) == "0 new 1 gone"
+    retried = run(*scan, "--format", "html", "--retry").stdout
+    assert '<p class="notice">--retry did not check 1 of 2 repositories again.' in retried
 
 
 def test_a_history_folder_goes_from_one_machine_to_the_next(tmp_path, run):
@@ -58,3 +61,14 @@ def test_a_history_folder_goes_from_one_machine_to_the_next(tmp_path, run):
     lock(tmp_path / "shop", "a", "b")
     done = run(*scan, state="second")
     assert (done.returncode, since_the_last_run(done)) == (1, "1 new 0 gone")
+
+
+def test_a_real_fix_reaches_the_page_and_the_csv_with_what_blocks_it(tmp_path):
+    with new_world(tmp_path) as world:
+        fix = "fix", one_breaks_both(world)[0], "--advisories", world.advisories, "--format"
+        env = {"XDG_STATE_HOME": str(tmp_path / "state")}
+        page, table = (codegenie(*fix, form, env=env).stdout for form in ("html", "csv"))
+    rows = [(r["package"], r["status"], r["blocker"]) for r in csv.DictReader(table.split("\n"))]
+    assert rows == [("bad", "blocked", "bad"), ("good", "fixed", "")]
+    assert ">Merge 1 branch<" in page
+    assert ">Upgrade bad to 1.0.1 by hand<" in page

@@ -11,15 +11,10 @@ from codegenie.fleet.journal import Journal
 from codegenie.fleet.listing import ListedRepository, Listing, read_list
 from codegenie.forge.choice import FORGES
 from codegenie.forge.protocol import HostedRepository
+from codegenie.report.fleet_summary import passed_over
 from codegenie.text import Progress, first_few, plural
 
 _OWNERS = {"github": r"\w[\w-]*", "gitlab": r"\w[\w.-]*(/\w[\w.-]*)*"}
-_REASONS = {
-    "archived": "archived",
-    "fork": "forked",
-    "empty": "empty",
-    "topic": "without the topic",
-}
 
 
 @dataclass(frozen=True)
@@ -85,7 +80,7 @@ def _discover(kind: str, owner: str, selection: Selection, say: Progress) -> Lis
     if not forge.api.token:
         variable = forge.api.token_variable
         listing.notes.append(f"{variable} is not set, so only public repositories were listed.")
-    counts = ", ".join(f"{count:,} {_REASONS[why]}" for why, count in listing.left_out.items())
+    counts = passed_over(listing.left_out)
     tally = f"{kind}:{owner} has {plural(len(found), 'repository', 'repositories')}"
     tally += f"; left out {counts}" if counts else ""
     if not listing.targets:

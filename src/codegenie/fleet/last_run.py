@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO
 
 import msgspec
 
@@ -40,6 +41,7 @@ class LastRun:
     since: float | None = None
     kept: dict[int, int] = field(default_factory=dict)
     """By position in today's list, where the line starts that is kept for it."""
+    _index: _Index | None = None
 
     @classmethod
     def of(
@@ -50,27 +52,38 @@ class LastRun:
         name = cache_key(place, selection, plan.flags(but=_REMEDIES + _DATA))
         last = cls(fleet_folder("finished") / name, listing)
         if plan.retry:
-            index = last._index()
+            with last._open() as file:
+                last._index = index = _index_of(file)
             offsets = (index.settled.get(_name(target)) for target in listing.targets)
             last.kept = {position: at for position, at in enumerate(offsets) if at is not None}
             last.since = index.since
         return last
 
-    def _index(self) -> _Index:
+    @property
+    def notes(self) -> list[str]:
+        """A result that is kept must not pass for one of today."""
+        if not self.kept:
+            return []
+        when = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(self.since))
+        return [
+            f"--retry did not check {len(self.kept):,} of {len(self.listing.targets):,} "
+            f"repositories again. Their results go back to {when}, and miss any advisory or "
+            "commit since."
+        ]
+
+    def _open(self) -> IO[bytes]:
         try:
-            with self.path.open("rb") as file:
-                return msgspec.json.decode(b"".join(deque(file, 1)), type=_Index)
-        except (OSError, msgspec.DecodeError):
-            raise CodegenieError(
-                "There is no finished run to retry, of this list and with these filters.",
-                "Add --retry to the command of that run, on the machine where it was given.",
-            ) from None
+            return self.path.open("rb")
+        except OSError:
+            raise _none_to_retry() from None
 
     def outcomes(self) -> Iterator[tuple[int, FleetOutcome]]:
         """Those that are kept, with their positions."""
         if not self.kept:
             return
-        with self.path.open("rb") as file:
+        with self._open() as file:
+            if _index_of(file) != self._index:
+                raise CodegenieError("Another run of this fleet has just finished.", "Retry again.")
             for position, offset in self.kept.items():
                 file.seek(offset)
                 yield position, parse_outcome(json.loads(file.readline())["outcome"])
@@ -85,6 +98,21 @@ class LastRun:
         settled = {_name(targets[position]): at for position, at in journal.settled.items()}
         index = _Index(self.since or time.time(), settled)
         journal.finish(self.path, msgspec.json.encode(index))
+
+
+def _index_of(file: IO[bytes]) -> _Index:
+    with suppress(msgspec.DecodeError):
+        index = msgspec.json.decode(b"".join(deque(file, 1)), type=_Index)
+        if index.since >= time.time() - KEPT_S:
+            return index
+    raise _none_to_retry()
+
+
+def _none_to_retry() -> CodegenieError:
+    return CodegenieError(
+        "There is no finished run to retry, of this list and with these filters, within 30 days.",
+        "Add --retry to the command of that run, on the machine where it was given.",
+    )
 
 
 def _name(target: ListedRepository) -> str:

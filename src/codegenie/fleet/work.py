@@ -9,7 +9,7 @@ from pathlib import Path
 
 from codegenie.advisories.settings import ScanSettings
 from codegenie.errors import CodegenieError
-from codegenie.fleet.clones import passing_clone
+from codegenie.fleet.clones import passing_clone, remote_tips
 from codegenie.fleet.keeping import kept_clone, note_pushed
 from codegenie.fleet.logins import signed_in
 from codegenie.fleet.plan import FleetOutcome, FleetPlan, Task, failure
@@ -41,9 +41,14 @@ class RunData(ExitStack):
 
 def perform(task: Task, login: str, data: RunData) -> FleetOutcome:
     try:
+        if _still_has_no_project(task, login, data):
+            return FleetOutcome(0, None, None, no_project=True, reused=True)
         with ExitStack() as stack:
             work = _scan_unless_known if task.plan.action == "scan" else _fix_unless_known
             return work(task, login, data, stack)
+    except NoProject as found:
+        data.memory.remember_no_project(task.target, found.commit or "")
+        return FleetOutcome(0, None, None, no_project=True)
     except CodegenieError as error:
         return _failure(error)
     except OSError as error:
@@ -52,9 +57,12 @@ def perform(task: Task, login: str, data: RunData) -> FleetOutcome:
         return failure(f"codegenie has a bug: {type(error).__name__}: {error}", "Please report it.")
 
 
+def _still_has_no_project(task: Task, login: str, data: RunData) -> bool:
+    commit = task.target.forge and data.memory.commit_without_project(task.target)
+    return bool(commit) and commit == remote_tips(task.target, login)["base"]
+
+
 def _failure(error: CodegenieError) -> FleetOutcome:
-    if isinstance(error, NoProject):
-        return FleetOutcome(0, None, None, no_project=True)
     return failure(error.problem, error.remedy, transient=isinstance(error, Unreachable))
 
 

@@ -13,6 +13,7 @@ from codegenie.report.standing import (
     Reported,
     Status,
     findings_of,
+    left_out,
     problems,
     reason_for,
     standing,
@@ -53,6 +54,8 @@ def _rows(reported: Reported) -> Iterator[dict[str, Any]]:
         yield {"status": "error", "message": " ".join(problems(reported))}
     for gap in result.unscanned if result else ():
         yield {"status": "not_scanned", "package": gap.package, "message": gap.reason}
+    for note in left_out(result):
+        yield {"status": "not_scanned", "message": note}
     for status, finding in findings_of(result):
         row = {name: getattr(finding, name) for name in FindingDocument.__struct_fields__}
         row |= {"aliases": " ".join(finding.aliases), "via": " > ".join(finding.via)}

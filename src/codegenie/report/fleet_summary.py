@@ -56,12 +56,10 @@ class FleetSummary:
     exit_codes: Counter[int] = field(default_factory=Counter)
     states: Counter[str] = field(default_factory=Counter)
     resumed: int = 0
-    kept: int = 0
-    """How many a retry took over from the last run."""
     left_out: dict[str, int] = field(default_factory=dict)
     """How many repositories discovery passed over, by reason."""
     list_notes: Sequence[str] = ()
-    """What a reader must know of the list itself."""
+    """What a reader must know of the run as a whole."""
     repositories: list[RepositoryLine] = field(default_factory=list)
     spreads: list[Spread] = field(default_factory=list)
     branches: list[FixedBranch] = field(default_factory=list)
@@ -97,14 +95,11 @@ class FleetSummary:
     def asides(self) -> list[str]:
         widest_first = sorted(self.notes.items(), key=lambda note: -len(note[1]))
         earlier = f"{_repositories(self.resumed)} had been done before an interruption."
-        kept = f"Not tried again, and so as the last run left them: {_repositories(self.kept)}."
-        passed_over = (f"{n:,} {_LEFT_OUT.get(why, why)}" for why, n in self.left_out.items())
         return [
             *map(one_line, self.list_notes),
             *(f"In {self._where(names)}: {note}" for note, names in widest_first),
             *([earlier] if self.resumed else []),
-            *([kept] if self.kept else []),
-            *([f"Left out of the list: {', '.join(passed_over)}."] if self.left_out else []),
+            *([f"Left out of the list: {passed_over(self.left_out)}."] if self.left_out else []),
         ]
 
     def _where(self, names: list[str]) -> str:
@@ -133,6 +128,10 @@ def summarise(action: str, repositories: Iterable[Reported], **about: Any) -> Fl
             _add_fix(summary, name, result, reported.branch_at)
     summary.spreads = sorted(spreads.values(), key=_worst_and_widest)
     return summary
+
+
+def passed_over(left_out: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {_LEFT_OUT.get(why, why)}" for why, count in left_out.items())
 
 
 def _line(reported: Reported) -> RepositoryLine:

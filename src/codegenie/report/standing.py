@@ -27,6 +27,7 @@ STATES: dict[State, str] = {
     "clean": "Clean",
 }
 """What needs a person most comes first."""
+_LEAVING_OUT = ("scan.exclude leaves out ", "Submodules that are not checked out: ")
 
 
 class Standing(NamedTuple):
@@ -48,8 +49,14 @@ def standing(reported: Reported) -> Standing:
     if not isinstance(result, FixDocument) and result.findings:
         return Standing("exposed")
     unscanned = plural(len(result.unscanned), "dependency", "dependencies")
-    caveat = f"{unscanned} not scanned" if result.unscanned else ""
-    return Standing("ignored" if result.ignored else "clean", caveat)
+    gaps = [f"{unscanned} not scanned"] if result.unscanned else []
+    gaps += ["some folders were left out"] if left_out(result) else []
+    return Standing("ignored" if result.ignored else "clean", ", ".join(gaps))
+
+
+def left_out(result: ScanOrFix | None) -> list[str]:
+    """The notes on what the scan passed over, which a repository can decide for itself."""
+    return [note for note in (result.notes if result else ()) if note.startswith(_LEAVING_OUT)]
 
 
 def _standing_of_fix(reported: Reported, result: FixDocument) -> Standing | None:

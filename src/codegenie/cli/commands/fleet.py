@@ -197,9 +197,8 @@ def _run(
     if plan.action == "fix":
         separate_branches(listing, plan.branch)
     last = LastRun.of(plan, source, listing, astuple(selection))
-    if last.since:
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(last.since))
-        say(f"Keeping {len(last.kept):,} of {len(listing.targets):,} results, from {when} or later")
+    for note in last.notes:
+        say(note)
     with ExitStack() as stack:
         with live_progress() as progress:
             common: dict[str, Any] = {"say": say, "count": _seldom(progress)}
@@ -226,9 +225,8 @@ def _run(
             plan.action,
             recorder.watch(journal, (t.identity if t.is_url else t.name for t in targets)),
             resumed=0 if temporal else journal.resumed,
-            kept=len(last.kept),
             left_out=listing.left_out,
-            list_notes=listing.notes,
+            list_notes=[*last.notes, *listing.notes],
         )
         changes = pages.record(recorder, amends=plan.retry)
         formats: dict[str, Callable[[FleetSummary], str]] = {

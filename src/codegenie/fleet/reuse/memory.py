@@ -114,6 +114,17 @@ class Memory:
             )
             store_bytes(_GROUP, self._key(target), msgspec.msgpack.encode(record))
 
+    def commit_without_project(self, target: ListedRepository) -> str:
+        """The last at which a clone showed nothing to check. Empty if there is none."""
+        return "" if self._plan.restart else load_bytes(_GROUP, self._bare_key(target)).decode()
+
+    def remember_no_project(self, target: ListedRepository, commit: str) -> None:
+        with suppress(CodegenieError):
+            store_bytes(_GROUP, self._bare_key(target), commit.encode())
+
+    def _bare_key(self, target: ListedRepository) -> str:
+        return cache_key("no project", self._conditions, target.location)
+
     def _key(self, target: ListedRepository) -> str:
         return cache_key(self._flags, ascii(target))
 

@@ -59,6 +59,8 @@ class Overview:
         self.left = tally([row for row in rows if row.status != "fixed"])
         self.unread = [repository for repository in repositories if repository.is_unread]
         self.not_checked = any(r.standing.state == "not_checked" for r in repositories)
+        standings = (repository.standing for repository in repositories)
+        self.clean_with_gaps = sum(state == "clean" and bool(gap) for state, gap in standings)
         self.states = _states(repositories, fixes)
         self.cautions = list(_cautions(changes))
         self.bars = _bars(changes.trend[-CHARTED_RUNS:])

@@ -50,12 +50,14 @@ def html_page(
     environment.globals["status_names"] = STATUSES
     order = list(STATES)
     read = sum(repository.reported.result is not None for repository in gathered)
-    everywhere = [note for note, names in summary.notes.items() if len(names) == read > 1]
+    # A lone project's notes are with its findings, if it has any.
+    shared = summary.notes if read > 1 or not summary.spreads else {}
+    everywhere = [note for note, names in shared.items() if len(names) == read]
     page = environment.from_string(_asset("page.html")).render(
         title=title,
         filters=filters,
         summary=summary,
-        warnings=[*summary.list_notes, *everywhere][:3],
+        warnings=[*summary.list_notes, *everywhere[:3]],
         asides=summary.asides,
         changes=changes,
         repositories=sorted(gathered, key=lambda r: (order.index(r.standing.state), -len(r.rows))),
