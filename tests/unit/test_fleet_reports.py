@@ -53,6 +53,12 @@ def test_where_a_repository_stands(reported, state):
     assert standing(reported).state == state
 
 
+def test_a_fix_whose_bundle_was_not_rebuilt_is_only_partly_fixed():
+    reported = fixed("r", [A], bundles=[fix.BundleDocument("dist/a.js", False, "Build it.")])
+    assert standing(reported).state == "partly_fixed"
+    assert "dist/a.js may still hold" in fleet_text(summarise("fix", [reported]))
+
+
 def steps(*repositories):
     found = next_steps(gather(repositories, Changes(START)))
     return [(step.title, len(step.rows)) for step in found]

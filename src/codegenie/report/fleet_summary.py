@@ -187,6 +187,9 @@ def _add_findings(spreads: dict[tuple[str, str], Spread], name: str, result: Sca
 
 def notes_of(result: ScanOrFix) -> list[str]:
     notes = list(result.notes)
+    if isinstance(result, FixDocument):
+        stale = (bundle for bundle in result.bundles if not bundle.rebuilt)
+        notes += [f"{one.path} may still hold the vulnerable code. {one.message}" for one in stale]
     if isinstance(result, FixDocument) and (gate := result.gate):
         notes += [*gate.notes, *(f"The rule {rule} was waived." for rule in gate.waived)]
         if gate.verdict == "pass" and gate.confidence != "high" and gate.confidence_reason:

@@ -68,6 +68,8 @@ def _standing_of_fix(reported: Reported, result: FixDocument) -> Standing | None
         return Standing("blocked", "a person closed its pull request")
     if result.fixed and reported.error:
         return Standing("blocked", "its branch could not be published")
+    if result.fixed and not all(bundle.rebuilt for bundle in result.bundles):
+        return Standing("partly_fixed", "a committed bundle may still hold the old code")
     if result.fixed:
         caveat = "no pull request yet, as --max-prs was reached" * reported.pull_request_held
         return Standing("partly_fixed" if result.remaining else "fixed", caveat)
