@@ -64,6 +64,12 @@ min_confidence_option = click.option(
     default="low",
     help="A pass with less confidence than this becomes inconclusive.",
 )
+upgrade_confidence_option = click.option(
+    "--min-confidence",
+    type=click.Choice(LEVELS),
+    default="low",
+    help="Leave out the upgrades that the tests say less about than this, and list them.",
+)
 advisories_option = click.option(
     "--advisories",
     type=click.Path(path_type=Path),

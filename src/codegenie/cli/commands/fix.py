@@ -15,7 +15,6 @@ from codegenie.report.cyclonedx import cyclonedx
 from codegenie.report.fix_markdown import fix_markdown
 from codegenie.report.fix_text import fix_text
 from codegenie.report.openvex import openvex
-from codegenie.trust.confidence import LEVELS
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
@@ -40,12 +39,7 @@ def _seconds(_context: click.Context, _flag: click.Parameter, text: str | None) 
     is_flag=True,
     help="Go on without a check that can't run at the base. The branch is marked as unproven.",
 )
-@click.option(
-    "--min-confidence",
-    type=click.Choice(LEVELS),
-    default="low",
-    help="Leave out the upgrades that the tests say less about than this, and list them.",
-)
+@options.upgrade_confidence_option
 @click.option(
     "--time-limit",
     callback=_seconds,

@@ -36,7 +36,6 @@ from codegenie.report.fleet_summary import FleetSummary, summarise
 from codegenie.report.fleet_text import fleet_text
 from codegenie.report.github import log_safe_json
 from codegenie.text import Progress, plural
-from codegenie.trust.confidence import LEVELS
 
 _jobs_option = click.option(
     "--jobs",
@@ -114,12 +113,7 @@ def scan(**flags: Any) -> None:
     is_flag=True,
     help="Go on without a check that can't run at a base. That branch is marked as unproven.",
 )
-@click.option(
-    "--min-confidence",
-    type=click.Choice(LEVELS),
-    default="low",
-    help="Leave out the upgrades that the tests say less about than this, and list them.",
-)
+@options.upgrade_confidence_option
 @click.option(
     "--branch", default=DEFAULT_BRANCH, show_default=True, metavar="NAME", help="What to write."
 )
