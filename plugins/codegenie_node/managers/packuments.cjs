@@ -40,6 +40,7 @@ function release(name, version, manifest, published) {
       .replace(/(\.git)?\/*(#.*)?$/, "").replace(/\/tree\/.*/, "").split(/[/:]/).slice(-2).join("/"),
     typescript: text(manifest.typeScriptVersion) ??
       ((manifest.types || manifest.typings) && text(manifest.devDependencies?.typescript) || null),
+    typed: Boolean(manifest.types || manifest.typings) || /"types"/.test(JSON.stringify(exports ?? null)),
     attested: Boolean(dist?.attestations?.provenance),
     manifest: {
       ...fields,

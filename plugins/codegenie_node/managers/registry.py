@@ -50,6 +50,8 @@ class Release(msgspec.Struct, eq=False, gc=False):
     """Whether the registry has a statement of its provenance."""
     repository: str | None = None
     """Its source's owner and name."""
+    typed: bool = False
+    """Whether it names declarations of its own."""
     typescript: str | None = None
     """The version or range of TypeScript that its declarations were written for."""
     manifest: msgspec.Raw = msgspec.Raw(b"{}")

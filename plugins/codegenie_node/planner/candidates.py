@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from codegenie import ScanFinding
 from codegenie.ext import Move, Obstacle, Refused, Upgrade
 from codegenie_node.managers.registry import Release
-from codegenie_node.planner.companions import with_companions
+from codegenie_node.planner.companions import with_companions, with_types_retired
 from codegenie_node.planner.obstacles import Stuck
 from codegenie_node.planner.picker import closures, pickers_for
 from codegenie_node.planner.remedies import Pin, Remedies, Remedy
@@ -47,9 +47,13 @@ class UpgradeCandidates:
                 good = {key: list(filter(self._in_line, good[key])) for key in good}
             for remedy in self._helpful(good, wanted - rest):
                 try:
-                    yield self._upgrade(with_companions(remedy, self.remedies), wanted - rest)
+                    group = with_companions(remedy, self.remedies)
                 except Refused as refusal:
                     self._refusal = self._refusal or refusal.obstacle
+                    continue
+                yield self._upgrade(group, wanted - rest)
+                if retired := with_types_retired(group, self.remedies):
+                    yield self._upgrade(retired, wanted - rest)
 
     def obstacle(self, finding: ScanFinding) -> Obstacle:
         """Why no upgrade is left for it, once all have been asked for."""

@@ -94,6 +94,15 @@ def test_types_follow_a_major_upgrade_unless_they_are_a_stub(types, follows):
     assert project.offers("a@1.0.0") == [f"major: a from 1.0.0 to 2.3.1{follows}"]
 
 
+@pytest.mark.parametrize(("typed", "count"), [(True, 2), (False, 1)])
+def test_types_give_way_next_once_the_package_brings_its_own(typed, count):
+    manifest = needs(a="^1.0.0") | {"devDependencies": {"@types/a": "^1.0.0"}}
+    published = {"a@2.3.1": {"typed": typed}, "@types/a@1.9.9": {"dependencies": {"a": "*"}}}
+    project = Project(manifest, {"a@1.0.0": {}, "@types/a@1.0.0": {}}, published, BUG)
+    plain = "major: a from 1.0.0 to 2.3.1"
+    assert project.offers("a@1.0.0") == [plain, f"{plain}, @types/a from 1.0.0 to 1.9.9"][:count]
+
+
 def test_a_host_goes_further_if_its_plugin_skipped_that_version():
     published = {"a@2.0.0": {}, "a@3.0.0": {}, "plugin@2.0.0": {"peers": {"a": "^3.0.0"}}}
     assert Project(BOTH, PLUGIN, published, BUG).offers("a@1.0.0") == [
