@@ -127,3 +127,19 @@ def test_the_order_of_union_members_never_matters(tree, random):
         return node[0] % " | ".join(random.sample(list(map(written, node[1])), len(node[1])))
 
     assert sort_unions(written(tree)) == sort_unions(written(tree))
+
+
+@pytest.mark.parametrize(
+    "way",
+    [
+        "node_modules/.pnpm/a@{}/",
+        "node_modules/.bun/a@{}/",
+        ".yarn/cache/a-npm-{}.zip/",
+        "node_modules/parent-{}/",
+    ],
+)
+def test_an_old_error_in_a_package_stays_old_when_its_folder_changes(way):
+    old, new = (error(path=f"{way.format(v)}node_modules/a/a.d.ts") for v in ("1.0.0", "1.0.1"))
+    other = error(path=f"{way.format('1.0.1')}node_modules/b/a.d.ts")
+    assert new_errors([old], [new]) == []
+    assert new_errors([old], [other]) == [other]

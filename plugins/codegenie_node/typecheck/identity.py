@@ -21,8 +21,8 @@ _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*+"|=>|[\w$.]+|\S""")
 _PATH = re.compile(
     r"""(?<=import\(")[^"]+|(?<=['"])(?:\.\.?|\.yarn|node_modules)/[^'"]+|(?<='")[^"]*/[^"]+"""
 )
-# Under Plug'n'Play, the way to a package's files has its version in it.
-_ARCHIVE = re.compile(r"^(.*\.zip|\.yarn/unplugged/[^/]+)/(?=node_modules/)")
+# The way to a package holds its version under pnpm, Bun and Plug'n'Play, and moves with hoisting.
+_WAY_TO_PACKAGE = re.compile(r"^.*/(?=node_modules/)")
 _TRUNCATED = re.compile(r"\.\.\. \d+ more \.\.\.|\.\.\.'")
 _OBJECT_TYPE = re.compile(r"\{[^{}]*\}")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
@@ -51,7 +51,7 @@ def new_errors(
 
     def path(error: Diagnostic) -> str | None:
         found = old_paths.get(id(error), error.path)
-        return found and _ARCHIVE.sub("", found)
+        return found and _WAY_TO_PACKAGE.sub("", found)
 
     def same_spot(error: Diagnostic) -> Hashable | None:
         if not error.source or not (reworded or _TRUNCATED.search(error.message)):
