@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from codegenie import ScanFinding
 from codegenie.ext import Move, Obstacle, Refused, Upgrade
 from codegenie_node.managers.registry import Release
-from codegenie_node.planner.companions import with_companions, with_types_retired
+from codegenie_node.planner.companions import with_companions
 from codegenie_node.planner.obstacles import Stuck
 from codegenie_node.planner.picker import closures, pickers_for
 from codegenie_node.planner.remedies import Pin, Remedies, Remedy
+from codegenie_node.planner.second_tries import second_tries
 from codegenie_node.planner.text_edits import range_of
 from codegenie_node.project.semver import line_of, satisfies
 
@@ -52,8 +53,8 @@ class UpgradeCandidates:
                     self._refusal = self._refusal or refusal.obstacle
                     continue
                 yield self._upgrade(group, wanted - rest)
-                if retired := with_types_retired(group, self.remedies):
-                    yield self._upgrade(retired, wanted - rest)
+                for larger in second_tries(group, self.remedies):
+                    yield self._upgrade(larger, wanted - rest)
 
     def obstacle(self, finding: ScanFinding) -> Obstacle:
         """Why no upgrade is left for it, once all have been asked for."""

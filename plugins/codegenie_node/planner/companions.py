@@ -177,40 +177,21 @@ def _types(remedy: Remedy, remedies: Remedies) -> Iterator[Pin]:
         name, line = pin.use.edge.name, line_of(pin.release.version)
         if not pin.use.direct or line == line_of(graph.packages[pin.use.target].version):
             continue
-        for key in graph.copies[_types_of(name)]:
+        for key in graph.copies[types_of(name)]:
             good = [r for r in remedies.policy.successors(graph, key) if line_of(r.version) == line]
             # A deprecated one is a stub for a package that now brings its own types.
             good = [release for release in good if not release.deprecated]
             minor = pin.release.version.split(".")[1]
             described = [release for release in good if release.version.split(".")[1] == minor]
             if good and line_of(graph.packages[key].version) != line:
-                yield from _pins_beside(pin, key, (described or good)[0], graph)
+                yield from pins_beside(pin, key, (described or good)[0], graph)
 
 
-def with_types_retired(remedy: Remedy, remedies: Remedies) -> Remedy | None:
-    """A package that begins to bring its own types may clash with those that stood in for them.
-
-    DefinitelyTyped then publishes an empty stub, which only depends on the package.
-    """
-    graph = remedies.graph
-    pins: list[Pin] = []
-    for pin in remedy.pins:
-        name, old = pin.use.edge.name, graph.release(pin.use.target)
-        if pin.use.direct and pin.release.typed and old and not old.typed:
-            for key in graph.copies[_types_of(name)]:
-                later = remedies.policy.successors(graph, key)
-                if later and later[-1].needs == {name: "*"}:
-                    pins += _pins_beside(pin, key, later[-1], graph)
-    in_range = all(graph.wanted(pin.use).admits(pin.release.version) for pin in pins)
-    retired = remedy | Remedy("lockfile" if in_range else "direct", tuple(pins))
-    return retired if pins and retired.recipe in remedies.recipes else None
-
-
-def _types_of(name: str) -> str:
+def types_of(name: str) -> str:
     return f"@types/{name.removeprefix('@').replace('/', '__')}"
 
 
-def _pins_beside(pin: Pin, key: str, release: Release, graph: Graph) -> list[Pin]:
+def pins_beside(pin: Pin, key: str, release: Release, graph: Graph) -> list[Pin]:
     """For the root's uses of a copy, and those of the workspace that `pin` is for."""
     direct = (use for use in graph.uses[key] if use.direct)
     return [Pin(use, release) for use in direct if use.owner in ("", pin.use.owner)]

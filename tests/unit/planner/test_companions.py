@@ -103,6 +103,19 @@ def test_types_give_way_next_once_the_package_brings_its_own(typed, count):
     assert project.offers("a@1.0.0") == [plain, f"{plain}, @types/a from 1.0.0 to 1.9.9"][:count]
 
 
+@pytest.mark.parametrize(("wanted", "count"), [(">=2", 2), (">=1", 1)])
+def test_a_peer_of_what_comes_along_moves_next(wanted, count):
+    published = {
+        "a@2.3.1": {"dependencies": {"inner": "^1.0.0"}},
+        "inner@1.0.0": {"peers": {"host": wanted}},
+        "host@2.0.0": {},
+    }
+    locked = {"a@1.0.0": {}, "host@1.0.0": {}}
+    project = Project(needs(a="^1.0.0", host="^1.0.0"), locked, published, BUG)
+    plain = "major: a from 1.0.0 to 2.3.1"
+    assert project.offers("a@1.0.0") == [plain, f"{plain}, host from 1.0.0 to 2.0.0"][:count]
+
+
 def test_a_host_goes_further_if_its_plugin_skipped_that_version():
     published = {"a@2.0.0": {}, "a@3.0.0": {}, "plugin@2.0.0": {"peers": {"a": "^3.0.0"}}}
     assert Project(BOTH, PLUGIN, published, BUG).offers("a@1.0.0") == [
