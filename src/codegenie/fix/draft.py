@@ -89,11 +89,29 @@ class Drafter:
             while True:
                 due = {*map(subject_of, self.findings(snapshot))} if subjects is None else subjects
                 batch = self.plan(snapshot, set(due) - waiting).upgrades
+                if repeats := self._repeats(start, batch):
+                    self.rejections |= repeats
+                    continue
                 if not any(map(waits, batch)):
                     return batch
                 waiting.update(upgrade.subject for upgrade in batch if waits(upgrade))
 
         return self._drafted(start, next_batch)
+
+    def _repeats(self, start: Snapshot, batch: Sequence[Upgrade]) -> dict[Upgrade, Rejection]:
+        """After a smaller step, those that lead on to the very releases that the gate rejected."""
+        at_start = set(map(subject_of, self.findings(start)))
+        earlier = {
+            _destination(tried.upgrade): tried
+            for tried in self.rejections.values()
+            if tried.obstacle.reason == "gate_failed"
+        }
+        onward = (replace(u, ecosystem=self.ecosystem) for u in batch if u.subject not in at_start)
+        return {
+            upgrade: replace(tried, upgrade=upgrade)
+            for upgrade in onward
+            if upgrade not in self.rejections and (tried := earlier.get(_destination(upgrade)))
+        }
 
     def redraft(self, start: Snapshot, upgrades: Sequence[Upgrade]) -> Draft | None:
         """Those of `upgrades` that can be made on `start`. It leaves `rejections` as they are."""
@@ -160,6 +178,10 @@ class Drafter:
 
 def subject_of(finding: ScanFinding) -> Subject:
     return finding.package, finding.version
+
+
+def _destination(upgrade: Upgrade) -> object:
+    return upgrade.package, frozenset((move.package, move.new) for move in upgrade.moves)
 
 
 def worst_first(findings: Iterable[ScanFinding]) -> list[ScanFinding]:

@@ -72,6 +72,8 @@ class World(Planner):
         self.majors, self.refused, self.broken = set(), set(), set()
         self.side_effects = {}
         """For a release, the files that it also writes."""
+        self.spares = {}
+        """For a release, an advisory that its upgrade does not set out to remove."""
         self.names_culprit = False
         self.misleads = []
         """The releases that every failure points at."""
@@ -134,7 +136,9 @@ class World(Planner):
                     version=old,
                     recipe="major" if name + new in self.majors else "minor",
                     moves=(Move(name, old, new),),
-                    advisories=tuple(self.advisories[name + old]),
+                    advisories=tuple(
+                        a for a in self.advisories[name + old] if a != self.spares.get(name + new)
+                    ),
                 )
                 for new in self.releases[name]
                 if new > old

@@ -203,3 +203,13 @@ def test_under_a_time_limit_a_run_that_hangs_is_ended_and_the_others_go_on(world
 def test_a_time_limit_is_above_zero(limit):
     with pytest.raises(CodegenieError, match="more than 0"):
         Clock(limit)
+
+
+def test_a_smaller_step_does_not_lead_on_to_a_rejected_release(world_of):
+    world = world_of("ab")
+    world.advisories |= {"a1": ["A-a", "A-more"], "a2": ["A-more"]}
+    world.releases["a"], world.broken, world.names_culprit = ["3", "2"], {"a3"}, True
+    world.spares = {"a2": "A-more"}
+    loop = world.run()
+    assert (loop.current.moved, reasons(loop)) == ("a2 b2", {"a": "gate_failed"})
+    assert [tried for tried in world.gated + world.rechecked if "a3" in tried] == ["a3 b2"]
