@@ -39,8 +39,8 @@ def test_risky_upgrades_get_commits_of_their_own_which_can_be_dropped_or_left_ou
     upgrades = fix_document(result).upgrades
     assert [(u.package, u.unproven) for u in upgrades] == [
         ("used", False),
+        ("small", False),  # as severe as the next, but imported
         ("idle", True),
-        ("small", False),
     ]
     clone = world.clone()
     revert = ["git", "-C", clone, "revert", "--no-commit", upgrades[0].commit]

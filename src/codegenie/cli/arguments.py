@@ -9,7 +9,7 @@ from codegenie.errors import CodegenieError
 _FREE_TEXT = ("--set", "--base-url", "--model")
 # A login, a query or a fragment. `HEAD@{1}`, `@scope/name` and `name@1.2.3` are none.
 _SUSPECT = re.compile(
-    r"[^/=]@(?!\{|v?\d+\.\d+[\w.-]*$)|:[^/]*@|%40|[?#&;]\w*=|\.\w+/.*[?#]"
+    r"[^/=]@(?!\{|v?\d+(\.\d+[\w.-]*)?$)|:[^/]*@|%40|[?#&;]\w*=|\.\w+/.*[?#]"
     r"|^\w*:?//(?:[^/]*:(?!\d+(/|$))|.*[?#@])",
     re.DOTALL,
 )
