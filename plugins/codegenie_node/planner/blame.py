@@ -12,6 +12,7 @@ from typing import NamedTuple
 from codegenie import Finding, Snapshot
 from codegenie.ext import Move, Upgrade
 from codegenie_node.managers.registry import Release
+from codegenie_node.planner.companions import types_of
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.remedies import Pin
 from codegenie_node.project.semver import line_of
@@ -175,7 +176,7 @@ def _origins(text: str) -> dict[str, str]:
 def _twin(name: str) -> str:
     """A package's `@types`, or the package that those describe."""
     if not name.startswith("@types/"):
-        return f"@types/{name.removeprefix('@').replace('/', '__')}"
+        return types_of(name)
     described = name.removeprefix("@types/")
     return f"@{described.replace('__', '/')}" if "__" in described else described
 

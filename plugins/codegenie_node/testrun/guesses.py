@@ -9,6 +9,7 @@ from pathlib import Path
 from codegenie import GateContext, TrustSignal
 from codegenie.ext import plural
 from codegenie_node.managers.toolchain import StepFailed
+from codegenie_node.runtime.recall import has_the_bases_files
 from codegenie_node.runtime.side import Sides
 from codegenie_node.settings import TestsSettings
 from codegenie_node.testrun.judge import judge_tests
@@ -26,8 +27,7 @@ def unless_a_guess_hides_a_failure(signal: TrustSignal, context: GateContext) ->
         for found in context.settings.inferred
         if found.setting.startswith(_PREFIX) and "env" in posixpath.basename(found.source)
     }
-    is_patched = context.base.tree_id != context.head.tree_id
-    if not (signal.passed and excused and guessed and is_patched):
+    if not (signal.passed and excused and guessed) or has_the_bases_files(context, context.head):
         return signal
     tests = context.settings[TestsSettings]
     env = {name: value for name, value in tests.env.items() if name not in guessed}

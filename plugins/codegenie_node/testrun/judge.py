@@ -7,6 +7,7 @@ from codegenie import Finding, GateContext, TrustSignal
 from codegenie.ext import plural
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.runtime.hosts import with_refused_hosts
+from codegenie_node.runtime.recall import has_the_bases_files
 from codegenie_node.runtime.side import Sides
 from codegenie_node.testrun import machinery
 from codegenie_node.testrun.causes import finds_no_tests
@@ -43,7 +44,7 @@ def _judge(context: GateContext) -> TrustSignal:
     if good and head.runners and (signal := _against_a_passed_head(context, head)):
         return signal
     # `fix` judges the base against itself, for which one run will do.
-    same = context.base.tree_id == context.head.tree_id and not (late or head.stopped_at_failure)
+    same = has_the_bases_files(context, context.head) and not (late or head.stopped_at_failure)
     try:
         base = head if same else runs.base_here if late else runs.base
     except StepFailed as failure:
