@@ -5,13 +5,14 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
 from codegenie import CodegenieError
-from codegenie.ext import one_line, plural, remove, tail
+from codegenie.ext import cache_key, one_line, plural, remove, tail
 from codegenie_node.managers import watchdog
 from codegenie_node.managers.toolchain import StepFailed, Tools
 from codegenie_node.project.semver import Version, is_version, version_key
@@ -135,14 +136,30 @@ class Registry:
 
     def fetch(self, names: Iterable[str]) -> None:
         """Ask for many at once, since starting Node costs more than a request."""
-        wanted = sorted(set(names) - self._known.keys())
-        if not wanted:
+        if not (wanted := self._unknown(names)):
             return
         if self._postponing:
             raise _Postponed(*wanted)
         with self._answers(wanted, _described(wanted)) as folder:
             for number, name in enumerate(wanted):
-                self._known[name] = _releases_in(folder / f"{number}.json")
+                self._keep(name, folder / f"{number}.json")
+
+    def _unknown(self, names: Iterable[str]) -> list[str]:
+        """Those that no run of this command has looked up."""
+        for name in (new := set(names) - self._known.keys()):
+            if (kept := self._kept / cache_key(name)).exists():
+                self._known[name] = _releases_in(kept)
+        return sorted(new - self._known.keys())
+
+    def _keep(self, name: str, answer: Path) -> None:
+        self._known[name] = _releases_in(answer.rename(self._kept / cache_key(name)))
+
+    @cached_property
+    def _kept(self) -> Path:
+        tools = self._tools
+        folder = (tools.command_scratch or tools.scratch) / f"known-{cache_key(tools.connection)}"
+        folder.mkdir(exist_ok=True)
+        return folder
 
     def contents(self, release: Release) -> Contents | None:
         """What it bundles or shrinkwraps, which only its archive shows. None if that is gone."""
@@ -174,8 +191,7 @@ class Registry:
 
     def fetch_briefly(self, names: Iterable[str]) -> dict[str, str]:
         """Like `fetch`, but it soon gives up. Returns why, for each name that got no answer."""
-        wanted = sorted(set(names) - self._known.keys())
-        if not wanted:
+        if not (wanted := self._unknown(names)):
             return {}
         env = watchdog.environment(self._tools.connection, _BRIEF_SILENCE_S) | _ONE_QUICK_RETRY
         missing = {}
@@ -185,7 +201,7 @@ class Registry:
             for number, name in enumerate(wanted):
                 answer, error = folder / f"{number}.json", folder / f"{number}.error"
                 if answer.exists():
-                    self._known[name] = _releases_in(answer)
+                    self._keep(name, answer)
                 else:
                     code = f" ({one_line(error.read_text(), 40)})" if error.exists() else ""
                     missing[name] = f"the registry gave no answer{code}"

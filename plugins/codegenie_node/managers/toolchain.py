@@ -125,6 +125,7 @@ class Tools:
     log: Path
     cleanup: ExitStack
     progress: Progress
+    command_scratch: Path | None = None
     _packages: dict[tuple[str, ...], Path] = field(default_factory=dict, init=False)
 
     @cached_property

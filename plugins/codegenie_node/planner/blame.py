@@ -21,6 +21,8 @@ from codegenie_node.source.syntax import package_name
 
 _NAME = r"((?:@[\w.-]{1,100}/)?[\w.-]{1,100})"
 _MOVE = re.compile(rf"(?<![\w.@/-]){_NAME} \S{{1,60}} → ")
+_SOLE_MOVE = re.compile(rf"{_NAME} \S{{1,60}} → \S{{1,60}}: ")
+_TYPE_ERROR = re.compile(r"TS\d+")
 _NAMED = re.compile(
     rf"(?<![\w.@/-]){_NAME}@[\^~\">=]{{0,3}}\d"
     rf"|(?i:module|package|resolve|import|require\(|peer) ?['\"`]+{_NAME}"
@@ -67,7 +69,41 @@ class Blame:
         """`footprints` has the names of all that each upgrade brought in or took away."""
         self._snapshot, self._footprints, self._read_graph = snapshot, footprints, read_graph
 
-    def culprits(self, findings: Iterable[Finding]) -> list[Upgrade]:
+    def culprits(self, findings: Iterable[Finding]) -> dict[Upgrade, list[Finding]]:
+        """Each that is the only one to be concerned in a finding, with those findings."""
+        found: dict[Upgrade, list[Finding]] = {}
+        for finding in findings:
+            if len(concerned := self._concerned(finding)) == 1:
+                found.setdefault(concerned.pop(), []).append(finding)
+        return found
+
+    def _concerned(self, finding: Finding) -> set[Upgrade]:
+        """Only where the package itself is at fault. A stack shows no more than who was near."""
+        text, path = finding.message[:_MAX_TEXT], finding.path or ""
+        if (move := _SOLE_MOVE.match(text)) is not None:
+            return self._last_to_move({move[1]})
+        if not _TYPE_ERROR.fullmatch(finding.rule):
+            return set()
+        named = {"".join(groups) for groups in _NAMED.findall(text)} | {*_INSTALLED.findall(text)}
+        if installed := _INSTALLED.findall(path):
+            return self._last_to_move({installed[-1], *named})
+        own = self._own_file(path)
+        used = self._used_at(own, finding.line) if own and finding.line else set()
+        names = {*used, *map(_twin, used)}
+        movers = self._last_to_move(names | named)
+        leaps = _crosses_a_line([m for u in movers for m in u.moves if m.package in names])
+        return movers if leaps and len(used) == 1 else set()
+
+    def _last_to_move(self, names: set[str]) -> set[Upgrade]:
+        """Those that put these packages where they are, and not those that were on the way."""
+        found: set[Upgrade] = set()
+        for name in names:
+            moves = [(u, m) for u in self._footprints for m in u.moves if m.package == name]
+            passed = {move.old for _, move in moves}
+            found |= {u for u, move in moves if move.new not in passed} or self._touching({name})
+        return found
+
+    def suspects(self, findings: Iterable[Finding]) -> list[Upgrade]:
         """For each finding, those that its best lead points at."""
         blamed: set[Upgrade] = set()
         vague: list[list[set[Upgrade]]] = []

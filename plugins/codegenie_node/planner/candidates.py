@@ -1,11 +1,11 @@
 """Every upgrade that would remove a vulnerable release, and why there is none."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from codegenie import ScanFinding
 from codegenie.ext import Move, Obstacle, Refused, Upgrade
 from codegenie_node.managers.registry import Release
-from codegenie_node.planner.companions import with_companions
+from codegenie_node.planner.companions import stale_types, with_companions
 from codegenie_node.planner.obstacles import Stuck
 from codegenie_node.planner.picker import closures, pickers_for
 from codegenie_node.planner.remedies import Pin, Remedies, Remedy
@@ -19,8 +19,14 @@ _MAX_DETOURS = 8
 class UpgradeCandidates:
     """For the findings of one vulnerable release."""
 
-    def __init__(self, remedies: Remedies, findings: Sequence[ScanFinding]) -> None:
+    def __init__(
+        self,
+        remedies: Remedies,
+        findings: Sequence[ScanFinding],
+        rejected: Collection[Upgrade] = (),
+    ) -> None:
         self.remedies, self.findings = remedies, findings
+        self._faults = {(u.subject, u.moves): u.faults for u in rejected}
         self._refusal: Obstacle | None = None
         self.graph, self.policy = remedies.graph, remedies.policy
         self.name, self.version = findings[0].package, findings[0].version
@@ -52,9 +58,19 @@ class UpgradeCandidates:
                 except Refused as refusal:
                     self._refusal = self._refusal or refusal.obstacle
                     continue
-                yield self._upgrade(group, wanted - rest)
-                for larger in second_tries(group, self.remedies):
-                    yield self._upgrade(larger, wanted - rest)
+                yield from self._tries(remedy, group, wanted - rest)
+
+    def _tries(self, core: Remedy, group: Remedy, goal: frozenset[str]) -> Iterator[Upgrade]:
+        """The group and, each time that one has been rejected, what may get round the cause."""
+        pending, seen = [group], set()
+        while pending:
+            group = pending.pop()
+            upgrade = self._upgrade(group, goal)
+            if upgrade.moves not in seen:
+                seen.add(upgrade.moves)
+                yield upgrade
+                if (faults := self._faults.get((upgrade.subject, upgrade.moves))) is not None:
+                    pending += reversed(second_tries(core, group, faults, self.remedies))
 
     def obstacle(self, finding: ScanFinding) -> Obstacle:
         """Why no upgrade is left for it, once all have been asked for."""
@@ -128,6 +144,10 @@ class UpgradeCandidates:
             for use in self.graph.uses[key]
             if key in moved and use.owner not in moved and self.graph.is_bundled(use)
         }
+        notes |= {
+            f"{stale} stays, so the type check saw the declarations of an older version."
+            for stale in stale_types(remedy, self.graph)
+        }
         if remedy.apart:
             notes.add("It gets its own copies of what it needs, so that others keep theirs.")
         return Upgrade(
@@ -140,7 +160,18 @@ class UpgradeCandidates:
             steps=(remedy,),
             crosses_major=any(line_of(move.old) != line_of(move.new) for move in moves),
             overrides_major=any(map(self._overrides_major, remedy.pins)),
+            likeness=self._likeness(remedy),
         )
+
+    def _likeness(self, remedy: Remedy) -> str:
+        """What breaks in one release of a new major version mostly breaks in all of them."""
+        packages = self.graph.packages
+        pins = [pin for pin in remedy.pins if pin.use.direct or pin.override]
+        if all(line_of(p.release.version) == line_of(packages[p.use.target].version) for p in pins):
+            return ""
+        owners = {pin: pin.use.owner if pin.use.direct else packages[pin.use.owner] for pin in pins}
+        parts = {f"{owners[p]}>{p.release.name}{line_of(p.release.version)}" for p in pins}
+        return " ".join(sorted(parts))
 
     def _overrides_major(self, pin: Pin) -> bool:
         graph, new = self.graph, pin.release.version

@@ -13,6 +13,7 @@ from codegenie_node.planner.families import kin_of
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.remedies import Pin, Remedies, Remedy
 from codegenie_node.planner.text_edits import range_of
+from codegenie_node.project.lockfile import LockedPackage
 from codegenie_node.project.semver import intersects, is_newer, line_of, satisfies
 
 _MAX_GROUP = 50
@@ -140,7 +141,7 @@ def _asking_for(key: str, graph: Graph) -> Iterator[tuple[str, str, str]]:
     for use in graph.uses[key]:
         if use.edge.kind == "peer" and not use.direct:
             yield use.owner, use.edge.name, range_of(use.edge.spec)
-        if use.direct and not graph.format.records_peers:
+        if use.direct and not graph.records_peers:
             siblings = [e.target for e in graph.lockfile.importers[use.owner] if e.target]
             locked = {k: p for k in siblings if (p := graph.packages[k]).source == "registry"}
             graph.registry.fetch(package.name for package in locked.values())
@@ -185,6 +186,19 @@ def _types(remedy: Remedy, remedies: Remedies) -> Iterator[Pin]:
             described = [release for release in good if release.version.split(".")[1] == minor]
             if good and line_of(graph.packages[key].version) != line:
                 yield from pins_beside(pin, key, (described or good)[0], graph)
+
+
+def stale_types(remedy: Remedy, graph: Graph) -> Iterator[LockedPackage]:
+    """The project's `@types` that stay behind, while what they describe goes to another line."""
+    moving = {pin.use.target for pin in remedy.pins}
+    for pin in remedy.pins:
+        line = line_of(pin.release.version)
+        leaps = line != line_of(graph.packages[pin.use.target].version)
+        if pin.use.direct and leaps and not pin.release.typed:
+            for key in graph.copies[types_of(pin.use.edge.name)]:
+                is_own = any(use.direct for use in graph.uses[key])
+                if is_own and key not in moving and line_of(graph.packages[key].version) < line:
+                    yield graph.packages[key]
 
 
 def types_of(name: str) -> str:

@@ -39,7 +39,9 @@ class Doubts:
         """Many vulnerable packages may wait for one parent's next major version."""
         leaps = _leaps(upgrade)
         for other in self._rejected if leaps else ():
-            if set() < _leaps(other) <= leaps:
+            # What was refused for one release, such as a dependency's advisory, binds no other.
+            is_telling = other.faults or set(other.moves) <= set(upgrade.moves)
+            if is_telling and set() < _leaps(other) <= leaps:
                 return f"{other} has been rejected already"
         return None
 

@@ -70,6 +70,12 @@ class Graph:
             for edge in package.dependencies:
                 self.uses[edge.target or ""].append(Use(key, False, edge))
 
+    @cached_property
+    def records_peers(self) -> bool:
+        """Old lockfiles have no edges to peers, even where their manager's new ones do."""
+        edges = (edge for package in self.packages.values() for edge in package.dependencies)
+        return self.format.records_peers and any(edge.kind == "peer" for edge in edges)
+
     def versions(self, name: str) -> set[str]:
         """Those that are locked, of a package from a registry."""
         return {self.packages[key].version for key in self.copies[name]}

@@ -104,7 +104,7 @@ class NodePlanner(ext.Planner):
         policy, doubts = self._policy, Doubts(graph, self._policy, rejected)
 
         def choose(group: list[ScanFinding]) -> ext.Upgrade | dict[ScanFinding, ext.Obstacle]:
-            candidates = kind(Remedies(graph, policy, recipes), group)
+            candidates = kind(Remedies(graph, policy, recipes), group, rejected)
             needs_owners = not self._editor.records_ranges or graph.hides_bundles
             owners = graph.owners(candidates.keys) if needs_owners else ()
             self._registry.fetch([candidates.name, *owners])
@@ -147,6 +147,14 @@ class NodePlanner(ext.Planner):
     def suspects(
         self, snapshot: Snapshot, upgrades: Sequence[ext.Upgrade], findings: Sequence[Finding]
     ) -> Sequence[ext.Upgrade]:
+        return self._blame(snapshot, upgrades).suspects(findings)
+
+    def culprits(
+        self, snapshot: Snapshot, upgrades: Sequence[ext.Upgrade], findings: Sequence[Finding]
+    ) -> Mapping[ext.Upgrade, Sequence[Finding]]:
+        return self._blame(snapshot, upgrades).culprits(findings)
+
+    def _blame(self, snapshot: Snapshot, upgrades: Sequence[ext.Upgrade]) -> Blame:
         def graph() -> Graph | None:
             with suppress(ext.Refused):
                 return self._graph(snapshot)
@@ -156,7 +164,7 @@ class NodePlanner(ext.Planner):
             u: {u.package, *(move.package for move in u.moves), *self._footprints.get(u, ())}
             for u in upgrades
         }
-        return Blame(snapshot, footprints, graph).culprits(findings)
+        return Blame(snapshot, footprints, graph)
 
     def learn(self, signals: Mapping[str, TrustSignal]) -> bool:
         signal = signals.get("supply_chain")

@@ -75,6 +75,7 @@ def tools_of(context: RunContext) -> Tools:
         log=context.logs / "download.log",
         progress=context.progress,
         cleanup=context.cleanup,
+        command_scratch=context.command_scratch,
     )
 
 

@@ -11,6 +11,7 @@ from codegenie.errors import CodegenieError
 from codegenie.fix.branch import Branch
 from codegenie.fix.broken import Repairer
 from codegenie.fix.clock import Clock, OutOfTime
+from codegenie.fix.meanwhile import in_foreground
 from codegenie.fix.merge import merged
 from codegenie.fix.project import ProjectFix
 from codegenie.fix.projects import Projects
@@ -123,7 +124,8 @@ def fix_with(
     options: FixOptions, repo: str | os.PathLike[str], repairer: Repairer | None = None
 ) -> FixResult:
     """`fix`, with its arguments as values. A model among them takes the place of `repairer`."""
-    gate, clock = options.gate, Clock(options.time_limit_s)
+    clock = Clock(options.time_limit_s)
+    gate = replace(options.gate, progress=in_foreground(options.gate.progress))
     if gate.advisories is None:
         gate = replace(gate, settings=[*gate.settings, "scan.cve_delta=true"])
     with open_repository(repo) as repository:

@@ -1,15 +1,16 @@
 """Reading a failed gate run: which upgrades to take apart from the rest."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 from codegenie.fix.draft import Draft
 from codegenie.fix.risk import is_major
-from codegenie.gate.narrow import faults_of
+from codegenie.gate.narrow import clues_in, faults_of
 from codegenie.gate.result import VerifyResult
 from codegenie.plugins.hooks import Planner
 from codegenie.plugins.upgrades import Subject, Upgrade
-from codegenie.trust import Finding
+from codegenie.trust import Finding, TrustSignal
 
 _ONE_BY_ONE = 6
 """More suspects than this are halved."""
@@ -21,7 +22,7 @@ Mark = tuple[str, str, str | None, int | None, str]
 def parts_of(planner: Planner, draft: Draft, gate: VerifyResult) -> list[set[Subject]]:
     """For a draft with several subjects, the order to try them in: the likely innocent first."""
     subjects = _subjects(draft.upgrades)
-    named = planner.suspects(draft.snapshot, draft.upgrades, list(_clues(gate)))
+    named = planner.suspects(draft.snapshot, draft.upgrades, list(clues_in(gate)))
     doubted = [upgrade for upgrade in draft.upgrades if upgrade.doubt]
     for guess in (named, doubted, [upgrade for upgrade in draft.upgrades if is_major(upgrade)]):
         suspects = _subjects([upgrade for upgrade in draft.upgrades if upgrade in guess])
@@ -32,6 +33,25 @@ def parts_of(planner: Planner, draft: Draft, gate: VerifyResult) -> list[set[Sub
             return [rest, set(suspects)]
     half = len(subjects) // 2
     return [set(subjects[:half]), set(subjects[half:])]
+
+
+def culprits_in(planner: Planner, draft: Draft, gate: VerifyResult) -> dict[Upgrade, VerifyResult]:
+    """Those that are at fault beyond doubt, each with the result as far as it is about them."""
+    if gate.verdict != "fail":
+        return {}
+    found = planner.culprits(draft.snapshot, draft.upgrades, list(clues_in(gate)))
+    return {upgrade: _with_only(findings, gate) for upgrade, findings in found.items()}
+
+
+def _with_only(findings: Sequence[Finding], gate: VerifyResult) -> VerifyResult:
+    def reduced(signal: TrustSignal) -> TrustSignal:
+        own = [finding for finding in signal.findings if finding in findings]
+        if signal.status != "failed" or len(own) == len(signal.findings):
+            return signal
+        summary = f"{signal.summary}, with {len(own)} traced to this upgrade"
+        return replace(signal, findings=own, summary=summary)
+
+    return replace(gate, signals=tuple(replace(r, signal=reduced(r.signal)) for r in gate.signals))
 
 
 def marks_of(gate: VerifyResult) -> set[Mark]:
@@ -58,9 +78,3 @@ def repeaters(
 
 def _subjects(upgrades: Sequence[Upgrade]) -> list[Subject]:
     return list(dict.fromkeys(upgrade.subject for upgrade in upgrades))
-
-
-def _clues(gate: VerifyResult) -> Iterator[Finding]:
-    for signal in faults_of(gate).values():
-        yield from (finding for finding in signal.findings if not finding.waived)
-        yield Finding("", f"{signal.summary}\n{signal.remedy}")

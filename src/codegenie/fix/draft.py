@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from codegenie.advisories.advisory import ScanFinding
 from codegenie.advisories.priority import urgency
 from codegenie.fix.result import Rejection
+from codegenie.gate.narrow import clues_in
 from codegenie.git import Repository, Snapshot
 from codegenie.plugins.hooks import Planner
 from codegenie.plugins.upgrades import Plan, Refused, Subject, Upgrade
@@ -17,6 +18,7 @@ from codegenie.trust import Finding
 MAX_GATE_RUNS = 5
 """For one subject, whole or narrow. One that gave no verdict counts twice: it may have hung."""
 LOW_CONFIDENCE = "low_confidence"
+_FEW = 2
 
 
 @dataclass(frozen=True)
@@ -67,10 +69,28 @@ class Drafter:
         ]
         if not findings:
             return Plan((), {})
-        return self.planner.plan(snapshot, worst_first(findings), {*self.rejections, *passed_over})
+        rejected = {
+            replace(upgrade, faults=tuple(clues_in(tried.gate))) if tried.gate else upgrade
+            for upgrade, tried in self.rejections.items()
+        }
+        return self.planner.plan(snapshot, worst_first(findings), rejected.union(passed_over))
+
+    def has_upgrades(self, snapshot: Snapshot) -> bool:
+        """The first few subjects mostly tell, with far fewer lookups than all would take."""
+        fixable = (f for f in self.findings(snapshot) if f.fixed_version and self.only.keeps(f))
+        few = list(dict.fromkeys(map(subject_of, fixable)))[:_FEW]
+        return bool(self.plan(snapshot, few).upgrades or self.plan(snapshot).upgrades)
+
+    def _gated(self) -> list[Rejection]:
+        """Without those that only repeat another's rejection."""
+        firsts: dict[object, Rejection] = {}
+        for upgrade, tried in self.rejections.items():
+            if tried.gate:
+                firsts.setdefault((tried.gate.head, _gist(upgrade)), tried)
+        return list(firsts.values())
 
     def _has_had_enough(self, subject: Subject) -> bool:
-        reasons = [tried.obstacle.reason for tried in self.tried(subject) if tried.gate]
+        reasons = [t.obstacle.reason for t in self._gated() if t.upgrade.subject == subject]
         # The next candidate is a larger change, which the same tests would say no more about.
         unproven = any(tried.obstacle.reason == LOW_CONFIDENCE for tried in self.tried(subject))
         return unproven or len(reasons) + reasons.count("inconclusive") >= MAX_GATE_RUNS
@@ -99,18 +119,15 @@ class Drafter:
         return self._drafted(start, next_batch)
 
     def _repeats(self, start: Snapshot, batch: Sequence[Upgrade]) -> dict[Upgrade, Rejection]:
-        """After a smaller step, those that lead on to the very releases that the gate rejected."""
+        """Those that are like one that the gate rejected, or lead on to it after a smaller step."""
         at_start = set(map(subject_of, self.findings(start)))
-        earlier = {
-            _destination(tried.upgrade): tried
-            for tried in self.rejections.values()
-            if tried.obstacle.reason == "gate_failed"
-        }
-        onward = (replace(u, ecosystem=self.ecosystem) for u in batch if u.subject not in at_start)
+        failed = (t for t in reversed(self._gated()) if t.obstacle.reason == "gate_failed")
+        earlier = {_gist(tried.upgrade): tried for tried in failed}
         return {
-            upgrade: replace(tried, upgrade=upgrade)
-            for upgrade in onward
-            if upgrade not in self.rejections and (tried := earlier.get(_destination(upgrade)))
+            upgrade: _repeated(tried, upgrade)
+            for upgrade in (replace(upgrade, ecosystem=self.ecosystem) for upgrade in batch)
+            if upgrade.likeness or upgrade.subject not in at_start
+            if upgrade not in self.rejections and (tried := earlier.get(_gist(upgrade)))
         }
 
     def redraft(self, start: Snapshot, upgrades: Sequence[Upgrade]) -> Draft | None:
@@ -181,7 +198,19 @@ def subject_of(finding: ScanFinding) -> Subject:
 
 
 def _destination(upgrade: Upgrade) -> object:
-    return upgrade.package, frozenset((move.package, move.new) for move in upgrade.moves)
+    return frozenset((move.package, move.new) for move in upgrade.moves)
+
+
+def _gist(upgrade: Upgrade) -> object:
+    return upgrade.likeness or (upgrade.package, _destination(upgrade))
+
+
+def _repeated(tried: Rejection, upgrade: Upgrade) -> Rejection:
+    obstacle = tried.obstacle
+    if _destination(upgrade) != _destination(tried.upgrade):
+        message = f"it is much like {tried.upgrade}, and {obstacle.message}"
+        obstacle = replace(obstacle, message=message)
+    return Rejection(upgrade, obstacle, tried.gate)
 
 
 def worst_first(findings: Iterable[ScanFinding]) -> list[ScanFinding]:

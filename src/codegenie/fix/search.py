@@ -1,14 +1,15 @@
 """Finding the upgrades that pass together, in few whole runs of the gate.
 
-All go through the gate at once. If that fails, narrow runs sort them: first the likely innocent,
-then each suspect, then the next candidates of all that were rejected. What is cleared goes through
-the whole gate again.
+All go through the gate at once. If that fails, those that are at fault beyond doubt give way to
+their next candidates. With no such clue, narrow runs sort them: first the likely innocent, then
+each suspect, then the next candidates of all that were rejected. What is cleared goes through the
+whole gate again.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from codegenie.fix.blame import Mark, marks_of, parts_of, repeaters
+from codegenie.fix.blame import Mark, culprits_in, marks_of, parts_of, repeaters
 from codegenie.fix.broken import signals_of, why_not_passed
 from codegenie.fix.draft import Draft, Drafter, describe
 from codegenie.fix.gates import cannot_judge
@@ -42,6 +43,16 @@ class Search:
     """Rejected because a batch failed with them, and a narrow run without them did not."""
     _marks: dict[Subject, set[Mark]] = field(default_factory=dict)
     _unsteady: set[Subject] = field(default_factory=set)
+    _traced: set[Mark] = field(default_factory=set)
+    """The faults for which an upgrade was rejected with no run of its own."""
+    _before_tracing: dict[Upgrade, Rejection] = field(default_factory=dict)
+    _traces_mislead: bool = False
+    _prepared: tuple[Draft | None, dict[Upgrade, Rejection]] | None = None
+
+    def prepare(self) -> None:
+        """Make the first draft. Nothing comes of it until `run`, so it may be dropped."""
+        own = replace(self.drafter, rejections=dict(self.drafter.rejections))
+        self._prepared = own.draft(self.loop.branch.plain, waits=self.waits), own.rejections
 
     def run(self) -> None:
         """Raises Stopped and OutOfTime."""
@@ -50,9 +61,8 @@ class Search:
             if self._cleared and (gates.time_is_short or len(self._unsteady) >= _MOST_UNSTEADY):
                 self._prove(self._cleared)
             subjects = self._pending.pop() if self._pending else None
-            start = self._cleared.snapshot if self._cleared else self.loop.branch.plain
             with gates.clock.enforced():
-                draft = self.drafter.draft(start, subjects, waits=self.waits)
+                draft = self._draft(subjects)
             whole, self._prove_next = self._prove_next or gates.time_is_short, False
             if draft and self._failure and (self._cleared or not whole):
                 self._probe(draft, self._failure)
@@ -62,6 +72,13 @@ class Search:
                 self._prove(self._cleared)
             elif subjects is None:
                 return
+
+    def _draft(self, subjects: set[Subject] | None) -> Draft | None:
+        if self._prepared:
+            (draft, self.drafter.rejections), self._prepared = self._prepared, None
+            return draft
+        start = self._cleared.snapshot if self._cleared else self.loop.branch.plain
+        return self.drafter.draft(start, subjects, waits=self.waits)
 
     def _prove(self, draft: Draft) -> None:
         loop, was_cleared, self._cleared = self.loop, self._cleared is not None, None
@@ -97,6 +114,10 @@ class Search:
             self._pending.append(subjects)
         elif len(subjects) == 1 and (with_chores or (self._failure and self._is_unsteady(gate))):
             self._pending.append(subjects)
+        elif culprits := self._trace(draft, gate):
+            # One that has failed before is likely to fail again, which a narrow run shows sooner.
+            counts = (len([t for t in self.drafter.tried(u.subject) if t.gate]) for u in culprits)
+            self._prove_next = not self._pending and max(counts) == 1
         else:
             is_first = not self._pending
             self._blame(draft, gate)
@@ -126,8 +147,26 @@ class Search:
             self._cleared = Draft(draft.snapshot, earlier + draft.upgrades)
             return
         self._stop_if_hopeless(gate)
-        if not self.drafter.planner.learn(signals_of(gate)):
+        if not self.drafter.planner.learn(signals_of(gate)) and not self._trace(draft, gate):
             self._blame(draft, gate)
+
+    def _trace(self, draft: Draft, gate: VerifyResult) -> list[Upgrade]:
+        """Rejects those that are at fault beyond doubt, and returns them."""
+        if self._traces_mislead:
+            return []
+        culprits = culprits_in(self.drafter.planner, draft, gate)
+        explained = set().union(*map(marks_of, culprits.values()))
+        if self._traced & (marks_of(gate) - explained):  # a fault has outlived its culprit
+            self._traces_mislead, self.drafter.rejections = True, self._before_tracing
+            self._marks.clear()
+            self._inferred.clear()
+            return []
+        if culprits and not self._traced:
+            self._before_tracing = dict(self.drafter.rejections)
+        self._traced |= explained
+        for upgrade, own in culprits.items():
+            self._reject(self._rejection(upgrade, own))
+        return list(culprits)
 
     def _blame(self, draft: Draft, gate: VerifyResult) -> None:
         first = draft.upgrades[0]

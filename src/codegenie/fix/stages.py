@@ -10,6 +10,7 @@ from codegenie.fix.clock import OutOfTime
 from codegenie.fix.draft import LOW_CONFIDENCE, Drafter, describe, subject_of
 from codegenie.fix.gates import Stopped, cannot_judge
 from codegenie.fix.loop import Chores, Loop
+from codegenie.fix.meanwhile import meanwhile
 from codegenie.fix.result import FixCommit, Rejection
 from codegenie.fix.search import Search
 from codegenie.plugins.upgrades import Obstacle, Upgrade
@@ -43,12 +44,15 @@ def _search(loop: Loop, apart: Collection[str]) -> None:
         return any(f"{move.package}@{move.new}" in apart for move in upgrade.moves)
 
     drafters = loop.drafters.values()
-    if loop.gate is None and any(drafter.plan(loop.current).upgrades for drafter in drafters):
-        _check_base(loop)
-    for drafter in drafters:
+    searches = [Search(loop, drafter, broke_elsewhere) for drafter in drafters]
+    if loop.gate is None and any(drafter.has_upgrades(loop.current) for drafter in drafters):
+        with loop.gates.clock.enforced(), meanwhile(searches[0].prepare):
+            _check_base(loop)
+        loop.checkpoint()
+    for search in searches:
+        search.run()
         if apart:
-            Search(loop, drafter, broke_elsewhere).run()
-        Search(loop, drafter).run()
+            Search(loop, search.drafter).run()
         loop.settle()
 
 
@@ -60,7 +64,6 @@ def _check_base(loop: Loop) -> None:
             f"{own.confidence_reason}. Add checks, or pass --min-confidence {own.confidence}."
         )
         raise Stopped(Obstacle(LOW_CONFIDENCE, message), own)
-    loop.checkpoint()
 
 
 def _do_chores(loop: Loop) -> None:

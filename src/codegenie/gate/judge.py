@@ -76,6 +76,7 @@ def run_context(
         jail=WatchedJail(select_jail(options.jail)) if options.needs_jail else UnusedJail(),
         project=repository.project,
         scratch=Path(tempfile.mkdtemp(dir=repository.scratch, prefix="")),
+        command_scratch=repository.scratch,
         logs=options.logs or new_log_folder(repository.project),
         advisories=options.advisories,
         progress=options.progress,

@@ -3,10 +3,11 @@
 It is asked for with `GateOptions.narrow_to`, and it never passes.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from codegenie.gate.result import SignalResult, VerifyResult
-from codegenie.trust import SignalKind, TrustSignal
+from codegenie.trust import Finding, SignalKind, TrustSignal
 
 _NARROW = SignalKind("narrow")
 _SUMMARY = "only what failed before was checked again"
@@ -17,6 +18,13 @@ def faults_of(earlier: VerifyResult) -> dict[str, TrustSignal]:
     signals = {str(r.kind): r.signal for r in earlier.signals if r.kind != _NARROW}
     failed = {kind: signal for kind, signal in signals.items() if signal.status == "failed"}
     return failed or {k: s for k, s in signals.items() if s.status == "degraded"}
+
+
+def clues_in(result: VerifyResult) -> Iterator[Finding]:
+    """All that those signals say, with each summary as one more finding."""
+    for signal in faults_of(result).values():
+        yield from (finding for finding in signal.findings if not finding.waived)
+        yield Finding("", f"{signal.summary}\n{signal.remedy}")
 
 
 def as_narrow(result: VerifyResult) -> VerifyResult:

@@ -65,6 +65,8 @@ class RunContext:
     scratch: Path
     """A folder that is deleted when the run ends."""
     logs: Path
+    command_scratch: Path | None = None
+    """A folder for all the runs of one command, as `fix` makes several."""
     advisories: Path | None = None
     progress: Progress = ignore
     cleanup: ExitStack = field(default_factory=ExitStack)

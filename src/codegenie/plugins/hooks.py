@@ -164,6 +164,12 @@ class Planner(ABC):
     ) -> Sequence[Upgrade]:
         """Those that a failure points at. A wrong guess costs time, and nothing else."""
 
+    def culprits(
+        self, snapshot: Snapshot, upgrades: Sequence[Upgrade], findings: Sequence[Finding]
+    ) -> Mapping[Upgrade, Sequence[Finding]]:
+        """Those that findings point at beyond doubt, with them. They get no run of their own."""
+        return {}
+
     def cleanup(self, snapshot: Snapshot) -> Cleanup | None:
         """The overrides that `snapshot` no longer needs. None if it needs them all."""
         return None

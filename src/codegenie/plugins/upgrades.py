@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from codegenie.advisories.advisory import ScanFinding
+from codegenie.trust import Finding
 
 Subject = tuple[str, str]
 """A vulnerable release: its package and its version."""
@@ -44,6 +45,10 @@ class Upgrade:
     """It forces on a package a major version that its authors never said it works with."""
     doubt: str | None = field(default=None, compare=False)
     """Why its planner expects the gate to reject it. It is best tried apart from the rest."""
+    likeness: str = field(default="", compare=False)
+    """If the gate rejects it, those that have the same are rejected with no run of their own."""
+    faults: tuple[Finding, ...] = field(default=(), compare=False, repr=False)
+    """What the gate found wrong with it. `fix` fills it in for a planner's `rejected`."""
 
     @property
     def subject(self) -> Subject:

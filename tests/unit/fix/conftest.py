@@ -77,6 +77,10 @@ class World(Planner):
         self.names_culprit = False
         self.misleads = []
         """The releases that every failure points at."""
+        self.traces = {}
+        """For a package, the one that its faults are traced to, if that is in the draft."""
+        self.alike = {}
+        """For a release, its likeness."""
         self.kind = "tests"
         self.scripted = []
         """Signals for the next gate runs, whatever they judge."""
@@ -136,6 +140,7 @@ class World(Planner):
                     version=old,
                     recipe="major" if name + new in self.majors else "minor",
                     moves=(Move(name, old, new),),
+                    likeness=self.alike.get(name + new, ""),
                     advisories=tuple(
                         a for a in self.advisories[name + old] if a != self.spares.get(name + new)
                     ),
@@ -162,6 +167,15 @@ class World(Planner):
         said = " ".join(finding.message for finding in findings).split() * self.names_culprit
         said = self.misleads or said
         return [upgrade for upgrade in upgrades if upgrade.package + upgrade.moves[0].new in said]
+
+    def culprits(self, snapshot, upgrades, findings):
+        found = {
+            upgrade: [
+                f for f in findings if f.path and self.traces.get(f.path[0]) == upgrade.package
+            ]
+            for upgrade in upgrades
+        }
+        return {upgrade: own for upgrade, own in found.items() if own}
 
     def run_gate(self, snapshot, failure):
         (self.rechecked if failure else self.gated).append(snapshot.moved)

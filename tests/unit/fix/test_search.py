@@ -23,7 +23,7 @@ def reasons(loop):
     return {left.finding.package: left.reason for left in outcome(loop, ScanFilter()).remaining}
 
 
-@pytest.mark.parametrize("clues", ["right", "none", "wrong"])
+@pytest.mark.parametrize("clues", ["right", "none", "wrong", "traced"])
 def test_all_that_can_pass_is_kept_within_the_bound_on_whole_runs(world_of, clues):
     for seed in range(60):
         chance = random.Random(seed)
@@ -37,6 +37,7 @@ def test_all_that_can_pass_is_kept_within_the_bound_on_whole_runs(world_of, clue
         world.majors = {f"{name}2" for name in names if chance.random() < 0.15}
         world.names_culprit = clues == "right"
         world.misleads = [f"{chance.choice(names)}2"] * (clues == "wrong")
+        world.traces = {name: name for name in breaking[1:] if clues == "traced"}
         world.needless = chance.choice([None, {"overrides": "0"}])
         loop = world.run()
         bad = world.broken | world.ill_typed
@@ -56,6 +57,55 @@ def test_named_culprits_take_three_whole_runs_and_share_their_next_candidates(wo
     alone = ["d2 e2", "a2 d2 e2", "b2 d2 e2", "c2 d2 e2"]
     assert world.rechecked == [*alone, "a3 b3 c3 d2 e2", "a4 b4 c4 d2 e2", "a4 b4 d2 e2"]
     assert reasons(loop) == {"c": "gate_failed"}
+
+
+def test_upgrades_that_faults_are_traced_to_get_no_run_of_their_own(world_of):
+    world = world_of("abcd")
+    world.releases["a"], world.broken = ["2", "3"], {"a2", "b2"}
+    world.traces = {"a": "a", "b": "b"}
+    loop = world.run()
+    assert (world.gated, world.rechecked) == ([BASE, "a2 b2 c2 d2", "a3 c2 d2"], [])
+    (left,) = outcome(loop, ScanFilter()).rejected
+    assert left.obstacle.message.endswith("a2 b2, with 1 traced to this upgrade.")
+    assert [finding.path for finding in left.gate.signals[-1].signal.findings] == ["b.js"]
+
+
+def test_a_package_that_fails_again_gets_narrow_runs(world_of):
+    world = world_of("ab")
+    world.releases["a"], world.broken, world.traces = list("2345"), {"a2", "a3", "a4"}, {"a": "a"}
+    world.run()
+    assert world.gated == [BASE, "a2 b2", "a3 b2", "a5 b2"]
+    assert world.rechecked == ["a4 b2", "a5 b2"]
+
+
+def test_an_upgrade_comes_back_if_the_fault_that_was_traced_to_it_stays(world_of):
+    world = world_of("abc")
+    world.releases["b"], world.broken, world.traces = ["2", "3"], {"a2"}, {"a": "b"}
+    loop = world.run()
+    assert (loop.current.moved, reasons(loop)) == ("b2 c2", {"a": "gate_failed"})
+
+
+def test_what_is_like_a_rejected_upgrade_is_not_gated_and_uses_up_no_tries(world_of):
+    world = world_of("a")
+    world.releases["a"], world.broken = list("23456789"), {"a2"}
+    world.alike = {f"a{version}": "same" for version in "2345678"}
+    loop = world.run()
+    assert (world.gated, world.rechecked) == ([BASE, "a2", "a9"], ["a9"])
+    second = list(loop.drafters["toy"].rejections.values())[1].obstacle.message
+    assert second.startswith("it is much like a from 1 to 2, and the gate rejected it at tests")
+
+
+def test_the_planner_is_told_what_the_gate_found(world_of, monkeypatch):
+    world, told = world_of("ab"), {}
+    world.broken, world.refused, plan = {"a2"}, {"b2"}, world.plan
+
+    def listening(snapshot, findings, rejected):
+        told.update({upgrade.package: [f.path for f in upgrade.faults] for upgrade in rejected})
+        return plan(snapshot, findings, rejected)
+
+    monkeypatch.setattr(world, "plan", listening)
+    world.run()
+    assert told == {"a": ["a.js", None], "b": []}
 
 
 def test_a_fault_that_no_narrow_run_shows_is_found_with_whole_runs(world_of):

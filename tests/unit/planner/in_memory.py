@@ -1,6 +1,8 @@
 """A project, a registry and advisories that need no process and no network."""
 
 import json
+from dataclasses import replace
+from itertools import islice
 from types import SimpleNamespace
 
 import msgspec
@@ -106,7 +108,7 @@ class Project:
             graph=self.graph, policy=self.policy, root=self.release(root), **defaults | options
         )
 
-    def candidates(self, text, fixed_version=None):
+    def candidates(self, text, fixed_version=None, rejected=()):
         name, version = split_name(text)
         findings = [
             SimpleNamespace(
@@ -114,13 +116,23 @@ class Project:
             )
             for id_ in sorted(self.policy.advisories(name, version))
         ]
-        return UpgradeCandidates(Remedies(self.graph, self.policy, self.recipes), findings)
+        return UpgradeCandidates(
+            Remedies(self.graph, self.policy, self.recipes), findings, rejected
+        )
 
     def upgrade(self, text):
         return next(iter(self.candidates(text)))
 
     def offers(self, text):
         return [f"{upgrade.recipe}: {upgrade}" for upgrade in self.candidates(text)]
+
+    def tries(self, text, *failures):
+        """What is offered in turn, while each is rejected with the next of these findings."""
+        rejected = []
+        for faults in (*failures, ()):
+            left = (u for u in self.candidates(text, rejected=rejected) if u not in rejected)
+            rejected += [replace(upgrade, faults=tuple(faults)) for upgrade in islice(left, 1)]
+        return [f"{upgrade.recipe}: {upgrade}" for upgrade in rejected]
 
     def obstacle(self, text, fixed_version=None):
         candidates = self.candidates(text, fixed_version)

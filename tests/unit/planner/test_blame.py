@@ -39,7 +39,7 @@ def blamed(*findings):
         }
         for name, more in MOVED.items()
     }
-    return [u.package for u in Blame(graph.snapshot, footprints, lambda: graph).culprits(findings)]
+    return [u.package for u in Blame(graph.snapshot, footprints, lambda: graph).suspects(findings)]
 
 
 def stack(*frames):
@@ -89,3 +89,49 @@ def test_a_vague_finding_that_a_culprit_explains_adds_nobody():
 
 def test_a_failure_with_no_lead_blames_nobody():
     assert blamed(Finding("tests-failed", "npm test exited with 1")) == []
+
+
+def traced(finding):
+    steps = [("web", "1.0.0", "1.1.0"), ("web", "1.1.0", "2.0.0"), ("@a/token", "1.0.0", "1.0.1")]
+    footprints = {
+        Upgrade(package=name, version=old, recipe="", moves=(Move(name, old, new),)): {
+            name,
+            *MOVED[name],
+        }
+        for name, old, new in steps
+    }
+    graph = Project(needs(still="*"), LOCKED, files=FILES).graph
+    found = Blame(graph.snapshot, footprints, lambda: graph).culprits([finding])
+    assert all(findings == [finding] for findings in found.values())
+    return [f"{upgrade.package}@{upgrade.moves[0].new}" for upgrade in found]
+
+
+@pytest.mark.parametrize(
+    ("finding", "culprit"),
+    [
+        (Finding("peer-unmet", "@a/token 1.0.0 → 1.0.1: it needs x"), "@a/token@1.0.1"),
+        (Finding("TS1005", "No.", "api/node_modules/web/index.d.ts", 1), "web@2.0.0"),
+        (Finding("TS1005", "No.", "node_modules/brought/index.d.ts", 1), "@a/token@1.0.1"),
+        (Finding("TS2307", "Cannot find module 'web/x'", "node_modules/still/i.d.ts"), "web@2.0.0"),
+        (Finding("TS2339", "No.", "src/app.ts", 5), "web@2.0.0"),
+    ],
+)
+def test_a_fault_in_one_moved_package_or_in_a_use_of_its_new_major_leaves_no_doubt(
+    finding, culprit
+):
+    assert traced(finding) == [culprit]
+
+
+@pytest.mark.parametrize(
+    "finding",
+    [
+        Finding("load-fails", "web 1.0.0 → 2.0.0 (under still): it throws"),
+        Finding("load-fails", "web 1.0.0 → 2.0.0, @a/token 1.0.0 → 1.0.1: it throws"),
+        Finding("test-failed", stack("node_modules/web/i.js:1"), "src/app.ts", 5),
+        Finding("TS2305", "Module 'web' has no such member", "node_modules/brought/i.d.ts", 1),
+        Finding("TS2345", "No.", "src/app.ts", 7),
+        Finding("TS2345", "No.", "node_modules/still/index.d.ts", 1),
+    ],
+)
+def test_any_other_fault_does(finding):
+    assert traced(finding) == []

@@ -94,28 +94,6 @@ def test_types_follow_a_major_upgrade_unless_they_are_a_stub(types, follows):
     assert project.offers("a@1.0.0") == [f"major: a from 1.0.0 to 2.3.1{follows}"]
 
 
-@pytest.mark.parametrize(("typed", "count"), [(True, 2), (False, 1)])
-def test_types_give_way_next_once_the_package_brings_its_own(typed, count):
-    manifest = needs(a="^1.0.0") | {"devDependencies": {"@types/a": "^1.0.0"}}
-    published = {"a@2.3.1": {"typed": typed}, "@types/a@1.9.9": {"dependencies": {"a": "*"}}}
-    project = Project(manifest, {"a@1.0.0": {}, "@types/a@1.0.0": {}}, published, BUG)
-    plain = "major: a from 1.0.0 to 2.3.1"
-    assert project.offers("a@1.0.0") == [plain, f"{plain}, @types/a from 1.0.0 to 1.9.9"][:count]
-
-
-@pytest.mark.parametrize(("wanted", "count"), [(">=2", 2), (">=1", 1)])
-def test_a_peer_of_what_comes_along_moves_next(wanted, count):
-    published = {
-        "a@2.3.1": {"dependencies": {"inner": "^1.0.0"}},
-        "inner@1.0.0": {"peers": {"host": wanted}},
-        "host@2.0.0": {},
-    }
-    locked = {"a@1.0.0": {}, "host@1.0.0": {}}
-    project = Project(needs(a="^1.0.0", host="^1.0.0"), locked, published, BUG)
-    plain = "major: a from 1.0.0 to 2.3.1"
-    assert project.offers("a@1.0.0") == [plain, f"{plain}, host from 1.0.0 to 2.0.0"][:count]
-
-
 def test_a_host_goes_further_if_its_plugin_skipped_that_version():
     published = {"a@2.0.0": {}, "a@3.0.0": {}, "plugin@2.0.0": {"peers": {"a": "^3.0.0"}}}
     assert Project(BOTH, PLUGIN, published, BUG).offers("a@1.0.0") == [
@@ -188,3 +166,9 @@ def test_a_new_release_gets_its_plugins_beside_their_new_host():
     layout.apply(pickers_for(remedy, project.graph, project.policy, ()), set(project.entries))
     versions = {key: entry["version"] for key, entry in layout.entries.items() if key}
     assert versions == {f"node_modules/{name}": "2.0.0" for name in ("top", "a", "plugin")}
+
+
+def test_peers_come_from_the_registry_where_an_old_lockfile_has_none():
+    published = {"a@2.0.0": {}} | {f"plugin@{n}.0.0": {"peers": {"a": f"^{n}.0.0"}} for n in (1, 2)}
+    project = Project(BOTH, {"a@1.0.0": {}, "plugin@1.0.0": {}}, published, BUG)
+    assert project.offers("a@1.0.0") == ["major: a from 1.0.0 to 2.0.0, plugin from 1.0.0 to 2.0.0"]
