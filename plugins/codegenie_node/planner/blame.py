@@ -12,10 +12,10 @@ from typing import NamedTuple
 from codegenie import Finding, Snapshot
 from codegenie.ext import Move, Upgrade
 from codegenie_node.managers.registry import Release
-from codegenie_node.planner.companions import types_of
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.remedies import Pin
 from codegenie_node.project.semver import line_of
+from codegenie_node.project.typings import described_by, types_of
 from codegenie_node.source.graph import ImportGraph
 from codegenie_node.source.syntax import package_name
 
@@ -86,7 +86,7 @@ class Blame:
             return set()
         named = {"".join(groups) for groups in _NAMED.findall(text)} | {*_INSTALLED.findall(text)}
         if installed := _INSTALLED.findall(path):
-            return self._last_to_move({installed[-1], *named})
+            return _riskiest(self._last_to_move({installed[-1], *named}))
         own = self._own_file(path)
         used = self._used_at(own, finding.line) if own and finding.line else set()
         names = {*used, *map(_twin, used)}
@@ -211,10 +211,7 @@ def _origins(text: str) -> dict[str, str]:
 
 def _twin(name: str) -> str:
     """A package's `@types`, or the package that those describe."""
-    if not name.startswith("@types/"):
-        return types_of(name)
-    described = name.removeprefix("@types/")
-    return f"@{described.replace('__', '/')}" if "__" in described else described
+    return described_by(name) if name.startswith("@types/") else types_of(name)
 
 
 def _riskiest(upgrades: set[Upgrade]) -> set[Upgrade]:

@@ -15,6 +15,7 @@ from codegenie_node.planner.remedies import Pin, Remedies, Remedy
 from codegenie_node.planner.text_edits import range_of
 from codegenie_node.project.lockfile import LockedPackage
 from codegenie_node.project.semver import intersects, is_newer, line_of, satisfies
+from codegenie_node.project.typings import types_of
 
 _MAX_GROUP = 50
 
@@ -199,10 +200,6 @@ def stale_types(remedy: Remedy, graph: Graph) -> Iterator[LockedPackage]:
                 is_own = any(use.direct for use in graph.uses[key])
                 if is_own and key not in moving and line_of(graph.packages[key].version) < line:
                     yield graph.packages[key]
-
-
-def types_of(name: str) -> str:
-    return f"@types/{name.removeprefix('@').replace('/', '__')}"
 
 
 def pins_beside(pin: Pin, key: str, release: Release, graph: Graph) -> list[Pin]:

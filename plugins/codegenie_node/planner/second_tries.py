@@ -7,11 +7,12 @@ from dataclasses import replace
 
 from codegenie import Finding
 from codegenie.ext import Refused
-from codegenie_node.planner.companions import pins_beside, types_of, with_companions
+from codegenie_node.planner.companions import pins_beside, with_companions
 from codegenie_node.planner.picker import closures, pickers_for
 from codegenie_node.planner.remedies import Pin, Remedies, Remedy
 from codegenie_node.planner.text_edits import range_of
 from codegenie_node.project.semver import line_of, satisfies, version_key
+from codegenie_node.project.typings import types_of
 
 _INSTALLED = r"node_modules/((?:@[\w.-]{1,100}/)?\w[\w.-]{0,100})/(?:(?!node_modules/)\S){0,300}?"
 _DECLARATION_ERROR = re.compile(

@@ -11,6 +11,7 @@ from codegenie import CodegenieError, Snapshot
 from codegenie.ext import one_line
 from codegenie_node.project.manifest import MANIFEST, manifests
 from codegenie_node.project.spec import parse_spec
+from codegenie_node.project.typings import described_by
 from codegenie_node.source import syntax
 from codegenie_node.source.syntax import package_name
 
@@ -53,11 +54,7 @@ def target_of(snapshot: Snapshot, package: str) -> Target:
         raise CodegenieError(f"There is no {MANIFEST} here.", "Name the project's folder.")
     declared = [item for manifest in manifests(snapshot) for item in manifest.dependencies.items()]
     aliases = {name for name, spec in declared if parse_spec(spec).alias == package}
-    names = {package, *aliases}
-    if package.startswith("@types/"):
-        described = package.removeprefix("@types/")
-        names.add("@" + described.replace("__", "/") if "__" in described else described)
-    return Target(package, frozenset(names))
+    return Target(package, frozenset({package, described_by(package), *aliases}))
 
 
 @dataclass(frozen=True, order=True)

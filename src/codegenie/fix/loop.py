@@ -12,6 +12,7 @@ from codegenie.fix.gates import Gates
 from codegenie.fix.parting import parted
 from codegenie.fix.result import FixCommit, Rejection
 from codegenie.fix.risk import confidence_in, doubt_about
+from codegenie.fix.slowdown import with_slowdowns
 from codegenie.gate.result import VerifyResult
 from codegenie.git import Repository, Snapshot
 from codegenie.plugins.review import Bundle
@@ -111,6 +112,7 @@ class Loop:
     def move(self, branch: Branch, gate: VerifyResult) -> None:
         """What is known is stored first, so that a kill leaves no branch without its record."""
         before = self.branch, self.gate
+        gate = with_slowdowns(gate, self.gates.verdicts.get(self.base.tree_id))
         self.branch, self.gate = branch, replace(gate, head=branch.tip.commit)
         try:
             self.checkpoint()

@@ -1,5 +1,7 @@
 """Which drafts are gated, in what order, and which are kept."""
 
+from dataclasses import replace
+
 import pytest
 
 from codegenie import TrustSignal
@@ -195,3 +197,25 @@ def test_a_finding_that_went_along_to_the_new_version_is_not_fixed(world_of):
     result = outcome(world.run(), ScanFilter())
     assert [finding.package for finding in result.fixed] == ["a"]
     assert [left.finding.version for left in result.remaining] == ["2"]
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "notes"),
+    [
+        (9, 400, ["`tests` took 400 s, and 9 s at the base. Time it by hand before you merge."]),
+        (2, 50, []),
+        (100, 400, []),
+    ],
+)
+def test_a_branch_whose_tests_are_far_slower_says_so_once(world_of, base, head, notes):
+    world = world_of("ab")
+    world.majors, loop = {"b2"}, world.loop()
+
+    def timed(snapshot, failure):
+        gate = world.run_gate(snapshot, failure)
+        took = replace(gate.signals[-1], duration_s=head if snapshot.moved else base)
+        return replace(gate, signals=(took,))
+
+    loop.gates.run = timed
+    stages.run(loop)
+    assert list(loop.gate.notes) == notes

@@ -93,6 +93,7 @@ def test_a_failure_with_no_lead_blames_nobody():
 
 def traced(finding):
     steps = [("web", "1.0.0", "1.1.0"), ("web", "1.1.0", "2.0.0"), ("@a/token", "1.0.0", "1.0.1")]
+    steps += [("deep", "1.0.0", "1.0.1")]
     footprints = {
         Upgrade(package=name, version=old, recipe="", moves=(Move(name, old, new),)): {
             name,
@@ -113,6 +114,7 @@ def traced(finding):
         (Finding("TS1005", "No.", "api/node_modules/web/index.d.ts", 1), "web@2.0.0"),
         (Finding("TS1005", "No.", "node_modules/brought/index.d.ts", 1), "@a/token@1.0.1"),
         (Finding("TS2307", "Cannot find module 'web/x'", "node_modules/still/i.d.ts"), "web@2.0.0"),
+        (Finding("TS2305", "Module 'deep' lacks it", "node_modules/web/i.d.ts"), "web@2.0.0"),
         (Finding("TS2339", "No.", "src/app.ts", 5), "web@2.0.0"),
     ],
 )
@@ -128,7 +130,7 @@ def test_a_fault_in_one_moved_package_or_in_a_use_of_its_new_major_leaves_no_dou
         Finding("load-fails", "web 1.0.0 → 2.0.0 (under still): it throws"),
         Finding("load-fails", "web 1.0.0 → 2.0.0, @a/token 1.0.0 → 1.0.1: it throws"),
         Finding("test-failed", stack("node_modules/web/i.js:1"), "src/app.ts", 5),
-        Finding("TS2305", "Module 'web' has no such member", "node_modules/brought/i.d.ts", 1),
+        Finding("TS2305", "Module 'deep' has no such member", "node_modules/brought/i.d.ts", 1),
         Finding("TS2345", "No.", "src/app.ts", 7),
         Finding("TS2345", "No.", "node_modules/still/index.d.ts", 1),
     ],

@@ -14,6 +14,7 @@ from codegenie_node.managers.download import Downloaded
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.manifest import MANIFEST, manifests
 from codegenie_node.project.paths import is_declaration
+from codegenie_node.project.typings import types_of
 from codegenie_node.runtime.side import Side
 from codegenie_node.source.uses import target_of
 
@@ -81,7 +82,7 @@ class _PackageFiles:
         """Its declarations, or else those of its @types, and how it is loaded."""
         if self._folder is None:
             return {}
-        types = ("@types/" + name.lstrip("@").replace("/", "__") for name in self._names)
+        types = map(types_of, self._names)
         folders = [self._folder, *(modules / name for name in types for modules in self._modules)]
         files = next(filter(None, map(self._declarations, folders)), {})
         return {MANIFEST: entry_points(self._manifest(self._folder)), **files}

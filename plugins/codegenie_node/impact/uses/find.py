@@ -18,6 +18,7 @@ from codegenie_node.impact.uses.scip import Reference, Symbol, parse_symbol
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.project.files import own_files
 from codegenie_node.project.manifest import MANIFEST, Manifest, manifests
+from codegenie_node.project.typings import types_of
 from codegenie_node.runtime.sandbox import Sandbox
 from codegenie_node.runtime.side import Side
 from codegenie_node.source.syntax import MAX_SOURCE_BYTES, SOURCE
@@ -133,7 +134,7 @@ def owners(sandbox: Sandbox, target: Target) -> set[str]:
     Express app are declared in @types/express-serve-static-core.
     """
     projects = manifests(sandbox.snapshot)
-    types = {"@types/" + name.lstrip("@").replace("/", "__") for name in target.imported_as}
+    types = set(map(types_of, target.imported_as))
     installed = [
         manifest
         for project in projects
@@ -141,7 +142,7 @@ def owners(sandbox: Sandbox, target: Target) -> set[str]:
         if (manifest := _installed(sandbox, posixpath.join(project.folder, "node_modules", name)))
     ]
     declared = {name for project in projects for name in project.dependencies}
-    declared |= {f"@types/{name}" for name in (*declared, "node")} | {"typescript"}
+    declared |= {*map(types_of, declared), "@types/node", "typescript"}
     behind = {name for manifest in installed for name in manifest.strings("dependencies")}
     return {manifest.name or target.name for manifest in installed} | (behind - declared)
 

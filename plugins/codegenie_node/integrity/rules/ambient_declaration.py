@@ -5,6 +5,7 @@ import re
 from codegenie_node.integrity.declarations import Declaration, declarations
 from codegenie_node.integrity.patch import Fault, Faults, Patch
 from codegenie_node.project.paths import TYPESCRIPT, is_declaration
+from codegenie_node.project.typings import types_of
 from codegenie_node.source import syntax
 
 _ASSET = re.compile(r"\*.*[.?!](?![cm]?[jt]sx?$)\w+$|^(?!node:)[\w-]+[:!]|\.(s?css|json|svg|wasm)$")
@@ -93,7 +94,7 @@ def _is_upgraded(patch: Patch, declared: Declaration) -> bool:
     return any(
         name in patch.base.dependencies
         and patch.base.dependencies[name] != patch.head.dependencies.get(name)
-        for name in (package, f"@types/{package}")
+        for name in (package, types_of(package))
     )
 
 

@@ -8,6 +8,7 @@ from codegenie_node.integrity.side import SourceSide, is_installed
 from codegenie_node.project.manager_settings import table
 from codegenie_node.project.paths import join
 from codegenie_node.project.spec import parse_spec
+from codegenie_node.project.typings import described_by
 from codegenie_node.source import syntax
 
 _PATCHED_TYPES = re.compile(r"^\+\+\+ .*\.d\.[cm]?ts\b", re.MULTILINE)
@@ -27,7 +28,7 @@ def check(patch: Patch) -> Faults:
             for name, spec in manifest.dependencies.items():
                 specs = base.dependencies.get(name, set())
                 was_remote = specs and not any(parse_spec(old).path for old in specs)
-                typed = name.removeprefix("@types/") in base.dependencies and not specs
+                typed = described_by(name) in base.dependencies and not specs
                 if parse_spec(spec).path and (was_remote or typed):
                     message = f"{name} now comes from the repository ({spec}). {_ADVICE}"
                     yield Fault(message, manifest.path, head.line_with(manifest.path, name))
