@@ -54,6 +54,12 @@ def footprint(graph: Graph, brought: Mapping[Pin, Iterable[Release]]) -> set[str
     return names
 
 
+def sole_mover(finding: Finding) -> str | None:
+    """The package, if the finding starts by naming its move and no other."""
+    move = _SOLE_MOVE.match(finding.message)
+    return move[1] if move else None
+
+
 class _Lead(NamedTuple):
     names: set[str]
     strong: bool = True
@@ -80,8 +86,8 @@ class Blame:
     def _concerned(self, finding: Finding) -> set[Upgrade]:
         """Only where the package itself is at fault. A stack shows no more than who was near."""
         text, path = finding.message[:_MAX_TEXT], finding.path or ""
-        if (move := _SOLE_MOVE.match(text)) is not None:
-            return self._last_to_move({move[1]})
+        if mover := sole_mover(finding):
+            return self._last_to_move({mover})
         if not _TYPE_ERROR.fullmatch(finding.rule):
             return set()
         named = {"".join(groups) for groups in _NAMED.findall(text)} | {*_INSTALLED.findall(text)}

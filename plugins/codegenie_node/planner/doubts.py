@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from codegenie.ext import Upgrade
+from codegenie_node.planner.blame import sole_mover
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.policy import Policy
 from codegenie_node.planner.remedies import Pin, remedy_of
@@ -41,7 +42,9 @@ class Doubts:
         for other in self._rejected if leaps else ():
             # What was refused for one release, such as a dependency's advisory, binds no other.
             is_telling = other.faults or set(other.moves) <= set(upgrade.moves)
-            if is_telling and set() < _leaps(other) <= leaps:
+            named = set(filter(None, map(sole_mover, other.faults)))
+            broken = {leap for leap in _leaps(other) if leap[0] in named} or _leaps(other)
+            if is_telling and set() < broken <= leaps:
                 return f"{other} has been rejected already"
         return None
 

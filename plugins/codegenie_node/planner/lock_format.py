@@ -30,12 +30,14 @@ class Forced:
     by_range: bool = False
     """Whether the parent is selected by the range that it is asked for with, not its version."""
 
-    def takes_parent(self, name: str, version: str, asked: str = "*") -> bool:
-        """Whether it holds under this release."""
+    def takes_parent(self, name: str, version: str, asked: str | None = None) -> bool:
+        """Whether it holds under this release, which was `asked` for with a range if that is known."""
         selector = self.parent_selector.removeprefix("npm:")
         if not selector or not is_range(selector):
             return self.parent in (None, name)
-        fits = intersects(asked, selector) if self.by_range else satisfies(version, selector)
+        fits = (
+            intersects(asked, selector) if self.by_range and asked else satisfies(version, selector)
+        )
         return self.parent == name and fits
 
 

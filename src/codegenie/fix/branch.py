@@ -46,9 +46,11 @@ class Branch:
 
 
 def commit_for(snapshot: Snapshot, upgrades: Sequence[Upgrade], folder: str) -> FixCommit:
-    title = titled(f"Upgrade {upgrades[0]}", folder)
-    if len(upgrades) > 1 or len(title) > _WIDTH:
-        title = titled(f"Upgrade {plural(len(upgrades), 'vulnerable package')}", folder)
+    counted = titled(f"Upgrade {plural(len(upgrades), 'vulnerable package')}", folder)
+    first, *others = upgrades[0].moves
+    wordings = [upgrades[0], f"{first}, with {plural(len(others), 'other package')}", first]
+    titles = (titled(f"Upgrade {wording}", folder) for wording in wordings if len(upgrades) == 1)
+    title = next((title for title in titles if len(title) <= _WIDTH), counted)
     alone = any(map(stands_alone, upgrades))
     return FixCommit(snapshot.commit, title, "alone" if alone else "together", tuple(upgrades))
 

@@ -6,13 +6,13 @@ import pytest
 
 from codegenie import CodegenieError
 from codegenie.fix import stages
-from codegenie.fix.branch import message_of
+from codegenie.fix.branch import commit_for, message_of
 from codegenie.fix.outcome import outcome
 from codegenie.fix.result import FixCommit
 from codegenie.fix.resume import resume
 from codegenie.fix.risk import confidence_in, stands_alone
 from codegenie.plugins.review import Bundle
-from codegenie.plugins.upgrades import Upgrade
+from codegenie.plugins.upgrades import Move, Upgrade
 from codegenie.scan.findings import ScanFilter
 
 BASE = ""
@@ -212,3 +212,10 @@ def test_nor_does_a_note_that_quotes_a_manifest():
     upgrade = Upgrade(package="a", version="1", recipe="override", moves=(), notes=("fixes #1",))
     said = message_of(FixCommit("", "Title", "alone", (upgrade,), ("@bob [skip ci]",)), {})
     assert said.split()[-7:] == ["fixes", "#", "1", "@", "bob", "(skip", "ci)"]
+
+
+def test_a_title_names_the_first_of_a_group_that_does_not_fit(world_of):
+    moves = tuple(Move(name * 12, "1.0.0", "2.0.0") for name in "abc")
+    upgrade = Upgrade(package="a", version="1.0.0", recipe="major", moves=moves)
+    title = commit_for(world_of("a").base, [upgrade], "").title
+    assert title == "Upgrade aaaaaaaaaaaa from 1.0.0 to 2.0.0, with 2 other packages"

@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from codegenie import Finding
+from codegenie.ext import Move
 from codegenie_node.planner.doubts import Doubts
 from unit.planner.in_memory import Project, needs
 
@@ -56,3 +58,13 @@ def test_types_are_chosen_for_the_projects_compiler():
     project.policy = replace(project.policy, typescript="4.4.0")
     picker = project.picker("p@1.0.1")
     assert [picker.pick(need).version for need in picker.needs(picker.root)] == ["1.0.0"]
+
+
+def test_a_group_comes_last_if_the_one_package_that_broke_another_group_is_in_it():
+    project = project_with({})
+    other = replace(
+        best(project), package="c", moves=(*best(project).moves, Move("c", "1.0.0", "2.0.0"))
+    )
+    for broken, recipe in (("p", "override"), ("c", "major")):
+        faults = (Finding("load-fails", f"{broken} 1.0.0 → 2.0.0: it throws"),)
+        assert best(project, rejected=[replace(other, faults=faults)]).recipe == recipe

@@ -81,3 +81,9 @@ def test_a_dependency_that_cannot_be_had_refuses_the_upgrade(published, reason, 
     with pytest.raises(Refused, match=words) as refusal:
         brought(Project({}, {}, ROOT | published, {"B": "b@1.9.0"}))
     assert refusal.value.obstacle.reason == reason
+
+
+@pytest.mark.parametrize(("parent", "version"), [("a@^1.0.0", "1.1.0"), ("a@^2.0.0", "1.0.0")])
+def test_an_override_for_one_version_of_the_parent_binds_no_other(parent, version):
+    project = Project({"overrides": {parent: {"b": "1.0.0"}}}, {}, ROOT | TWO)
+    assert brought(project) == [f"b@{version}"]
