@@ -31,7 +31,7 @@ class Forced:
     """Whether the parent is selected by the range that it is asked for with, not its version."""
 
     def takes_parent(self, name: str, version: str, asked: str | None = None) -> bool:
-        """Whether it holds under this release, which was `asked` for with a range if that is known."""
+        """Whether it holds under this release. `asked` is the range that led to it, if known."""
         selector = self.parent_selector.removeprefix("npm:")
         if not selector or not is_range(selector):
             return self.parent in (None, name)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from codegenie.fix.draft import Draft
 from codegenie.fix.risk import is_major
@@ -10,7 +9,7 @@ from codegenie.gate.narrow import clues_in, faults_of
 from codegenie.gate.result import VerifyResult
 from codegenie.plugins.hooks import Planner
 from codegenie.plugins.upgrades import Subject, Upgrade
-from codegenie.trust import Finding, TrustSignal
+from codegenie.trust import Finding
 
 _ONE_BY_ONE = 6
 """More suspects than this are halved."""
@@ -33,25 +32,6 @@ def parts_of(planner: Planner, draft: Draft, gate: VerifyResult) -> list[set[Sub
             return [rest, set(suspects)]
     half = len(subjects) // 2
     return [set(subjects[:half]), set(subjects[half:])]
-
-
-def culprits_in(planner: Planner, draft: Draft, gate: VerifyResult) -> dict[Upgrade, VerifyResult]:
-    """Those that are at fault beyond doubt, each with the result as far as it is about them."""
-    if gate.verdict != "fail":
-        return {}
-    found = planner.culprits(draft.snapshot, draft.upgrades, list(clues_in(gate)))
-    return {upgrade: _with_only(findings, gate) for upgrade, findings in found.items()}
-
-
-def _with_only(findings: Sequence[Finding], gate: VerifyResult) -> VerifyResult:
-    def reduced(signal: TrustSignal) -> TrustSignal:
-        own = [finding for finding in signal.findings if finding in findings]
-        if signal.status != "failed" or len(own) == len(signal.findings):
-            return signal
-        summary = f"{signal.summary}, with {len(own)} traced to this upgrade"
-        return replace(signal, findings=own, summary=summary)
-
-    return replace(gate, signals=tuple(replace(r, signal=reduced(r.signal)) for r in gate.signals))
 
 
 def marks_of(gate: VerifyResult) -> set[Mark]:

@@ -9,12 +9,13 @@ whole gate again.
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from codegenie.fix.blame import Mark, culprits_in, marks_of, parts_of, repeaters
+from codegenie.fix.blame import Mark, marks_of, parts_of, repeaters
 from codegenie.fix.broken import signals_of, why_not_passed
 from codegenie.fix.draft import Draft, Drafter, describe
 from codegenie.fix.gates import cannot_judge
 from codegenie.fix.loop import Loop
 from codegenie.fix.result import Rejection
+from codegenie.fix.tracing import Tracer
 from codegenie.gate.narrow import faults_of, is_narrow
 from codegenie.gate.result import VerifyResult
 from codegenie.plugins.upgrades import Obstacle, Subject, Upgrade
@@ -43,10 +44,7 @@ class Search:
     """Rejected because a batch failed with them, and a narrow run without them did not."""
     _marks: dict[Subject, set[Mark]] = field(default_factory=dict)
     _unsteady: set[Subject] = field(default_factory=set)
-    _traced: set[Mark] = field(default_factory=set)
-    """The faults for which an upgrade was rejected with no run of its own."""
-    _before_tracing: dict[Upgrade, Rejection] = field(default_factory=dict)
-    _traces_mislead: bool = False
+    _tracer: Tracer = field(default_factory=Tracer)
     _prepared: tuple[Draft | None, dict[Upgrade, Rejection]] | None = None
 
     def prepare(self) -> None:
@@ -114,11 +112,7 @@ class Search:
             self._pending.append(subjects)
         elif len(subjects) == 1 and (with_chores or (self._failure and self._is_unsteady(gate))):
             self._pending.append(subjects)
-        elif culprits := self._trace(draft, gate):
-            # One that has failed before is likely to fail again, which a narrow run shows sooner.
-            counts = (len([t for t in self.drafter.tried(u.subject) if t.gate]) for u in culprits)
-            self._prove_next = not self._pending and max(counts) == 1
-        else:
+        elif not self._trace(draft, gate):
             is_first = not self._pending
             self._blame(draft, gate)
             self._prove_next = is_first and self._is_last_hope(draft)
@@ -135,7 +129,7 @@ class Search:
             return
         self._narrow_is_blind = True
         for upgrade in self._inferred:
-            del self.drafter.rejections[upgrade]
+            self.drafter.rejections.pop(upgrade, None)
 
     def _probe(self, draft: Draft, failure: VerifyResult) -> None:
         loop = self.loop
@@ -150,23 +144,13 @@ class Search:
         if not self.drafter.planner.learn(signals_of(gate)) and not self._trace(draft, gate):
             self._blame(draft, gate)
 
-    def _trace(self, draft: Draft, gate: VerifyResult) -> list[Upgrade]:
-        """Rejects those that are at fault beyond doubt, and returns them."""
-        if self._traces_mislead:
-            return []
-        culprits = culprits_in(self.drafter.planner, draft, gate)
-        explained = set().union(*map(marks_of, culprits.values()))
-        if self._traced & (marks_of(gate) - explained):  # a fault has outlived its culprit
-            self._traces_mislead, self.drafter.rejections = True, self._before_tracing
-            self._marks.clear()
-            self._inferred.clear()
-            return []
-        if culprits and not self._traced:
-            self._before_tracing = dict(self.drafter.rejections)
-        self._traced |= explained
+    def _trace(self, draft: Draft, gate: VerifyResult) -> bool:
+        """Whether some were at fault beyond doubt. The rest may then well be the branch."""
+        culprits = self._tracer.culprits(self.drafter, draft, gate)
         for upgrade, own in culprits.items():
             self._reject(self._rejection(upgrade, own))
-        return list(culprits)
+        self._prove_next = bool(culprits) and not self._pending
+        return bool(culprits)
 
     def _blame(self, draft: Draft, gate: VerifyResult) -> None:
         first = draft.upgrades[0]

@@ -70,19 +70,25 @@ def test_upgrades_that_faults_are_traced_to_get_no_run_of_their_own(world_of):
     assert [finding.path for finding in left.gate.signals[-1].signal.findings] == ["b.js"]
 
 
-def test_a_package_that_fails_again_gets_narrow_runs(world_of):
-    world = world_of("ab")
-    world.releases["a"], world.broken, world.traces = list("2345"), {"a2", "a3", "a4"}, {"a": "a"}
-    world.run()
-    assert world.gated == [BASE, "a2 b2", "a3 b2", "a5 b2"]
-    assert world.rechecked == ["a4 b2", "a5 b2"]
-
-
 def test_an_upgrade_comes_back_if_the_fault_that_was_traced_to_it_stays(world_of):
     world = world_of("abc")
     world.releases["b"], world.broken, world.traces = ["2", "3"], {"a2"}, {"a": "b"}
     loop = world.run()
     assert (loop.current.moved, reasons(loop)) == ("b2 c2", {"a": "gate_failed"})
+
+
+def test_it_also_comes_back_if_that_fault_is_then_traced_to_one_that_was_beside_it(
+    world_of, monkeypatch
+):
+    world = world_of("abc")
+    world.broken, traced = {"a2"}, world.culprits
+
+    def culprits(snapshot, upgrades, findings):
+        world.traces = {"a": "b" if snapshot.files["b"] == "2" else "a"}
+        return traced(snapshot, upgrades, findings)
+
+    monkeypatch.setattr(world, "culprits", culprits)
+    assert world.run().current.moved == "b2 c2"
 
 
 def test_what_is_like_a_rejected_upgrade_is_not_gated_and_uses_up_no_tries(world_of):

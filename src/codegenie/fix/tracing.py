@@ -1,0 +1,60 @@
+"""Rejecting an upgrade with no run of its own, because a batch's fault is traced to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from codegenie.fix.blame import marks_of
+from codegenie.fix.draft import Draft, Drafter
+from codegenie.fix.result import Rejection
+from codegenie.gate.narrow import clues_in
+from codegenie.gate.result import VerifyResult
+from codegenie.plugins.upgrades import Upgrade
+from codegenie.trust import Finding, TrustSignal
+
+_Place = tuple[str, str, str | None, int | None]
+
+
+@dataclass
+class Tracer:
+    _present: dict[_Place, Sequence[Upgrade]] = field(default_factory=dict)
+    """For each fault that was traced, the upgrades of other packages in that batch."""
+    _rejected_before: dict[Upgrade, Rejection] = field(default_factory=dict)
+    _has_misled: bool = False
+
+    def culprits(
+        self, drafter: Drafter, draft: Draft, gate: VerifyResult
+    ) -> dict[Upgrade, VerifyResult]:
+        """Each with the result as far as it is about them.
+
+        If a fault has outlived its culprit, all that was rejected since the first is taken back,
+        and nothing is traced again.
+        """
+        if self._has_misled or gate.verdict != "fail":
+            return {}
+        found = drafter.planner.culprits(draft.snapshot, draft.upgrades, list(clues_in(gate)))
+        culprits = {upgrade: _with_only(findings, gate) for upgrade, findings in found.items()}
+        blamed = {place: upgrade for upgrade, own in culprits.items() for place in _places(own)}
+        for place in _places(gate) & self._present.keys():
+            if place not in blamed or blamed[place] in self._present[place]:
+                self._has_misled, drafter.rejections = True, self._rejected_before
+                return {}
+        if not self._present:
+            self._rejected_before = dict(drafter.rejections)
+        for place, culprit in blamed.items():
+            self._present[place] = [u for u in draft.upgrades if u.package != culprit.package]
+        return culprits
+
+
+def _places(gate: VerifyResult) -> set[_Place]:
+    return {mark[:4] for mark in marks_of(gate)}
+
+
+def _with_only(findings: Sequence[Finding], gate: VerifyResult) -> VerifyResult:
+    def reduced(signal: TrustSignal) -> TrustSignal:
+        own = [finding for finding in signal.findings if finding in findings]
+        if signal.status != "failed" or len(own) == len(signal.findings):
+            return signal
+        summary = f"{signal.summary}, with {len(own)} traced to this upgrade"
+        return replace(signal, findings=own, summary=summary)
+
+    return replace(gate, signals=tuple(replace(r, signal=reduced(r.signal)) for r in gate.signals))
