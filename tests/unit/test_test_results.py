@@ -9,6 +9,7 @@ from codegenie_node.project.scripts import Script
 from codegenie_node.testrun.commands import is_lone_runner, runs_nothing
 from codegenie_node.testrun.compare import FileMoves, lost_tests, sort_failures
 from codegenie_node.testrun.results import Case, parse_results, read_results
+from codegenie_node.testrun.verdict import failure_finding
 
 BEGIN, END = {"event": "begin", "runner": "jest"}, {"event": "end"}
 COMMITTED = {"a.test.ts", "b.test.ts"}
@@ -130,3 +131,33 @@ def test_what_a_script_runs(repo, scripts, idle, lone):
     with repo.snapshots({"package.json": {"scripts": scripts}}, {}) as (snapshot, _):
         script = Script("", "test", scripts["test"])
         assert (runs_nothing(snapshot, script), is_lone_runner(snapshot, script)) == (idle, lone)
+
+
+def frames(*places):
+    return "".join(f"\n    at f ({place}:3:1)" for place in places)
+
+
+@pytest.mark.parametrize(
+    ("error", "place"),
+    [
+        ("TypeError: no" + frames("/p/node_modules/a/i.js", "/p/t.js"), "node_modules/a"),
+        (
+            "TypeError: no" + frames("file:///p/node_modules/.pnpm/a@1/node_modules/a/i.js"),
+            "node_modules/a",
+        ),
+        (
+            "Error [ERR_REQUIRE_ESM]: no\n    at Array.map (<anonymous>)"
+            + frames(
+                "node:internal/x", "/p/node_modules/jest-runtime/i.js", "/p/node_modules/a/i.js"
+            ),
+            "node_modules/a",
+        ),
+        ("TypeError: no" + frames("/p/src/own.js", "/p/node_modules/a/i.js"), ""),
+        ("AssertionError: no" + frames("/p/node_modules/chai/i.js"), ""),
+    ],
+)
+def test_a_failure_names_the_package_in_which_it_crashed(error, place):
+    record = json.dumps({"event": "test", "titles": ["t"], "error": error}).encode()
+    (case,) = parse_results([record], "/p").cases
+    assert "at f" not in case.error
+    assert failure_finding(case).message.partition("\nIt was thrown in ")[2] == place

@@ -16,6 +16,9 @@ MAX_RESULT_BYTES = 256 * 1024 * 1024
 _ERROR_LINES = 8
 _ERROR_START = re.compile(r"^\s*\w*Error\b[^:\n]{0,60}:", re.MULTILINE)
 _FRAME = re.compile(r"\s+at ")
+_CRASH = re.compile(r"\b(?:Type|Reference|Range|Syntax)Error\b|\bError \[\w+\]")
+_NOT_THE_THROWER = re.compile(r"node_modules/@?jest[-/]|[( ](?:node:|internal/)|^[^/]*$")
+_INSTALLED = re.compile(r"node_modules/(?:@[\w.-]{1,100}/)?[\w.-]{1,100}")
 _VARYING = re.compile(r"\S*/tmp/\S+|\d+")
 
 
@@ -31,6 +34,8 @@ class Case:
     suite: bool = False
     """The result of a file, a group or a hook, and not of one test."""
     retried: bool = False
+    thrown_in: str = ""
+    """As the function of that name gives it."""
 
     @property
     def name(self) -> str:
@@ -104,6 +109,14 @@ def last_words(output: str) -> str:
     return tail("\n".join(line for line in output[-50_000:].split("\n") if not _FRAME.match(line)))
 
 
+def thrown_in(text: str) -> str:
+    """The folder of the package in which the first crash happened. A failed assertion has none."""
+    crash = _CRASH.search(text)
+    frames = filter(_FRAME.match, text[crash.end() :].split("\n") if crash else ())
+    frame = next((line[:2000] for line in frames if not _NOT_THE_THROWER.search(line[:2000])), "")
+    return str(next(reversed(_INSTALLED.findall(frame)), ""))
+
+
 def _case(record: _Record, project: str) -> Case:
     file = record.file
     if file.startswith("file://"):
@@ -120,6 +133,7 @@ def _case(record: _Record, project: str) -> Case:
         _first_lines(error, record.suite),
         record.suite,
         record.retried,
+        thrown_in(error),
     )
 
 

@@ -12,7 +12,7 @@ from codegenie_node.project.paths import JAVASCRIPT, TYPESCRIPT, is_test_path
 from codegenie_node.settings import TestsSettings
 from codegenie_node.testrun import compare
 from codegenie_node.testrun.causes import advice, finds_no_tests, first_error, lacks_something
-from codegenie_node.testrun.results import Case, last_words
+from codegenie_node.testrun.results import Case, last_words, thrown_in
 from codegenie_node.testrun.run import ScriptRun, SuiteRun
 from codegenie_node.testrun.wording import MAX_FINDINGS, counts, passed, remedy_for
 from codegenie_node.testrun.wording import REMEDY as REMEDY
@@ -102,6 +102,7 @@ class SuiteComparison:
             found.setdefault(("failed", compare.identity(case)), []).append(failure_finding(case))
         for step in self.broken:
             message = f"{step.script} {step.trouble}\n{last_words(step.done.output)}".strip()
+            message = _with_thrower(message, thrown_in(step.done.output[-50_000:]))
             found["script", (step.script.folder, ())] = [Finding("tests-failed", message)]
         unloaded = {case.file for case in self.blamed if case.suite}
         for case in self.lost:
@@ -199,5 +200,9 @@ def _because(summary: str, output: str) -> str:
 
 
 def failure_finding(case: Case) -> Finding:
-    message = f"{case.name} failed\n{case.error}".strip()
+    message = _with_thrower(f"{case.name} failed\n{case.error}".strip(), case.thrown_in)
     return Finding("test-failed", message, case.file or None, case.line)
+
+
+def _with_thrower(message: str, place: str) -> str:
+    return f"{message}\nIt was thrown in {place}" if place else message

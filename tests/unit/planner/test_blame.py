@@ -57,6 +57,7 @@ def stack(*frames):
             stack("node_modules/web/node_modules/brought/i.js:1", "node_modules/web/i.js:1"),
             "@a/token",
         ),
+        ("t failed\nTypeError: no\nIt was thrown in node_modules/web", "web"),
         (stack("node_modules/still/index.js:1", "src/app.ts:5"), "deep"),
         (stack("node_modules/other/index.js:1", "src/app.ts:5"), "web"),
         (stack("test/a.test.ts:2", "node_modules/runner/run.js:1"), "@a/token"),
