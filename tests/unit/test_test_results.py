@@ -153,7 +153,7 @@ def frames(*places):
             "node_modules/a",
         ),
         ("TypeError: no" + frames("/p/src/own.js", "/p/node_modules/a/i.js"), ""),
-        ("AssertionError: no" + frames("/p/node_modules/chai/i.js"), ""),
+        ("AssertionError: expected a TypeError" + frames("/p/node_modules/chai/i.js"), ""),
     ],
 )
 def test_a_failure_names_the_package_in_which_it_crashed(error, place):

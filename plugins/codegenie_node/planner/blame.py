@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from codegenie import Finding, Snapshot
 from codegenie.ext import Move, Upgrade
+from codegenie_node.impact.rules import RULES
 from codegenie_node.managers.registry import Release
 from codegenie_node.planner.graph import Graph
 from codegenie_node.planner.remedies import Pin
@@ -55,8 +56,8 @@ def footprint(graph: Graph, brought: Mapping[Pin, Iterable[Release]]) -> set[str
 
 
 def sole_mover(finding: Finding) -> str | None:
-    """The package, if the finding starts by naming its move and no other."""
-    move = _SOLE_MOVE.match(finding.message)
+    """The package, if a finding of `upgrade` names its move and no other."""
+    move = _SOLE_MOVE.match(finding.message) if finding.rule in RULES else None
     return move[1] if move else None
 
 
@@ -76,29 +77,36 @@ class Blame:
         self._snapshot, self._footprints, self._read_graph = snapshot, footprints, read_graph
 
     def culprits(self, findings: Iterable[Finding]) -> dict[Upgrade, list[Finding]]:
-        """Each that is the only one to be concerned in a finding, with those findings."""
+        """Each with its findings. None, unless they account for all that is wrong in the project.
+
+        An error in a package's declarations is that package's. One in the project's own code may
+        have come a long way, so it counts against those same upgrades, or against one alone.
+        """
         found: dict[Upgrade, list[Finding]] = {}
-        for finding in findings:
-            if len(concerned := self._concerned(finding)) == 1:
-                found.setdefault(concerned.pop(), []).append(finding)
+        others = []
+        for finding in (finding for finding in findings if finding.rule):
+            installed = _INSTALLED.findall(finding.path or "")
+            if not (installed and _TYPE_ERROR.fullmatch(finding.rule)):
+                others.append(finding)
+            elif len(own := _riskiest(self._last_to_move({installed[-1], *_named(finding)}))) == 1:
+                found.setdefault(own.pop(), []).append(finding)
+        for finding in others:
+            own = self._concerned(finding, needs_leap=not found)
+            if len(own) != 1 or (found and not own <= found.keys()):
+                return {}
+            found.setdefault(own.pop(), []).append(finding)
         return found
 
-    def _concerned(self, finding: Finding) -> set[Upgrade]:
-        """Only where the package itself is at fault. A stack shows no more than who was near."""
-        text, path = finding.message[:_MAX_TEXT], finding.path or ""
+    def _concerned(self, finding: Finding, *, needs_leap: bool) -> set[Upgrade]:
+        """For a finding in the project's code. A stack shows no more than who was near."""
         if mover := sole_mover(finding):
             return self._last_to_move({mover})
-        if not _TYPE_ERROR.fullmatch(finding.rule):
-            return set()
-        named = {"".join(groups) for groups in _NAMED.findall(text)} | {*_INSTALLED.findall(text)}
-        if installed := _INSTALLED.findall(path):
-            return _riskiest(self._last_to_move({installed[-1], *named}))
-        own = self._own_file(path)
+        own = self._own_file(finding.path or "") if _TYPE_ERROR.fullmatch(finding.rule) else None
         used = self._used_at(own, finding.line) if own and finding.line else set()
         names = {*used, *map(_twin, used)}
-        movers = self._last_to_move(names | named)
+        movers = self._last_to_move(names | _named(finding))
         leaps = _crosses_a_line([m for u in movers for m in u.moves if m.package in names])
-        return movers if leaps and len(used) == 1 else set()
+        return movers if len(used) == 1 and (leaps or not needs_leap) else set()
 
     def _last_to_move(self, names: set[str]) -> set[Upgrade]:
         """Those that put these packages where they are, and not those that were on the way."""
@@ -200,6 +208,11 @@ class Blame:
     @cached_property
     def _graph(self) -> Graph | None:
         return self._read_graph()
+
+
+def _named(finding: Finding) -> set[str]:
+    text = finding.message[:_MAX_TEXT]
+    return {"".join(groups) for groups in _NAMED.findall(text)} | {*_INSTALLED.findall(text)}
 
 
 def _origins(text: str) -> dict[str, str]:

@@ -144,10 +144,8 @@ class UpgradeCandidates:
             for use in self.graph.uses[key]
             if key in moved and use.owner not in moved and self.graph.is_bundled(use)
         }
-        notes |= {
-            f"{stale} stays, so the type check saw the declarations of an older version."
-            for stale in stale_types(remedy, self.graph)
-        }
+        stale = list(stale_types(remedy, self.graph))
+        notes |= {f"{types} stays, and describes an older version." for types in stale}
         if remedy.apart:
             notes.add("It gets its own copies of what it needs, so that others keep theirs.")
         return Upgrade(
@@ -160,6 +158,7 @@ class UpgradeCandidates:
             steps=(remedy,),
             crosses_major=any(line_of(move.old) != line_of(move.new) for move in moves),
             overrides_major=any(map(self._overrides_major, remedy.pins)),
+            has_stale_types=bool(stale),
             likeness=self._likeness(remedy),
         )
 

@@ -37,10 +37,12 @@ def second_tries(
     if errors := set(_declaration_errors(faults)):
         broken = {package for package, _ in errors}
         too_new = any(code not in _SOMETHING_MISSING for _, code in errors)
+        # The old types would hide what the new ones have found in the project.
+        may_stay = all("node_modules/" in (fault.path or "") for fault in faults if fault.rule)
         return (
             tried(lambda: _with_types_retired(group, broken, remedies))
-            or tried(lambda: _without_types(core, group, broken))
             or tried(lambda: _with_newer_typescript(group, remedies) if too_new else group)
+            or tried(lambda: _without_types(core, group, broken) if may_stay else group)
         )
     found = tried(lambda: _with_distant_peers(group, remedies))
     if faults:

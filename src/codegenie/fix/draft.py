@@ -45,6 +45,8 @@ class Drafter:
     only: ScanFilter
     progress: Progress
     rejections: dict[Upgrade, Rejection] = field(default_factory=dict)
+    traced_in: set[str] = field(default_factory=set)
+    """The commits whose faults were traced. What was rejected for those may yet be taken back."""
 
     def findings(self, snapshot: Snapshot) -> list[ScanFinding]:
         """The project's own, whatever the filters say."""
@@ -53,6 +55,17 @@ class Drafter:
 
     def tried(self, subject: Subject) -> list[Rejection]:
         return [tried for upgrade, tried in self.rejections.items() if upgrade.subject == subject]
+
+    @property
+    def final_rejections(self) -> list[Rejection]:
+        all_ = self.rejections.values()
+        return [tried for tried in all_ if not (tried.gate and tried.gate.head in self.traced_in)]
+
+    def take_back(self, upgrade: Upgrade) -> None:
+        """Its rejection, and those that only repeat it."""
+        if own := self.rejections.get(upgrade):
+            rest = (t for t in self.rejections.values() if _origin(t) != _origin(own))
+            self.rejections = {tried.upgrade: tried for tried in rest}
 
     def plan(
         self,
@@ -84,9 +97,9 @@ class Drafter:
     def _gated(self) -> list[Rejection]:
         """Without those that only repeat another's rejection."""
         firsts: dict[object, Rejection] = {}
-        for upgrade, tried in self.rejections.items():
+        for tried in self.rejections.values():
             if tried.gate:
-                firsts.setdefault((tried.gate.head, _gist(upgrade)), tried)
+                firsts.setdefault(_origin(tried), tried)
         return list(firsts.values())
 
     def _has_had_enough(self, subject: Subject) -> bool:
@@ -203,6 +216,11 @@ def _destination(upgrade: Upgrade) -> object:
 
 def _gist(upgrade: Upgrade) -> object:
     return upgrade.likeness or (upgrade.package, _destination(upgrade))
+
+
+def _origin(tried: Rejection) -> object:
+    """The same for a rejection and for those that repeat it."""
+    return tried.gate and tried.gate.head, _gist(tried.upgrade)
 
 
 def _repeated(tried: Rejection, upgrade: Upgrade) -> Rejection:

@@ -12,7 +12,9 @@ _NAME = "codegenie-meanwhile"
 
 
 @contextmanager
-def meanwhile(work: Callable[[], None]) -> Iterator[None]:
+def meanwhile(
+    work: Callable[[], None], on_wait: Callable[[], None] = lambda: None
+) -> Iterator[None]:
     """The end of the block waits for `work`, which may also fail or never be done."""
     if cores() < 2:
         yield
@@ -28,6 +30,8 @@ def meanwhile(work: Callable[[], None]) -> Iterator[None]:
     worker.start()
     try:
         yield
+        if worker.is_alive():
+            on_wait()
         worker.join()
     finally:
         while worker.is_alive():  # again and again, since it may be between two processes

@@ -105,7 +105,7 @@ def remember(loop: Loop, commit: str, conditions: object) -> None:
     is_own = commit == loop.current.commit
     head, loose = loop.current if is_own else loop.base.at(commit), loop.branch.loose
     is_unparted = is_own and sum(bool(own.upgrades) for own in loose) == 1
-    rejections = [r for drafter in loop.drafters.values() for r in drafter.rejections.values()]
+    rejections = [r for drafter in loop.drafters.values() for r in drafter.final_rejections]
     record = BranchRecord(
         _conditions(loop, head, conditions),
         list(_bare(loop.kept)),

@@ -12,7 +12,7 @@ def is_major(upgrade: Upgrade) -> bool:
 
 def is_unproven(upgrade: Upgrade) -> bool:
     """Whether it crosses a major version, and the tests do not speak for that."""
-    if upgrade.overrides_major:
+    if upgrade.overrides_major or upgrade.has_stale_types:
         return upgrade.evidence != "exercised"
     return is_major(upgrade) and upgrade.evidence not in (*_RAN, "partial")
 
@@ -37,4 +37,6 @@ def doubt_about(upgrade: Upgrade) -> str:
     }.get(upgrade.evidence or "", "no test was seen to run it")
     if upgrade.overrides_major:
         return f"it forces another major version on a package, and {ran}"
+    if upgrade.has_stale_types:
+        return f"it is a new major version, the type check saw the old one's types, and {ran}"
     return f"it is a new major version, and {ran}" if is_major(upgrade) else ran

@@ -69,6 +69,7 @@ class Search:
             elif subjects is None and self._cleared:
                 self._prove(self._cleared)
             elif subjects is None:
+                self.drafter.traced_in.clear()
                 return
 
     def _draft(self, subjects: set[Subject] | None) -> Draft | None:
@@ -128,8 +129,9 @@ class Search:
         if self._has_news and not marks_of(earlier) & marks_of(gate):
             return
         self._narrow_is_blind = True
+        self._marks.clear()
         for upgrade in self._inferred:
-            self.drafter.rejections.pop(upgrade, None)
+            self.drafter.take_back(upgrade)
 
     def _probe(self, draft: Draft, failure: VerifyResult) -> None:
         loop = self.loop

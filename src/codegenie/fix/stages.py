@@ -46,9 +46,9 @@ def _search(loop: Loop, apart: Collection[str]) -> None:
     drafters = loop.drafters.values()
     searches = [Search(loop, drafter, broke_elsewhere) for drafter in drafters]
     if loop.gate is None and any(drafter.has_upgrades(loop.current) for drafter in drafters):
-        with loop.gates.clock.enforced(), meanwhile(searches[0].prepare):
+        drafting = meanwhile(searches[0].prepare, lambda: loop.progress("Resolving the upgrades"))
+        with loop.gates.clock.enforced(), drafting:
             _check_base(loop)
-        loop.checkpoint()
     for search in searches:
         search.run()
         if apart:
@@ -64,6 +64,7 @@ def _check_base(loop: Loop) -> None:
             f"{own.confidence_reason}. Add checks, or pass --min-confidence {own.confidence}."
         )
         raise Stopped(Obstacle(LOW_CONFIDENCE, message), own)
+    loop.checkpoint()
 
 
 def _do_chores(loop: Loop) -> None:

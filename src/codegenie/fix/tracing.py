@@ -40,6 +40,8 @@ class Tracer:
                 return {}
         if not self._present:
             self._rejected_before = dict(drafter.rejections)
+        if culprits:
+            drafter.traced_in.add(gate.head)
         for place, culprit in blamed.items():
             self._present[place] = [u for u in draft.upgrades if u.package != culprit.package]
         return culprits

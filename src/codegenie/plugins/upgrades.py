@@ -43,6 +43,8 @@ class Upgrade:
     """A move is to another major version, as a range such as `>=1` allows with any recipe."""
     overrides_major: bool = field(default=False, compare=False)
     """It forces on a package a major version that its authors never said it works with."""
+    has_stale_types: bool = field(default=False, compare=False)
+    """The project keeps the declarations of an older major, so the type check says little."""
     doubt: str | None = field(default=None, compare=False)
     """Why its planner expects the gate to reject it. It is best tried apart from the rest."""
     likeness: str = field(default="", compare=False)

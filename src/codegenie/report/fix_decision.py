@@ -130,6 +130,9 @@ def _proof(result: FixResult, gate: VerifyResult, entries: Sequence[Entry]) -> I
 def _gaps(result: FixResult, gate: VerifyResult, entries: Sequence[Entry]) -> Iterator[str]:
     if result.unproven:
         yield md.prose(unproven_line(result), 600)
+    stale = (u for entry in entries for u in entry.upgrades if u.has_stale_types)
+    if outdated := list(dict.fromkeys(md.code(upgrade.package, 60) for upgrade in stale)):
+        yield f"The type check saw an older major's types in the upgrade for {first_few(outdated)}."
     for evidence, words in (
         (("unexercised", None), "No test was seen to run {}"),
         (("partial",), "The tests ran only some uses of {}"),

@@ -121,6 +121,15 @@ def test_a_fault_that_no_narrow_run_shows_is_found_with_whole_runs(world_of):
     assert (loop.current.moved, reasons(loop)) == ("b2 c2 d2", {"a": "gate_failed"})
 
 
+@pytest.mark.parametrize("alike", [{}, {"b2": "same", "b3": "same"}])
+def test_what_was_rejected_for_such_a_fault_of_anothers_comes_back(world_of, alike):
+    for suspects in (["b2"], ["a2"], []):
+        world = world_of("abc")
+        world.releases["b"], world.alike, world.misleads = ["2", "3"], alike, suspects
+        world.broken = world.only_whole = {"a2"}
+        assert world.run().current.moved == "b2 c2", suspects
+
+
 @pytest.mark.parametrize("doubt", ["timeout", "flaky"])
 def test_an_upgrade_that_gets_no_verdict_does_not_hold_up_the_others(world_of, doubt):
     world = world_of("abcd")
@@ -212,6 +221,17 @@ def test_the_next_run_goes_on_from_wherever_one_was_ended(world_of, error, after
     assert [commit.kind for commit in loop.branch.commits].count("alone") == 1
     assert BASE not in world.gated
     assert rejected.isdisjoint(" ".join(world.gated + world.rechecked).split())
+
+
+def test_a_wrong_trace_does_not_outlast_a_run_that_was_ended(world_of):
+    world = world_of("abc")
+    world.broken, world.traces = {"a2"}, {"a": "b"}
+    ended(world, KeyboardInterrupt, 2)
+    loop = world.loop()
+    recall(loop, world.base, "same")
+    stages.run(loop)
+    assert loop.current.moved == "b2 c2"
+    assert world.gated.count("a2 b2 c2") == 1
 
 
 def test_what_got_no_verdict_is_tried_again_by_the_run_after_a_finished_one(world_of):

@@ -92,7 +92,7 @@ def test_a_failure_with_no_lead_blames_nobody():
     assert blamed(Finding("tests-failed", "npm test exited with 1")) == []
 
 
-def traced(finding):
+def traced(*findings):
     steps = [("web", "1.0.0", "1.1.0"), ("web", "1.1.0", "2.0.0"), ("@a/token", "1.0.0", "1.0.1")]
     steps += [("deep", "1.0.0", "1.0.1")]
     footprints = {
@@ -103,8 +103,8 @@ def traced(finding):
         for name, old, new in steps
     }
     graph = Project(needs(still="*"), LOCKED, files=FILES).graph
-    found = Blame(graph.snapshot, footprints, lambda: graph).culprits([finding])
-    assert all(findings == [finding] for findings in found.values())
+    found = Blame(graph.snapshot, footprints, lambda: graph).culprits(findings)
+    assert not found or {f for own in found.values() for f in own} == set(findings)
     return [f"{upgrade.package}@{upgrade.moves[0].new}" for upgrade in found]
 
 
@@ -130,6 +130,7 @@ def test_a_fault_in_one_moved_package_or_in_a_use_of_its_new_major_leaves_no_dou
     [
         Finding("load-fails", "web 1.0.0 → 2.0.0 (under still): it throws"),
         Finding("load-fails", "web 1.0.0 → 2.0.0, @a/token 1.0.0 → 1.0.1: it throws"),
+        Finding("test-failed", "web md → html: it renders failed"),
         Finding("test-failed", stack("node_modules/web/i.js:1"), "src/app.ts", 5),
         Finding("TS2305", "Module 'deep' has no such member", "node_modules/brought/i.d.ts", 1),
         Finding("TS2345", "No.", "src/app.ts", 7),
@@ -138,3 +139,11 @@ def test_a_fault_in_one_moved_package_or_in_a_use_of_its_new_major_leaves_no_dou
 )
 def test_any_other_fault_does(finding):
     assert traced(finding) == []
+
+
+def test_errors_in_the_projects_code_count_against_one_upgrade_or_those_with_bad_declarations():
+    web, token, neither = (Finding("TS2345", "No.", "src/app.ts", line) for line in (5, 7, 11))
+    declared = {n: Finding("TS1005", "No.", f"node_modules/{n}/i.d.ts") for n in ("web", "brought")}
+    assert traced(web, token) == traced(web, declared["brought"]) == []
+    assert traced(declared["web"], neither) == []
+    assert traced(web, token, *declared.values()) == ["web@2.0.0", "@a/token@1.0.1"]

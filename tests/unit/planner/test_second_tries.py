@@ -42,16 +42,27 @@ def test_types_that_have_long_been_needless_give_way_once_they_break():
     assert project.tries("a@1.0.0", error_in("@types/a"))[1].endswith("1.0.0 to 1.9.9")
 
 
+BOTH = f"{PLAIN}, @types/a from 1.0.0 to 2.3.0"
+NEW_TYPES = {"a@2.3.1": {}, "@types/a@2.3.0": {}}
+
+
 @pytest.mark.parametrize("broken", ["@types/a", "@x/what-they-need"])
-def test_new_types_that_do_not_compile_stay_behind_and_a_note_says_so(broken):
-    project = typed_project({"a@2.3.1": {}, "@types/a@2.3.0": {}})
-    both = f"{PLAIN}, @types/a from 1.0.0 to 2.3.0"
-    assert project.tries("a@1.0.0", error_in(broken)) == [both, PLAIN]
-    assert project.tries("a@1.0.0", IN_OWN_CODE) == [both]
-    first = replace(project.upgrade("a@1.0.0"), faults=tuple(error_in(broken)))
-    notes = [upgrade.notes for upgrade in project.candidates("a@1.0.0", rejected=[first])]
-    stale = "@types/a@1.0.0 stays, so the type check saw the declarations of an older version."
-    assert notes == [(), (stale,)]
+def test_new_types_that_do_not_compile_stay_behind_and_the_upgrade_says_so(broken):
+    project, faults = typed_project(NEW_TYPES), error_in(broken, "TS2307")
+    assert project.tries("a@1.0.0", faults) == [BOTH, PLAIN]
+    first = replace(project.upgrade("a@1.0.0"), faults=tuple(faults))
+    said = [(u.has_stale_types, u.notes) for u in project.candidates("a@1.0.0", rejected=[first])]
+    assert said == [(False, ()), (True, ("@types/a@1.0.0 stays, and describes an older version.",))]
+
+
+@pytest.mark.parametrize("faults", [IN_OWN_CODE, error_in("@types/a", "TS2307") + IN_OWN_CODE])
+def test_new_types_that_found_an_error_in_the_project_never_stay_behind(faults):
+    assert typed_project(NEW_TYPES).tries("a@1.0.0", faults) == [BOTH]
+
+
+def test_new_types_that_may_hide_errors_get_a_newer_compiler_first():
+    tries = typed_project(NEW_TYPES).tries("a@1.0.0", error_in("@types/a"))
+    assert tries == [BOTH, f"{BOTH}, typescript from 4.4.3 to 4.9.5"]
 
 
 @pytest.mark.parametrize(
