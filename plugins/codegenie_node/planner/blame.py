@@ -20,6 +20,8 @@ from codegenie_node.project.typings import described_by, types_of
 from codegenie_node.source.graph import ImportGraph
 from codegenie_node.source.syntax import package_name
 
+MISSING = frozenset({"TS2305", "TS2307", "TS2694", "TS2724", "TS7016"})
+"""The compiler's codes for a module or an export that is not there."""
 _NAME = r"((?:@[\w.-]{1,100}/)?[\w.-]{1,100})"
 _MOVE = re.compile(rf"(?<![\w.@/-]){_NAME} \S{{1,60}} → ")
 _SOLE_MOVE = re.compile(rf"{_NAME} \S{{1,60}} → \S{{1,60}}: ")
@@ -77,24 +79,29 @@ class Blame:
         self._snapshot, self._footprints, self._read_graph = snapshot, footprints, read_graph
 
     def culprits(self, findings: Iterable[Finding]) -> dict[Upgrade, list[Finding]]:
-        """Each with its findings. None, unless they account for all that is wrong in the project.
+        """Each with its findings.
 
-        An error in a package's declarations is that package's. One in the project's own code may
-        have come a long way, so it counts against those same upgrades, or against one alone.
+        An error in a package's declarations, or in an import of it, is that package's. Any other
+        may have come a long way, so it counts against those same upgrades, or against one alone.
         """
         found: dict[Upgrade, list[Finding]] = {}
         others = []
         for finding in (finding for finding in findings if finding.rule):
-            installed = _INSTALLED.findall(finding.path or "")
-            if not (installed and _TYPE_ERROR.fullmatch(finding.rule)):
-                others.append(finding)
-            elif len(own := _riskiest(self._last_to_move({installed[-1], *_named(finding)}))) == 1:
+            installed = _INSTALLED.findall(finding.path or "")[-1:]
+            is_direct = finding.rule in MISSING or (installed and _TYPE_ERROR.match(finding.rule))
+            names = {*installed, *_named(finding)} if is_direct else set()
+            if len(own := _riskiest(self._last_to_move(names))) == 1:
                 found.setdefault(own.pop(), []).append(finding)
-        for finding in others:
-            own = self._concerned(finding, needs_leap=not found)
-            if len(own) != 1 or (found and not own <= found.keys()):
-                return {}
-            found.setdefault(own.pop(), []).append(finding)
+            elif not installed:
+                others.append(finding)
+        sure = set(found)
+        concerned = [self._concerned(finding, needs_leap=not sure) for finding in others]
+        everyone = sure.union(*concerned)
+        if any(len(own) != 1 for own in concerned) or len(everyone) > max(len(sure), 1):
+            # New `@types` may have found the other errors, which their second try would hide.
+            return {upgrade: own for upgrade, own in found.items() if not _moves_types(upgrade)}
+        for finding, (upgrade,) in zip(others, concerned, strict=True):
+            found.setdefault(upgrade, []).append(finding)
         return found
 
     def _concerned(self, finding: Finding, *, needs_leap: bool) -> set[Upgrade]:
@@ -231,6 +238,10 @@ def _origins(text: str) -> dict[str, str]:
 def _twin(name: str) -> str:
     """A package's `@types`, or the package that those describe."""
     return described_by(name) if name.startswith("@types/") else types_of(name)
+
+
+def _moves_types(upgrade: Upgrade) -> bool:
+    return any(move.package.startswith("@types/") for move in upgrade.moves)
 
 
 def _riskiest(upgrades: set[Upgrade]) -> set[Upgrade]:

@@ -165,8 +165,16 @@ class UpgradeCandidates:
     def _likeness(self, remedy: Remedy) -> str:
         """What breaks in one release of a new major version mostly breaks in all of them."""
         packages = self.graph.packages
-        pins = [pin for pin in remedy.pins if pin.use.direct or pin.override]
-        if all(line_of(p.release.version) == line_of(packages[p.use.target].version) for p in pins):
+        leaps = [
+            pin
+            for pin in remedy.pins
+            if line_of(pin.release.version) != line_of(packages[pin.use.target].version)
+        ]
+        if any(pin.use.direct for pin in leaps):
+            pins = [pin for pin in remedy.pins if pin.use.direct]
+        elif any(pin.override for pin in leaps):
+            pins = [pin for pin in remedy.pins if pin.use.direct or pin.override]
+        else:
             return ""
         owners = {pin: pin.use.owner if pin.use.direct else packages[pin.use.owner] for pin in pins}
         parts = {f"{owners[p]}>{p.release.name}{line_of(p.release.version)}" for p in pins}

@@ -44,7 +44,10 @@ class Doubts:
             is_telling = other.faults or set(other.moves) <= set(upgrade.moves)
             named = set(filter(None, map(sole_mover, other.faults)))
             broken = {leap for leap in _leaps(other) if leap[0] in named} or _leaps(other)
-            if is_telling and set() < broken <= leaps:
+            more = {move.package for move in upgrade.moves} - {m.package for m in other.moves}
+            types = [f"node_modules/{name}/" for name in more if name.startswith("@types/")]
+            mends_types = any(own in (fault.path or "") for fault in other.faults for own in types)
+            if is_telling and not mends_types and set() < broken <= leaps:
                 return f"{other} has been rejected already"
         return None
 

@@ -7,20 +7,21 @@ from dataclasses import replace
 
 from codegenie import Finding
 from codegenie.ext import Refused
+from codegenie_node.managers.registry import Release
+from codegenie_node.planner.blame import MISSING
 from codegenie_node.planner.companions import pins_beside, with_companions
 from codegenie_node.planner.picker import closures, pickers_for
 from codegenie_node.planner.remedies import Pin, Remedies, Remedy
 from codegenie_node.planner.text_edits import range_of
-from codegenie_node.project.semver import line_of, satisfies, version_key
+from codegenie_node.project.semver import is_newer, line_of, satisfies, version_key
 from codegenie_node.project.typings import types_of
 
 _INSTALLED = r"node_modules/((?:@[\w.-]{1,100}/)?\w[\w.-]{0,100})/(?:(?!node_modules/)\S){0,300}?"
 _DECLARATION_ERROR = re.compile(
     rf"{_INSTALLED}\.d\.[cm]?ts(?:\(\d+,\d+\):|:\d+:\d+ -)? error (TS\d+)"
 )
-_SOMETHING_MISSING = {"TS2305", "TS2307", "TS2694", "TS2724", "TS7016"}
-"""No compiler finds a module or an export that is not there."""
 _MAX_TEXT = 20_000
+_MOST_MINORS = 4
 
 
 def second_tries(
@@ -36,7 +37,7 @@ def second_tries(
 
     if errors := set(_declaration_errors(faults)):
         broken = {package for package, _ in errors}
-        too_new = any(code not in _SOMETHING_MISSING for _, code in errors)
+        too_new = any(code not in MISSING for _, code in errors)
         # The old types would hide what the new ones have found in the project.
         may_stay = all("node_modules/" in (fault.path or "") for fault in faults if fault.rule)
         return (
@@ -47,7 +48,7 @@ def second_tries(
     found = tried(lambda: _with_distant_peers(group, remedies))
     if faults:
         return found + tried(lambda: _with_types_retired(group, set(), remedies))
-    return found + tried(lambda: with_companions(_at_end_of_line(core, remedies), remedies))
+    return found + tried(lambda: with_companions(_further_in_line(core, remedies), remedies))
 
 
 def _declaration_errors(faults: Sequence[Finding]) -> Iterator[tuple[str, str]]:
@@ -79,27 +80,44 @@ def _with_distant_peers(remedy: Remedy, remedies: Remedies) -> Remedy:
     return remedy if larger is remedy else with_companions(larger, remedies)
 
 
-def _at_end_of_line(core: Remedy, remedies: Remedies) -> Remedy:
-    """A new major version's first safe release may pin something that its last one does not."""
+def _further_in_line(core: Remedy, remedies: Remedies) -> Remedy:
+    """A new major version's first safe release may need something that a later one does not.
+
+    The nearest minor version that needs nothing vulnerable is best, as the last may need too much.
+    """
     graph, policy = remedies.graph, remedies.policy
 
-    def last(pin: Pin) -> Pin:
-        new, old = pin.release, graph.packages[pin.use.target]
-        if pin.back or line_of(new.version) == line_of(old.version):
-            return pin
-        known = policy.advisories(new.name, new.version)
-        line = [
-            release
-            for release in policy.successors(graph, pin.use.target)
-            if line_of(release.version) == line_of(new.version)
-            if policy.advisories(new.name, release.version) <= known
-            if (release.deprecated, release.esm_only) == (new.deprecated, new.esm_only)
-        ]
-        return replace(pin, release=line[-1]) if line else pin
+    def is_clean(pin: Pin) -> bool:
+        pickers = pickers_for(replace(core, pins=(pin,)), graph, policy, ())
+        with suppress(Refused):
+            picks = closures(pickers.values(), policy.registry)[pickers[pin]]
+            return not any(policy.advisories(r.name, r.version) for r in picks.values())
+        return False
 
-    return replace(
-        core, pins=tuple(last(p) if p.use.direct or p.override else p for p in core.pins)
-    )
+    def further(pin: Pin) -> Pin:
+        line = _rest_of_line(pin, remedies) if pin.use.direct or pin.override else []
+        firsts = {version_key(release.version)[:2]: release for release in reversed(line)}
+        steps = [replace(pin, release=firsts[minor]) for minor in sorted(firsts)[:_MOST_MINORS]]
+        last = replace(pin, release=line[-1]) if line else pin
+        return last if is_clean(pin) else next(filter(is_clean, steps), last)
+
+    return replace(core, pins=tuple(map(further, core.pins)))
+
+
+def _rest_of_line(pin: Pin, remedies: Remedies) -> list[Release]:
+    """For a pin to another major version, its later releases that are no worse."""
+    graph, policy, new = remedies.graph, remedies.policy, pin.release
+    if pin.back or line_of(new.version) == line_of(graph.packages[pin.use.target].version):
+        return []
+    known = policy.advisories(new.name, new.version)
+    return [
+        release
+        for release in policy.successors(graph, pin.use.target)
+        if line_of(release.version) == line_of(new.version)
+        if is_newer(release.version, new.version)
+        if policy.advisories(new.name, release.version) <= known
+        if (release.deprecated, release.esm_only) == (new.deprecated, new.esm_only)
+    ]
 
 
 def _with_types_retired(remedy: Remedy, broken: set[str], remedies: Remedies) -> Remedy:

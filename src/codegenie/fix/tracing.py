@@ -16,8 +16,8 @@ _Place = tuple[str, str, str | None, int | None]
 
 @dataclass
 class Tracer:
-    _present: dict[_Place, Sequence[Upgrade]] = field(default_factory=dict)
-    """For each fault that was traced, the upgrades of other packages in that batch."""
+    _traced: dict[_Place, tuple[Upgrade, Draft]] = field(default_factory=dict)
+    """For each fault, its culprit and the batch that they were in."""
     _rejected_before: dict[Upgrade, Rejection] = field(default_factory=dict)
     _has_misled: bool = False
 
@@ -34,17 +34,24 @@ class Tracer:
         found = drafter.planner.culprits(draft.snapshot, draft.upgrades, list(clues_in(gate)))
         culprits = {upgrade: _with_only(findings, gate) for upgrade, findings in found.items()}
         blamed = {place: upgrade for upgrade, own in culprits.items() for place in _places(own)}
-        for place in _places(gate) & self._present.keys():
-            if place not in blamed or blamed[place] in self._present[place]:
+        for place in _places(gate) & self._traced.keys():
+            culprit, batch = self._traced[place]
+            is_new = place in blamed and blamed[place] not in batch.upgrades
+            if not is_new and not _has_heir(culprit, draft):
                 self._has_misled, drafter.rejections = True, self._rejected_before
                 return {}
-        if not self._present:
+        if not self._traced:
             self._rejected_before = dict(drafter.rejections)
         if culprits:
             drafter.traced_in.add(gate.head)
-        for place, culprit in blamed.items():
-            self._present[place] = [u for u in draft.upgrades if u.package != culprit.package]
+        self._traced |= {place: (culprit, draft) for place, culprit in blamed.items()}
         return culprits
+
+
+def _has_heir(culprit: Upgrade, draft: Draft) -> bool:
+    """Whether the draft moves one of the same packages, which may break in the same way."""
+    moved = {move.package for move in culprit.moves}
+    return any(move.package in moved for upgrade in draft.upgrades for move in upgrade.moves)
 
 
 def _places(gate: VerifyResult) -> set[_Place]:

@@ -94,17 +94,17 @@ def test_a_failure_with_no_lead_blames_nobody():
 
 def traced(*findings):
     steps = [("web", "1.0.0", "1.1.0"), ("web", "1.1.0", "2.0.0"), ("@a/token", "1.0.0", "1.0.1")]
-    steps += [("deep", "1.0.0", "1.0.1")]
+    steps += [("deep", "1.0.0", "1.0.1"), ("@types/x", "1.0.0", "2.0.0")]
     footprints = {
         Upgrade(package=name, version=old, recipe="", moves=(Move(name, old, new),)): {
             name,
-            *MOVED[name],
+            *MOVED.get(name, ()),
         }
         for name, old, new in steps
     }
     graph = Project(needs(still="*"), LOCKED, files=FILES).graph
     found = Blame(graph.snapshot, footprints, lambda: graph).culprits(findings)
-    assert not found or {f for own in found.values() for f in own} == set(findings)
+    assert all(set() < set(own) <= set(findings) for own in found.values())
     return [f"{upgrade.package}@{upgrade.moves[0].new}" for upgrade in found]
 
 
@@ -117,6 +117,7 @@ def traced(*findings):
         (Finding("TS2307", "Cannot find module 'web/x'", "node_modules/still/i.d.ts"), "web@2.0.0"),
         (Finding("TS2305", "Module 'deep' lacks it", "node_modules/web/i.d.ts"), "web@2.0.0"),
         (Finding("TS2339", "No.", "src/app.ts", 5), "web@2.0.0"),
+        (Finding("TS2305", "Module '@a/token' lacks it", "src/app.ts", 2), "@a/token@1.0.1"),
     ],
 )
 def test_a_fault_in_one_moved_package_or_in_a_use_of_its_new_major_leaves_no_doubt(
@@ -144,6 +145,12 @@ def test_any_other_fault_does(finding):
 def test_errors_in_the_projects_code_count_against_one_upgrade_or_those_with_bad_declarations():
     web, token, neither = (Finding("TS2345", "No.", "src/app.ts", line) for line in (5, 7, 11))
     declared = {n: Finding("TS1005", "No.", f"node_modules/{n}/i.d.ts") for n in ("web", "brought")}
-    assert traced(web, token) == traced(web, declared["brought"]) == []
-    assert traced(declared["web"], neither) == []
+    assert traced(web, token) == traced(web, neither) == []
+    assert traced(web, declared["brought"]) == ["@a/token@1.0.1"]
     assert traced(web, token, *declared.values()) == ["web@2.0.0", "@a/token@1.0.1"]
+
+
+def test_broken_types_are_no_culprit_while_an_error_in_the_project_may_be_their_find():
+    declared = Finding("TS2307", "No.", "node_modules/@types/x/index.d.ts")
+    assert traced(declared) == ["@types/x@2.0.0"]
+    assert traced(declared, Finding("TS2345", "No.", "src/app.ts", 11)) == []

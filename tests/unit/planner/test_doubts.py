@@ -68,3 +68,13 @@ def test_a_group_comes_last_if_the_one_package_that_broke_another_group_is_in_it
     for broken, recipe in (("p", "override"), ("c", "major")):
         faults = (Finding("load-fails", f"{broken} 1.0.0 → 2.0.0: it throws"),)
         assert best(project, rejected=[replace(other, faults=faults)]).recipe == recipe
+
+
+def test_a_group_that_moves_the_broken_types_too_is_in_no_doubt():
+    project = project_with({})
+    plain = best(project)
+    larger = replace(plain, moves=(*plain.moves, Move("@types/p", "1.0.0", "2.0.0")))
+    for broken, in_doubt in (("@types/p", False), ("p", True)):
+        faults = (Finding("TS2694", "No.", f"node_modules/{broken}/index.d.ts"),)
+        doubts = Doubts(project.graph, project.policy, [replace(plain, faults=faults)])
+        assert bool(doubts.best([larger]).doubt) == in_doubt

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from codegenie import Finding
+from codegenie_node.planner.second_tries import second_tries
 from unit.planner.in_memory import Project, needs
 
 BUG = {"A": "a@1.0.0"}
@@ -112,6 +113,19 @@ def test_a_major_that_was_refused_is_tried_at_its_last_release():
     project = Project(needs(a="^1.0.0"), {"a@1.0.0": {}}, published, BUG)
     assert project.tries("a@1.0.0", REFUSED, REFUSED) == [PLAIN, "major: a from 1.0.0 to 2.5.0"]
     assert project.tries("a@1.0.0", IN_OWN_CODE) == [PLAIN]
+
+
+def test_a_major_that_needs_something_vulnerable_goes_only_as_far_as_frees_it():
+    published = {f"a@{version}": needs(b="1.0.0") for version in ("2.3.1", "2.4.0")}
+    published |= {f"a@{version}": {} for version in ("2.5.0", "2.5.1", "2.6.0")}
+    published["a@2.3.0"], published["b@1.0.0"] = needs(b="1.0.0"), {}
+    bugs = {"A": "a@<2.3.1", "B": "b@*"}
+    project = Project(needs(a="^1.0.0"), {"a@1.0.0": {}}, published, bugs)
+    core = project.upgrade("a@1.0.0").steps[0]
+    core = replace(core, pins=(replace(core.pins[0], release=project.release("a@2.3.1")),))
+    remedies = project.candidates("a@1.0.0").remedies
+    (second,) = second_tries(core, core, REFUSED, remedies)
+    assert [str(pin.release) for pin in second.pins] == ["a@2.5.0"]
 
 
 def test_only_releases_of_one_new_major_are_alike():
