@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from codegenie.advisories.advisory import ScanFinding
 from codegenie.errors import CodegenieError
-from codegenie.fix.branch import Branch, commit_for, marked, message_of, titled
+from codegenie.fix.branch import Branch, commit_for, marked, message_of
 from codegenie.fix.broken import signals_of
 from codegenie.fix.draft import LOW_CONFIDENCE, Draft, Drafter
 from codegenie.fix.gates import Gates
@@ -18,18 +18,9 @@ from codegenie.git import Repository, Snapshot
 from codegenie.plugins.review import Bundle
 from codegenie.plugins.upgrades import Obstacle, Upgrade
 from codegenie.scan.result import ScanResult
-from codegenie.text import Progress, ignore, one_line, plural
+from codegenie.text import Progress, ignore, plural
 from codegenie.trust.confidence import is_below
 from codegenie.trust.signal import Confidence
-
-
-@dataclass(frozen=True)
-class Chores:
-    """The commits that follow the upgrades: needless overrides go, and bundles are rebuilt."""
-
-    tip: Snapshot
-    commits: tuple[FixCommit, ...] = ()
-    bundles: tuple[Bundle, ...] = ()
 
 
 @dataclass(kw_only=True)
@@ -81,12 +72,12 @@ class Loop:
         before, left = self._chosen(self.base), self._chosen(self.branch.plain)
         return f"({max(len(before) - len(left), 0)} of {plural(len(before), 'finding')} fixed)"
 
-    def keep(self, draft: Draft, gate: VerifyResult, chores: Chores | None) -> None:
-        """`gate` has accepted `draft`, with `chores` on top if there are any."""
+    def keep(self, draft: Draft, gate: VerifyResult, chores: Sequence[FixCommit] = ()) -> None:
+        """`gate` has accepted `draft`, with `chores` on top."""
         upgrades = self.with_evidence(self.branch.loose_upgrades + draft.upgrades, gate)
-        commits = [commit_for(draft.snapshot, upgrades, self.folder)]
-        self.write([*commits, *(chores.commits if chores else ())], gate, draft.snapshot)
-        self.bundles, self.chores_are_done = chores.bundles if chores else (), chores is not None
+        self.write(
+            [commit_for(draft.snapshot, upgrades, self.folder), *chores], gate, draft.snapshot
+        )
 
     def settle(self) -> None:
         """Part the loose upgrades into their final commits."""
@@ -121,35 +112,6 @@ class Loop:
             self.branch, self.gate = before
             raise
         self.gates.has_proof = gate.passed
-
-    def chores(self, head: Snapshot) -> Chores:
-        clean = self.without_needless_overrides(head)
-        built = self.with_bundles(clean.tip)
-        return replace(built, commits=clean.commits + built.commits)
-
-    def without_needless_overrides(self, head: Snapshot) -> Chores:
-        commits = []
-        for drafter in self.drafters.values():
-            self.gates.clock.check()
-            try:
-                cleanup = drafter.planner.cleanup(head)
-            except CodegenieError as error:
-                self.notes.append(one_line(f"Overrides were left as they are: {error.problem}"))
-                continue
-            if cleanup:
-                title = titled("Remove overrides that are no longer needed", self.folder)
-                head = self.repository.edit(head, cleanup.files, title)
-                commits.append(FixCommit(head.commit, title, "overrides", notes=cleanup.notes))
-        return Chores(head, tuple(commits))
-
-    def with_bundles(self, head: Snapshot) -> Chores:
-        self.gates.clock.check()
-        built, bundles = self.rebuild(head)
-        if built is head:
-            return Chores(head, bundles=bundles)
-        title, *notes = self.repository.paragraphs_of(built)
-        commit = FixCommit(built.commit, title, "bundles", notes=tuple(notes))
-        return Chores(built, (commit,), bundles)
 
     def with_evidence(self, upgrades: Sequence[Upgrade], gate: VerifyResult) -> tuple[Upgrade, ...]:
         signals = signals_of(gate)

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 
 from codegenie.fix.blame import Mark, marks_of, parts_of, repeaters
 from codegenie.fix.broken import signals_of, why_not_passed
+from codegenie.fix.chores import Chores, chores_on
 from codegenie.fix.draft import Draft, Drafter, describe
 from codegenie.fix.gates import cannot_judge
 from codegenie.fix.loop import Loop
@@ -81,8 +82,9 @@ class Search:
 
     def _prove(self, draft: Draft) -> None:
         loop, was_cleared, self._cleared = self.loop, self._cleared is not None, None
-        chores = loop.chores(draft.snapshot) if not self._narrow_is_blind else None
-        tip = chores.tip if chores else draft.snapshot
+        apart = self._narrow_is_blind  # then the chores get runs of their own
+        chores = Chores(draft.snapshot) if apart else chores_on(loop, draft.snapshot)
+        tip = chores.tip
         gate = loop.gates.whole(tip, f"Gating {describe(draft.upgrades)} {loop.status()}")
         if loop.gates.accepts(gate):
             self._unsteady.clear()
@@ -92,7 +94,8 @@ class Search:
                     self._reject(rejection)
                 return
             if loop.is_confident(gate):
-                loop.keep(draft, gate, chores)
+                loop.keep(draft, gate, chores.commits)
+                loop.bundles, loop.chores_are_done = chores.bundles, not apart
                 self._inferred.clear()
                 return
         self._stop_if_hopeless(gate)

@@ -4,17 +4,16 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from codegenie.fix.branch import Branch, commit_for, message_of
-from codegenie.fix.broken import Broken, Repairer, why_not_passed
-from codegenie.fix.bundles import left_out
+from codegenie.fix.broken import Broken, Repairer
+from codegenie.fix.chores import do_chores
 from codegenie.fix.clock import OutOfTime
 from codegenie.fix.draft import LOW_CONFIDENCE, Drafter, describe, subject_of
 from codegenie.fix.gates import Stopped, cannot_judge
-from codegenie.fix.loop import Chores, Loop
+from codegenie.fix.loop import Loop
 from codegenie.fix.meanwhile import meanwhile
 from codegenie.fix.result import FixCommit, Rejection
 from codegenie.fix.search import Search
 from codegenie.plugins.upgrades import Obstacle, Upgrade
-from codegenie.scan.findings import ScanFilter
 
 
 def run(loop: Loop, repairer: Repairer | None = None, apart: Collection[str] = ()) -> None:
@@ -28,7 +27,7 @@ def run(loop: Loop, repairer: Repairer | None = None, apart: Collection[str] = (
                 for first in {tried.upgrade.subject: tried for tried in reversed(failed)}.values():
                     _repair(loop, drafter, first, repairer)
         if not loop.chores_are_done:
-            _do_chores(loop)
+            do_chores(loop)
     except (Stopped, OutOfTime):
         loop.settle()
         raise
@@ -65,35 +64,6 @@ def _check_base(loop: Loop) -> None:
         )
         raise Stopped(Obstacle(LOW_CONFIDENCE, message), own)
     loop.checkpoint()
-
-
-def _do_chores(loop: Loop) -> None:
-    """Each with a gate run of its own, where it could not share that of the upgrades."""
-    # Who chooses the findings to fix has not asked for a branch that does something else.
-    if loop.has_upgrades or all(d.only == ScanFilter() for d in loop.drafters.values()):
-        clean = loop.without_needless_overrides(loop.current)
-        if why := _try(loop, clean, "Gating the removal of needless overrides"):
-            loop.notes.append(f"Overrides that seem needless were kept. Without them: {why}")
-    if loop.has_upgrades:
-        built = loop.with_bundles(loop.current)
-        why = _try(loop, built, "Gating the rebuilt output")
-        loop.bundles = left_out(built.bundles, why) if why else built.bundles
-    loop.chores_are_done = True
-
-
-def _try(loop: Loop, chores: Chores, step: str) -> str | None:
-    """Why they were not kept."""
-    if not chores.commits:
-        return None
-    gate = loop.gates.whole(chores.tip, step)
-    # Tidying up alone is not worth an unproven branch.
-    if not (loop.gates.accepts(gate) if loop.has_upgrades else gate.passed):
-        return why_not_passed(gate)
-    if not loop.is_confident(gate):
-        return f"it passed with only {gate.confidence} confidence: {gate.confidence_reason}."
-    loop.write(chores.commits, gate, loop.current)
-    loop.settle()
-    return None
 
 
 def _repair(loop: Loop, drafter: Drafter, rejection: Rejection, repairer: Repairer) -> None:
