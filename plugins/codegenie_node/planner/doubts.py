@@ -32,6 +32,11 @@ class Doubts:
         return next((offer for offer in alike if offer.doubt is None), first)
 
     def _marked(self, upgrade: Upgrade) -> Upgrade:
+        leaps = _leaps(upgrade)
+        for other in self._rejected if leaps else ():
+            if leaps & _broken_leaps(other):  # whatever else moves with it this time
+                doubt = f"{other} has been rejected already"
+                return replace(upgrade, doubt=doubt, likeness=other.likeness)
         pins = (pin for pin in remedy_of(upgrade).pins if pin.use.direct)
         doubts = (doubt for pin in pins for doubt in self._about(pin))
         return replace(upgrade, doubt=next(doubts, None) or self._failed_before(upgrade))
@@ -42,12 +47,7 @@ class Doubts:
         for other in self._rejected if leaps else ():
             # What was refused for one release, such as a dependency's advisory, binds no other.
             is_telling = other.faults or set(other.moves) <= set(upgrade.moves)
-            named = set(filter(None, map(sole_mover, other.faults)))
-            broken = {leap for leap in _leaps(other) if leap[0] in named} or _leaps(other)
-            more = {move.package for move in upgrade.moves} - {m.package for m in other.moves}
-            types = [f"node_modules/{name}/" for name in more if name.startswith("@types/")]
-            mends_types = any(own in (fault.path or "") for fault in other.faults for own in types)
-            if is_telling and not mends_types and set() < broken <= leaps:
+            if is_telling and set() < _leaps(other) <= leaps and not _mends_types(upgrade, other):
                 return f"{other} has been rejected already"
         return None
 
@@ -87,3 +87,16 @@ def _leaps(upgrade: Upgrade) -> set[tuple[str, tuple[int, int]]]:
     """Each package that goes to another line, with that line."""
     moves = upgrade.moves if upgrade.recipe == "major" else ()
     return {(m.package, line_of(m.new)) for m in moves if line_of(m.old) != line_of(m.new)}
+
+
+def _broken_leaps(rejected: Upgrade) -> set[tuple[str, tuple[int, int]]]:
+    """Those that the project's code does not work with. A larger group may meet a peer range."""
+    named = {sole_mover(fault) for fault in rejected.faults if fault.rule != "peer-unmet"}
+    return {leap for leap in _leaps(rejected) if leap[0] in named}
+
+
+def _mends_types(upgrade: Upgrade, rejected: Upgrade) -> bool:
+    """Whether it also moves an `@types` package that had errors."""
+    more = {move.package for move in upgrade.moves} - {move.package for move in rejected.moves}
+    folders = [f"node_modules/{name}/" for name in more if name.startswith("@types/")]
+    return any(folder in (fault.path or "") for fault in rejected.faults for folder in folders)

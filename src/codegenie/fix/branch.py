@@ -12,7 +12,7 @@ from codegenie.fix.unproven import not_run
 from codegenie.gate.result import VerifyResult
 from codegenie.git import Snapshot
 from codegenie.plugins.upgrades import Upgrade
-from codegenie.text import one_line, plural
+from codegenie.text import first_few, one_line, plural
 
 _WIDTH = 72
 _NOT_BY_ITSELF = "The gate judged this commit together with those that follow it, not by itself."
@@ -47,8 +47,8 @@ class Branch:
 
 def commit_for(snapshot: Snapshot, upgrades: Sequence[Upgrade], folder: str) -> FixCommit:
     counted = titled(f"Upgrade {plural(len(upgrades), 'vulnerable package')}", folder)
-    first, *others = upgrades[0].moves
-    wordings = [upgrades[0], f"{first}, with {plural(len(others), 'other package')}", first]
+    names = list(dict.fromkeys(move.package for move in upgrades[0].moves))
+    wordings = [upgrades[0], *(first_few(names, most) for most in range(len(names), 0, -1))]
     titles = (titled(f"Upgrade {wording}", folder) for wording in wordings if len(upgrades) == 1)
     title = next((title for title in titles if len(title) <= _WIDTH), counted)
     alone = any(map(stands_alone, upgrades))

@@ -194,7 +194,7 @@ def test_a_commit_names_its_one_upgrade_with_its_evidence_and_the_advisories(wor
 
 def test_a_subject_line_stays_short(world_of):
     assert message(world_of("ab")).startswith("Upgrade 2 vulnerable packages\n")
-    assert message(world_of(["a" * 60])).startswith("Upgrade 1 vulnerable package\n")
+    assert message(world_of(["a" * 70])).startswith("Upgrade 1 vulnerable package\n")
 
 
 def test_an_advisory_cannot_add_a_line_to_the_message(world_of):
@@ -214,8 +214,14 @@ def test_nor_does_a_note_that_quotes_a_manifest():
     assert said.split()[-7:] == ["fixes", "#", "1", "@", "bob", "(skip", "ci)"]
 
 
-def test_a_title_names_the_first_of_a_group_that_does_not_fit(world_of):
-    moves = tuple(Move(name * 12, "1.0.0", "2.0.0") for name in "abc")
+def test_a_title_names_the_packages_where_their_versions_do_not_fit(world_of):
+    moves = tuple(Move(name * 12, "1.0.0", "2.0.0") for name in "abcdef")
     upgrade = Upgrade(package="a", version="1.0.0", recipe="major", moves=moves)
     title = commit_for(world_of("a").base, [upgrade], "").title
-    assert title == "Upgrade aaaaaaaaaaaa from 1.0.0 to 2.0.0, with 2 other packages"
+    assert title == "Upgrade aaaaaaaaaaaa, bbbbbbbbbbbb, cccccccccccc, and 3 more"
+
+
+@pytest.mark.parametrize(("evidence", "confidence"), [("partial", "low"), ("exercised", "high")])
+def test_a_major_with_its_old_types_rests_on_the_tests_alone(evidence, confidence):
+    upgrade = Upgrade(package="a", version="1", recipe="major", moves=(), evidence=evidence)
+    assert confidence_in(replace(upgrade, has_stale_types=True)) == confidence

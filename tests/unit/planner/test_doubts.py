@@ -78,3 +78,12 @@ def test_a_group_that_moves_the_broken_types_too_is_in_no_doubt():
         faults = (Finding("TS2694", "No.", f"node_modules/{broken}/index.d.ts"),)
         doubts = Doubts(project.graph, project.policy, [replace(plain, faults=faults)])
         assert bool(doubts.best([larger]).doubt) == in_doubt
+
+
+@pytest.mark.parametrize(("rule", "alike"), [("load-fails", True), ("peer-unmet", False)])
+def test_with_no_other_way_such_a_group_counts_as_the_rejected_one(rule, alike):
+    project = project_with({})
+    project.recipes = ["major"]
+    faults = (Finding(rule, "p 1.0.0 → 2.0.0: no"),)
+    other = replace(best(project), package="c", likeness="with c", faults=faults)
+    assert (best(project, rejected=[other]).likeness == "with c") == alike
