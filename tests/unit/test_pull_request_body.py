@@ -243,3 +243,13 @@ def test_a_long_body_loses_the_least_urgent_first(text):
     assert "**`low-499` 1" not in body
     assert "for which there is no room" in body
     assert body.endswith("</sub>")
+
+
+def test_the_first_screen_says_where_the_type_check_saw_old_types():
+    whole = result([finding("a"), finding("b")])
+    stale = (replace(whole.upgrades[0], has_stale_types=True), whole.upgrades[1])
+    commits = tuple(replace(commit, upgrades=stale) for commit in whole.commits)
+    first = fix_markdown(replace(whole, upgrades=stale, commits=commits)).partition("###")[0]
+    assert (
+        "**Not proven:** The type check saw an older major's types in the upgrade for `a`." in first
+    )
