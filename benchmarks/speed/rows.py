@@ -20,7 +20,8 @@ from codegenie.files import remove
 INSTALL = ["npm", "ci", "--no-audit", "--prefer-offline"]
 TSC = ["./node_modules/.bin/tsc", "--noEmit"]
 REST = (["npm", "run", "build"], ["npm", "test"])
-LIMITS = ("typecheck.timeout_s=900", "jail.memory_mb=16384")
+SETTINGS = ("typecheck.timeout_s=900", "jail.memory_mb=16384", "node.version=*")
+"""The other side runs on this machine's Node, so ours does too."""
 MENDED_PEER = (2, 2, 3)
 
 
@@ -144,7 +145,7 @@ class Bench:
             for step in ("typecheck", "build", "tests")
             for k, v in self.env.items()
         ]
-        return [f"--set={setting}" for setting in (*LIMITS, *variables)]
+        return [f"--set={setting}" for setting in (*SETTINGS, *variables)]
 
     def _codegenie(self, folder: Path, cache: Path, args: list[str], exits: list[int]) -> Cost:
         return measure_codegenie(args, folder, {"CODEGENIE_CACHE_DIR": str(cache)}, exits)
