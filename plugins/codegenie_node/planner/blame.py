@@ -33,7 +33,8 @@ _NAMED = re.compile(
 _QUOTED = re.compile(rf"['\"`]{_NAME}[^'\"`\s]{{0,200}}['\"`]")
 _PATH = re.compile(r"([^\s'\"`():,]+)(?:[:(](\d{1,7}))?")
 _INSTALLED = re.compile(rf"node_modules/{_NAME}")
-_WARNING = re.compile(r"(?im)^\W*(?:npm )?warn(?:ing)?\b.*")
+_ASIDE = re.compile(r"(?im)^\W*(?:npm )?warn(?:ing)?\b.*|^> \S+@\S+ .*")
+"""A warning, or the line in which a package manager names the script that it starts."""
 _IMPORT = re.compile(
     r"""\bimport\s([\w$\s,{}*]{1,2000})\sfrom\s*['"]([^'"\s]+)['"]"""
     r"""|\b(?:import|const|let|var)\s([\w$\s,{}:]{1,2000})=\s*require\(\s*['"]([^'"\s]+)['"]"""
@@ -144,7 +145,7 @@ class Blame:
         return [upgrade for upgrade in self._footprints if upgrade in blamed]
 
     def _leads(self, finding: Finding) -> Iterator[_Lead]:
-        text = _WARNING.sub("", finding.message[:_MAX_TEXT])
+        text = _ASIDE.sub("", finding.message[:_MAX_TEXT])
         yield _Lead(set(_MOVE.findall(text)))
         yield _Lead({"".join(groups) for groups in _NAMED.findall(text)})
         files: list[str] = []

@@ -58,6 +58,7 @@ def stack(*frames):
             "@a/token",
         ),
         ("t failed\nTypeError: no\nIt was thrown in node_modules/web", "web"),
+        ("> still@1.0.0 test /x\nTypeError: no\nIt was thrown in node_modules/web", "web"),
         (stack("node_modules/still/index.js:1", "src/app.ts:5"), "deep"),
         (stack("node_modules/other/index.js:1", "src/app.ts:5"), "web"),
         (stack("test/a.test.ts:2", "node_modules/runner/run.js:1"), "@a/token"),
