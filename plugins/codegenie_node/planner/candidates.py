@@ -159,6 +159,7 @@ class UpgradeCandidates:
             crosses_major=any(line_of(move.old) != line_of(move.new) for move in moves),
             overrides_major=any(map(self._overrides_major, remedy.pins)),
             has_stale_types=bool(stale),
+            keeps_ranges=not any(p.override or p.new_ranges(self.graph) for p in remedy.pins),
             likeness=self._likeness(remedy),
         )
 

@@ -224,13 +224,10 @@ class NodePlanner(ext.Planner):
             raise refusal(manager_of(snapshot), failure.output) from None
 
     def _settings_for(self, graph: Graph, pin: Pin) -> Iterator[Setting]:
-        wanted = graph.wanted(pin.use)
         if pin.override:
-            yield self._editor.override(graph, pin.use, pin.spec(wanted.spec))
-            return
-        for setting in wanted.settings:
-            if (spec := pin.spec(setting.spec)) != setting.spec:
-                yield Setting(setting.path, setting.keys, spec)
+            yield self._editor.override(graph, pin.use, pin.spec(graph.wanted(pin.use).spec))
+        for setting, spec in pin.new_ranges(graph):
+            yield Setting(setting.path, setting.keys, spec)
 
     def _edit(self, snapshot: Snapshot, files: Mapping[str, bytes]) -> Snapshot:
         return self._repository.edit(snapshot, files, "Draft") if files else snapshot

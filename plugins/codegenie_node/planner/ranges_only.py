@@ -50,9 +50,8 @@ class RangeCandidates(UpgradeCandidates):
 
     def _new_ranges(self, upgrade: Upgrade) -> Iterator[str]:
         for pin in remedy_of(upgrade).pins:
-            for setting in () if pin.override else self.graph.wanted(pin.use).settings:
-                if (spec := pin.spec(setting.spec)) != setting.spec:
-                    yield f"The range of {pin.use.edge.name} goes from {setting.spec} to {spec}."
+            for setting, spec in pin.new_ranges(self.graph):
+                yield f"The range of {pin.use.edge.name} goes from {setting.spec} to {spec}."
 
 
 def _is_published(graph: Graph) -> bool:

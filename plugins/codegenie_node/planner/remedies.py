@@ -10,6 +10,7 @@ from codegenie.ext import Upgrade
 from codegenie_node.managers.registry import Release
 from codegenie_node.planner.bundles import Bundle
 from codegenie_node.planner.graph import Graph, Use
+from codegenie_node.planner.lock_format import Setting
 from codegenie_node.planner.policy import Policy
 from codegenie_node.planner.text_edits import range_of, widen, with_range
 from codegenie_node.project.semver import is_newer, line_of, satisfies, version_key
@@ -40,6 +41,11 @@ class Pin:
             return with_range(old, version if self.back else f"^{version}")
         widened = widen(old, version)
         return with_range(old, version) if self.back and widened != old else widened
+
+    def new_ranges(self, graph: Graph) -> list[tuple[Setting, str]]:
+        """The project's own ranges that must change, with what each becomes."""
+        own = () if self.override else graph.wanted(self.use).settings
+        return [(old, new) for old in own if (new := self.spec(old.spec)) != old.spec]
 
 
 @dataclass(frozen=True)

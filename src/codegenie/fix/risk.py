@@ -20,7 +20,7 @@ def is_unproven(upgrade: Upgrade) -> bool:
 def confidence_in(upgrade: Upgrade) -> Confidence:
     if is_unproven(upgrade):
         return "low"
-    is_slight = upgrade.recipe == "lockfile" and not is_major(upgrade)
+    is_slight = (upgrade.recipe == "lockfile" or upgrade.keeps_ranges) and not is_major(upgrade)
     return "high" if upgrade.evidence in _RAN or is_slight else "medium"
 
 

@@ -45,6 +45,8 @@ class Upgrade:
     """It forces on a package a major version that its authors never said it works with."""
     has_stale_types: bool = field(default=False, compare=False)
     """The project keeps the declarations of an older major, so the type check says little."""
+    keeps_ranges: bool = field(default=False, compare=False)
+    """Only the lockfile changes, as when a parent moves within the range that there is."""
     doubt: str | None = field(default=None, compare=False)
     """Why its planner expects the gate to reject it. It is best tried apart from the rest."""
     likeness: str = field(default="", compare=False)

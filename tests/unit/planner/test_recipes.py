@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from codegenie.fix.risk import stands_alone
 from codegenie_node.managers.protocol import ReleaseAge
 from codegenie_node.planner.batch import next_batch
 from unit.planner.in_memory import CUTOFF, DAY, TOO_NEW, Project, needs
@@ -262,3 +263,12 @@ def test_a_node_that_another_package_rules_out_already_holds_no_fix_back(other, 
     locked = {"a@1.0.0": {}, "p@1.0.0": needs(q="*"), "q@1.0.0": {"engines": {"node": other}}}
     project = Project(manifest, locked, {"a@1.0.1": {"node": ">=14"}}, BUG)
     assert bool(project.offers("a@1.0.0")) is offered
+
+
+@pytest.mark.parametrize(("spec", "alone"), [("^1.0.0", False), ("~1.0.0", True), ("1.0.0", True)])
+def test_a_parent_gets_a_commit_of_its_own_only_if_its_range_must_change(spec, alone):
+    locked = {"p@1.0.0": needs(a="1.0.0"), "a@1.0.0": {}}
+    project = Project(needs(p=spec), locked, FIX | {"p@1.1.0": needs(a="^1.0.1")}, BUG)
+    parent, override = project.candidates("a@1.0.0")
+    assert (parent.recipe, stands_alone(parent)) == ("parent", alone)
+    assert (override.recipe, stands_alone(override)) == ("override", True)
