@@ -18,7 +18,8 @@ def _slot(owner: str, name: str) -> str:
 
 def wants(entry: Mapping[str, Any]) -> dict[str, tuple[str, str]]:
     """The section and the range of each dependency."""
-    return {n: (s, spec) for s in ext.SECTIONS for n, spec in ext.table(entry, s).items()}
+    sections = (section for section in ext.SECTIONS if section in entry)
+    return {n: (s, spec) for s in sections for n, spec in ext.table(entry, s).items()}
 
 
 def real_key(entries: Entries, key: str) -> str:
@@ -73,6 +74,7 @@ class Layout:
         self.entries = dict(entries)
         self._original = entries
         self._importers = list(importers)
+        self._reached_before = reachable(entries, self._importers)
         self._pinned: dict[tuple[str, str], ext.Release] = {}
         self._releases: dict[int, ext.Release] = {}
         self._made: list[dict[str, Any]] = []  # keeps each id in `_releases` taken
@@ -109,15 +111,14 @@ class Layout:
 
     def prune(self) -> None:
         """Drop what lost its last dependent. What never had one is not ours to drop."""
-        before = reachable(self._original, self._importers)
-        now = reachable(self.entries, self._importers)
+        before, now = self._reached_before, reachable(self.entries, self._importers)
         strays = {
             key
             for key in self._original.keys() - before
             if key in self.entries
             if (parent := key.rpartition("/node_modules/")[0]) not in before or parent in now
         }
-        kept = reachable(self.entries, [*self._importers, *strays])
+        kept = now | reachable(self.entries, strays)
         self.entries = {key: entry for key, entry in self.entries.items() if key in kept}
 
     def _next_level(self, level: list[tuple[str, ext.Picker]]) -> Iterator[tuple[str, ext.Picker]]:
@@ -221,7 +222,8 @@ class Layout:
         return {
             key: resolve(self.entries, key, name)
             for key, entry in self.entries.items()
-            if any(name in (entry.get(section) or ()) for section in ext.SECTIONS)
+            for section in ext.SECTIONS
+            if section in entry and name in (entry[section] or ())
         }
 
     def _identity(self, key: str) -> tuple[str, str]:

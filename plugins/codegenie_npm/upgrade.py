@@ -45,8 +45,10 @@ class NpmEditor(ext.LockEditor):
         self, snapshot: Snapshot, lockfile: ext.Lockfile, package: ext.LockedPackage
     ) -> str | None:
         assert isinstance(lockfile, NpmLockfile)
-        entries = (lockfile.entries[k] for k, p in lockfile.packages.items() if p == package)
-        return next((entry.patched.path for entry in entries if entry.patched), None)
+        patched = ((key, entry.patched) for key, entry in lockfile.entries.items() if entry.patched)
+        return next(
+            (own.path for key, own in patched if lockfile.packages.get(key) == package), None
+        )
 
     def override(self, graph: ext.Graph, use: ext.Use, spec: str) -> ext.Setting:
         parent = graph.packages[use.owner]

@@ -98,6 +98,7 @@ def is_range(text: str) -> bool:
     return bool(_alternatives(text))
 
 
+@lru_cache(maxsize=65536)
 def satisfies(version: str, range_: str) -> bool:
     """A prerelease is in range only if the range names a prerelease of the same three numbers."""
     parsed = parse_version(version)
