@@ -47,11 +47,17 @@ class Branch:
 
 def commit_for(snapshot: Snapshot, upgrades: Sequence[Upgrade], folder: str) -> FixCommit:
     counted = titled(f"Upgrade {plural(len(upgrades), 'vulnerable package')}", folder)
-    names = list(dict.fromkeys(move.package for move in upgrades[0].moves))
-    wordings = [upgrades[0], *(first_few(names, most) for most in range(len(names), 0, -1))]
-    titles = (titled(f"Upgrade {wording}", folder) for wording in wordings if len(upgrades) == 1)
-    title = next((title for title in titles if len(title) <= _WIDTH), counted)
     alone = any(map(stands_alone, upgrades))
+    riskiest_first = sorted(upgrades, key=stands_alone, reverse=True)
+    moves = [move for upgrade in riskiest_first for move in upgrade.moves]
+    names = list(dict.fromkeys(move.package for move in moves))
+    wordings = [
+        ", ".join(map(str, moves)),
+        *(first_few(names, most) for most in range(len(names), 0, -1)),
+    ]
+    is_named = len(upgrades) == 1 or sum(map(stands_alone, upgrades)) == 1
+    titles = (titled(f"Upgrade {wording}", folder) for wording in wordings if is_named)
+    title = next((title for title in titles if len(title) <= _WIDTH), counted)
     return FixCommit(snapshot.commit, title, "alone" if alone else "together", tuple(upgrades))
 
 

@@ -74,7 +74,8 @@ class Loop:
 
     def keep(self, draft: Draft, gate: VerifyResult, chores: Sequence[FixCommit] = ()) -> None:
         """`gate` has accepted `draft`, with `chores` on top."""
-        upgrades = self.with_evidence(self.branch.loose_upgrades + draft.upgrades, gate)
+        upgrades = self.lasting(self.branch.loose_upgrades + draft.upgrades, draft.snapshot)
+        upgrades = self.with_evidence(upgrades, gate)
         self.write(
             [commit_for(draft.snapshot, upgrades, self.folder), *chores], gate, draft.snapshot
         )
@@ -113,6 +114,16 @@ class Loop:
             raise
         self.gates.has_proof = gate.passed
 
+    def lasting(self, upgrades: Sequence[Upgrade], head: Snapshot) -> tuple[Upgrade, ...]:
+        """Without those whose packages another upgrade has since taken out of the tree."""
+        gone = self._names_in(self.base) - self._names_in(head)
+
+        def has_left(upgrade: Upgrade) -> bool:
+            names = {upgrade.package, *(move.package for move in upgrade.moves)}
+            return all((upgrade.ecosystem, name) in gone for name in names)
+
+        return tuple(upgrade for upgrade in upgrades if not has_left(upgrade))
+
     def with_evidence(self, upgrades: Sequence[Upgrade], gate: VerifyResult) -> tuple[Upgrade, ...]:
         signals = signals_of(gate)
         return tuple(
@@ -139,6 +150,10 @@ class Loop:
             f"Add a test that uses it, or pass --min-confidence {confidence}."
         )
         return Rejection(upgrade, Obstacle(LOW_CONFIDENCE, message))
+
+    def _names_in(self, snapshot: Snapshot) -> set[tuple[str, str]]:
+        graphs = self.scan(snapshot).graphs
+        return {(g.ecosystem, one.name) for g in graphs for one in g.components.values()}
 
     def _chosen(self, snapshot: Snapshot) -> list[ScanFinding]:
         return [f for d in self.drafters.values() for f in d.findings(snapshot) if d.only.keeps(f)]

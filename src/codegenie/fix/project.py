@@ -61,4 +61,4 @@ class ProjectFix:
         for drafter in loop.drafters.values():
             while draft := drafter.draft(loop.current):
                 loop.branch = Branch.at(draft.snapshot)
-                loop.planned += draft.upgrades
+                loop.planned = list(loop.lasting([*loop.planned, *draft.upgrades], draft.snapshot))

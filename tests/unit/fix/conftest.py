@@ -1,6 +1,7 @@
 """A project in memory, with a planner and a gate that do as a test says.
 
-Each file is a package, and holds its version. Version 1 of each has the advisory `A-<package>`.
+Each file is a package, and holds its version, or nothing once it has left. Version 1 of each has
+the advisory `A-<package>`.
 """
 
 from dataclasses import dataclass, field
@@ -17,9 +18,11 @@ from codegenie.fix.gates import Gates
 from codegenie.fix.loop import Loop
 from codegenie.gate.narrow import as_narrow, faults_of
 from codegenie.plugins.hooks import Planner
+from codegenie.plugins.inventory import Component
 from codegenie.plugins.loading import installed_plugins
 from codegenie.plugins.upgrades import Cleanup, Move, Obstacle, Plan, Refused, Upgrade
 from codegenie.scan.findings import ScanFilter
+from codegenie.scan.graph import Graph
 from codegenie.trust import TrustScorer
 
 _ids = count()
@@ -128,7 +131,11 @@ class World(Planner):
             for advisory in self.advisories.get(name + version, ())
         )
         empty = dict.fromkeys(["ignored", "unscanned", "notes"], ())
-        return ScanResult(findings=findings, filtered=0, scanned=0, advisories=None, **empty)
+        there = {name: Component(name=name, version=v) for name, v in snapshot.files.items() if v}
+        graphs = (Graph("toy", None, "", there, frozenset()),)
+        return ScanResult(
+            findings=findings, filtered=0, scanned=0, advisories=None, graphs=graphs, **empty
+        )
 
     def plan(self, snapshot, findings, rejected):
         upgrades, obstacles = {}, {}

@@ -225,3 +225,18 @@ def test_a_title_names_the_packages_where_their_versions_do_not_fit(world_of):
 def test_a_major_with_its_old_types_rests_on_the_tests_alone(evidence, confidence):
     upgrade = Upgrade(package="a", version="1", recipe="major", moves=(), evidence=evidence)
     assert confidence_in(replace(upgrade, has_stale_types=True)) == confidence
+
+
+def test_an_upgrade_of_a_package_that_then_left_is_not_listed(world_of):
+    world = world_of("abc")
+    world.side_effects = {"b2": {"a": ""}}
+    result = outcome(world.run(), ScanFilter())
+    assert [upgrade.package for upgrade in result.upgrades] == ["b", "c"]
+    assert [finding.package for finding in result.fixed] == ["a", "b", "c"]
+
+
+def test_a_title_leads_with_the_one_risky_upgrade_of_its_commit(world_of):
+    slight = Upgrade(package="a", version="1", recipe="lockfile", moves=(Move("a", "1", "1.1"),))
+    major = Upgrade(package="b", version="1", recipe="major", moves=(Move("b", "1", "2"),))
+    title = commit_for(world_of("a").base, [slight, major], "").title
+    assert title == "Upgrade b from 1 to 2, a from 1 to 1.1"
