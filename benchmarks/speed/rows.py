@@ -1,5 +1,6 @@
 """The rows of the table. Each gives one run's cost for codegenie and for its peer."""
 
+import compileall
 import json
 import re
 import shutil
@@ -36,7 +37,9 @@ class Bench:
     records: int
 
     def warm_up(self) -> None:
-        """Fill npm's download cache, so that neither side waits for the network."""
+        """Fill npm's download cache, and give codegenie its bytecode, as an install does."""
+        for folder in ("src", "plugins"):
+            compileall.compile_dir(Path(__file__).parents[2] / folder, quiet=1)
         with self._clone() as folder:
             measure([*INSTALL, "--ignore-scripts"], folder, {})
 
