@@ -129,7 +129,9 @@ class Blame:
         """For each finding, those that its best lead points at."""
         blamed: set[Upgrade] = set()
         vague: list[list[set[Upgrade]]] = []
-        for finding in findings:
+        for finding in sorted(findings, key=_is_aftermath):
+            if blamed and _is_aftermath(finding):
+                break
             weak = []
             for lead in self._leads(finding):
                 found = self._behind(lead.names)
@@ -216,6 +218,11 @@ class Blame:
     @cached_property
     def _graph(self) -> Graph | None:
         return self._read_graph()
+
+
+def _is_aftermath(finding: Finding) -> bool:
+    """A crash keeps tests from running, whatever those import."""
+    return finding.rule == "test-not-run"
 
 
 def _named(finding: Finding) -> set[str]:

@@ -155,3 +155,9 @@ def test_broken_types_are_no_culprit_while_an_error_in_the_project_may_be_their_
     declared = Finding("TS2307", "No.", "node_modules/@types/x/index.d.ts")
     assert traced(declared) == ["@types/x@2.0.0"]
     assert traced(declared, Finding("TS2345", "No.", "src/app.ts", 11)) == []
+
+
+def test_the_tests_that_a_crash_kept_from_running_add_no_suspect():
+    missed = Finding("test-not-run", "t passed at the base, and did not run", "test/a.test.ts")
+    crash = Finding("tests-failed", "TypeError: no\nIt was thrown in node_modules/web")
+    assert (blamed(missed), blamed(missed, crash)) == (["@a/token"], ["web"])
