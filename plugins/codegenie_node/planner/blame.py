@@ -82,8 +82,9 @@ class Blame:
     def culprits(self, findings: Iterable[Finding]) -> dict[Upgrade, list[Finding]]:
         """Each with its findings.
 
-        An error in a package's declarations, or in an import of it, is that package's. Any other
-        may have come a long way, so it counts against those same upgrades, or against one alone.
+        An error in a package's declarations, or in an import of it, is that package's, or the
+        compiler's if nothing there has moved. Any other may have come a long way, so it counts
+        against those same upgrades, or against one alone.
         """
         found: dict[Upgrade, list[Finding]] = {}
         others = []
@@ -91,6 +92,8 @@ class Blame:
             installed = _INSTALLED.findall(finding.path or "")[-1:]
             is_direct = finding.rule in MISSING or (installed and _TYPE_ERROR.match(finding.rule))
             names = {*installed, *_named(finding)} if is_direct else set()
+            if installed and is_direct and not self._behind(names):
+                names = {"typescript"}
             if len(own := _riskiest(self._last_to_move(names))) == 1:
                 found.setdefault(own.pop(), []).append(finding)
             elif not installed:

@@ -96,6 +96,7 @@ def test_a_failure_with_no_lead_blames_nobody():
 def traced(*findings):
     steps = [("web", "1.0.0", "1.1.0"), ("web", "1.1.0", "2.0.0"), ("@a/token", "1.0.0", "1.0.1")]
     steps += [("deep", "1.0.0", "1.0.1"), ("@types/x", "1.0.0", "2.0.0")]
+    steps += [("typescript", "5.1.0", "5.9.0")]
     footprints = {
         Upgrade(package=name, version=old, recipe="", moves=(Move(name, old, new),)): {
             name,
@@ -117,6 +118,7 @@ def traced(*findings):
         (Finding("TS1005", "No.", "node_modules/brought/index.d.ts", 1), "@a/token@1.0.1"),
         (Finding("TS2307", "Cannot find module 'web/x'", "node_modules/still/i.d.ts"), "web@2.0.0"),
         (Finding("TS2305", "Module 'deep' lacks it", "node_modules/web/i.d.ts"), "web@2.0.0"),
+        (Finding("TS2430", "No.", "node_modules/@types/node/fs.d.ts", 1), "typescript@5.9.0"),
         (Finding("TS2339", "No.", "src/app.ts", 5), "web@2.0.0"),
         (Finding("TS2305", "Module '@a/token' lacks it", "src/app.ts", 2), "@a/token@1.0.1"),
     ],
