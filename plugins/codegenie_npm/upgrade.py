@@ -21,6 +21,8 @@ from codegenie_npm.lockfile import NpmLockfile
 from codegenie_npm.rewrite import flags, legacy_entry, rewritten, with_flags
 
 _RESOLVE = ("install", "--package-lock-only", "--lockfile-version=3")
+_OPEN_ARCHIVES = "--allow-remote=all"
+"""npm 12 reads a bundle by its address, and takes that for a package from outside the registry."""
 
 
 class NpmEditor(ext.LockEditor):
@@ -77,7 +79,8 @@ class NpmEditor(ext.LockEditor):
         self._first_keys = self._first_keys or set(old)
         layout.apply(job.pins, self._first_keys)
         placed = {key: release for key in layout.entries if (release := layout.release_at(key))}
-        theirs = self._resolve(job, layout.entries | _unopened(placed))
+        unopened = _unopened(placed)
+        theirs = self._resolve(job, layout.entries | unopened, [_OPEN_ARCHIVES] * bool(unopened))
         for pin in job.pins:
             owner = real_key(old, pin.use.owner)
             key = resolve(theirs, owner, pin.use.edge.name)
@@ -103,13 +106,13 @@ class NpmEditor(ext.LockEditor):
         }
         return ext.rewrite_json(graph.snapshot.read(path), rewritten(data, old, new, forced))
 
-    def _resolve(self, job: ext.Relock, entries: Entries) -> Entries:
+    def _resolve(self, job: ext.Relock, entries: Entries, options: list[str]) -> Entries:
         """What a plain install would make of these entries."""
         path = job.graph.lockfile.path
         draft = json.dumps({"lockfileVersion": 3, "requires": True, "packages": entries})
         download = job.skeleton({path: draft.encode()})
         cutoff = datetime.fromtimestamp(job.cutoff, UTC)
-        argv = [*_RESOLVE, f"--before={cutoff.isoformat()}"]
+        argv = [*_RESOLVE, *options, f"--before={cutoff.isoformat()}"]
         done = run(download, *argv, *(["--force"] if self._base_has_conflict else []))
         if "code ERESOLVE" in done.output and self._base_has_conflict is None:
             own = (*job.graph.manifests.values(), *job.graph.linked.values())
