@@ -79,8 +79,7 @@ class NpmEditor(ext.LockEditor):
         self._first_keys = self._first_keys or set(old)
         layout.apply(job.pins, self._first_keys)
         placed = {key: release for key in layout.entries if (release := layout.release_at(key))}
-        unopened = _unopened(placed)
-        theirs = self._resolve(job, layout.entries | unopened, [_OPEN_ARCHIVES] * bool(unopened))
+        theirs = self._resolve(job, layout.entries, _unopened(placed))
         for pin in job.pins:
             owner = real_key(old, pin.use.owner)
             key = resolve(theirs, owner, pin.use.edge.name)
@@ -106,13 +105,15 @@ class NpmEditor(ext.LockEditor):
         }
         return ext.rewrite_json(graph.snapshot.read(path), rewritten(data, old, new, forced))
 
-    def _resolve(self, job: ext.Relock, entries: Entries, options: list[str]) -> Entries:
+    def _resolve(self, job: ext.Relock, entries: Entries, unopened: Entries) -> Entries:
         """What a plain install would make of these entries."""
         path = job.graph.lockfile.path
-        draft = json.dumps({"lockfileVersion": 3, "requires": True, "packages": entries})
+        draft = json.dumps({"lockfileVersion": 3, "requires": True, "packages": entries | unopened})
         download = job.skeleton({path: draft.encode()})
         cutoff = datetime.fromtimestamp(job.cutoff, UTC)
-        argv = [*_RESOLVE, *options, f"--before={cutoff.isoformat()}"]
+        argv = [*_RESOLVE, f"--before={cutoff.isoformat()}"]
+        if unopened:
+            argv.append(_OPEN_ARCHIVES)
         done = run(download, *argv, *(["--force"] if self._base_has_conflict else []))
         if "code ERESOLVE" in done.output and self._base_has_conflict is None:
             own = (*job.graph.manifests.values(), *job.graph.linked.values())

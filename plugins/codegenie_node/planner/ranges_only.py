@@ -21,11 +21,11 @@ class RangeCandidates(UpgradeCandidates):
 
     def __iter__(self) -> Iterator[Upgrade]:
         for upgrade in super().__iter__():
-            notes = sorted(set(self._new_ranges(upgrade)))
-            if notes or any(pin.override for pin in remedy_of(upgrade).pins):
-                yield replace(upgrade, notes=(*notes, *upgrade.notes))
-            else:
+            if upgrade.keeps_ranges:
                 self._in_range = True
+            else:
+                notes = sorted(set(self._new_ranges(upgrade)))
+                yield replace(upgrade, notes=(*notes, *upgrade.notes))
 
     def obstacle(self, finding: ScanFinding) -> Obstacle:
         obstacle = super().obstacle(finding)

@@ -46,19 +46,20 @@ class Branch:
 
 
 def commit_for(snapshot: Snapshot, upgrades: Sequence[Upgrade], folder: str) -> FixCommit:
-    counted = titled(f"Upgrade {plural(len(upgrades), 'vulnerable package')}", folder)
-    alone = any(map(stands_alone, upgrades))
-    riskiest_first = sorted(upgrades, key=stands_alone, reverse=True)
-    moves = [move for upgrade in riskiest_first for move in upgrade.moves]
-    names = list(dict.fromkeys(move.package for move in moves))
-    wordings = [
-        ", ".join(map(str, moves)),
-        *(first_few(names, most) for most in range(len(names), 0, -1)),
-    ]
-    is_named = len(upgrades) == 1 or sum(map(stands_alone, upgrades)) == 1
-    titles = (titled(f"Upgrade {wording}", folder) for wording in wordings if is_named)
-    title = next((title for title in titles if len(title) <= _WIDTH), counted)
-    return FixCommit(snapshot.commit, title, "alone" if alone else "together", tuple(upgrades))
+    risky = sum(map(stands_alone, upgrades))
+    title = titled(f"Upgrade {plural(len(upgrades), 'vulnerable package')}", folder)
+    if len(upgrades) == 1 or risky == 1:
+        named = (titled(f"Upgrade {wording}", folder) for wording in _wordings(upgrades))
+        title = next((own for own in named if len(own) <= _WIDTH), title)
+    return FixCommit(snapshot.commit, title, "alone" if risky else "together", tuple(upgrades))
+
+
+def _wordings(upgrades: Sequence[Upgrade]) -> Iterator[str]:
+    """The fullest first. Each leads with the risky upgrade."""
+    ordered = sorted(upgrades, key=stands_alone, reverse=True)
+    yield ", ".join(map(str, ordered))
+    names = list(dict.fromkeys(move.package for upgrade in ordered for move in upgrade.moves))
+    yield from (first_few(names, most) for most in range(len(names), 0, -1))
 
 
 def titled(title: str, folder: str) -> str:
