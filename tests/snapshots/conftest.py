@@ -16,6 +16,7 @@ def isolated(tmp_path, monkeypatch):
     fixed = {
         "CODEGENIE_CACHE_DIR": str(folder / "cache"),
         "XDG_STATE_HOME": str(folder / "state"),
+        "CODEGENIE_CORES": "1",  # work on a spare core shows no progress
         "GIT_AUTHOR_DATE": "2024-01-01T00:00:00Z",
         "GIT_COMMITTER_DATE": "2024-01-01T00:00:00Z",
         "TERM": "xterm",
