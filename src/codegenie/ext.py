@@ -8,7 +8,8 @@ from codegenie.advisories.store import AdvisoryStore
 from codegenie.plugins.context import Inferred, RunContext
 from codegenie.plugins.hooks import Bundler, ChangelogSource
 from codegenie.plugins.hooks import Diagnosis, Doctor, EvidenceSource, InventoryReader, Lazy
-from codegenie.plugins.hooks import Planner, ProjectFinder, SettingFlag, SettingsSource, Upgrader
+from codegenie.plugins.hooks import Planner, ProjectFinder, Scout
+from codegenie.plugins.hooks import SettingFlag, SettingsSource, Upgrader
 from codegenie.plugins.inventory import Component
 from codegenie.plugins.inventory import Dependency, Exemption, Inventory, Unchecked, Unscanned
 from codegenie.plugins.loading import providers
@@ -37,12 +38,12 @@ from codegenie.cache import cache_key, cached_folder, download_store, load_bytes
 from codegenie.errors import OutOfMemory
 from codegenie.exec import BinaryNotAllowed, BinaryNotFound, SubprocessJail, run, select_jail
 from codegenie.exec.allowed import locate
-from codegenie.exec.cores import cores
+from codegenie.exec.cores import cores, spare_cores
 from codegenie.exec.job import Loopback, Overlays
 from codegenie.exec.logs import append_to_log
 from codegenie.exec.loopback import open_loopback
 from codegenie.exec.overlays import mount_overlays
-from codegenie.exec.process import stop_children_of, work_for
+from codegenie.exec.process import end_thread, work_for
 from codegenie.exec.server import Server
 from codegenie.files import MAX_NESTING, ROOT, decode, parse_json_object
 from codegenie.files import read_within, refuse_conflict, remove, resolve, write_atomically

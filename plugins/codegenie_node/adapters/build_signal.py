@@ -7,17 +7,13 @@ from codegenie import GateContext, TrustSignal, register_signal_kind
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.runtime.blame import blame, not_ready, turned_off
 from codegenie_node.runtime.hosts import with_refused_hosts
+from codegenie_node.runtime.kept_base import keep_base
 from codegenie_node.runtime.recall import has_the_bases_files, recalled, would_recur
 from codegenie_node.runtime.side import Sides
 from codegenie_node.runtime.steps import build_scripts
 from codegenie_node.settings import BuildSettings
-from codegenie_node.testrun.outline import every, leaves, outline
-from codegenie_node.typecheck.failed_build import (
-    Errors,
-    compare_errors,
-    errors_of,
-    steps_after_compiler,
-)
+from codegenie_node.testrun.after_compiler import unreached_steps
+from codegenie_node.typecheck.failed_build import Errors, compare_errors, errors_of
 
 _REMEDY = (
     "Make the build work at the base; `codegenie init` finds what it needs. Give it a variable "
@@ -49,6 +45,7 @@ def _judge(context: GateContext) -> TrustSignal:
         return not_ready(failure)
     if has_the_bases_files(context, context.head):
         _at_the_base(context)  # it costs nothing now, and later runs may need it
+        keep_base(context, built)
     if built.failure:
         signal = blame(built.failure, lambda: _at_the_base(context).require(), _REMEDY)
         if signal.details.get("degraded_reason") != "base_fails_too":
@@ -91,14 +88,5 @@ def _compared(context: GateContext, after: Errors | None) -> TrustSignal | str:
         return ""
     if not before or not after or (script := after.failure.script) != before.failure.script:
         return ""
-    old, new = (outline(side, script) for side in (context.base, context.head))
-    in_turn = not any(
-        s.moved or (s.call and (s.call.parallel or s.call.across)) for s in every(new)
-    )
-    commands = [step.words for step in leaves(new)]
-    rest = steps_after_compiler(commands)
-    if rest is None or not in_turn or commands != [step.words for step in leaves(old)]:
-        return ""
-    scripts = build_scripts(context, context.head)
-    later = map(str, scripts[scripts.index(script) + 1 :])
-    return compare_errors(context, before, after, [*(f"`{' '.join(w)}`" for w in rest), *later])
+    unreached = unreached_steps(context, script)
+    return "" if unreached is None else compare_errors(context, before, after, unreached)

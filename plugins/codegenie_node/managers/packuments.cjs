@@ -2,6 +2,7 @@
 // Arguments: npm's folder, and `go-on` to write n.error for a package that fails, and not stop.
 // Reads names.json, and writes the nth packument to n.json. For an item that is an archive's
 // address and hash, it writes the releases that the archive brings along.
+// Without `go-on`, it does so for each byte in the pipe `asked`, and then puts one into `answered`.
 const fs = require("node:fs");
 const path = require("node:path");
 
@@ -9,7 +10,6 @@ const FIELDS = `dependencies optionalDependencies peerDependencies peerDependenc
   bundleDependencies bundledDependencies bin os cpu libc deprecated`.split(/\s+/);
 const STAGES = ["preinstall", "install", "postinstall"];
 const [folder, goOn] = process.argv.splice(2);
-const names = JSON.parse(fs.readFileSync("names.json", "utf8"));
 
 const isTable = (value) => value && typeof value === "object" && !Array.isArray(value);
 // Half of a surrogate pair would make JSON that can't be read back.
@@ -99,8 +99,7 @@ async function main() {
   const npm = new Npm();
   await npm.load();
   const options = { ...npm.flatOptions, fullMetadata: true, preferOnline: true, packumentCache: null };
-  const queue = [...names.entries()];
-  const work = async () => {
+  const work = async (queue) => {
     for (let next; (next = queue.pop()); ) {
       const [number, name] = next;
       if (isTable(name)) {
@@ -127,7 +126,16 @@ async function main() {
       fs.renameSync(`${number}.part`, `${number}.json`); // the program may be ended at any time
     }
   };
-  await Promise.all(Array.from({ length: 12 }, work));
+  const answer = () => {
+    const queue = [...JSON.parse(fs.readFileSync("names.json", "utf8")).entries()];
+    return Promise.all(Array.from({ length: 12 }, () => work(queue)));
+  };
+  if (goOn) return answer();
+  const asked = await fs.promises.open("asked");
+  while ((await asked.read(Buffer.alloc(1), 0, 1)).bytesRead) {
+    await answer();
+    fs.appendFileSync("answered", ".");
+  }
 }
 
 main().then(

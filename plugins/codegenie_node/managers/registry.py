@@ -1,25 +1,22 @@
 """What has been published, asked through the user's own npm and its settings."""
 
 import json
-import shutil
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
-from codegenie import CodegenieError
-from codegenie.ext import cache_key, one_line, plural, remove, tail
+from codegenie.ext import cache_key, one_line, plural
 from codegenie_node.managers import watchdog
+from codegenie_node.managers.lookups import Client, client_folder, write_request
 from codegenie_node.managers.toolchain import StepFailed, Tools
 from codegenie_node.project.semver import Version, is_version, version_key
 
 T = TypeVar("T")
 R = TypeVar("R")
-_SCRIPT = Path(__file__).with_name("packuments.cjs")
 _BRIEF_SILENCE_S = 10
 _BRIEF_TOTAL_S = 60
 _ONE_QUICK_RETRY = {
@@ -67,6 +64,8 @@ class Release(msgspec.Struct, eq=False, gc=False):
 
     @property
     def bundled(self) -> list[str]:
+        if b'"bundle' not in bytes(self.manifest):  # far quicker than parsing, and mostly so
+            return []
         names = self.fields.get("bundleDependencies") or self.fields.get("bundledDependencies")
         return list(self.dependencies) if names is True else list(names or ())
 
@@ -96,6 +95,8 @@ class _Postponed(Exception):
 
 class Registry:
     _postponing = False
+    _connection: ExitStack | None = None
+    _client: Client | None = None
 
     def __init__(self, tools: Tools) -> None:
         self._tools = tools
@@ -135,7 +136,7 @@ class Registry:
         return f"{scope}:registry" in self._tools.registries
 
     def fetch(self, names: Iterable[str]) -> None:
-        """Ask for many at once, since starting Node costs more than a request."""
+        """Ask for many at once: their requests are sent side by side."""
         if not (wanted := self._unknown(names)):
             return
         if self._postponing:
@@ -174,20 +175,23 @@ class Registry:
         return self._contents[release]
 
     @contextmanager
-    def _answers(self, items: Sequence[object], what: str) -> Iterator[Path]:
-        with self._request(items, what) as (argv, folder):
+    def connected(self) -> Iterator[ExitStack]:
+        """All lookups of the block share one client, which starts with the first."""
+        if self._connection is not None:
+            yield self._connection
+            return
+        with ExitStack() as self._connection:
             try:
-                done = self._tools.online(argv, folder)
-            except StepFailed as failure:
-                message = f"Can't look up {what}: {failure.summary}."
-                raise CodegenieError(message, failure.output) from None
-            if not done.ok:
-                raise CodegenieError(
-                    f"The registry did not say which versions exist.\n{tail(done.output, 3)}",
-                    "Check the network, and your npm settings for the registry and its "
-                    "credentials.",
-                )
-            yield folder
+                yield self._connection
+            finally:
+                self._connection = self._client = None
+
+    @contextmanager
+    def _answers(self, items: Sequence[object], what: str) -> Iterator[Path]:
+        self._tools.progress(f"Looking up {what}")
+        with self.connected() as stack:
+            self._client = self._client or Client(self._tools, stack)
+            yield self._client.ask(items, what)
 
     def fetch_briefly(self, names: Iterable[str]) -> dict[str, str]:
         """Like `fetch`, but it soon gives up. Returns why, for each name that got no answer."""
@@ -195,7 +199,9 @@ class Registry:
             return {}
         env = watchdog.environment(self._tools.connection, _BRIEF_SILENCE_S) | _ONE_QUICK_RETRY
         missing = {}
-        with self._request(wanted, _described(wanted)) as (argv, folder):
+        self._tools.progress(f"Looking up {_described(wanted)}")
+        with client_folder(self._tools) as (argv, folder):
+            write_request(folder, wanted)
             with suppress(StepFailed):  # the answers that came before count
                 self._tools.online([*argv, "go-on"], folder, env=env, timeout_s=_BRIEF_TOTAL_S)
             for number, name in enumerate(wanted):
@@ -206,17 +212,6 @@ class Registry:
                     code = f" ({one_line(error.read_text(), 40)})" if error.exists() else ""
                     missing[name] = f"the registry gave no answer{code}"
         return missing
-
-    @contextmanager
-    def _request(self, items: Sequence[object], what: str) -> Iterator[tuple[list[str], Path]]:
-        """The command that looks them up, and the folder to run it in."""
-        self._tools.progress(f"Looking up {what}")
-        folder = Path(tempfile.mkdtemp(dir=self._tools.scratch, prefix="packuments-"))
-        (folder / "package.json").write_text("{}")  # or npm would look for a project above it
-        (folder / "names.json").write_text(json.dumps(items))
-        shutil.copy(_SCRIPT, folder)
-        yield ["node", _SCRIPT.name, str(self._tools.node.npm_folder)], folder
-        remove(folder)
 
 
 def _described(names: Sequence[str]) -> str:

@@ -10,11 +10,13 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from codegenie import CodegenieError, Finding, ScanFinding, Snapshot, TrustSignal, ext
+from codegenie_node.impact.scout import scout
 from codegenie_node.managers.download import Download
 from codegenie_node.managers.inputs import skeleton_files, write_skeleton
 from codegenie_node.managers.protocol import ReleaseAge, lacks_lockfile, manager_of, other_lockfiles
 from codegenie_node.managers.registry import Registry, Release
 from codegenie_node.managers.resolution import with_lockfile
+from codegenie_node.managers.skeleton import download
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.planner.batch import next_batch
 from codegenie_node.planner.blame import Blame, footprint
@@ -35,10 +37,12 @@ from codegenie_node.planner.side_effects import (
     refuse_side_effects,
 )
 from codegenie_node.planner.text_edits import with_settings, without_settings
+from codegenie_node.project.scripts import scripts_for
 from codegenie_node.project.semver import version_key
 from codegenie_node.runtime.node import tools_of
+from codegenie_node.runtime.services.release import releases
 from codegenie_node.runtime.unlocked import unresolved
-from codegenie_node.settings import RECIPES, FixSettings
+from codegenie_node.settings import RECIPES, FixSettings, InstallSettings, TestsSettings
 
 _DAY_S = 86_400
 
@@ -52,6 +56,7 @@ class NodeUpgrader(ext.Upgrader):
 
 class NodePlanner(ext.Planner):
     recipes = RECIPES
+    scouts = (ext.Scout("upgrade", after="typecheck.typescript", check=scout),)
     outside_reasons = (
         "registry_unreachable",
         "no_tool",
@@ -64,14 +69,13 @@ class NodePlanner(ext.Planner):
     def __init__(
         self, repository: ext.Repository, context: ext.RunContext, store: ext.AdvisoryStore
     ) -> None:
-        self._repository, self._store = repository, store
+        self._repository, self._context, self._store = repository, context, store
         self._editor: LockEditor = resolve_name(manager_of(context.base).editor)()
         self._settings = context.settings[FixSettings]
         self._tools = context.shared(tools_of)
         self._registry = Registry(self._tools)
         self._graph = lru_cache(maxsize=4)(self._read_graph)
         self._unlocked = lacks_lockfile(context.base)
-        self._footprints: dict[ext.Upgrade, set[str]] = {}
 
     @property
     def environment(self) -> str:
@@ -110,7 +114,8 @@ class NodePlanner(ext.Planner):
             self._registry.fetch([candidates.name, *owners])
             return doubts.best(candidates) or {f: candidates.obstacle(f) for f in group}
 
-        choices = self._registry.together(choose, groups)
+        with self._registry.connected():
+            choices = self._registry.together(choose, groups)
         upgrades = [choice for choice in choices if isinstance(choice, ext.Upgrade)]
         obstacles = {f: why for c in choices if isinstance(c, dict) for f, why in c.items()}
         return ext.Plan(next_batch(graph, upgrades), obstacles)
@@ -118,17 +123,31 @@ class NodePlanner(ext.Planner):
     def apply(
         self, snapshot: Snapshot, upgrades: Sequence[ext.Upgrade]
     ) -> Mapping[str, bytes | None]:
-        graph = self._graph(snapshot)
+        with self._registry.connected():
+            return self._applied(self._graph(snapshot), upgrades)
+
+    def _applied(self, graph: Graph, upgrades: Sequence[ext.Upgrade]) -> dict[str, bytes | None]:
         leaving = {upgrade.subject for upgrade in upgrades}
         pins: dict[Pin, Picker] = {}
         for upgrade in upgrades:
             pins |= pickers_for(remedy_of(upgrade), graph, self._policy, leaving)
         picks = closures(pins.values(), self._registry)
         for upgrade in upgrades:
-            own = {pin: picks[pins[pin]].values() for pin in remedy_of(upgrade).pins}
-            self._footprints[upgrade] = footprint(graph, own)
-        files = with_settings(snapshot, (s for pin in pins for s in self._settings_for(graph, pin)))
-        return self._relocked(graph, files, pins, picks)
+            remedy = remedy_of(upgrade)
+            own = {pin: picks[pins[pin]].values() for pin in remedy.pins}
+            remedy.footprint.clear()
+            remedy.footprint.update(footprint(graph, own))
+        settings = (setting for pin in pins for setting in self._settings_for(graph, pin))
+        return self._relocked(graph, with_settings(graph.snapshot, settings), pins, picks)
+
+    def fetch(self, snapshot: Snapshot) -> None:
+        context = self._context
+        tests = context.settings[TestsSettings]
+        with suppress(StepFailed):  # the gate reports it
+            if tests.enabled and context.jail.has_loopback and scripts_for(snapshot, "test"):
+                context.shared(releases)
+        with suppress(StepFailed):
+            download(snapshot, self._tools, context.settings[InstallSettings])
 
     def cleanup(self, snapshot: Snapshot) -> ext.Cleanup | None:
         # Overrides also bear on the other lockfiles, which are not written again.
@@ -161,7 +180,7 @@ class NodePlanner(ext.Planner):
             return None
 
         footprints = {
-            u: {u.package, *(move.package for move in u.moves), *self._footprints.get(u, ())}
+            u: {u.package, *(move.package for move in u.moves), *remedy_of(u).footprint}
             for u in upgrades
         }
         return Blame(snapshot, footprints, graph)

@@ -60,6 +60,8 @@ class Remedy:
     """The releases that those packages have now."""
     apart: bool = False
     """What the new releases need gets copies of its own, so other dependents keep theirs."""
+    footprint: set[str] = field(default_factory=set, init=False, compare=False)
+    """The names of what it brought in or took away, once it has been applied."""
 
     def __or__(self, other: "Remedy") -> "Remedy":
         pins = sorted((*self.pins, *other.pins), key=lambda pin: version_key(pin.release.version))

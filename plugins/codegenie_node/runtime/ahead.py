@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Generic, TypeVar
 
-from codegenie.ext import RunContext, append_to_log, ignore, stop_children_of, work_for
+from codegenie.ext import RunContext, append_to_log, end_thread, ignore, work_for
 from codegenie_node.runtime.hosts import take_over_refusals
 
 T_co = TypeVar("T_co", covariant=True)
@@ -40,10 +40,7 @@ class Ahead(Generic[T_co]):
         return self._thread.is_alive()
 
     def stop(self) -> None:
-        # Again and again, since the thread may be between two processes.
-        while self._thread.is_alive():
-            stop_children_of(self._thread)
-            self._thread.join(0.02)
+        end_thread(self._thread)
 
     def wait(self) -> T_co | None:
         """None if it was stopped, or has raised."""

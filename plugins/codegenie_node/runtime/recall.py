@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 def known_of_the_base(context: RunContext) -> dict[Hashable, Any]:
-    """Ask for it as `context.shared(known_of_the_base)`. Its values must hold no sandbox."""
+    """Ask for it as `context.shared(known_of_the_base)`. No value may outlive its folders."""
     base = context.base
     key = cache_key(base.tree_id, base.repository_path(""), context.settings.key, context.jail.name)
     return cast(dict[Hashable, Any], base.memo.setdefault(f"base {key}", {}))

@@ -69,6 +69,11 @@ class ScriptWrites:
         self._downloaded = downloaded
         self._started: int | None = None
 
+    @property
+    def have_begun(self) -> bool:
+        """Whether any script has run."""
+        return self._started is not None
+
     def start(self) -> None:
         if self._started is None:
             self._started = moment(self._checkout)

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from codegenie.ext import cores
+from codegenie.ext import spare_cores
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.runtime.side import Sides
 from codegenie_node.runtime.steps import build_scripts
@@ -15,7 +15,7 @@ def build_meanwhile(types: TypeComparison) -> None:
     """Start it, if there is a core to spare and it would be the same build as one that waits."""
     context, head = types.context, types.context.head
     settings = context.settings[TypecheckSettings]
-    if cores() < 2 or not build_scripts(context, head):
+    if not spare_cores() or not build_scripts(context, head):
         return
     # What reaches a host may leave a trace there, so it is never done on a guess.
     if context.settings[InstallSettings].hosts or context.settings[BuildSettings].hosts:
@@ -25,6 +25,8 @@ def build_meanwhile(types: TypeComparison) -> None:
         return
     side = context.shared(Sides).head
     with suppress(StepFailed):  # the type check reports it
-        side.installed.require()
+        # A second sandbox repeats the install scripts, and a compiler keeps two cores busy.
+        if side.installed.require().sandbox.writes.have_begun and spare_cores() < 2:
+            return
         if types.scope.choose(head, head.text_or_none, settings.projects):
             side.build_ahead()

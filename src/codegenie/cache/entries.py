@@ -61,13 +61,19 @@ def cached_folder(
             entry, sealed = (_add if movable else _add_in_place)(entry, fill, stack)
             evict_oldest(recorded_size(entry))
         _in_use[use] = entry
-        stack.callback(_in_use.pop, use)
+        stack.callback(_in_use.pop, use, None)
         yield entry
         if not still_matches(entry, sealed):
             raise CodegenieError(
                 f"The cache entry {entry} was changed or deleted while this run used it.",
                 "Run this again, which rebuilds it. `codegenie cache clear` is safe during a run.",
             )
+
+
+def check_anew() -> None:
+    """Have this thread's later uses check an entry for themselves, though it is still in use."""
+    for use in [use for use in _in_use.copy() if use[0] == threading.get_ident()]:
+        del _in_use[use]
 
 
 def load_bytes(group: str, key: str) -> bytes:

@@ -2,7 +2,9 @@
 
 import os
 import sys
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from codegenie.errors import CodegenieError
@@ -10,6 +12,22 @@ from codegenie.text import one_line
 
 CORES_VARIABLE = "CODEGENIE_CORES"
 _QUOTA = Path("/sys/fs/cgroup/cpu.max")
+_takers: set[threading.Thread] = set()
+
+
+@contextmanager
+def taking_a_core() -> Iterator[None]:
+    """For a thread that keeps one busy in the background."""
+    _takers.add(threading.current_thread())
+    try:
+        yield
+    finally:
+        _takers.discard(threading.current_thread())
+
+
+def spare_cores() -> int:
+    """Besides the caller's own."""
+    return max(cores() - len(_takers) - 1, 0)
 
 
 def cores() -> int:

@@ -13,6 +13,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from codegenie.errors import CodegenieError
 from codegenie.exec.allowed import locate
@@ -26,7 +27,7 @@ _BOOTSTRAP = "import sys; sys.path.append(sys.argv[1]); import launcher.{} as m;
 _INTERPRETER_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 
 _running: set["_Child"] = set()
-_employers = threading.local()
+_employers: WeakKeyDictionary[threading.Thread, tuple[threading.Thread, ...]] = WeakKeyDictionary()
 
 
 def run(
@@ -80,7 +81,14 @@ def stop_children_of(thread: threading.Thread) -> None:
 
 def work_for(thread: threading.Thread) -> None:
     """From now on, the children of the calling thread also count as those of `thread`."""
-    _employers.threads = (thread,)
+    _employers[threading.current_thread()] = (thread, *_employers.get(thread, ()))
+
+
+def end_thread(thread: threading.Thread) -> None:
+    """Stop its children until it has ended: again and again, since it may be between two."""
+    while thread.is_alive():
+        stop_children_of(thread)
+        thread.join(0.02)
 
 
 def _cancel(children: set["_Child"]) -> None:
@@ -176,7 +184,8 @@ def _kill_group_on_hangup(descriptor: int, group: int) -> None:
 class _Child:
     def __init__(self, process: subprocess.Popen[bytes], supervisor: bool) -> None:
         self.cancelled = False
-        self.threads = (threading.current_thread(), *getattr(_employers, "threads", ()))
+        own = threading.current_thread()
+        self.threads = (own, *_employers.get(own, ()))
         self._process = process
         self._supervisor = supervisor
         self._ended = threading.Event()

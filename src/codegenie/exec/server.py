@@ -8,7 +8,7 @@ from typing import Self
 from codegenie.errors import CodegenieError
 from codegenie.exec.jail import SubprocessJail
 from codegenie.exec.job import Job
-from codegenie.exec.process import stop_children_of
+from codegenie.exec.process import end_thread
 
 _KEPT_BYTES = 1 << 16
 
@@ -30,10 +30,7 @@ class Server:
         return self
 
     def __exit__(self, *_: object) -> None:
-        # Again and again, since the thread may not have started its process yet.
-        while self._thread.is_alive():
-            stop_children_of(self._thread)
-            self._thread.join(0.05)
+        end_thread(self._thread)
 
     def wait_until_ready(self, timeout_s: float) -> bool:
         """False if it has ended, or the time has run out."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from codegenie.advisories.advisory import ScanFinding
 from codegenie.errors import CodegenieError
@@ -9,9 +10,11 @@ from codegenie.fix.branch import Branch, commit_for, marked, message_of
 from codegenie.fix.broken import signals_of
 from codegenie.fix.draft import LOW_CONFIDENCE, Draft, Drafter
 from codegenie.fix.gates import Gates
-from codegenie.fix.parting import parted
+from codegenie.fix.meanwhile import WhileInstalling
+from codegenie.fix.parting import Parting
 from codegenie.fix.result import FixCommit, Rejection
 from codegenie.fix.risk import confidence_in, doubt_about
+from codegenie.fix.scouting import Scouting
 from codegenie.fix.slowdown import with_slowdowns
 from codegenie.gate.result import VerifyResult
 from codegenie.git import Repository, Snapshot
@@ -39,6 +42,8 @@ class Loop:
     checkpoint: Callable[[], None] = lambda: None
     """Stores what is known, for a run that has to go on from here."""
     rebuild: Callable[[Snapshot], tuple[Snapshot, tuple[Bundle, ...]]] = lambda head: (head, ())
+    scouting: Scouting = field(default_factory=Scouting)
+    while_installing: WhileInstalling = field(default_factory=WhileInstalling)
     progress: Progress = ignore
     min_confidence: Confidence = "low"
     folder: str = ""
@@ -68,23 +73,30 @@ class Loop:
     def has_upgrades(self) -> bool:
         return any(commit.upgrades or commit.kind == "earlier" for commit in self.branch.commits)
 
+    @cached_property
+    def _parting(self) -> Parting:
+        return Parting(self.drafters)
+
     def status(self) -> str:
         before, left = self._chosen(self.base), self._chosen(self.branch.plain)
         return f"({max(len(before) - len(left), 0)} of {plural(len(before), 'finding')} fixed)"
 
     def keep(self, draft: Draft, gate: VerifyResult, chores: Sequence[FixCommit] = ()) -> None:
         """`gate` has accepted `draft`, with `chores` on top."""
-        upgrades = self.lasting(self.branch.loose_upgrades + draft.upgrades, draft.snapshot)
-        upgrades = self.with_evidence(upgrades, gate)
+        upgrades = self.with_evidence(self._with_loose(draft).upgrades, gate)
         self.write(
             [commit_for(draft.snapshot, upgrades, self.folder), *chores], gate, draft.snapshot
         )
+
+    def rehearse(self, draft: Draft) -> None:
+        """Do the slow part of `settle`, in case the gate accepts `draft`. It changes no branch."""
+        self._parting.steps(self.branch.settled, self._with_loose(draft))
 
     def settle(self) -> None:
         """Part the loose upgrades into their final commits."""
         branch = self.branch
         if self.gate and (upgrades := branch.loose_upgrades):
-            steps = list(parted(self.drafters, branch.settled, Draft(branch.plain, upgrades)))
+            steps = self._parting.steps(branch.settled, Draft(branch.plain, upgrades))
             if len(steps) > 1:
                 commits = [commit_for(step.snapshot, step.upgrades, self.folder) for step in steps]
                 self.write([*commits, *branch.loose[1:]], self.gate, branch.plain)
@@ -150,6 +162,10 @@ class Loop:
             f"Add a test that uses it, or pass --min-confidence {confidence}."
         )
         return Rejection(upgrade, Obstacle(LOW_CONFIDENCE, message))
+
+    def _with_loose(self, draft: Draft) -> Draft:
+        upgrades = self.lasting(self.branch.loose_upgrades + draft.upgrades, draft.snapshot)
+        return Draft(draft.snapshot, upgrades)
 
     def _names_in(self, snapshot: Snapshot) -> set[tuple[str, str]]:
         graphs = self.scan(snapshot).graphs

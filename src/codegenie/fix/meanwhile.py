@@ -1,42 +1,66 @@
-"""Work for a spare core, while the gate runs."""
+"""Work for a spare core, while the gate runs. It may fail, or never be done."""
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
-from codegenie.exec.cores import cores
-from codegenie.exec.process import stop_children_of, work_for
+from codegenie.exec.cores import spare_cores, taking_a_core
+from codegenie.exec.process import end_thread, work_for
+from codegenie.fix.unproven import is_proof
+from codegenie.gate.result import Event
 from codegenie.text import Progress
+from codegenie.trust import SignalKind
 
 _NAME = "codegenie-meanwhile"
 
 
 @contextmanager
 def meanwhile(
-    work: Callable[[], None], on_wait: Callable[[], None] = lambda: None
+    work: Callable[[], object], on_wait: Callable[[], None] = lambda: None
 ) -> Iterator[None]:
-    """The end of the block waits for `work`, which may also fail or never be done."""
-    if cores() < 2:
+    """The end of the block waits for `work`."""
+    with _working(work) as worker:
         yield
+        if worker and worker.is_alive():
+            on_wait()
+            worker.join()
+
+
+class WhileInstalling:
+    """Work for the start of a gate run. The checks that run code get the machine to themselves."""
+
+    def __init__(self) -> None:
+        self._work = ExitStack()
+
+    @contextmanager
+    def doing(self, work: Callable[[], object]) -> Iterator[None]:
+        with self._work:
+            self._work.enter_context(_working(work))
+            yield
+
+    def hear(self, event: Event) -> None:
+        if event.event == "signal_started" and is_proof(SignalKind(event.kind or "")):
+            self._work.close()
+
+
+@contextmanager
+def _working(work: Callable[[], object]) -> Iterator[threading.Thread | None]:
+    if not spare_cores():
+        yield None
         return
     employer = threading.current_thread()
 
     def run() -> None:
         work_for(employer)
-        with suppress(Exception):  # a real fault is met again when the work is asked for
+        with taking_a_core(), suppress(Exception):  # a real fault is met again later
             work()
 
     worker = threading.Thread(target=run, name=_NAME, daemon=True)
     worker.start()
     try:
-        yield
-        if worker.is_alive():
-            on_wait()
-        worker.join()
+        yield worker
     finally:
-        while worker.is_alive():  # again and again, since it may be between two processes
-            stop_children_of(worker)
-            worker.join(0.02)
+        end_thread(worker)
 
 
 def in_foreground(progress: Progress) -> Progress:

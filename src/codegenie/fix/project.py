@@ -1,7 +1,8 @@
 """One project's part in a run of `fix`: its own settings, planner and gate."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 
 from codegenie.errors import CodegenieError
 from codegenie.fix import stages
@@ -30,6 +31,8 @@ class ProjectFix:
     last_gate: VerifyResult | None = None
     """The run that stopped the work, if one did."""
     error: CodegenieError | None = None
+    base_run: ExitStack = field(default_factory=ExitStack)
+    """What the gate's run on the base has left for the later ones."""
 
     @property
     def name(self) -> str:
@@ -42,7 +45,8 @@ class ProjectFix:
 
     def run(self, repairer: Repairer | None, apart: Collection[str]) -> None:
         try:
-            stages.run(self.loop, repairer, apart)
+            with self.base_run:
+                stages.run(self.loop, repairer, apart)
         except Stopped as stop:
             self.stopped, self.last_gate = stop.obstacle, stop.gate
         except OutOfTime:

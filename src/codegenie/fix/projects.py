@@ -15,8 +15,10 @@ from codegenie.fix.clock import Clock
 from codegenie.fix.draft import Drafter
 from codegenie.fix.gates import Gates
 from codegenie.fix.loop import Loop
+from codegenie.fix.meanwhile import WhileInstalling
 from codegenie.fix.project import ProjectFix
 from codegenie.fix.resume import remember
+from codegenie.fix.scouting import Scouting
 from codegenie.gate.judge import GateOptions, judge, judge_project, run_context
 from codegenie.gate.projects import combine, nested_projects, touched
 from codegenie.gate.result import VerifyResult
@@ -171,9 +173,11 @@ class Projects:
                 name = reader.ecosystem.name
                 planner = upgraders[0].planner(repository, context, self._stores[reader.ecosystem])
                 drafters[name] = Drafter(name, repository, planner, scan, self.only, progress)
+        scouting, while_installing = Scouting(self.gate.waive), WhileInstalling()
+        gate = replace(self.gate, before_closing=scouting.look, on_event=while_installing.hear)
         gates = Gates(
             base=base,
-            run=lambda head, failure: self._judge(own, head, replace(self.gate, narrow_to=failure)),
+            run=lambda head, failure: self._judge(own, head, replace(gate, narrow_to=failure)),
             outside_reasons={r for d in drafters.values() for r in d.planner.outside_reasons},
             best_effort=self.best_effort,
             clock=self.clock,
@@ -184,6 +188,8 @@ class Projects:
             gates=gates,
             branch=Branch.at(base),
             drafters=drafters,
+            scouting=scouting,
+            while_installing=while_installing,
             scan=scan,
             scan_tree=lambda snapshot: self._scan_tree(snapshot.commit),
             publish=publish,
@@ -194,12 +200,15 @@ class Projects:
             folder=folder,
         )
         own = ProjectFix(folder, repository, context, loop)
+        self.stack.push(own.base_run)
         self.opened.append(own)
 
     def _judge(self, own: ProjectFix, head: Snapshot, gate: GateOptions) -> VerifyResult:
         """Its own gate, unless the upgrades break another project that takes in its code."""
+        if head is own.loop.base:
+            return judge(own.repository, head, head, replace(gate, kept_by=own.base_run))
         result = judge(own.repository, own.loop.base, head, gate)
-        if not own.folder or result.verdict == "fail" or head is own.loop.base:
+        if not own.folder or result.verdict == "fail":
             return result
         sides = self.base.at(own.loop.current.commit), self.base.at(head.commit)
         users = touched(*sides, self.nested, self.gate.task) - {"", own.folder}

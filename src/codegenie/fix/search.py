@@ -16,9 +16,11 @@ from codegenie.fix.draft import Draft, Drafter, describe
 from codegenie.fix.gates import cannot_judge
 from codegenie.fix.loop import Loop
 from codegenie.fix.result import Rejection
+from codegenie.fix.risk import is_major
 from codegenie.fix.tracing import Tracer
 from codegenie.gate.narrow import faults_of, is_narrow
 from codegenie.gate.result import VerifyResult
+from codegenie.git import Snapshot
 from codegenie.plugins.upgrades import Obstacle, Subject, Upgrade
 
 _MOST_UNSTEADY = 3
@@ -49,9 +51,15 @@ class Search:
     _prepared: tuple[Draft | None, dict[Upgrade, Rejection]] | None = None
 
     def prepare(self) -> None:
-        """Make the first draft. Nothing comes of it until `run`, so it may be dropped."""
+        """Make and fetch the first draft. Nothing comes of it until `run`, so it may be dropped."""
         own = replace(self.drafter, rejections=dict(self.drafter.rejections))
-        self._prepared = own.draft(self.loop.branch.plain, waits=self.waits), own.rejections
+        draft = own.draft(self.loop.branch.plain, waits=self.waits)
+        self._prepared = draft, own.rejections
+        if draft:
+            cleanup = own.planner.cleanup(head := draft.snapshot)
+            own.planner.fetch(
+                own.repository.edit(head, cleanup.files, "Draft") if cleanup else head
+            )
 
     def run(self) -> None:
         """Raises Stopped and OutOfTime."""
@@ -85,7 +93,7 @@ class Search:
         apart = self._narrow_is_blind  # then the chores get runs of their own
         chores = Chores(draft.snapshot) if apart else chores_on(loop, draft.snapshot)
         tip = chores.tip
-        gate = loop.gates.whole(tip, f"Gating {describe(draft.upgrades)} {loop.status()}")
+        gate, hidden = self._judge(draft, tip)
         if loop.gates.accepts(gate):
             self._unsteady.clear()
             if weak := loop.too_weak(draft.upgrades, gate):
@@ -105,8 +113,21 @@ class Search:
             self._doubt_narrow_runs(self._failure, gate)
         self._failure = gate if faults_of(gate) and not self._narrow_is_blind else None
         self._has_news, self._inferred = False, []
+        if hidden:
+            self._trace(draft, hidden)
         self._sort_out(draft, gate, with_chores=tip is not draft.snapshot)
         loop.checkpoint()
+
+    def _judge(self, draft: Draft, tip: Snapshot) -> tuple[VerifyResult, VerifyResult | None]:
+        """A whole run, and what its failure has hidden."""
+        loop = self.loop
+        step = f"Gating {describe(draft.upgrades)} {loop.status()}"
+        # With fewer, a second break is too unlikely to be worth the look.
+        if sum(map(is_major, draft.upgrades)) > 1:
+            loop.scouting.ask(self.drafter.planner.scouts, tip)
+        with loop.while_installing.doing(lambda: loop.rehearse(draft)):
+            gate = loop.gates.whole(tip, step)
+        return gate, loop.scouting.behind(gate)
 
     def _sort_out(self, draft: Draft, gate: VerifyResult, *, with_chores: bool) -> None:
         """After a whole run that was not accepted."""

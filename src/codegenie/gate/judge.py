@@ -3,19 +3,20 @@
 import difflib
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from codegenie.advisories.settings import ScanSettings
+from codegenie.cache.entries import check_anew
 from codegenie.errors import CodegenieError
 from codegenie.exec import select_jail
 from codegenie.exec.jail import UnusedJail, WatchedJail
 from codegenie.files import remove
 from codegenie.gate.narrow import as_narrow, faults_of
 from codegenie.gate.projects import combine, layout_of, shows_nothing, touched, was_idle
-from codegenie.gate.result import Event, Listener, VerifyResult
+from codegenie.gate.result import Event, Listener, SignalResult, VerifyResult
 from codegenie.gate.runner import GateRunner
 from codegenie.gate.settings import load_settings
 from codegenie.gate.state import new_log_folder
@@ -53,6 +54,10 @@ class GateOptions:
     """A pass with less becomes inconclusive."""
     logs: Path | None = None
     """By default a new folder for each run."""
+    kept_by: ExitStack | None = None
+    """The sandboxes of a run that passes stay until this closes, for later runs to read."""
+    before_closing: Callable[[GateContext, Sequence[SignalResult]], None] = lambda *_: None
+    """Called once a project's signals have run, while their sandboxes are still there."""
     on_event: Listener = ignore
     progress: Progress = ignore
 
@@ -188,6 +193,10 @@ def judge_project(
         context.nested, context.faults = tuple(nested), faults
         context.kinds = tuple(signal.kind for signal in selected)
         outcome, results = runner.run(context)
+        options.before_closing(context, results)
+        if options.kept_by and outcome.verdict == "pass":
+            options.kept_by.push(context.cleanup.pop_all())
+            check_anew()
     _refuse_latecomers(signals, signals_of(projects))
     ran = [(kind, result.signal) for kind, result in zip(selected, results, strict=True)]
     level, reason = assurance_of(outcome.verdict, ran)

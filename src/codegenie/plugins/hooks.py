@@ -24,7 +24,7 @@ from codegenie.advisories.ranges import Ecosystem
 from codegenie.advisories.store import AdvisoryStore
 from codegenie.errors import CodegenieError
 from codegenie.git import Repository, Snapshot
-from codegenie.plugins.context import Inferred, RunContext
+from codegenie.plugins.context import GateContext, Inferred, RunContext
 from codegenie.plugins.inventory import Inventory
 from codegenie.plugins.review import Bundle, Changelog, Rebuild
 from codegenie.plugins.upgrades import Cleanup, Evidence, Move, Plan, Upgrade
@@ -132,6 +132,16 @@ class InventoryReader(ABC):
         return self.read(snapshot)
 
 
+@dataclass(frozen=True)
+class Scout:
+    """A quick part of the signal `kind`, for a batch whose run the signal `after` has ended."""
+
+    kind: str
+    after: str
+    check: Callable[[GateContext], TrustSignal]
+    """Only its failure counts, and only to name more `culprits`."""
+
+
 class Planner(ABC):
     """Proposes upgrades for one run. A registry that can't be reached is a CodegenieError."""
 
@@ -139,6 +149,7 @@ class Planner(ABC):
     """Its ways to upgrade, the least invasive first. A failed batch is blamed on the last."""
     outside_reasons: Collection[str] = ()
     """The reasons for a degraded signal that say nothing about the patch."""
+    scouts: Sequence[Scout] = ()
 
     @property
     @abstractmethod
@@ -169,6 +180,10 @@ class Planner(ABC):
     ) -> Mapping[Upgrade, Sequence[Finding]]:
         """Those that findings point at beyond doubt, with them. They get no run of their own."""
         return {}
+
+    def fetch(self, snapshot: Snapshot) -> None:
+        """Download what the gate will need for a draft. It must run none of it."""
+        return
 
     def cleanup(self, snapshot: Snapshot) -> Cleanup | None:
         """The overrides that `snapshot` no longer needs. None if it needs them all."""

@@ -18,7 +18,7 @@ def test_the_first_draft_is_made_while_the_base_is_gated_and_only_once(world_of,
     monkeypatch.setattr(world, "apply", lambda *given: (apply(*given), drafted.set())[0])
     monkeypatch.setattr(world, "run_gate", lambda *given: drafted.wait(30) and gate(*given))
     assert world.run().current.moved == "a2 b2"
-    assert world.applied == ["a2 b2"]
+    assert world.applied.count("a2 b2") == 1
 
 
 def test_with_one_core_nothing_is_done(monkeypatch):

@@ -13,6 +13,7 @@ from codegenie import GateContext
 from codegenie.ext import MAX_FILE_BYTES, cache_key, load_bytes, read_within, store_bytes
 from codegenie_node.impact.loading.tasks import Answer, Task
 from codegenie_node.managers.toolchain import StepFailed, how_it_ended
+from codegenie_node.runtime.kept_base import kept_base
 from codegenie_node.runtime.sandbox import Access, Sandbox
 from codegenie_node.runtime.side import Sides
 from codegenie_node.settings import TestsSettings, UpgradeSettings
@@ -50,6 +51,8 @@ class Prober:
         )
         if stored := load_bytes(_GROUP, key):
             return dict(zip(tasks, msgspec.json.decode(stored, type=list[Answer]), strict=True))
+        if kept := kept_base(self.context):
+            return self._run(kept, tasks, False, flags)
         answers = self._run(side.built.sandbox, tasks, False, flags)
         if not side.built.failure and all(a.status != "late" for a in answers.values()):
             store_bytes(_GROUP, key, msgspec.json.encode([answers[task] for task in tasks]))

@@ -2,7 +2,7 @@
 
 import importlib
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from codegenie_node.managers.toolchain import StepFailed
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 RULES = tuple(module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__))
 
 
-def outcomes(impact: "Impact") -> Iterator[tuple[str, "Outcome"]]:
+def outcomes(impact: "Impact", rules: Sequence[str] = RULES) -> Iterator[tuple[str, "Outcome"]]:
     from codegenie_node.impact.outcome import NotChecked
 
-    for rule in RULES:
+    for rule in rules:
         module = importlib.import_module(f"{__name__}.{rule.replace('-', '_')}")
         try:
             for outcome in module.check(impact):

@@ -1,0 +1,47 @@
+"""The sandbox in which `fix` has judged the base, for its later runs to read."""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from codegenie import GateContext
+from codegenie_node.runtime.checkout import Checkout
+from codegenie_node.runtime.recall import known_of_the_base
+from codegenie_node.runtime.sandbox import Sandbox
+from codegenie_node.runtime.side import Sides
+from codegenie_node.runtime.steps import Built
+from codegenie_node.runtime.writes import moment, written_since
+
+_NAME = "sandbox"
+_LITTER = re.compile(r"(^|/)(coverage|\.nyc_output|\.cache|\.vite|\.vitest)/")
+
+
+class _Kept(NamedTuple):
+    sandbox: Sandbox
+    built_at: int
+    files: set[str]
+
+
+def keep_base(context: GateContext, built: Built) -> None:
+    """Call it right after the build of the base's files. It lasts as long as this run's folders."""
+    known, checkout = context.shared(known_of_the_base), built.sandbox.checkout
+    if not built.failure and _NAME not in known:
+        known[_NAME] = _Kept(built.sandbox, moment(checkout), _written(checkout, 0))
+        context.cleanup.callback(known.pop, _NAME)
+
+
+def kept_base(context: GateContext) -> Sandbox | None:
+    """If the tests have left it as it was built. It is only for jobs that can't write to it."""
+    kept: _Kept | None = context.shared(known_of_the_base).get(_NAME)
+    # This checks the download again, and makes another in place of a damaged one.
+    if not kept or kept.sandbox.downloaded.project != context.shared(Sides).base.downloaded.project:
+        return None
+    checkout = kept.sandbox.checkout
+    if _written(checkout, kept.built_at) or _written(checkout, 0) != kept.files:
+        return None
+    return replace(kept.sandbox, context=context, side="base")
+
+
+def _written(checkout: Checkout, since: int) -> set[str]:
+    paths = written_since(checkout, since, dependencies=True)
+    return {path for path in paths if not _LITTER.search(path)}
