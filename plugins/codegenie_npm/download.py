@@ -40,7 +40,13 @@ def run(download: ext.Download, *args: str) -> Completed:
     npm = download.toolchain
     guarded = replace(
         npm,
-        manager=("node", "--require", str(_ONLY_GIT), str(npm.bins[0] / "npm")),
+        manager=(
+            "node",
+            *ext.thread_flags(),
+            "--require",
+            str(_ONLY_GIT),
+            str(npm.bins[0] / "npm"),
+        ),
         readable=(*npm.readable, _ONLY_GIT),
     )
     return replace(download, toolchain=guarded).run(*args, "--ignore-scripts")

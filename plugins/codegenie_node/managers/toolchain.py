@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codegenie import Completed, Job, Snapshot
-from codegenie.ext import Progress, SubprocessJail, cache_key, cached_folder, remove, tail
+from codegenie.ext import Progress, SubprocessJail, cache_key, cached_folder, cores, remove, tail
 from codegenie_node.managers import unheeded, watchdog
 from codegenie_node.managers.two_nodes import write_switch
 from codegenie_node.project import npmrc
 
+_NODES_HELPERS = 4
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 _CERTIFICATE_VARIABLES = ("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO")
@@ -59,6 +60,14 @@ def how_it_ended(done: Completed) -> str:
     if done.output_exceeded:
         return "printed more than the limit"
     return f"exited with {done.exit_code}"
+
+
+def thread_flags() -> list[str]:
+    """For Node, whose four helper threads hold up npm and tsc on a machine with fewer cores.
+
+    Never for the project's own scripts: in NODE_OPTIONS, this can keep a Worker from starting.
+    """
+    return [f"--v8-pool-size={max(cores() - 1, 1)}"] if cores() <= _NODES_HELPERS else []
 
 
 class Node(NamedTuple):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from codegenie import Completed
 from codegenie.ext import cache_key, decode, one_line
 from codegenie_node.managers.package_map import without_virtual
-from codegenie_node.managers.toolchain import StepFailed, how_it_ended
+from codegenie_node.managers.toolchain import StepFailed, how_it_ended, thread_flags
 from codegenie_node.project.tsconfig.choose import TsProject
 from codegenie_node.runtime.ahead import Crowded
 from codegenie_node.runtime.sandbox import Access, Sandbox
@@ -118,7 +118,9 @@ def run_pinned(sandbox: Sandbox, compiler: Compiler | Tool, argv: list[str]) -> 
     compiler.check_pin(sandbox)
     settings = sandbox.context.settings[TypecheckSettings]
     readable = compiler.readable if isinstance(compiler, Tool) else ()
-    access = Access(env=settings.env, readable=readable)
+    flags = () if isinstance(compiler, Tool) else thread_flags()
+    options = " ".join([*flags, settings.env.get("NODE_OPTIONS", "")]).strip()
+    access = Access(env={**settings.env, "NODE_OPTIONS": options}, readable=readable)
     try:
         done = sandbox.run(argv, "typecheck", settings.timeout_s, access, compiler.folder)
     except Crowded:

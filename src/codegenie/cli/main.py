@@ -1,5 +1,6 @@
 """The entry point, and the one place where exceptions become messages."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -91,6 +92,7 @@ def _complain(message: str) -> None:
 
 def main() -> NoReturn:
     guard_streams()
+    gc.set_threshold(20_000)  # lockfiles make many small objects, and few of them are garbage
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _terminate)
