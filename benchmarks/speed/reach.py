@@ -31,8 +31,14 @@ STEP_TIMEOUT_S = 600
 @click.argument("flags", nargs=-1, type=click.UNPROCESSED)
 @click.option("--manager", default="npm", help="The command of the project's package manager.")
 @click.option("--tool", "tools", type=click.Choice(TOOLS), multiple=True, default=TOOLS[:2])
+@click.option("--tsc", is_flag=True, help="By hand, also run `tsc --noEmit` after the install.")
 def main(
-    clone: Path, advisories: Path, flags: tuple[str, ...], manager: str, tools: tuple[str, ...]
+    clone: Path,
+    advisories: Path,
+    flags: tuple[str, ...],
+    manager: str,
+    tools: tuple[str, ...],
+    tsc: bool,
 ) -> None:
     """Print one JSON line for each tool. FLAGS go to `fix`, whose branch stays in CLONE."""
     before = codegenie.scan(clone, advisories=advisories).findings
@@ -57,7 +63,7 @@ def main(
                     sum(bool(f.fixed_version) for f in side) for side in (before, after)
                 ],
                 "added": len({(finding.package, finding.advisory) for finding in after} - known),
-                "by_hand": by_hand(copy, shlex.split(manager)),
+                "by_hand": by_hand(copy, shlex.split(manager), tsc=tsc),
                 "report": report,
             }
             print(json.dumps(line), flush=True)
@@ -77,14 +83,16 @@ def audit_fix(project: Path, advisories: Path, *, force: bool) -> dict[str, Any]
     return {"exit_code": done.returncode, "errors": done.stderr[-600:]}
 
 
-def by_hand(project: Path, manager: list[str]) -> dict[str, Any]:
+def by_hand(project: Path, manager: list[str], *, tsc: bool) -> dict[str, Any]:
     """The project's install, build and tests, up to the first that fails."""
     scripts = json.loads((project / "package.json").read_bytes()).get("scripts", {})
     install = next((argv for name, argv in FROZEN.items() if (project / name).exists()), None)
     steps = {"install": install or ["install", "--frozen-lockfile"]}
+    steps |= {"tsc": ["exec", "--", "tsc", "--noEmit"]} if tsc else {}
     steps |= {name: ["run", name] for name in ("build", "test") if name in scripts}
-    started, failed, output = time.monotonic(), None, ""
+    seconds, failed, output = {}, None, ""
     for name, arguments in steps.items():
+        started = time.monotonic()
         done = subprocess.run(
             ["timeout", str(STEP_TIMEOUT_S), *manager, *arguments],
             cwd=project,
@@ -96,11 +104,16 @@ def by_hand(project: Path, manager: list[str]) -> dict[str, Any]:
             errors="replace",
             check=False,
         )
-        output = done.stdout[-1500:]
+        seconds[name], output = round(time.monotonic() - started, 1), done.stdout[-1500:]
         if done.returncode:
             failed = name
             break
-    return {"seconds": round(time.monotonic() - started), "failed": failed, "output": output}
+    return {
+        "seconds": round(sum(seconds.values())),
+        "steps": seconds,
+        "failed": failed,
+        "output": output,
+    }
 
 
 if __name__ == "__main__":
