@@ -38,15 +38,8 @@ def resolve(download: ext.Download) -> Completed:
 
 def run(download: ext.Download, *args: str) -> Completed:
     npm = download.toolchain
+    node = ("node", *ext.thread_flags(), "--require", str(_ONLY_GIT))
     guarded = replace(
-        npm,
-        manager=(
-            "node",
-            *ext.thread_flags(),
-            "--require",
-            str(_ONLY_GIT),
-            str(npm.bins[0] / "npm"),
-        ),
-        readable=(*npm.readable, _ONLY_GIT),
+        npm, manager=(*node, str(npm.bins[0] / "npm")), readable=(*npm.readable, _ONLY_GIT)
     )
     return replace(download, toolchain=guarded).run(*args, "--ignore-scripts")

@@ -11,6 +11,8 @@ import { old } from "@acme/renamed";
 import { fine } from "@acme/fine";
 export const all = [parse, old, fine];
 """
+CALLS_IT = "exports.throws = (given) => given.toFixed();"
+BOTH = {"@acme/renamed": "gate_failed", "@acme/throws": "gate_failed"}
 
 
 @pytest.fixture
@@ -47,3 +49,61 @@ def test_each_error_leads_to_its_upgrade_and_a_newer_compiler_frees_one(world):
     assert world.json("package.json")["devDependencies"] == {"typescript": "4.9.5"}
     (raised,) = (commit for commit in result.commits if commit.kind == "alone")
     assert [move.package for move in raised.upgrades[0].moves] == ["@acme/modern", "typescript"]
+
+
+def two_breaks(world, build="tsc", test="node test.js", main="", code="throw Error('no')"):
+    """One major fails the type check, and with another the built application can't be loaded."""
+    declared = {"index.d.ts": "export function throws(given: number): string;"}
+    world.publish("@acme/throws@1.0.0", code=CALLS_IT, types="index.d.ts", files=declared)
+    for name in ("renamed", "fine"):
+        publish(world, f"{name}@1.0.0", name)
+    imports = (f'import {{ {n} }} from "@acme/{n}";\n' for n in ("renamed", "throws", "fine"))
+    options = {"lib": ["es5"], "types": [], "outDir": "dist"}
+    files = {
+        "tsconfig.json": {"compilerOptions": options, "files": ["app.ts"]},
+        "app.ts": f"{''.join(imports)}{main}\nexport const all = [renamed, throws, fine];\n",
+        "test.js": "// It calls nothing.\n",
+        "data.json": "{}",
+    }
+    world.project(
+        {f"@acme/{name}": "^1.0.0" for name in ("renamed", "throws", "fine")},
+        files,
+        devDependencies={"typescript": "4.4.4"},
+        scripts={"build": build, "test": test},
+    )
+    publish(world, "renamed@2.0.0", "recent")
+    publish(world, "fine@2.0.0", "fine")
+    world.publish("@acme/throws@2.0.0", code=code, types="index.d.ts", files=declared)
+    for name in ("renamed", "throws", "fine"):
+        world.advise(f"@acme/{name}", "2.0.0")
+    return world.fix(settings=["typecheck.timeout_s=300"])
+
+
+def test_a_break_behind_a_type_error_costs_no_run_and_no_second_build_of_the_base(world):
+    result = two_breaks(world)
+    assert (reasons(result), result.gate_runs) == (BOTH, GateRuns(whole=3, narrow=0))
+    said = {left.finding.package: left.message for left in result.remaining}
+    assert "typecheck.typescript: 1 new type error" in said["@acme/renamed"]
+    assert "upgrade: the project breaks with it. load-fails at app.ts:2" in said["@acme/throws"]
+    assert world.steps.count("Running the test script at the head") == 2
+    assert "Running the build script at the base" not in world.steps
+
+
+def test_a_build_that_type_errors_cut_short_is_not_loaded(world):
+    main = 'declare const require: (path: string) => {};\nrequire("./data.json");'
+    result = two_breaks(world, build="tsc && cp data.json dist", main=main)
+    assert (reasons(result), result.gate_runs) == (BOTH, GateRuns(whole=4, narrow=0))
+
+
+@pytest.mark.parametrize(
+    "main", ["[fine.valueOf(), renamed.valueOf()];", "const given = renamed;\nthrows(given);"]
+)
+def test_a_crash_that_the_type_error_causes_is_not_blamed_on_a_bystander(world, main):
+    result = two_breaks(world, main=main, code=CALLS_IT)
+    assert reasons(result) == {"@acme/renamed": "gate_failed"}
+
+
+def test_the_base_is_built_anew_if_its_tests_have_changed_it(world):
+    result = two_breaks(world, test="rm -f dist/app.js && node test.js")
+    assert reasons(result) == BOTH
+    assert "Running the build script at the base" in world.steps

@@ -172,7 +172,7 @@ def ahead(monkeypatch):
         built.append(installed.sandbox.checkout.root.parent.name == "2")
         return build(installed)
 
-    monkeypatch.setenv("CODEGENIE_CORES", "2")
+    monkeypatch.setenv("CODEGENIE_CORES", "3")
     monkeypatch.setattr(side.Side, "build_ahead", start_and_install)
     monkeypatch.setattr(side, "build", note)
     return built
@@ -241,3 +241,10 @@ def test_a_timeout_in_a_crowd_is_not_the_verdict(repo, ahead, monkeypatch, step)
     repo.commit(typescript_project(scripts=scripts) | {"src/old.ts": OLD_LINE + f"// {repo.path}"})
     result = gate(repo.write({"src/a.ts": SOURCE}), "tests.enabled=false")
     assert (result.verdict, len(starved), ahead) == ("pass", 1, [True, False])
+
+
+def test_on_two_cores_no_second_sandbox_repeats_the_install_scripts(repo, ahead, monkeypatch):
+    monkeypatch.setenv("CODEGENIE_CORES", "2")
+    repo.commit(typescript_project(scripts={"build": "true", "postinstall": "true"}))
+    result = gate(repo.write({"src/a.ts": SOURCE}), "tests.enabled=false")
+    assert (result.verdict, ahead) == ("pass", [False])

@@ -7,7 +7,7 @@ from codegenie import GateContext, TrustSignal, register_signal_kind
 from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.runtime.blame import blame, not_ready, turned_off
 from codegenie_node.runtime.hosts import with_refused_hosts
-from codegenie_node.runtime.kept_base import keep_base
+from codegenie_node.runtime.kept_base import keep_if_base
 from codegenie_node.runtime.recall import has_the_bases_files, recalled, would_recur
 from codegenie_node.runtime.side import Sides
 from codegenie_node.runtime.steps import build_scripts
@@ -28,7 +28,9 @@ _REMEDY = (
 def build(context: GateContext) -> TrustSignal:
     if not context.settings[BuildSettings].enabled:
         return turned_off("build")
-    return with_refused_hosts(_judge(context), context, "build")
+    signal = with_refused_hosts(_judge(context), context, "build")
+    keep_if_base(context)
+    return signal
 
 
 def _judge(context: GateContext) -> TrustSignal:
@@ -45,7 +47,6 @@ def _judge(context: GateContext) -> TrustSignal:
         return not_ready(failure)
     if has_the_bases_files(context, context.head):
         _at_the_base(context)  # it costs nothing now, and later runs may need it
-        keep_base(context, built)
     if built.failure:
         signal = blame(built.failure, lambda: _at_the_base(context).require(), _REMEDY)
         if signal.details.get("degraded_reason") != "base_fails_too":

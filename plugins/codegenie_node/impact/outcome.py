@@ -11,6 +11,8 @@ class Fault:
     """Starts with the package and both versions, and says what each side did."""
     path: str | None = None
     line: int | None = None
+    guessed: bool = False
+    """Whether its package is only the likeliest cause."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import tempfile
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from pkgutil import resolve_name
@@ -45,6 +45,7 @@ from codegenie_node.runtime.unlocked import unresolved
 from codegenie_node.settings import RECIPES, FixSettings, InstallSettings, TestsSettings
 
 _DAY_S = 86_400
+_KEPT_GRAPHS = 4
 
 
 class NodeUpgrader(ext.Upgrader):
@@ -74,7 +75,7 @@ class NodePlanner(ext.Planner):
         self._settings = context.settings[FixSettings]
         self._tools = context.shared(tools_of)
         self._registry = Registry(self._tools)
-        self._graph = lru_cache(maxsize=4)(self._read_graph)
+        self._graphs: dict[str, Graph] = {}
         self._unlocked = lacks_lockfile(context.base)
 
     @property
@@ -227,14 +228,19 @@ class NodePlanner(ext.Planner):
         try:
             lockfile = self._editor.relock(job)
             files = {**files, graph.lockfile.path: lockfile}
-            after = Graph(self._edit(graph.snapshot, files), self._editor, self._registry)
+            after = self._graph(self._edit(graph.snapshot, files))
             refuse_side_effects(graph, after, self._policy)
             return {**files, **self._editor.derived_files(job, lockfile)}
         except StepFailed as failure:
             raise CodegenieError(f"{failure.summary}.", failure.output) from None
 
-    def _read_graph(self, snapshot: Snapshot) -> Graph:
+    def _graph(self, snapshot: Snapshot) -> Graph:
         """Raises Refused for a draft whose ranges the manager can't resolve."""
+        graph = self._graphs.pop(snapshot.tree_id, None) or self._read_graph(snapshot)
+        self._graphs = dict([*self._graphs.items(), (snapshot.tree_id, graph)][-_KEPT_GRAPHS:])
+        return graph
+
+    def _read_graph(self, snapshot: Snapshot) -> Graph:
         try:
             return Graph(with_lockfile(snapshot, self._tools), self._editor, self._registry)
         except StepFailed as failure:

@@ -1,15 +1,16 @@
 """The sandbox in which `fix` has judged the base, for its later runs to read."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from codegenie import GateContext
+from codegenie_node.managers.toolchain import StepFailed
 from codegenie_node.runtime.checkout import Checkout
-from codegenie_node.runtime.recall import known_of_the_base
+from codegenie_node.runtime.recall import has_the_bases_files, known_of_the_base
 from codegenie_node.runtime.sandbox import Sandbox
 from codegenie_node.runtime.side import Sides
-from codegenie_node.runtime.steps import Built
 from codegenie_node.runtime.writes import moment, written_since
 
 _NAME = "sandbox"
@@ -22,12 +23,14 @@ class _Kept(NamedTuple):
     files: set[str]
 
 
-def keep_base(context: GateContext, built: Built) -> None:
-    """Call it right after the build of the base's files. It lasts as long as this run's folders."""
-    known, checkout = context.shared(known_of_the_base), built.sandbox.checkout
-    if not built.failure and _NAME not in known:
-        known[_NAME] = _Kept(built.sandbox, moment(checkout), _written(checkout, 0))
-        context.cleanup.callback(known.pop, _NAME)
+def keep_if_base(context: GateContext) -> None:
+    """Call it right after the head's build. The sandbox lasts as long as this run's folders."""
+    known = context.shared(known_of_the_base)
+    if has_the_bases_files(context, context.head) and _NAME not in known:
+        with suppress(StepFailed):
+            sandbox = context.shared(Sides).head.built.require().sandbox
+            known[_NAME] = _Kept(sandbox, moment(sandbox.checkout), _written(sandbox.checkout, 0))
+            context.cleanup.callback(known.pop, _NAME)
 
 
 def kept_base(context: GateContext) -> Sandbox | None:

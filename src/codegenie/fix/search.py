@@ -17,7 +17,7 @@ from codegenie.fix.gates import cannot_judge
 from codegenie.fix.loop import Loop
 from codegenie.fix.result import Rejection
 from codegenie.fix.risk import is_major
-from codegenie.fix.tracing import Tracer
+from codegenie.fix.tracing import Tracer, without_known_faults
 from codegenie.gate.narrow import faults_of, is_narrow
 from codegenie.gate.result import VerifyResult
 from codegenie.git import Snapshot
@@ -113,9 +113,9 @@ class Search:
             self._doubt_narrow_runs(self._failure, gate)
         self._failure = gate if faults_of(gate) and not self._narrow_is_blind else None
         self._has_news, self._inferred = False, []
-        if hidden:
-            self._trace(draft, hidden)
         self._sort_out(draft, gate, with_chores=tip is not draft.snapshot)
+        if hidden:
+            self._reject_culprits(draft, without_known_faults(self.drafter, draft, hidden))
         loop.checkpoint()
 
     def _judge(self, draft: Draft, tip: Snapshot) -> tuple[VerifyResult, VerifyResult | None]:
@@ -172,10 +172,14 @@ class Search:
 
     def _trace(self, draft: Draft, gate: VerifyResult) -> bool:
         """Whether some were at fault beyond doubt. The rest may then well be the branch."""
+        found = self._reject_culprits(draft, gate)
+        self._prove_next = found and not self._pending
+        return found
+
+    def _reject_culprits(self, draft: Draft, gate: VerifyResult) -> bool:
         culprits = self._tracer.culprits(self.drafter, draft, gate)
         for upgrade, own in culprits.items():
             self._reject(self._rejection(upgrade, own))
-        self._prove_next = bool(culprits) and not self._pending
         return bool(culprits)
 
     def _blame(self, draft: Draft, gate: VerifyResult) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from codegenie.fix.blame import marks_of
 from codegenie.fix.draft import Draft, Drafter
 from codegenie.fix.result import Rejection
+from codegenie.fix.risk import is_major
 from codegenie.gate.narrow import clues_in
 from codegenie.gate.result import VerifyResult
 from codegenie.plugins.upgrades import Upgrade
@@ -46,6 +47,19 @@ class Tracer:
             drafter.traced_in.add(gate.head)
         self._traced |= {place: (culprit, draft) for place, culprit in blamed.items()}
         return culprits
+
+
+def without_known_faults(drafter: Drafter, draft: Draft, gate: VerifyResult) -> VerifyResult:
+    """Less the findings about rejected upgrades, and about minor ones, which may be victims."""
+
+    def is_new(finding: Finding) -> bool:
+        found = drafter.planner.culprits(draft.snapshot, draft.upgrades, [finding])
+        return all(is_major(upgrade) and upgrade not in drafter.rejections for upgrade in found)
+
+    def reduced(signal: TrustSignal) -> TrustSignal:
+        return replace(signal, findings=tuple(filter(is_new, signal.findings)))
+
+    return replace(gate, signals=tuple(replace(r, signal=reduced(r.signal)) for r in gate.signals))
 
 
 def _has_heir(culprit: Upgrade, draft: Draft) -> bool:

@@ -250,6 +250,12 @@ def _signal(faults):
     return TrustSignal(not faults, findings=findings, summary=" ".join(faults))
 
 
+@pytest.fixture(autouse=True)
+def _one_core(monkeypatch):
+    """What is done on a spare core would show in what the world has seen."""
+    monkeypatch.setenv("CODEGENIE_CORES", "1")
+
+
 @pytest.fixture
 def world_of():
     installed_plugins()  # they say which kinds of signal are proof

@@ -3,12 +3,14 @@ import threading
 import pytest
 
 from codegenie import CodegenieError
+from codegenie.exec.cores import spare_cores
 from codegenie.exec.process import run
-from codegenie.fix.meanwhile import in_foreground, meanwhile
+from codegenie.fix.meanwhile import WhileInstalling, in_foreground, meanwhile
+from codegenie.gate.result import Event
 
 
 @pytest.fixture(autouse=True)
-def two_cores(monkeypatch):
+def two_cores(_one_core, monkeypatch):
     monkeypatch.setenv("CODEGENIE_CORES", "2")
 
 
@@ -49,3 +51,48 @@ def test_an_error_in_the_block_ends_the_works_programs():
     with pytest.raises(KeyboardInterrupt), meanwhile(work):
         raise KeyboardInterrupt
     assert ended
+
+
+def test_the_work_takes_a_core_for_as_long_as_it_lasts():
+    spare = []
+    with meanwhile(lambda: spare.append(spare_cores())):
+        pass
+    assert (spare, spare_cores()) == ([0], 1)
+
+
+def test_the_first_draft_is_fetched_as_the_gate_will_see_it(world_of, monkeypatch):
+    world, fetched = world_of("ab"), []
+    world.needless = {"overrides": "0"}
+    monkeypatch.setattr(world, "fetch", lambda snapshot: fetched.append(snapshot.moved))
+    world.run()
+    assert fetched == world.gated[1:] == ["a2 b2 overrides0"]
+
+
+def test_work_during_the_install_ends_before_the_projects_code_is_checked(world_of):
+    spare, started, ended = WhileInstalling(), threading.Event(), []
+
+    def work():
+        started.set()
+        with pytest.raises(CodegenieError):
+            run(["git", "-c", "alias.wait=!sleep 600", "wait"])
+        ended.append(True)
+
+    with spare.doing(work):
+        started.wait()
+        spare.hear(Event("signal_started", "install"))
+        assert not ended
+        spare.hear(Event("signal_started", "typecheck.typescript"))
+        assert ended
+
+
+@pytest.mark.parametrize("evidence", ["unexercised", "exercised"])
+def test_commits_that_are_parted_on_a_guess_come_out_the_same(world_of, monkeypatch, evidence):
+    def run_with(cores):
+        monkeypatch.setenv("CODEGENIE_CORES", cores)
+        world = world_of("abcd")
+        world.majors, world.words = {"c2", "d2"}, dict.fromkeys("ab", evidence)
+        return world.run().current.history, world.applied
+
+    (history, applied), (alone, applied_alone) = run_with("2"), run_with("1")
+    assert history == alone
+    assert (applied == applied_alone) == (evidence == "unexercised")

@@ -37,7 +37,9 @@ def _breaks(context: GateContext) -> list[Break]:
     told = {
         (b.fault.path, b.fault.line) for b, _ in uses if b.rule in ("package-left", "require-esm")
     }
-    loads = [b for b in _broken_loads(survey) if (b.fault.path, b.fault.line) not in told]
+    loads = [
+        b for b in _broken_loads(survey, bool(uses)) if (b.fault.path, b.fault.line) not in told
+    ]
     places = {(found.fault.path, found.fault.line) for found in loads}
     return loads + [
         found
@@ -54,7 +56,7 @@ def _is_told(use: Use, found: Break, loads: list[Break]) -> bool:
     return found.rule == "export-missing" and any(said.search(fault.message) for fault in own)
 
 
-def _broken_loads(survey: Survey) -> Iterator[Break]:
+def _broken_loads(survey: Survey, uses_break: bool) -> Iterator[Break]:
     suspects: dict[object, Load] = {}
     for load, source in survey.loads.items():
         answer = survey.head[load]
@@ -69,12 +71,12 @@ def _broken_loads(survey: Survey) -> Iterator[Break]:
         if (
             thrown
             and not _wants_credentials(again[load])
-            and (found := _load_break(survey, source, again[load]))
+            and (found := _load_break(survey, source, again[load], uses_break))
         ):
             yield found
 
 
-def _load_break(survey: Survey, source: str, answer: Answer) -> Break | None:
+def _load_break(survey: Survey, source: str, answer: Answer, uses_break: bool) -> Break | None:
     impact, frame = survey.impact, _own_frame(survey, answer)
     path, line = survey.modules.in_source(*frame) if frame else (source, None)
     clue = " ".join([answer.message, *(file for file, _ in answer.frames)])
@@ -93,7 +95,10 @@ def _load_break(survey: Survey, source: str, answer: Answer) -> Break | None:
         did = f"exits with {answer.exit}" + (f", after {_said(answer)}" if answer.message else "")
     what = f"{source} loads at the base, and at the head it {did}"
     rule = "require-esm" if answer.code == "ERR_REQUIRE_ESM" else "load-fails"
-    return Break(rule, Fault(f"{subject}: {what}", path, line))
+    # A call may throw for what another broken package has given it.
+    may_be_victim = uses_break and not (use in on_line and use.role == "import")
+    guessed = may_be_victim or not _names(_called(answer, frame), use.chain.package)
+    return Break(rule, Fault(f"{subject}: {what}", path, line, guessed))
 
 
 def _broken_uses(survey: Survey) -> Iterator[tuple[Break, Use]]:
@@ -199,6 +204,12 @@ def _is_about(answer: Answer, package: str) -> bool:
 def _own_frame(survey: Survey, answer: Answer) -> tuple[str, int] | None:
     files, built = survey.impact.graph.files, survey.modules.sources
     return next((f for f in answer.frames if f[0] in files or f[0] in built), None)
+
+
+def _called(answer: Answer, caller: tuple[str, int] | None) -> str:
+    """The file that the project's own frame had called, or else what the error says."""
+    inner = answer.frames[: answer.frames.index(caller)] if caller else ()
+    return inner[-1][0] if inner else answer.message
 
 
 def _names(clue: str, package: str) -> bool:
