@@ -11,8 +11,8 @@ import { old } from "@acme/renamed";
 import { fine } from "@acme/fine";
 export const all = [parse, old, fine];
 """
+ILL_TYPED = {"@acme/renamed": "gate_failed"}
 CALLS_IT = "exports.throws = (given) => given.toFixed();"
-BOTH = {"@acme/renamed": "gate_failed", "@acme/throws": "gate_failed"}
 
 
 @pytest.fixture
@@ -51,11 +51,12 @@ def test_each_error_leads_to_its_upgrade_and_a_newer_compiler_frees_one(world):
     assert [move.package for move in raised.upgrades[0].moves] == ["@acme/modern", "typescript"]
 
 
-def two_breaks(world, build="tsc", test="node test.js", main="", code="throw Error('no')"):
-    """One major fails the type check, and with another the built application can't be loaded."""
+def two_breaks(world, build="tsc", main="", code="throw Error('no')", held=True):
+    """One major fails the type check, and another has `code`. If `held`, an override would do."""
     declared = {"index.d.ts": "export function throws(given: number): string;"}
-    world.publish("@acme/throws@1.0.0", code=CALLS_IT, types="index.d.ts", files=declared)
-    for name in ("renamed", "fine"):
+    typed = {"types": "index.d.ts", "files": declared}
+    world.publish("@acme/throws@1.0.0", {"@acme/weak": "1.0.0"}, code=CALLS_IT, **typed)
+    for name in ("renamed", "fine", "weak"):
         publish(world, f"{name}@1.0.0", name)
     imports = (f'import {{ {n} }} from "@acme/{n}";\n' for n in ("renamed", "throws", "fine"))
     options = {"lib": ["es5"], "types": [], "outDir": "dist"}
@@ -69,22 +70,20 @@ def two_breaks(world, build="tsc", test="node test.js", main="", code="throw Err
         {f"@acme/{name}": "^1.0.0" for name in ("renamed", "throws", "fine")},
         files,
         devDependencies={"typescript": "4.4.4"},
-        scripts={"build": build, "test": test},
+        scripts={"build": build, "test": "node test.js"},
     )
     publish(world, "renamed@2.0.0", "recent")
     publish(world, "fine@2.0.0", "fine")
-    world.publish("@acme/throws@2.0.0", code=code, types="index.d.ts", files=declared)
-    for name in ("renamed", "throws", "fine"):
+    publish(world, "weak@2.0.0", "weak")
+    world.publish("@acme/throws@2.0.0", {"@acme/weak": "2.0.0"}, code=code, **typed)
+    for name in ("renamed", "weak" if held else "throws", "fine"):
         world.advise(f"@acme/{name}", "2.0.0")
-    return world.fix(settings=["typecheck.timeout_s=300"])
+    result = world.fix(settings=["typecheck.timeout_s=300"])
+    return reasons(result), world.locked()["@acme/throws"], result.gate_runs
 
 
 def test_a_break_behind_a_type_error_costs_no_run_and_no_second_build_of_the_base(world):
-    result = two_breaks(world)
-    assert (reasons(result), result.gate_runs) == (BOTH, GateRuns(whole=3, narrow=0))
-    said = {left.finding.package: left.message for left in result.remaining}
-    assert "typecheck.typescript: 1 new type error" in said["@acme/renamed"]
-    assert "upgrade: the project breaks with it. load-fails at app.ts:2" in said["@acme/throws"]
+    assert two_breaks(world) == (ILL_TYPED, "1.0.0", GateRuns(whole=3))
     assert world.steps.count("Running the test script at the head") == 2
     assert "Running the build script at the base" not in world.steps
 
@@ -92,18 +91,18 @@ def test_a_break_behind_a_type_error_costs_no_run_and_no_second_build_of_the_bas
 def test_a_build_that_type_errors_cut_short_is_not_loaded(world):
     main = 'declare const require: (path: string) => {};\nrequire("./data.json");'
     result = two_breaks(world, build="tsc && cp data.json dist", main=main)
-    assert (reasons(result), result.gate_runs) == (BOTH, GateRuns(whole=4, narrow=0))
+    assert result == (ILL_TYPED, "1.0.0", GateRuns(whole=4))
 
 
 @pytest.mark.parametrize(
     "main", ["[fine.valueOf(), renamed.valueOf()];", "const given = renamed;\nthrows(given);"]
 )
 def test_a_crash_that_the_type_error_causes_is_not_blamed_on_a_bystander(world, main):
-    result = two_breaks(world, main=main, code=CALLS_IT)
-    assert reasons(result) == {"@acme/renamed": "gate_failed"}
+    assert two_breaks(world, main=main, code=CALLS_IT) == (ILL_TYPED, "2.0.0", GateRuns(whole=3))
 
 
-def test_the_base_is_built_anew_if_its_tests_have_changed_it(world):
-    result = two_breaks(world, test="rm -f dist/app.js && node test.js")
-    assert reasons(result) == BOTH
-    assert "Running the build script at the base" in world.steps
+@pytest.mark.parametrize(("needs", "kept"), [("renamed", "2.0.0"), ("never", "1.0.0")])
+def test_no_finding_is_left_on_a_hunch(world, needs, kept):
+    code = f'require("@acme/renamed").{needs}.valueOf();\n{CALLS_IT}'
+    left, version, runs = two_breaks(world, code=code, held=False)
+    assert ("@acme/throws" in left, version, runs) == (kept == "1.0.0", kept, GateRuns(whole=4))

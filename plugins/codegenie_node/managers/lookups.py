@@ -15,7 +15,6 @@ from codegenie.ext import end_thread, remove, tail, work_for
 from codegenie_node.managers.toolchain import StepFailed, Tools, thread_flags
 
 _SCRIPT = Path(__file__).with_name("packuments.cjs")
-_LONGEST_S = 3600
 _ENDED = b"!"
 
 
@@ -35,7 +34,7 @@ def write_request(folder: Path, items: Sequence[object]) -> None:
 
 class Client:
     def __init__(self, tools: Tools, stack: ExitStack) -> None:
-        """It runs until `stack` closes, or until a request fails."""
+        """It runs until `stack` closes, a request fails, or its time is up."""
         argv, self._folder = stack.enter_context(client_folder(tools))
         self._asked, self._answered = (self._pipe(name, stack) for name in ("asked", "answered"))
         self._end: Future[Completed] = Future()
@@ -44,7 +43,7 @@ class Client:
         def run() -> None:
             work_for(employer)
             try:
-                self._end.set_result(tools.online(argv, self._folder, timeout_s=_LONGEST_S))
+                self._end.set_result(tools.online(argv, self._folder))
             except Exception as error:
                 self._end.set_exception(error)
             os.write(self._answered, _ENDED)
@@ -53,11 +52,15 @@ class Client:
         thread.start()
         stack.callback(end_thread, thread)
 
+    @property
+    def has_ended(self) -> bool:
+        return self._end.done()
+
     def ask(self, items: Sequence[object], what: str) -> Path:
         """The folder whose nth JSON file answers the nth item. Raises CodegenieError."""
         write_request(self._folder, items)
         os.write(self._asked, b".")
-        if not self._end.done() and os.read(self._answered, 1) != _ENDED:
+        if os.read(self._answered, 1) != _ENDED:
             return self._folder
         try:
             done = self._end.result()

@@ -190,7 +190,8 @@ class Registry:
     def _answers(self, items: Sequence[object], what: str) -> Iterator[Path]:
         self._tools.progress(f"Looking up {what}")
         with self.connected() as stack:
-            self._client = self._client or Client(self._tools, stack)
+            if self._client is None or self._client.has_ended:
+                self._client = Client(self._tools, stack)
             yield self._client.ask(items, what)
 
     def fetch_briefly(self, names: Iterable[str]) -> dict[str, str]:

@@ -58,6 +58,7 @@ class NodeUpgrader(ext.Upgrader):
 class NodePlanner(ext.Planner):
     recipes = RECIPES
     scouts = (ext.Scout("upgrade", after="typecheck.typescript", check=scout),)
+    fetch_needs = ("lockfile_policy", "supply_chain")
     outside_reasons = (
         "registry_unreachable",
         "no_tool",

@@ -1,26 +1,22 @@
 """The sandbox in which `fix` has judged the base, for its later runs to read."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from codegenie import GateContext
 from codegenie_node.managers.toolchain import StepFailed
-from codegenie_node.runtime.checkout import Checkout
 from codegenie_node.runtime.recall import has_the_bases_files, known_of_the_base
 from codegenie_node.runtime.sandbox import Sandbox
 from codegenie_node.runtime.side import Sides
-from codegenie_node.runtime.writes import moment, written_since
+from codegenie_node.runtime.writes import is_untouched, moment
 
 _NAME = "sandbox"
-_LITTER = re.compile(r"(^|/)(coverage|\.nyc_output|\.cache|\.vite|\.vitest)/")
 
 
 class _Kept(NamedTuple):
     sandbox: Sandbox
     built_at: int
-    files: set[str]
 
 
 def keep_if_base(context: GateContext) -> None:
@@ -29,7 +25,7 @@ def keep_if_base(context: GateContext) -> None:
     if has_the_bases_files(context, context.head) and _NAME not in known:
         with suppress(StepFailed):
             sandbox = context.shared(Sides).head.built.require().sandbox
-            known[_NAME] = _Kept(sandbox, moment(sandbox.checkout), _written(sandbox.checkout, 0))
+            known[_NAME] = _Kept(sandbox, moment(sandbox.checkout))
             context.cleanup.callback(known.pop, _NAME)
 
 
@@ -39,12 +35,7 @@ def kept_base(context: GateContext) -> Sandbox | None:
     # This checks the download again, and makes another in place of a damaged one.
     if not kept or kept.sandbox.downloaded.project != context.shared(Sides).base.downloaded.project:
         return None
-    checkout = kept.sandbox.checkout
-    if _written(checkout, kept.built_at) or _written(checkout, 0) != kept.files:
+    # Whatever is missing there could keep a module from loading, which would excuse the head.
+    if not is_untouched(kept.sandbox.checkout, kept.built_at):
         return None
     return replace(kept.sandbox, context=context, side="base")
-
-
-def _written(checkout: Checkout, since: int) -> set[str]:
-    paths = written_since(checkout, since, dependencies=True)
-    return {path for path in paths if not _LITTER.search(path)}

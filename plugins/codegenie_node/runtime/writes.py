@@ -8,8 +8,10 @@ import posixpath
 import re
 import stat
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
+from itertools import chain
+from pathlib import Path
 
 from codegenie import Change, Snapshot
 from codegenie.ext import resolve
@@ -129,7 +131,27 @@ def moment(checkout: Checkout) -> int:
 
 def written_since(checkout: Checkout, since: int, *, dependencies: bool) -> Iterator[str]:
     """The files and links that have been written since a `moment`."""
-    pending = [("", str(checkout.seen(checkout.project)))]
+    left_out = (".git",) if dependencies else (".git", "node_modules")
+    for path, entry in _walk(checkout, checkout.project, left_out):
+        if not entry.is_dir(follow_symlinks=False):
+            status = entry.stat(follow_symlinks=False)
+            # An overlay records a deletion as a device.
+            if status.st_ctime_ns >= since and not stat.S_ISCHR(status.st_mode):
+                yield path
+
+
+def is_untouched(checkout: Checkout, since: int) -> bool:
+    """Whether nothing at all has changed since a `moment`. A deletion shows in its folder."""
+    statuses = (entry.stat(follow_symlinks=False) for _, entry in _walk(checkout, checkout.root))
+    every = chain([checkout.seen(checkout.root).lstat()], statuses)
+    return all(status.st_ctime_ns < since for status in every)
+
+
+def _walk(
+    checkout: Checkout, start: Path, left_out: Collection[str] = ()
+) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """All that scripts may have written, with its path from `start`."""
+    pending = [("", str(checkout.seen(start)))]
     while pending:
         folder, place = pending.pop()
         try:
@@ -137,12 +159,8 @@ def written_since(checkout: Checkout, since: int, *, dependencies: bool) -> Iter
         except OSError:
             continue
         for entry in entries:
-            if not entry.is_dir(follow_symlinks=False):
-                status = entry.stat(follow_symlinks=False)
-                # An overlay records a deletion as a device.
-                if status.st_ctime_ns >= since and not stat.S_ISCHR(status.st_mode):
-                    yield folder + entry.name
-            elif entry.name != ".git" and (dependencies or entry.name != "node_modules"):
+            yield folder + entry.name, entry
+            if entry.is_dir(follow_symlinks=False) and entry.name not in left_out:
                 pending.append((f"{folder}{entry.name}/", _written_part(checkout, entry)))
 
 

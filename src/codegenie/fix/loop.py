@@ -42,6 +42,8 @@ class Loop:
     checkpoint: Callable[[], None] = lambda: None
     """Stores what is known, for a run that has to go on from here."""
     rebuild: Callable[[Snapshot], tuple[Snapshot, tuple[Bundle, ...]]] = lambda head: (head, ())
+    screen: Callable[[Snapshot, Sequence[str]], bool] = lambda *_: True
+    """Whether these signals have nothing against a head. It counts as no run of the gate."""
     scouting: Scouting = field(default_factory=Scouting)
     while_installing: WhileInstalling = field(default_factory=WhileInstalling)
     progress: Progress = ignore
@@ -74,7 +76,7 @@ class Loop:
         return any(commit.upgrades or commit.kind == "earlier" for commit in self.branch.commits)
 
     @cached_property
-    def _parting(self) -> Parting:
+    def parting(self) -> Parting:
         return Parting(self.drafters)
 
     def status(self) -> str:
@@ -90,13 +92,13 @@ class Loop:
 
     def rehearse(self, draft: Draft) -> None:
         """Do the slow part of `settle`, in case the gate accepts `draft`. It changes no branch."""
-        self._parting.steps(self.branch.settled, self._with_loose(draft))
+        self.parting.steps(self.branch.settled, self._with_loose(draft))
 
     def settle(self) -> None:
         """Part the loose upgrades into their final commits."""
         branch = self.branch
         if self.gate and (upgrades := branch.loose_upgrades):
-            steps = self._parting.steps(branch.settled, Draft(branch.plain, upgrades))
+            steps = self.parting.steps(branch.settled, Draft(branch.plain, upgrades))
             if len(steps) > 1:
                 commits = [commit_for(step.snapshot, step.upgrades, self.folder) for step in steps]
                 self.write([*commits, *branch.loose[1:]], self.gate, branch.plain)

@@ -1,9 +1,11 @@
 """From where the loop ended to a FixResult: which findings are gone, and why the rest remain."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from codegenie.advisories.advisory import ScanFinding
+from codegenie.fix.clock import Clock, OutOfTime
 from codegenie.fix.draft import LOW_CONFIDENCE, subject_of
 from codegenie.fix.loop import Loop
 from codegenie.fix.result import FixCommit, FixResult, Rejection, RemainingFinding
@@ -11,6 +13,8 @@ from codegenie.plugins.upgrades import Obstacle, Subject, Upgrade
 from codegenie.scan.findings import ScanFilter
 
 ELSEWHERE = "other_lockfile"
+_GRACE_S = 5
+"""Past the time limit, how long the registry has to say what holds the findings back."""
 _GAVE_UP = Obstacle("gate_failed", "The gate rejected every upgrade that was tried for it.")
 
 
@@ -21,8 +25,10 @@ def outcome(
     before = list(filter(only.keeps, loop.scan(loop.base).findings))
     after, whole = loop.scan(loop.current), loop.scan_tree(loop.current)
     obstacles: dict[ScanFinding, Obstacle] = {}
-    for drafter in loop.drafters.values() if plan else ():
-        obstacles |= drafter.plan(loop.current).obstacles
+    is_late = stopped and loop.gates.clock.left_s <= 0
+    with suppress(OutOfTime), Clock(_GRACE_S if is_late else None).enforced():
+        for drafter in loop.drafters.values() if plan else ():
+            obstacles |= drafter.plan(loop.current).obstacles
     remaining = []
     tried: dict[tuple[str, Subject], list[Rejection]] = {}
     for finding in filter(only.keeps, after.findings):

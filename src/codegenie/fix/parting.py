@@ -44,6 +44,9 @@ class Parting:
             start, left = step.snapshot, [upgrade for upgrade in left if upgrade not in held]
         return [*steps, Draft(proven.snapshot, tuple(left))]
 
+    def forget(self) -> None:
+        self._made.clear()
+
     def _step(self, drafter: Drafter, start: Snapshot, due: Sequence[Upgrade]) -> Draft | None:
         if (key := (start.tree_id, tuple(due))) not in self._made:
             self._made[key] = drafter.redraft(start, due)

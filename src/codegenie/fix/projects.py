@@ -1,7 +1,7 @@
 """The projects of a run of `fix`, which add to one branch in turn."""
 
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -166,6 +166,11 @@ class Projects:
         def publish(head: Snapshot) -> None:
             write_branch(repository, base, head, self.branch, exactly=True)
 
+        def screen(head: Snapshot, kinds: Sequence[str]) -> bool:
+            quick = replace(self.gate, only=kinds, logs=context.logs)
+            results = judge_project(repository, base, head, quick, ()).signals if kinds else ()
+            return all(result.signal.passed is not False for result in results)
+
         scan(base)  # first, so that a file that can't be read is the error that is reported
         drafters = {}
         for project in projects_at(base):
@@ -188,6 +193,7 @@ class Projects:
             gates=gates,
             branch=Branch.at(base),
             drafters=drafters,
+            screen=screen,
             scouting=scouting,
             while_installing=while_installing,
             scan=scan,

@@ -1,6 +1,6 @@
 """Looking past the fault that ends a batch's run, since a second one may hide behind it.
 
-The run has failed by then, so no verdict rests on this. It only saves the run that would show it.
+The run has failed by then, and what is seen here only lets another candidate go first.
 """
 
 from collections.abc import Collection, Sequence

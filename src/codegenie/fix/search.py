@@ -17,7 +17,7 @@ from codegenie.fix.gates import cannot_judge
 from codegenie.fix.loop import Loop
 from codegenie.fix.result import Rejection
 from codegenie.fix.risk import is_major
-from codegenie.fix.tracing import Tracer, without_known_faults
+from codegenie.fix.tracing import Tracer, hunches
 from codegenie.gate.narrow import faults_of, is_narrow
 from codegenie.gate.result import VerifyResult
 from codegenie.git import Snapshot
@@ -48,21 +48,35 @@ class Search:
     _marks: dict[Subject, set[Mark]] = field(default_factory=dict)
     _unsteady: set[Subject] = field(default_factory=set)
     _tracer: Tracer = field(default_factory=Tracer)
+    _hunches: list[Upgrade] = field(default_factory=list)
+    """Rejected for now, for what was seen behind another's fault."""
     _prepared: tuple[Draft | None, dict[Upgrade, Rejection]] | None = None
 
-    def prepare(self) -> None:
-        """Make and fetch the first draft. Nothing comes of it until `run`, so it may be dropped."""
+    def prepare(self) -> Draft | None:
+        """Make the first draft. Nothing comes of it until `run`, so it may be dropped."""
         own = replace(self.drafter, rejections=dict(self.drafter.rejections))
-        draft = own.draft(self.loop.branch.plain, waits=self.waits)
-        self._prepared = draft, own.rejections
-        if draft:
-            cleanup = own.planner.cleanup(head := draft.snapshot)
-            own.planner.fetch(
-                own.repository.edit(head, cleanup.files, "Draft") if cleanup else head
-            )
+        self._prepared = own.draft(self.loop.branch.plain, waits=self.waits), own.rejections
+        return self._prepared[0]
 
     def run(self) -> None:
         """Raises Stopped and OutOfTime."""
+        try:
+            self._search()
+            # A hunch only lets other candidates go first. Where none has helped, the gate decides.
+            while self._take_back_hunches():
+                self._failure = None
+                self._search()
+        finally:
+            self._take_back_hunches()
+        self.drafter.traced_in.clear()
+
+    def _take_back_hunches(self) -> bool:
+        upgrades, self._hunches = self._hunches, []
+        for upgrade in upgrades:
+            self.drafter.take_back(upgrade)
+        return bool(upgrades)
+
+    def _search(self) -> None:
         gates = self.loop.gates
         while True:
             if self._cleared and (gates.time_is_short or len(self._unsteady) >= _MOST_UNSTEADY):
@@ -78,7 +92,6 @@ class Search:
             elif subjects is None and self._cleared:
                 self._prove(self._cleared)
             elif subjects is None:
-                self.drafter.traced_in.clear()
                 return
 
     def _draft(self, subjects: set[Subject] | None) -> Draft | None:
@@ -114,8 +127,10 @@ class Search:
         self._failure = gate if faults_of(gate) and not self._narrow_is_blind else None
         self._has_news, self._inferred = False, []
         self._sort_out(draft, gate, with_chores=tip is not draft.snapshot)
-        if hidden:
-            self._reject_culprits(draft, without_known_faults(self.drafter, draft, hidden))
+        for upgrade, own in hunches(self.drafter, draft, hidden).items() if hidden else ():
+            self.drafter.traced_in.add(own.head)
+            self._hunches.append(upgrade)
+            self._reject(self._rejection(upgrade, own))
         loop.checkpoint()
 
     def _judge(self, draft: Draft, tip: Snapshot) -> tuple[VerifyResult, VerifyResult | None]:
@@ -127,6 +142,8 @@ class Search:
             loop.scouting.ask(self.drafter.planner.scouts, tip)
         with loop.while_installing.doing(lambda: loop.rehearse(draft)):
             gate = loop.gates.whole(tip, step)
+        if not loop.gates.accepts(gate):  # the steps may hold releases that it has just ruled out
+            loop.parting.forget()
         return gate, loop.scouting.behind(gate)
 
     def _sort_out(self, draft: Draft, gate: VerifyResult, *, with_chores: bool) -> None:
@@ -172,14 +189,10 @@ class Search:
 
     def _trace(self, draft: Draft, gate: VerifyResult) -> bool:
         """Whether some were at fault beyond doubt. The rest may then well be the branch."""
-        found = self._reject_culprits(draft, gate)
-        self._prove_next = found and not self._pending
-        return found
-
-    def _reject_culprits(self, draft: Draft, gate: VerifyResult) -> bool:
         culprits = self._tracer.culprits(self.drafter, draft, gate)
         for upgrade, own in culprits.items():
             self._reject(self._rejection(upgrade, own))
+        self._prove_next = bool(culprits) and not self._pending
         return bool(culprits)
 
     def _blame(self, draft: Draft, gate: VerifyResult) -> None:

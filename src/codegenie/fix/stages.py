@@ -44,15 +44,28 @@ def _search(loop: Loop, apart: Collection[str]) -> None:
 
     drafters = loop.drafters.values()
     searches = [Search(loop, drafter, broke_elsewhere) for drafter in drafters]
-    if loop.gate is None and any(drafter.has_upgrades(loop.current) for drafter in drafters):
-        drafting = meanwhile(searches[0].prepare, lambda: loop.progress("Resolving the upgrades"))
-        with loop.gates.clock.enforced(), drafting:
-            _check_base(loop)
+    if loop.gate is None:
+        with loop.gates.clock.enforced():
+            if any(drafter.has_upgrades(loop.current) for drafter in drafters):
+                step = "Resolving and downloading the upgrades"
+                with meanwhile(lambda: _prepare(searches[0]), lambda: loop.progress(step)):
+                    _check_base(loop)
     for search in searches:
         search.run()
         if apart:
             Search(loop, search.drafter).run()
         loop.settle()
+
+
+def _prepare(search: Search) -> None:
+    """Make the first draft, and download it as the gate will see it."""
+    loop, planner = search.loop, search.drafter.planner
+    if draft := search.prepare():
+        head = draft.snapshot
+        if cleanup := planner.cleanup(head):
+            head = loop.repository.edit(head, cleanup.files, "Draft")
+        if loop.screen(head, planner.fetch_needs):
+            planner.fetch(head)
 
 
 def _check_base(loop: Loop) -> None:

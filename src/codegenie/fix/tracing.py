@@ -1,6 +1,6 @@
 """Rejecting an upgrade with no run of its own, because a batch's fault is traced to it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from codegenie.fix.blame import marks_of
@@ -49,17 +49,21 @@ class Tracer:
         return culprits
 
 
-def without_known_faults(drafter: Drafter, draft: Draft, gate: VerifyResult) -> VerifyResult:
-    """Less the findings about rejected upgrades, and about minor ones, which may be victims."""
+def hunches(drafter: Drafter, draft: Draft, hidden: VerifyResult) -> dict[Upgrade, VerifyResult]:
+    """The likely culprits of faults that were seen in a head that had failed already.
 
-    def is_new(finding: Finding) -> bool:
-        found = drafter.planner.culprits(draft.snapshot, draft.upgrades, [finding])
-        return all(is_major(upgrade) and upgrade not in drafter.rejections for upgrade in found)
+    One break may show in two signals, so findings about rejected upgrades are left out. So are
+    those about minor ones, which are likelier their victims.
+    """
 
-    def reduced(signal: TrustSignal) -> TrustSignal:
-        return replace(signal, findings=tuple(filter(is_new, signal.findings)))
+    def culprits(findings: Sequence[Finding]) -> Mapping[Upgrade, Sequence[Finding]]:
+        return drafter.planner.culprits(draft.snapshot, draft.upgrades, findings)
 
-    return replace(gate, signals=tuple(replace(r, signal=reduced(r.signal)) for r in gate.signals))
+    def is_news(finding: Finding) -> bool:
+        return all(is_major(u) and u not in drafter.rejections for u in culprits([finding]))
+
+    found = culprits([*filter(is_news, clues_in(hidden))])
+    return {upgrade: _with_only(findings, hidden) for upgrade, findings in found.items()}
 
 
 def _has_heir(culprit: Upgrade, draft: Draft) -> bool:

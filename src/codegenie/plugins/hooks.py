@@ -139,7 +139,7 @@ class Scout:
     kind: str
     after: str
     check: Callable[[GateContext], TrustSignal]
-    """Only its failure counts, and only to name more `culprits`."""
+    """If it fails, the next candidates of its `culprits` are tried first."""
 
 
 class Planner(ABC):
@@ -150,6 +150,8 @@ class Planner(ABC):
     outside_reasons: Collection[str] = ()
     """The reasons for a degraded signal that say nothing about the patch."""
     scouts: Sequence[Scout] = ()
+    fetch_needs: Sequence[str] = ()
+    """The quick signals that must have nothing against a draft, before `fetch` is asked."""
 
     @property
     @abstractmethod

@@ -96,3 +96,25 @@ def test_commits_that_are_parted_on_a_guess_come_out_the_same(world_of, monkeypa
     (history, applied), (alone, applied_alone) = run_with("2"), run_with("1")
     assert history == alone
     assert (applied == applied_alone) == (evidence == "unexercised")
+
+
+def test_no_commit_is_taken_from_a_batch_that_failed(world_of, monkeypatch):
+    """The planner may have learned to avoid what that batch brought along."""
+    world, parted = world_of("ab"), threading.Event()
+    world.majors, world.side_effects = {"b2"}, {"a2": {"suspect": "2"}}
+    world.broken, apply, gate = {"suspect2"}, world.apply, world.run_gate
+
+    def note(snapshot, upgrades):
+        files = apply(snapshot, upgrades)
+        if world.applied[-1] == "a2":
+            parted.set()
+        return files
+
+    def slow(snapshot, failure):
+        assert not snapshot.moved or parted.wait(30)
+        return gate(snapshot, failure)
+
+    monkeypatch.setattr(world, "apply", note)
+    monkeypatch.setattr(world, "run_gate", slow)
+    monkeypatch.setattr(world, "learn", lambda _: bool(world.side_effects.pop("a2", None)))
+    assert world.run().current.history == ["a2", "a2 b2"]
