@@ -21,7 +21,7 @@ from codegenie.fix.resume import remember
 from codegenie.fix.scouting import Scouting
 from codegenie.gate.judge import GateOptions, judge, judge_project, run_context
 from codegenie.gate.projects import combine, nested_projects, touched
-from codegenie.gate.result import VerifyResult
+from codegenie.gate.result import Event, VerifyResult
 from codegenie.git import Repository, Snapshot
 from codegenie.git.branch import write_branch
 from codegenie.plugins.context import RunContext
@@ -31,6 +31,7 @@ from codegenie.scan.findings import ScanFilter, scan_survey
 from codegenie.scan.result import ScanResult
 from codegenie.scan.survey import survey_installed, survey_tree
 from codegenie.scan.vex import Vex, own_vex
+from codegenie.text import ignore
 from codegenie.trust.signal import Confidence
 
 
@@ -167,7 +168,7 @@ class Projects:
             write_branch(repository, base, head, self.branch, exactly=True)
 
         def screen(head: Snapshot, kinds: Sequence[str]) -> bool:
-            quick = replace(self.gate, only=kinds, logs=context.logs)
+            quick = replace(self.gate, only=kinds, logs=context.logs, on_event=ignore)
             results = judge_project(repository, base, head, quick, ()).signals if kinds else ()
             return all(result.signal.passed is not False for result in results)
 
@@ -179,7 +180,12 @@ class Projects:
                 planner = upgraders[0].planner(repository, context, self._stores[reader.ecosystem])
                 drafters[name] = Drafter(name, repository, planner, scan, self.only, progress)
         scouting, while_installing = Scouting(self.gate.waive), WhileInstalling()
-        gate = replace(self.gate, before_closing=scouting.look, on_event=while_installing.hear)
+
+        def tell(event: Event) -> None:
+            while_installing.hear(event)
+            self.gate.on_event(event)
+
+        gate = replace(self.gate, before_closing=scouting.look, on_event=tell)
         gates = Gates(
             base=base,
             run=lambda head, failure: self._judge(own, head, replace(gate, narrow_to=failure)),
