@@ -9,7 +9,7 @@ from codegenie import Completed, Snapshot
 from codegenie_node import ext
 from codegenie_npm.versions import lockfiles
 
-_ONLY_GIT = Path(__file__).resolve().with_name("only_git.cjs")
+_PRELOADS = [Path(__file__).resolve().with_name(n) for n in ("only_git.cjs", "many_requests.cjs")]
 _EXTENSIONS = (".npm-extension.mjs", ".npm-extension.cjs")
 
 
@@ -38,8 +38,8 @@ def resolve(download: ext.Download) -> Completed:
 
 def run(download: ext.Download, *args: str) -> Completed:
     npm = download.toolchain
-    node = ("node", *ext.thread_flags(), "--require", str(_ONLY_GIT))
+    node = ("node", *ext.thread_flags(), *(f"--require={path}" for path in _PRELOADS))
     guarded = replace(
-        npm, manager=(*node, str(npm.bins[0] / "npm")), readable=(*npm.readable, _ONLY_GIT)
+        npm, manager=(*node, str(npm.bins[0] / "npm")), readable=(*npm.readable, *_PRELOADS)
     )
     return replace(download, toolchain=guarded).run(*args, "--ignore-scripts")

@@ -1,10 +1,12 @@
 """What `fix` keeps from one run for the next, or does on a spare core, changes no result."""
 
+import threading
 import time
+from contextlib import suppress
 
 import pytest
 
-from codegenie import CodegenieError
+from codegenie import CodegenieError, verify
 from codegenie.fix import outcome
 from codegenie_node.managers import lookups
 from upgrades import Handler, new_world, reasons
@@ -60,6 +62,24 @@ def test_the_lookups_of_one_plan_share_a_client(world, monkeypatch):
     world.down.add("/c")
     with pytest.raises(CodegenieError, match="did not say which versions exist"):
         world.fix(dry_run=True)
+
+
+def test_npm_asks_for_several_lists_of_versions_at_once(world, monkeypatch):
+    names = [f"dep{number}" for number in range(8)]
+    world.publish_all(*(f"{name}@1.0.0" for name in names))
+    world.project(dict.fromkeys(names, "^1.0.0"), None, "--lockfile-version=1")
+    world.repo.commit({"README.md": "Words.\n"})
+    together, met = threading.Barrier(len(names), timeout=5), []
+
+    def answer(self, real=Handler.do_GET):
+        with suppress(threading.BrokenBarrierError):
+            if self.path[1:] in names:
+                met.append(together.wait())
+        real(self)
+
+    monkeypatch.setattr(Handler, "do_GET", answer)
+    assert verify(world.repo.path, base="HEAD~1").passed
+    assert len(met) == len(names)
 
 
 def test_the_time_limit_ends_the_first_lookup(world, monkeypatch):
