@@ -10,7 +10,7 @@ from codegenie.fix.branch import Branch, commit_for, marked, message_of
 from codegenie.fix.broken import signals_of
 from codegenie.fix.draft import LOW_CONFIDENCE, Draft, Drafter
 from codegenie.fix.gates import Gates
-from codegenie.fix.meanwhile import WhileInstalling
+from codegenie.fix.meanwhile import WhileGating
 from codegenie.fix.parting import Parting
 from codegenie.fix.result import FixCommit, Rejection
 from codegenie.fix.risk import confidence_in, doubt_about
@@ -45,7 +45,7 @@ class Loop:
     screen: Callable[[Snapshot, Sequence[str]], bool] = lambda *_: True
     """Whether these signals have nothing against a head. It counts as no run of the gate."""
     scouting: Scouting = field(default_factory=Scouting)
-    while_installing: WhileInstalling = field(default_factory=WhileInstalling)
+    while_gating: WhileGating = field(default_factory=WhileGating)
     progress: Progress = ignore
     min_confidence: Confidence = "low"
     folder: str = ""

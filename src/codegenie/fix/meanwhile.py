@@ -26,21 +26,31 @@ def meanwhile(
             worker.join()
 
 
-class WhileInstalling:
-    """Work for the start of a gate run. The checks that run code get the machine to themselves."""
+class WhileGating:
+    """Work beside a run's install, which is begun again beside its build.
+
+    The other checks that run code get the machine to themselves, or they might time out.
+    """
 
     def __init__(self) -> None:
-        self._work = ExitStack()
+        self._work: Callable[[], object] | None = None
+        self._worker = ExitStack()
 
     @contextmanager
     def doing(self, work: Callable[[], object]) -> Iterator[None]:
-        with self._work:
-            self._work.enter_context(_working(work))
+        self._work = work
+        try:
+            self._worker.enter_context(_working(work))
             yield
+        finally:
+            self._work = None
+            self._worker.close()
 
     def hear(self, event: Event) -> None:
         if event.event == "signal_started" and is_proof(SignalKind(event.kind or "")):
-            self._work.close()
+            self._worker.close()
+            if self._work and event.kind == "build":
+                self._worker.enter_context(_working(self._work))
 
 
 @contextmanager

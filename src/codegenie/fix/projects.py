@@ -15,7 +15,7 @@ from codegenie.fix.clock import Clock
 from codegenie.fix.draft import Drafter
 from codegenie.fix.gates import Gates
 from codegenie.fix.loop import Loop
-from codegenie.fix.meanwhile import WhileInstalling
+from codegenie.fix.meanwhile import WhileGating
 from codegenie.fix.project import ProjectFix
 from codegenie.fix.resume import remember
 from codegenie.fix.scouting import Scouting
@@ -179,10 +179,10 @@ class Projects:
                 name = reader.ecosystem.name
                 planner = upgraders[0].planner(repository, context, self._stores[reader.ecosystem])
                 drafters[name] = Drafter(name, repository, planner, scan, self.only, progress)
-        scouting, while_installing = Scouting(self.gate.waive), WhileInstalling()
+        scouting, while_gating = Scouting(self.gate.waive), WhileGating()
 
         def tell(event: Event) -> None:
-            while_installing.hear(event)
+            while_gating.hear(event)
             self.gate.on_event(event)
 
         gate = replace(self.gate, before_closing=scouting.look, on_event=tell)
@@ -201,7 +201,7 @@ class Projects:
             drafters=drafters,
             screen=screen,
             scouting=scouting,
-            while_installing=while_installing,
+            while_gating=while_gating,
             scan=scan,
             scan_tree=lambda snapshot: self._scan_tree(snapshot.commit),
             publish=publish,

@@ -140,7 +140,7 @@ class Search:
         # With fewer, a second break is too unlikely to be worth the look.
         if sum(map(is_major, draft.upgrades)) > 1:
             loop.scouting.ask(self.drafter.planner.scouts, tip)
-        with loop.while_installing.doing(lambda: loop.rehearse(draft)):
+        with loop.while_gating.doing(lambda: loop.rehearse(draft)):
             gate = loop.gates.whole(tip, step)
         if not loop.gates.accepts(gate):  # the steps may hold releases that it has just ruled out
             loop.parting.forget()

@@ -5,7 +5,7 @@ import pytest
 from codegenie import CodegenieError
 from codegenie.exec.cores import spare_cores
 from codegenie.exec.process import run
-from codegenie.fix.meanwhile import WhileInstalling, in_foreground, meanwhile
+from codegenie.fix.meanwhile import WhileGating, in_foreground, meanwhile
 from codegenie.gate.result import Event
 
 
@@ -68,8 +68,8 @@ def test_the_first_draft_is_fetched_as_the_gate_will_see_it(world_of, monkeypatc
     assert fetched == world.gated[1:] == ["a2 b2 overrides0"]
 
 
-def test_work_during_the_install_ends_before_the_projects_code_is_checked(world_of):
-    spare, started, ended = WhileInstalling(), threading.Event(), []
+def test_work_goes_on_only_beside_the_install_and_the_build(world_of):
+    spare, started, ended = WhileGating(), threading.Event(), []
 
     def work():
         started.set()
@@ -82,7 +82,15 @@ def test_work_during_the_install_ends_before_the_projects_code_is_checked(world_
         spare.hear(Event("signal_started", "install"))
         assert not ended
         spare.hear(Event("signal_started", "typecheck.typescript"))
-        assert ended
+        assert (len(ended), spare_cores()) == (1, 1)
+        started.clear()
+        spare.hear(Event("signal_started", "build"))
+        assert started.wait(30)
+        spare.hear(Event("signal_started", "tests"))
+        assert (len(ended), spare_cores()) == (2, 1)
+    spare.hear(Event("signal_started", "build"))
+    spare.hear(Event("signal_started", "tests"))
+    assert len(ended) == 2
 
 
 @pytest.mark.parametrize("evidence", ["unexercised", "exercised"])
