@@ -9,7 +9,7 @@ from codegenie_node.project.lockfile import LOCKFILES
 from codegenie_node.managers.protocol import Mismatch, manager_of
 from codegenie_node.managers.registry import Release
 from codegenie_node.managers.release import EXACT_VERSION, declared_version, release_toolchain
-from codegenie_node.managers.toolchain import Node, StepFailed, Toolchain, Tools, thread_flags
+from codegenie_node.managers.toolchain import Node, StepFailed, Toolchain, Tools, npm_flags
 from codegenie_node.planner.editor import address_of
 from codegenie_node.planner.editor import LockEditor, Relock
 from codegenie_node.planner.graph import Graph, Use

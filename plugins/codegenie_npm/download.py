@@ -38,7 +38,7 @@ def resolve(download: ext.Download) -> Completed:
 
 def run(download: ext.Download, *args: str) -> Completed:
     npm = download.toolchain
-    node = ("node", *ext.thread_flags(), *(f"--require={path}" for path in _PRELOADS))
+    node = ("node", *ext.npm_flags(), *(f"--require={path}" for path in _PRELOADS))
     guarded = replace(
         npm, manager=(*node, str(npm.bins[0] / "npm")), readable=(*npm.readable, *_PRELOADS)
     )

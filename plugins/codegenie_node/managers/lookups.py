@@ -12,7 +12,7 @@ from pathlib import Path
 
 from codegenie import CodegenieError, Completed
 from codegenie.ext import end_thread, remove, tail, work_for
-from codegenie_node.managers.toolchain import StepFailed, Tools, thread_flags
+from codegenie_node.managers.toolchain import StepFailed, Tools, npm_flags
 
 _SCRIPT = Path(__file__).with_name("packuments.cjs")
 _ENDED = b"!"
@@ -24,7 +24,7 @@ def client_folder(tools: Tools) -> Iterator[tuple[list[str], Path]]:
     folder = Path(tempfile.mkdtemp(dir=tools.scratch, prefix="packuments-"))
     (folder / "package.json").write_text("{}")  # or npm would look for a project above it
     shutil.copy(_SCRIPT, folder)
-    yield ["node", *thread_flags(), _SCRIPT.name, str(tools.node.npm_folder)], folder
+    yield ["node", *npm_flags(), _SCRIPT.name, str(tools.node.npm_folder)], folder
     remove(folder)
 
 

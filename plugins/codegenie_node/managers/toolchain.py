@@ -70,6 +70,14 @@ def thread_flags() -> list[str]:
     return [f"--v8-pool-size={max(cores() - 1, 1)}"] if cores() <= _NODES_HELPERS else []
 
 
+def npm_flags() -> list[str]:
+    """For the command line of a Node that runs npm's code. NODE_OPTIONS does not allow them all.
+
+    npm makes many short-lived objects, and a larger heap for those saves a tenth of its time.
+    """
+    return [*thread_flags(), "--min-semi-space-size=32", "--max-semi-space-size=32"]
+
+
 class Node(NamedTuple):
     executable: Path
     version: str
