@@ -6,6 +6,11 @@ import pytest
 
 from codegenie import verify
 from codegenie.exec import select_jail
+from codegenie.ext import cache_key
+from codegenie.gate.judge import GateOptions, run_context
+from codegenie.git.repository import open_repository
+from codegenie_node.runtime.services import launch
+from codegenie_node.runtime.services.running import prepare_services
 from projects import locked
 
 ALL_FOUR = """
@@ -87,6 +92,27 @@ def test_a_server_that_ends_early_is_no_old_failure(judge):
 @pytest.mark.usefixtures("_own_loopback")
 def test_postgresql_starts_from_a_build_without_icu(judge):
     assert judge("tests.services.postgresql.version = '16'", {}, {}).status == "passed"
+
+
+@pytest.mark.usefixtures("_own_loopback")
+def test_a_server_that_was_prepared_ahead_is_not_initialised_again(judge, repo, monkeypatch):
+    settings, made = "tests.services.postgresql.version = '16'", []
+    judge(settings, {}, {})
+
+    def finish(self, job, real=launch.Launch._finish):
+        made.extend(word for word in job.argv if word.startswith("--pgdata"))
+        real(self, job)
+
+    monkeypatch.setattr(launch, "cache_key", lambda *parts: cache_key(str(repo.path), *parts))
+    monkeypatch.setattr(launch.Launch, "_finish", finish)
+    with (
+        open_repository(repo.path) as repository,
+        run_context(repository, repository.snapshot("HEAD"), GateOptions()) as context,
+    ):
+        prepare_services(context)
+    assert len(made) == 1
+    assert verify(repo.path, base="HEAD~1").passed
+    assert len(made) == 1
 
 
 def test_a_set_up_that_fails_on_both_sides_is_inconclusive_with_its_output(judge):

@@ -40,7 +40,7 @@ from codegenie_node.planner.text_edits import with_settings, without_settings
 from codegenie_node.project.scripts import scripts_for
 from codegenie_node.project.semver import version_key
 from codegenie_node.runtime.node import tools_of
-from codegenie_node.runtime.services.release import releases
+from codegenie_node.runtime.services.running import prepare_services
 from codegenie_node.runtime.unlocked import unresolved
 from codegenie_node.settings import RECIPES, FixSettings, InstallSettings, TestsSettings
 
@@ -147,7 +147,7 @@ class NodePlanner(ext.Planner):
         tests = context.settings[TestsSettings]
         with suppress(StepFailed):  # the gate reports it
             if tests.enabled and context.jail.has_loopback and scripts_for(snapshot, "test"):
-                context.shared(releases)
+                prepare_services(context)
         with suppress(StepFailed):
             download(snapshot, self._tools, context.settings[InstallSettings])
 

@@ -3,7 +3,7 @@
 import re
 import shutil
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -53,9 +53,18 @@ class Launch:
         return server
 
     def _make_data(self) -> None:
-        data, initialise = self.folder / "data", self.release.service.initialise
+        data = self.folder / "data"
+        with self.pristine() as pristine:
+            if pristine is None:
+                return data.mkdir()
+            shutil.copytree(pristine / "data", data, copy_function=shutil.copyfile)
+        return data.chmod(0o700)
+
+    def pristine(self) -> AbstractContextManager[Path | None]:
+        """The cached files of a server that has never run, if it needs any."""
+        initialise = self.release.service.initialise
         if not (command := initialise(replace(self, folder=Path()).instance())):
-            return data.mkdir()
+            return nullcontext()
 
         def fill(pristine: Path) -> None:
             first = replace(self, folder=pristine, loopback=None)
@@ -63,9 +72,7 @@ class Launch:
             (pristine / _PROGRAM).unlink()
 
         key = cache_key(str(self.release.prefix), self.release.version, command)
-        with cached_folder("services", key, fill) as pristine:
-            shutil.copytree(pristine / "data", data, copy_function=shutil.copyfile)
-        return data.chmod(0o700)
+        return cached_folder("services", key, fill)
 
     def _job(self, command: Sequence[str]) -> Job:
         prefix, link = self.release.prefix, self.folder / _PROGRAM

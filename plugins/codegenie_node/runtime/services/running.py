@@ -20,6 +20,14 @@ from codegenie_node.settings import TestsSettings
 _HOST_NAME = re.compile(r"\w[\w.-]{0,252}", re.ASCII)
 
 
+def prepare_services(context: RunContext) -> None:
+    """Put into the cache what their first start would have to make. Raises StepFailed."""
+    for release in context.shared(releases):
+        log = context.logs / f"{release.service.name}.log"
+        with Launch(context, release, context.scratch, None, log).pristine():
+            pass
+
+
 @contextmanager
 def running_services(sandbox: Sandbox) -> Iterator[Access | None]:
     """Gives what a job needs to use them. Raises StepFailed.
