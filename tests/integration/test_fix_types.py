@@ -51,7 +51,7 @@ def test_each_error_leads_to_its_upgrade_and_a_newer_compiler_frees_one(world):
     assert [move.package for move in raised.upgrades[0].moves] == ["@acme/modern", "typescript"]
 
 
-def two_breaks(world, build="tsc", main="", code="throw Error('no')", held=True):
+def two_breaks(world, build="tsc", main="", code="throw Error('no')", held=True, more=(), **flags):
     """One major fails the type check, and another has `code`. If `held`, an override would do."""
     declared = {"index.d.ts": "export function throws(given: number): string;"}
     typed = {"types": "index.d.ts", "files": declared}
@@ -68,17 +68,17 @@ def two_breaks(world, build="tsc", main="", code="throw Error('no')", held=True)
     }
     world.project(
         {f"@acme/{name}": "^1.0.0" for name in ("renamed", "throws", "fine")},
-        files,
+        files | dict(more),
         devDependencies={"typescript": "4.4.4"},
         scripts={"build": build, "test": "node test.js"},
     )
     publish(world, "renamed@2.0.0", "recent")
     publish(world, "fine@2.0.0", "fine")
     publish(world, "weak@2.0.0", "weak")
-    world.publish("@acme/throws@2.0.0", {"@acme/weak": "2.0.0"}, code=code, **typed)
+    world.publish("@acme/throws@2.0.0", code=code, **typed)
     for name in ("renamed", "weak" if held else "throws", "fine"):
         world.advise(f"@acme/{name}", "2.0.0")
-    result = world.fix(settings=["typecheck.timeout_s=300"])
+    result = world.fix(settings=["typecheck.timeout_s=300"], **flags)
     return reasons(result), world.locked()["@acme/throws"], result.gate_runs
 
 
@@ -106,3 +106,18 @@ def test_no_finding_is_left_on_a_hunch(world, needs, kept):
     code = f'require("@acme/renamed").{needs}.valueOf();\n{CALLS_IT}'
     left, version, runs = two_breaks(world, code=code, held=False)
     assert ("@acme/throws" in left, version, runs) == (kept == "1.0.0", kept, GateRuns(whole=4))
+
+
+def test_a_hunch_is_gated_if_the_candidate_that_went_first_is_left_out(world):
+    code = f'require("@acme/renamed").renamed.valueOf();\n{CALLS_IT}'
+    options = {"lib": ["es5"], "types": [], "outDir": "dist", "sourceMap": True}
+    used = {
+        "tsconfig.json": {"compilerOptions": options, "files": ["app.ts"]},
+        "app.ts": 'import { renamed } from "@acme/renamed";\n'
+        'import { throws } from "@acme/throws";\n'
+        "export const go = () => [renamed, throws(1)];\n",
+        "lib.js": 'const dep = require("@acme/throws");\nexports.f = () => dep.throws(1);\n',
+        "test.js": 'require("./dist/app").go();\nrequire("./lib").f();\n',
+    }
+    left, version, _ = two_breaks(world, code=code, more=used, min_confidence="medium")
+    assert ("@acme/weak" in left, version) == (False, "2.0.0")

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from codegenie.fix.blame import Mark, marks_of, parts_of, repeaters
 from codegenie.fix.broken import signals_of, why_not_passed
 from codegenie.fix.chores import Chores, chores_on
-from codegenie.fix.draft import Draft, Drafter, describe
+from codegenie.fix.draft import LOW_CONFIDENCE, Draft, Drafter, describe
 from codegenie.fix.gates import cannot_judge
 from codegenie.fix.loop import Loop
 from codegenie.fix.result import Rejection
@@ -74,6 +74,10 @@ class Search:
         upgrades, self._hunches = self._hunches, []
         for upgrade in upgrades:
             self.drafter.take_back(upgrade)
+            # One that went first, and was left out as unproven, would end the subject's turn.
+            for tried in list(self.drafter.tried(upgrade.subject)):
+                if tried.obstacle.reason == LOW_CONFIDENCE:
+                    self.drafter.take_back(tried.upgrade)
         return bool(upgrades)
 
     def _search(self) -> None:
