@@ -38,7 +38,7 @@ from codegenie.cache import cache_key, cached_folder, download_store, load_bytes
 from codegenie.errors import OutOfMemory
 from codegenie.exec import BinaryNotAllowed, BinaryNotFound, SubprocessJail, run, select_jail
 from codegenie.exec.allowed import locate
-from codegenie.exec.cores import cores, spare_cores
+from codegenie.exec.cores import background_work, cores, spare_cores
 from codegenie.exec.job import Loopback, Overlays
 from codegenie.exec.logs import append_to_log
 from codegenie.exec.loopback import open_loopback

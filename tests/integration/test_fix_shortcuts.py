@@ -3,13 +3,16 @@
 import threading
 import time
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 
 from codegenie import CodegenieError, verify
 from codegenie.fix import outcome
 from codegenie_node.managers import lookups
-from upgrades import Handler, new_world, reasons
+from codegenie_node.planner.planner import NodePlanner
+from codegenie_node.runtime.sandbox import Sandbox
+from upgrades import BROKEN, WORKS, Handler, new_world, reasons
 
 
 @pytest.fixture
@@ -28,6 +31,33 @@ def test_a_base_that_its_tests_have_changed_excuses_nothing(world, folder):
     world.publish("dep@1.0.1", code="exports.make = (n) => { if (n) throw Error('gone'); };")
     world.advise("dep", "1.0.1")
     assert reasons(world.fix()) == {"dep": "gate_failed"}
+
+
+@pytest.mark.parametrize(
+    ("script", "while_busy", "code", "left"),
+    [("test", "exit 1", BROKEN, {"dep": "gate_failed"}), ("build", "sleep 60", WORKS, {})],
+    ids=["a test fails", "the build times out"],
+)
+def test_a_busy_machine_changes_no_verdict(world, monkeypatch, script, while_busy, code, left):
+    def run(self, argv, step, timeout_s, access, folder, real=Sandbox.run):
+        busy = {"BUSY": "1"} if not fetched.is_set() else {}
+        return real(self, argv, step, timeout_s, replace(access, env=access.env | busy), folder)
+
+    def fetch(*_):
+        time.sleep(4)
+        fetched.set()
+
+    fetched = threading.Event()
+    monkeypatch.setattr(Sandbox, "run", run)
+    monkeypatch.setattr(NodePlanner, "fetch", fetch)
+    world.publish("dep@1.0.0")
+    command = f'if [ -n "$BUSY" ]; then {while_busy}; fi'
+    scripts = {"test": "node test.js"} | {script: f"{command}; node test.js"}
+    world.project({"dep": "^1.0.0"}, scripts=scripts)
+    world.publish("dep@1.0.1", code=code)
+    world.advise("dep", "1.0.1")
+    result = world.fix(settings=["build.timeout_s=3"])
+    assert (result.stopped, reasons(result)) == (None, left)
 
 
 def test_a_suspect_release_is_not_downloaded_ahead(world):
@@ -59,6 +89,10 @@ def test_the_lookups_of_one_plan_share_a_client(world, monkeypatch):
     assert len(world.fix(dry_run=True).upgrades) == 1
     assert len(clients) < sum(step.startswith("Looking up") for step in world.steps) == 4
     assert all(client.has_ended for client in clients)
+    clients.clear()
+    monkeypatch.setattr(lookups, "_TAKES_REQUESTS_S", 0)
+    world.fix(dry_run=True)
+    assert len(clients) == 4
     world.down.add("/c")
     with pytest.raises(CodegenieError, match="did not say which versions exist"):
         world.fix(dry_run=True)

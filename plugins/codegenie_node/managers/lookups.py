@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
@@ -16,6 +17,8 @@ from codegenie_node.managers.toolchain import StepFailed, Tools, npm_flags
 
 _SCRIPT = Path(__file__).with_name("packuments.cjs")
 _ENDED = b"!"
+_TAKES_REQUESTS_S = 300
+"""A third of its time limit, so that the last request has time to end."""
 
 
 @contextmanager
@@ -38,6 +41,7 @@ class Client:
         argv, self._folder = stack.enter_context(client_folder(tools))
         self._asked, self._answered = (self._pipe(name, stack) for name in ("asked", "answered"))
         self._end: Future[Completed] = Future()
+        self._started = time.monotonic()
         employer = threading.current_thread()
 
         def run() -> None:
@@ -55,6 +59,10 @@ class Client:
     @property
     def has_ended(self) -> bool:
         return self._end.done()
+
+    @property
+    def is_spent(self) -> bool:
+        return self.has_ended or time.monotonic() - self._started > _TAKES_REQUESTS_S
 
     def ask(self, items: Sequence[object], what: str) -> Path:
         """The folder whose nth JSON file answers the nth item. Raises CodegenieError."""

@@ -190,7 +190,7 @@ class Registry:
     def _answers(self, items: Sequence[object], what: str) -> Iterator[Path]:
         self._tools.progress(f"Looking up {what}")
         with self.connected() as stack:
-            if self._client is None or self._client.has_ended:
+            if self._client is None or self._client.is_spent:
                 self._client = Client(self._tools, stack)
             yield self._client.ask(items, what)
 

@@ -16,7 +16,7 @@ T_co = TypeVar("T_co", covariant=True)
 
 
 class Crowded(Exception):
-    """A job ran out of time or memory beside work done ahead. That has stopped, so try again."""
+    """A job ran out of time or memory beside work done ahead. That has ended, so try again."""
 
 
 class Ahead(Generic[T_co]):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from codegenie import Completed, Job, Snapshot
-from codegenie.ext import JailSettings, Loopback, OutOfMemory, RunContext, decode
+from codegenie.ext import JailSettings, Loopback, OutOfMemory, RunContext, background_work, decode
 from codegenie_node.managers.download import Downloaded
 from codegenie_node.managers.package_map import is_downloaded, locate, read_downloaded
 from codegenie_node.managers.protocol import manager_of
@@ -79,7 +79,7 @@ class Sandbox:
     ) -> Completed:
         """Run a tool of ours, offline but for the hosts of `step`, whose log gets its output.
 
-        Raises Crowded, but only during the type check.
+        Raises Crowded, but only up to the set-up of the tests.
         """
         toolchain = self.downloaded.toolchain
         read_only = [self.checkout.root] if access.instead else []
@@ -101,13 +101,16 @@ class Sandbox:
         return done
 
     def _unless_crowded(self, job: Job) -> Completed:
-        if not (beside := running_ahead(self.context)):
+        beside, behind = running_ahead(self.context), background_work()
+        if not beside and not behind:
             return self.context.jail.run(job)
         with suppress(OutOfMemory):
             if not (done := self.context.jail.run(job)).timed_out:
                 return done
         for ahead in beside:
             ahead.stop()
+        for thread in behind:
+            thread.join()
         raise Crowded
 
     def run_script(

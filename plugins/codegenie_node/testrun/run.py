@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from codegenie import Completed
-from codegenie.ext import printable
+from codegenie.ext import background_work, printable
 from codegenie_node.managers.toolchain import how_it_ended
 from codegenie_node.project.scripts import Script
 from codegenie_node.runtime.application import with_application
@@ -199,6 +199,9 @@ def _run(
     context.progress(f"Running {script} at the {sandbox.side.replace('-', ' ')}")
     writable = [results, observed] if observed else [results]
     access = replace(services, env=env, readable=[probe, *services.readable], writable=writable)
+    # A test that fails on a busy machine at the base would excuse a real break.
+    for thread in background_work():
+        thread.join()
     done = sandbox.run_script(script, "tests", settings, with_application(sandbox, access))
     found = read_results(results, sandbox.checkout.project.resolve())
     found = replace(found, cases=tuple(_unless_hollow(case, sandbox) for case in found.cases))

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from codegenie.errors import CodegenieError
+from codegenie.exec.process import employers_of
 from codegenie.text import one_line
 
 CORES_VARIABLE = "CODEGENIE_CORES"
@@ -23,6 +24,13 @@ def taking_a_core() -> Iterator[None]:
         yield
     finally:
         _takers.discard(threading.current_thread())
+
+
+def background_work() -> list[threading.Thread]:
+    """The threads that take a core for the caller, or for one that it works for."""
+    own = threading.current_thread()
+    ours = {own, *employers_of(own)}
+    return [one for one in _takers.copy() - ours if ours.intersection(employers_of(one)[:1])]
 
 
 def spare_cores() -> int:

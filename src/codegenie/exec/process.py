@@ -84,6 +84,11 @@ def work_for(thread: threading.Thread) -> None:
     _employers[threading.current_thread()] = (thread, *_employers.get(thread, ()))
 
 
+def employers_of(thread: threading.Thread) -> tuple[threading.Thread, ...]:
+    """Those that it works for, the nearest first."""
+    return _employers.get(thread, ())
+
+
 def end_thread(thread: threading.Thread) -> None:
     """Stop its children until it has ended: again and again, since it may be between two."""
     while thread.is_alive():
