@@ -81,7 +81,7 @@ def stop_children_of(thread: threading.Thread) -> None:
 
 def work_for(thread: threading.Thread) -> None:
     """From now on, the children of the calling thread also count as those of `thread`."""
-    _employers[threading.current_thread()] = (thread, *_employers.get(thread, ()))
+    _employers[threading.current_thread()] = (thread, *employers_of(thread))
 
 
 def employers_of(thread: threading.Thread) -> tuple[threading.Thread, ...]:
@@ -190,7 +190,7 @@ class _Child:
     def __init__(self, process: subprocess.Popen[bytes], supervisor: bool) -> None:
         self.cancelled = False
         own = threading.current_thread()
-        self.threads = (own, *_employers.get(own, ()))
+        self.threads = (own, *employers_of(own))
         self._process = process
         self._supervisor = supervisor
         self._ended = threading.Event()

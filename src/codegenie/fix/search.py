@@ -75,7 +75,7 @@ class Search:
         for upgrade in upgrades:
             self.drafter.take_back(upgrade)
             # One that went first, and was left out as unproven, would end the subject's turn.
-            for tried in list(self.drafter.tried(upgrade.subject)):
+            for tried in self.drafter.tried(upgrade.subject):
                 if tried.obstacle.reason == LOW_CONFIDENCE:
                     self.drafter.take_back(tried.upgrade)
         return bool(upgrades)
